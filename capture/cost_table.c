@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: MIT */
+#include "cost_table.h"
+
+#include "quantity.h"
+
+static bool is_name_character(char c)
+{
+    return pp_is_digit(c) || c == '_' || (pp_lower(c) >= 'a' && pp_lower(c) <= 'z');
+}
+
+/* Spreadsheets save separators of their own, quotes, and empty cells. */
+static struct pp_span trim_cell(struct pp_span cell)
+{
+    for (size_t before = 0; before != cell.length;) {
+        before = cell.length;
+        cell = pp_trim(cell);
+        if (pp_has_prefix(cell, ",") || pp_has_prefix(cell, ";") || pp_has_prefix(cell, "\""))
+            cell = pp_skip(cell, 1);
+        char last = cell.length ? cell.start[cell.length - 1] : '\0';
+        cell.length -= last == ',' || last == ';' || last == '"';
+    }
+    return cell;
+}
+
+static const char *parse_entry(struct pp_span line, pp_table_visitor *visit, void *context)
+{
+    size_t name_start = line.length;
+    while (name_start && is_name_character(line.start[name_start - 1]))
+        name_start--;
+    struct pp_span name = pp_skip(line, name_start);
+    struct pp_span number = trim_cell((struct pp_span){line.start, name_start});
+    if (name.length == 0 || pp_is_digit(name.start[0]) || number.length == 0)
+        return "expected a count and a name, as in \"31 Iop_DivF64\"";
+    uint64_t count = 0;
+    const char *problem = pp_parse_count(number, &count);
+    if (!problem && count > PP_MAX_TABLE_COUNT)
+        problem = "the count is too large";
+    return problem ? problem : visit(name, (uint32_t)count, context);
+}
+
+const char *pp_table_parse(struct pp_span text, pp_table_visitor *visit, void *context,
+                           unsigned *line)
+{
+    *line = 1;
+    if (pp_has_prefix(text, "\xff\xfe") || pp_has_prefix(text, "\xfe\xff"))
+        return "the file is UTF-16; save it as UTF-8";
+    if (pp_has_prefix(text, "\xef\xbb\xbf"))
+        text = pp_skip(text, 3);
+    bool any = false;
+    for (; text.length; ++*line) {
+        struct pp_span rest = trim_cell(pp_split(&text, "\r\n"));
+        if (text.start[-1] == '\r' && pp_has_prefix(text, "\n"))
+            text = pp_skip(text, 1);
+        if (pp_has_prefix(rest, PP_TABLE_EXTENSION))
+            rest = pp_skip(rest, sizeof(PP_TABLE_EXTENSION) - 1);
+        struct pp_span entry = trim_cell(pp_split(&rest, "#"));
+        const char *problem = entry.length ? parse_entry(entry, visit, context) : NULL;
+        if (problem)
+            return problem;
+        any |= entry.length > 0;
+    }
+    *line = 1;
+    return any ? NULL : "the table has no entries";
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+#include "incident.h"
+
+#include "format.h"
+
+_Static_assert((int)PP_INCIDENT_KINDS <= (int)PP_INCIDENT_SLOTS, "a capture holds every kind");
+
+static const char *const texts[PP_INCIDENT_KINDS] = {
+    [PP_END_WITHOUT_BEGIN] = "misuse: an end or cancel with no begin was ignored",
+    [PP_WRONG_ORDER] = "misuse: wrong order, an iteration was still open at the end of the one "
+                       "around it and was dropped",
+    [PP_NULL_ARGUMENT] = "misuse: a call with a NULL or invalid argument was ignored",
+    [PP_RESUME_WITHOUT_PAUSE] = "misuse: a resume with no pause was ignored",
+    [PP_LEFT_OPEN] = "an iteration was still open when its thread ended and was dropped",
+    [PP_TOO_DEEP] = "an iteration was dropped at the depth limit of 256 open on one thread (a "
+                    "begin with no end?)",
+    [PP_TOO_MANY_REGIONS] = "a name past the limit of 4,096 regions is not measured",
+    [PP_NAME_TOO_LONG] = "a region name past the limit of 16,384 bytes is not measured",
+    [PP_TAG_CUT] = "a tag's key or string was cut to the limit of 255 bytes",
+    [PP_TAG_DROPPED] = "a tag was dropped at the limit of 2,048 bytes of tags in force",
+    [PP_LOG_TAG_DROPPED] = "a tag was left out of the log at the limit of 192 bytes an iteration",
+    [PP_STACK_CUT] = "a call stack was cut to the limit of 128 frames",
+    [PP_TOO_MANY_STACKS] = "a call stack was dropped at the limit of 65,536 different ones",
+    [PP_TOO_MANY_CALLERS] = "an iteration is listed with no caller, past the limit of 1,024 "
+                            "callers for a region and thread",
+    [PP_THREADS_FOLDED] = "an ended thread was folded into \"(ended threads)\", past the limit of "
+                          "1,024 rows; its figures and worst peaks stay, its log does not",
+    [PP_TREE_FOLDED] = "a call path past the limit on a tree's depth or size was folded into "
+                       "\"[folded]\"",
+    [PP_NO_MEMORY] = "something was not recorded for lack of memory",
+    [PP_REENTERED] = "a call that interrupted another peakprof call (from a signal handler or the "
+                     "peak callback) was dropped",
+    [PP_COUNTER_FAULT] = "an iteration was dropped for a counter fault: it stepped back, wrapped, "
+                         "stayed frozen or could not be read",
+    [PP_NOT_INSTRUMENTED] = "an iteration was dropped because instrumentation was stopped",
+    [PP_TOO_MANY_KEPT] = "a callgrind dump past the limit of 1,024 was kept only if it is a peak",
+    [PP_SAMPLE_DROPPED] = "a sample is missing from an iteration past the limit of 8 sampled at "
+                          "once on a thread",
+};
+
+const char *pp_incident_text(unsigned incident)
+{
+    return incident < PP_INCIDENT_KINDS ? texts[incident]
+                                        : "an event that only a newer peakprof can describe";
+}

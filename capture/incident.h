@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* Things that are counted instead of recorded. The numbers are stored in captures. */
+#ifndef PP_INCIDENT_H
+#define PP_INCIDENT_H
+
+enum pp_incident {
+    /* Misuse: each kind is also printed, once. */
+    PP_END_WITHOUT_BEGIN,
+    PP_WRONG_ORDER,
+    PP_NULL_ARGUMENT,
+    PP_RESUME_WITHOUT_PAUSE,
+    PP_LAST_MISUSE = PP_RESUME_WITHOUT_PAUSE,
+    PP_LEFT_OPEN,
+    PP_TOO_DEEP,
+    PP_TOO_MANY_REGIONS,
+    PP_NAME_TOO_LONG,
+    PP_TAG_CUT,
+    PP_TAG_DROPPED,
+    PP_LOG_TAG_DROPPED,
+    PP_STACK_CUT,
+    PP_TOO_MANY_STACKS,
+    PP_TOO_MANY_CALLERS,
+    PP_THREADS_FOLDED,
+    PP_TREE_FOLDED,
+    PP_NO_MEMORY,
+    PP_REENTERED,
+    PP_COUNTER_FAULT,
+    PP_NOT_INSTRUMENTED,
+    PP_TOO_MANY_KEPT,
+    PP_SAMPLE_DROPPED,
+    PP_INCIDENT_KINDS
+};
+
+const char *pp_incident_text(unsigned incident);
+
+#endif

@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: MIT */
+#include "quantity.h"
+
+static const char too_large[] = "the number is too large";
+
+static const struct {
+    const char *name;
+    uint64_t ns;
+} time_units[] = {
+    {"ns", 1},      {"nsec", 1},     {"us", 1000},      {"\u00b5s", 1000}, {"\u03bcs", 1000},
+    {"usec", 1000}, {"ms", 1000000}, {"msec", 1000000}, {"s", 1000000000}, {"sec", 1000000000},
+};
+
+static size_t digits_at(struct pp_span text, size_t at)
+{
+    size_t count = 0;
+    while (at + count < text.length && pp_is_digit(text.start[at + count]))
+        count++;
+    return count;
+}
+
+/* Blanks include the no-break spaces that word processors put before a unit. */
+static size_t space_at(struct pp_span text, size_t at)
+{
+    text = pp_skip(text, at);
+    if (pp_has_prefix(text, "\u00a0"))
+        return 2;
+    if (pp_has_prefix(text, "\u202f"))
+        return 3;
+    return text.length && pp_is_blank(text.start[0]);
+}
+
+static size_t separator_at(struct pp_span text, size_t at)
+{
+    char c = at < text.length ? text.start[at] : '\0';
+    return c == ',' || c == '.' || c == '_' || c == '\'' ? 1 : space_at(text, at);
+}
+
+/* Splits `text` into its leading number and the unit behind it. */
+static struct pp_span take_number(struct pp_span *text)
+{
+    size_t end = digits_at(*text, 0);
+    for (size_t gap; (gap = separator_at(*text, end)) && digits_at(*text, end + gap);)
+        end += gap + digits_at(*text, end + gap);
+    struct pp_span number = {text->start, end};
+    *text = pp_trim(pp_skip(*text, end + space_at(*text, end)));
+    return number;
+}
+
+/* Finds the decimal mark, or the number's end if it has none. `scale` is 1 for things that come
+ * only whole, so that 40,000 of them cannot mean forty. */
+static const char *find_decimal_mark(struct pp_span number, uint64_t scale, size_t *mark)
+{
+    size_t first = digits_at(number, 0);
+    size_t last = number.length;
+    while (last && pp_is_digit(number.start[last - 1]))
+        last--;
+    *mark = number.length;
+    if (last == 0 || (number.start[last - 1] != '.' && number.start[last - 1] != ','))
+        return NULL;
+    char sign = number.start[last - 1];
+    bool alone = first == last - 1;
+    bool like_group =
+        number.length - last == 3 && first >= 1 && first <= 3 && number.start[0] != '0';
+    if (like_group && alone && sign == (scale == 1 ? '.' : ','))
+        return "it is ambiguous whether the separator marks thousands or decimals; write the "
+               "number without it";
+    if (!like_group || (alone ? sign == '.' : number.start[first] != sign))
+        *mark = last - 1;
+    return NULL;
+}
+
+static const char *scale_number(struct pp_span number, uint64_t scale, uint64_t *value)
+{
+    if (number.length == 0)
+        return "expected a number that is not negative";
+    size_t mark;
+    const char *problem = find_decimal_mark(number, scale, &mark);
+    if (problem)
+        return problem;
+    uint64_t total = 0;
+    for (size_t at = 0; at < mark; at++) {
+        if (!pp_is_digit(number.start[at])) {
+            at += separator_at(number, at);
+            if (digits_at(number, at) != 3)
+                return "digits come in groups of three";
+        }
+        if (__builtin_mul_overflow(total, 10U, &total) ||
+            __builtin_add_overflow(total, (unsigned)(number.start[at] - '0'), &total))
+            return too_large;
+    }
+    if (__builtin_mul_overflow(total, scale, &total))
+        return too_large;
+    for (size_t at = mark + 1; at < number.length; at++) {
+        unsigned digit = (unsigned)(number.start[at] - '0');
+        scale /= 10;
+        if (digit && scale == 0)
+            return "it has more decimals than can be measured";
+        if (__builtin_add_overflow(total, digit * scale, &total))
+            return too_large;
+    }
+    *value = total;
+    return NULL;
+}
+
+static uint64_t take_multiplier(struct pp_span *unit)
+{
+    struct pp_span rest = *unit;
+    struct pp_span word = pp_split(&rest, " ");
+    uint64_t scale = pp_is_word(word, "k") ? 1000 : pp_equals(word, "M") ? 1000000 : 1;
+    if (scale > 1)
+        *unit = pp_trim(rest);
+    return scale;
+}
+
+const char *pp_parse_count(struct pp_span text, uint64_t *count)
+{
+    text = pp_trim(text);
+    struct pp_span number = take_number(&text);
+    uint64_t scale = take_multiplier(&text);
+    return text.length ? "expected a whole number" : scale_number(number, scale, count);
+}
+
+const char *pp_parse_percent(struct pp_span text, uint64_t *millionths)
+{
+    text = pp_trim(text);
+    if (pp_has_prefix(text, "+"))
+        text = pp_skip(text, 1);
+    struct pp_span number = take_number(&text);
+    const char *problem = scale_number(number, 10000, millionths);
+    if (problem || pp_equals(text, "%") || (text.length == 0 && *millionths == 0))
+        return problem;
+    return text.length ? "expected a percentage, as in 2%"
+                       : "it is ambiguous whether this is a percentage or a fraction; add a % sign";
+}
+
+const char *pp_parse_budget(struct pp_span text, struct pp_budget *budget)
+{
+    struct pp_span unit;
+    if (!pp_split_last(text, '=', &budget->region, &unit) || budget->region.length == 0)
+        return "expected REGION=LIMIT, as in step=250us";
+    struct pp_span number = take_number(&unit);
+    for (size_t i = 0; i < PP_COUNT(time_units); i++) {
+        if (pp_is_word(unit, time_units[i].name)) {
+            budget->metric = pp_span_of("ns");
+            return scale_number(number, time_units[i].ns, &budget->limit);
+        }
+    }
+    uint64_t scale = take_multiplier(&unit);
+    budget->metric = unit;
+    return scale_number(number, scale, &budget->limit);
+}
+
+struct pp_span pp_next_budget(struct pp_span *list)
+{
+    struct pp_span item = {list->start, 0};
+    for (bool in_limit = false; item.length < list->length; item.length++) {
+        char c = item.start[item.length];
+        in_limit |= c == '=';
+        bool inside_number = c == ',' && item.length && pp_is_digit(item.start[item.length - 1]) &&
+                             digits_at(*list, item.length + 1);
+        if (in_limit && (c == ',' || c == ';' || c == '\n') && !inside_number)
+            break;
+    }
+    *list = pp_skip(*list, item.length + 1);
+    return pp_trim(item);
+}

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: MIT */
+#include "tags.h"
+
+#include "session.h"
+
+struct tag {
+    uint8_t type;
+    uint8_t key_length;
+    uint8_t value_length;
+    const void *key;
+    const void *value;
+};
+
+static uint32_t size_at(const uint8_t *entry)
+{
+    return (uint32_t)(PP_TAG_HEADER + entry[1] + entry[2]);
+}
+
+/* False if it does not fit; the key's old value is gone even so, since it would be a lie. */
+static bool put(uint8_t *bytes, uint32_t *used, uint32_t room, uint32_t scope, struct tag tag)
+{
+    for (uint32_t at = scope; at < *used; at += size_at(bytes + at)) {
+        uint8_t *entry = bytes + at;
+        if (entry[1] != tag.key_length ||
+            !pp_same_bytes(entry + PP_TAG_HEADER, tag.key, tag.key_length))
+            continue;
+        if (entry[2] == tag.value_length) {
+            entry[0] = tag.type;
+            __builtin_memcpy(entry + PP_TAG_HEADER + tag.key_length, tag.value, tag.value_length);
+            return true;
+        }
+        uint32_t size = size_at(entry);
+        *used -= size;
+        __builtin_memmove(entry, entry + size, *used - at);
+        break;
+    }
+    uint8_t header[PP_TAG_HEADER] = {tag.type, tag.key_length, tag.value_length};
+    if (size_at(header) > room - *used)
+        return false;
+    uint8_t *entry = bytes + *used;
+    __builtin_memcpy(entry, header, PP_TAG_HEADER);
+    __builtin_memcpy(entry + PP_TAG_HEADER, tag.key, tag.key_length);
+    __builtin_memcpy(entry + PP_TAG_HEADER + tag.key_length, tag.value, tag.value_length);
+    *used += size_at(header);
+    return true;
+}
+
+static uint8_t cut_length(const char *text)
+{
+    size_t length = pp_length(text, PP_TAG_MAX_LENGTH + 1);
+    if (length > PP_TAG_MAX_LENGTH)
+        pp_incident(PP_TAG_CUT, NULL);
+    return (uint8_t)PP_MIN(length, (size_t)PP_TAG_MAX_LENGTH);
+}
+
+void pp_tags_set(struct pp_tags *tags, uint32_t scope, const char *key, enum pp_tag_type type,
+                 const void *value)
+{
+    if (!key || !value) {
+        pp_incident(PP_NULL_ARGUMENT, NULL);
+        return;
+    }
+    struct tag tag = {(uint8_t)type, cut_length(key), type == PP_TAG_STRING ? cut_length(value) : 8,
+                      key, value};
+    if (!put(tags->bytes, &tags->used, sizeof(tags->bytes), scope, tag))
+        pp_incident(PP_TAG_DROPPED, NULL);
+}
+
+uint32_t pp_tags_copy(const struct pp_tags *tags, uint8_t *into, uint32_t room,
+                      enum pp_incident overflow)
+{
+    if (tags->used <= room) {
+        __builtin_memcpy(into, tags->bytes, tags->used);
+        return tags->used;
+    }
+    uint32_t used = 0;
+    for (uint32_t at = 0; at < tags->used; at += size_at(tags->bytes + at)) {
+        const uint8_t *entry = tags->bytes + at;
+        const uint8_t *key = entry + PP_TAG_HEADER;
+        if (!put(into, &used, room, 0,
+                 (struct tag){entry[0], entry[1], entry[2], key, key + entry[1]}))
+            pp_incident(overflow, NULL);
+    }
+    return used;
+}
