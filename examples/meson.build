@@ -1,0 +1,21 @@
+foreach name : ['minimal', 'threads']
+  executable(name, name + '.c', dependencies: [peakprof_dep, threads], c_args: strict_warnings)
+endforeach
+executable('dispatcher', 'dispatcher.c', dependencies: peakprof_dep, c_args: strict_warnings)
+
+lua = dependency('lua5.4', 'lua-5.4', required: false, include_type: 'system')
+if lua.found()
+  executable('game', 'game.c', dependencies: [peakprof_dep, lua], c_args: strict_warnings)
+endif
+
+# These two link no peakprof: they speak the requests of cputil and of the patched callgrind.
+if valgrind.found()
+  foreach name : ['cputil_idiom', 'callgrind_idiom']
+    executable(
+      name,
+      name + '.c',
+      include_directories: public_include,
+      c_args: strict_warnings + ['-isystem', valgrind.get_variable('includedir') / '..'],
+    )
+  endforeach
+endif

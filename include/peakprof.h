@@ -1,0 +1,224 @@
+/* SPDX-License-Identifier: MIT */
+/* peakprof: find the worst iteration of code that has a deadline.
+ *
+ *     peakprof_region *step = peakprof_region_get("step");
+ *     for (;;) {
+ *         peakprof_region_begin(step);
+ *         peakprof_tag_int("mode", mode);
+ *         control_step();
+ *         peakprof_region_end(step);
+ *     }
+ *
+ * Link with -lpeakprof, run the program, then run peakprof-report. peakprof(7) lists the
+ * PEAKPROF_* settings, which are read at the first call. -DPEAKPROF_DISABLE compiles every call
+ * away and needs no library.
+ *
+ * Every function may be called from any thread, keeps errno, and is no cancellation point. Misuse
+ * is counted, reported once, and otherwise ignored.
+ *
+ * "Real-time safe" below means no lock, no allocation and no I/O, and on the clock backend no
+ * system call. It holds once the region is warm: registered or begun once on this thread. Such
+ * calls may also be made from a signal handler; if the handler interrupted another peakprof call,
+ * they are dropped and counted. */
+#ifndef PEAKPROF_H
+#define PEAKPROF_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct peakprof_region peakprof_region;
+
+/* Costs are in the primary metric. Percentiles are within 1%. */
+typedef struct peakprof_stats {
+    size_t size; /* set to sizeof(peakprof_stats) before the call */
+    uint64_t count;
+    uint64_t min;
+    uint64_t max;
+    uint64_t sum;
+    double mean;
+    double stddev; /* of the population */
+    uint64_t p50;
+    uint64_t p90;
+    uint64_t p99;
+    uint64_t p999;
+    uint64_t over_budget;
+} peakprof_stats;
+
+/* Valid until the callback returns. */
+typedef struct peakprof_peak {
+    size_t size; /* of this struct in the library at hand */
+    const char *region;
+    const char *thread;
+    const char *metric;
+    uint64_t cost;
+    uint64_t iteration;
+} peakprof_peak;
+
+typedef void (*peakprof_peak_callback)(const peakprof_peak *peak, void *context);
+
+#define PEAKPROF_NO_BUDGET UINT64_MAX
+
+#ifndef PEAKPROF_DISABLE
+
+/* Lazy binding would put the loader's work into a region's first iteration. */
+#if defined(__has_attribute)
+#if __has_attribute(noplt)
+#define PEAKPROF_API __attribute__((visibility("default"), noplt))
+#endif
+#endif
+#ifndef PEAKPROF_API
+#define PEAKPROF_API __attribute__((visibility("default")))
+#endif
+
+/* The one handle for `name`, which is copied; never NULL. Takes a lock for a new name. */
+PEAKPROF_API peakprof_region *peakprof_region_get(const char *name);
+
+/* Optional. Names the calling thread (NULL keeps its name; 63 bytes are used) and warms every
+ * region that exists so far on it. */
+PEAKPROF_API void peakprof_thread_register(const char *name);
+
+/* Optional. Releases the thread's counters as its exit would; its figures stay. */
+PEAKPROF_API void peakprof_thread_unregister(void);
+
+/* Opens an iteration. Regions nest and recurse, and an outer cost includes the inner ones.
+ * Real-time safe. With PEAKPROF_CALLERS=1 it walks the stack as a peak does. */
+PEAKPROF_API void peakprof_region_begin(peakprof_region *region);
+
+/* Ends the open iteration and returns its cost, or 0 if nothing is measured.
+ *
+ * Real-time safe, also when it sets a peak on a call path where this thread has set one before.
+ * The first peak on a new path, and any peak in a signal handler, walks the stack: that takes tens
+ * of microseconds, a few system calls, peakprof's lock and perhaps the loader's, and may grow the
+ * capture. It counts in no region. */
+PEAKPROF_API uint64_t peakprof_region_end(peakprof_region *region);
+
+/* Drops the open iteration, which still uses up its number. Real-time safe. */
+PEAKPROF_API void peakprof_region_cancel(peakprof_region *region);
+
+/* The calling thread's work in between counts in none of its regions. They nest.
+ * Real-time safe. */
+PEAKPROF_API void peakprof_pause(void);
+PEAKPROF_API void peakprof_resume(void);
+
+/* Tags belong to the thread, and a peak records those in force at its end. A tag set inside an
+ * iteration expires with the innermost one then open; set outside any, it holds until it is set
+ * again. Keys and strings are copied, up to 255 bytes. Real-time safe. */
+PEAKPROF_API void peakprof_tag_int(const char *key, int64_t value);
+PEAKPROF_API void peakprof_tag_double(const char *key, double value);
+PEAKPROF_API void peakprof_tag_string(const char *key, const char *value);
+
+/* From now on, counts the iterations whose `metric` ("ns", "instructions", ...) is over `limit`.
+ * Returns 0, or -ENOENT if this run does not measure that metric. Real-time safe. */
+PEAKPROF_API int peakprof_region_set_budget(peakprof_region *region, const char *metric,
+                                            uint64_t limit);
+
+/* The figures so far, of all threads together. Returns 0 or a negative errno. Takes a lock. */
+PEAKPROF_API int peakprof_region_get_stats(peakprof_region *region, peakprof_stats *stats);
+
+/* `callback` runs on a thread that has passed its own maximum in a region, outside the
+ * measurement. It must return, and regions and tags inside it are dropped. NULL removes it. */
+PEAKPROF_API void peakprof_on_peak(peakprof_peak_callback callback, void *context);
+
+/* What is really in use: "valgrind", "papi", "clock" or "off", and the primary metric ("none"
+ * when off). */
+PEAKPROF_API const char *peakprof_backend_name(void);
+PEAKPROF_API const char *peakprof_metric_name(void);
+
+/* Writes a capture now, whole or not at all; `path` may use %p, %h and %q{VAR}. Returns 0 or a
+ * negative errno. Other threads go on measuring. */
+PEAKPROF_API int peakprof_dump(const char *path);
+
+/* Forgets what was measured. Regions, budgets, tags and iteration numbers go on. */
+PEAKPROF_API void peakprof_reset(void);
+
+/* For the macros below. `site` is NULL, or caches the handle of a name that never changes. */
+PEAKPROF_API peakprof_region *peakprof_begin_named(peakprof_region **site, const char *name);
+PEAKPROF_API uint64_t peakprof_end_named(peakprof_region **site, const char *name);
+PEAKPROF_API void peakprof_end_scope(peakprof_region **region);
+
+/* A tail call would drop the caller's frame from the peak's stack. */
+#if defined(__OPTIMIZE__) && !defined(PEAKPROF_BUILDING)
+static __inline__ __attribute__((always_inline)) uint64_t peakprof_keep_frame_(uint64_t cost)
+{
+    __asm__ __volatile__("");
+    return cost;
+}
+static __inline__ __attribute__((always_inline)) void peakprof_keep_void_frame_(int nothing)
+{
+    __asm__ __volatile__("");
+    (void)nothing;
+}
+#define peakprof_region_begin(...)                                                                 \
+    peakprof_keep_void_frame_((peakprof_region_begin(__VA_ARGS__), 0))
+#define peakprof_region_end(...) peakprof_keep_frame_(peakprof_region_end(__VA_ARGS__))
+#endif
+
+#define PEAKPROF_AT_SITE_(function, name)                                                          \
+    do {                                                                                           \
+        static peakprof_region *peakprof_site_;                                                    \
+        function(__builtin_constant_p(name) ? &peakprof_site_ : NULL, name);                       \
+        __asm__ __volatile__("");                                                                  \
+    } while (0)
+
+#define PEAKPROF_SCOPE_AS_(name, id)                                                               \
+    static peakprof_region *peakprof_site_##id;                                                    \
+    __attribute__((cleanup(peakprof_end_scope), unused)) peakprof_region *peakprof_scope_##id =    \
+        peakprof_begin_named(__builtin_constant_p(name) ? &peakprof_site_##id : NULL, name)
+#define PEAKPROF_SCOPE_WITH_(name, id) PEAKPROF_SCOPE_AS_(name, id)
+
+/* Begin and end without a handle. A name that is no literal is looked up each time. */
+#define PEAKPROF_BEGIN(name) PEAKPROF_AT_SITE_(peakprof_begin_named, name)
+#define PEAKPROF_END(name) PEAKPROF_AT_SITE_(peakprof_end_named, name)
+/* An iteration from here to the end of the enclosing block. */
+#define PEAKPROF_SCOPE(name) PEAKPROF_SCOPE_WITH_(name, __COUNTER__)
+
+#else /* PEAKPROF_DISABLE */
+
+#define PEAKPROF_STUB_ static __inline__ __attribute__((always_inline, unused))
+
+/* clang-format off */
+PEAKPROF_STUB_ peakprof_region *peakprof_region_get(const char *name) { static char handle; (void)name; return (peakprof_region *)&handle; }
+PEAKPROF_STUB_ void peakprof_thread_register(const char *name) { (void)name; }
+PEAKPROF_STUB_ void peakprof_thread_unregister(void) {}
+PEAKPROF_STUB_ void peakprof_region_begin(peakprof_region *region) { (void)region; }
+PEAKPROF_STUB_ uint64_t peakprof_region_end(peakprof_region *region) { (void)region; return 0; }
+PEAKPROF_STUB_ void peakprof_region_cancel(peakprof_region *region) { (void)region; }
+PEAKPROF_STUB_ void peakprof_pause(void) {}
+PEAKPROF_STUB_ void peakprof_resume(void) {}
+PEAKPROF_STUB_ void peakprof_tag_int(const char *key, int64_t value) { (void)key; (void)value; }
+PEAKPROF_STUB_ void peakprof_tag_double(const char *key, double value) { (void)key; (void)value; }
+PEAKPROF_STUB_ void peakprof_tag_string(const char *key, const char *value) { (void)key; (void)value; }
+PEAKPROF_STUB_ int peakprof_region_set_budget(peakprof_region *region, const char *metric, uint64_t limit) { (void)region; (void)metric; (void)limit; return 0; }
+PEAKPROF_STUB_ void peakprof_on_peak(peakprof_peak_callback callback, void *context) { (void)callback; (void)context; }
+PEAKPROF_STUB_ const char *peakprof_backend_name(void) { return "off"; }
+PEAKPROF_STUB_ const char *peakprof_metric_name(void) { return "none"; }
+PEAKPROF_STUB_ int peakprof_dump(const char *path) { (void)path; return 0; }
+PEAKPROF_STUB_ void peakprof_reset(void) {}
+/* clang-format on */
+
+PEAKPROF_STUB_ int peakprof_region_get_stats(peakprof_region *region, peakprof_stats *stats)
+{
+    (void)region;
+    if (stats) {
+        size_t size = stats->size;
+        __builtin_memset(stats, 0, sizeof(*stats));
+        stats->size = size;
+    }
+    return 0;
+}
+
+#define PEAKPROF_BEGIN(name) ((void)(name))
+#define PEAKPROF_END(name) ((void)(name))
+#define PEAKPROF_SCOPE(name) ((void)(name))
+
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

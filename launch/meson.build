@@ -1,0 +1,2 @@
+launch_include = include_directories('.')
+launch_sources = files('launch.c')

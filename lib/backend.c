@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+#include "backend.h"
+
+#include "session.h"
+
+void pp_backend_calibrate(const struct pp_backend *backend, struct pp_counters *counters,
+                          unsigned metrics)
+{
+    enum { ATTEMPTS = 16 };
+    struct pp_process_record *description = &pp_session.description;
+    bool first = true;
+    for (int attempt = 0; metrics && attempt < ATTEMPTS; attempt++) {
+        uint64_t before[PP_MAX_METRICS];
+        uint64_t after[PP_MAX_METRICS];
+        if (!backend->read(counters, before, PP_OPENING) ||
+            !backend->read(counters, after, PP_CLOSING))
+            continue;
+        for (uint32_t i = 0; i < description->metric_count; i++)
+            if (metrics >> i & 1 && (first || after[i] - before[i] < description->read_costs[i]))
+                description->read_costs[i] = after[i] - before[i];
+        first = false;
+    }
+}

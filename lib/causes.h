@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* What the kernel does to a thread: switches, moves and page faults. Two perf rings show them with
+ * no system call. */
+#ifndef PP_CAUSES_H
+#define PP_CAUSES_H
+
+#include "format.h"
+#include "perf.h"
+
+struct pp_causes {
+    /* Never NULL: they point at a page that stays zero when there is no ring. */
+    const struct perf_event_mmap_page *switches;
+    const struct perf_event_mmap_page *faults;
+    uint64_t switches_seen;
+    uint64_t faults_seen;
+    enum pp_cause_source source;
+    struct pp_evidence usage; /* running totals, for PP_CAUSES_RUSAGE */
+    int cpu;
+};
+
+/* Reads the setting and tries the kernel; warns of what will be missing. */
+enum pp_cause_source pp_causes_choose(void);
+void pp_causes_start(struct pp_causes *causes, enum pp_cause_source source);
+void pp_causes_stop(struct pp_causes *causes);
+
+PP_INLINE bool pp_causes_pending(const struct pp_causes *causes)
+{
+    return ((PP_LOAD(causes->switches->data_head) ^ causes->switches_seen) |
+            (PP_LOAD(causes->faults->data_head) ^ causes->faults_seen)) != 0;
+}
+
+/* What has happened since the last call; false if nothing has. */
+bool pp_causes_take(struct pp_causes *causes, struct pp_evidence *evidence);
+void pp_evidence_add(struct pp_evidence *sum, const struct pp_evidence *term);
+
+#endif

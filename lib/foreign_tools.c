@@ -1,0 +1,219 @@
+/* SPDX-License-Identifier: MIT */
+/* Counts from Valgrind tools that are not ours. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "host.h"
+#include "message.h"
+#include "modules.h"
+#include "output.h"
+#include "session.h"
+#include "settings.h"
+#include "vg_backend.h"
+
+static uint64_t cputil_divisor;
+
+static void register_with_cputil(struct pp_counters *counters)
+{
+    (void)counters;
+    PP_VG_REQUEST(PP_CPUTIL_REGISTER, 0, 0, 0);
+}
+
+static bool read_cputil(struct pp_counters *counters, uint64_t *totals, enum pp_edge edge)
+{
+    (void)counters;
+    (void)edge;
+    totals[0] = PP_VG_REQUEST(PP_CPUTIL_GET_COUNTER, 0, 0, 0) / cputil_divisor;
+    return true;
+}
+
+static bool read_patched_callgrind(struct pp_counters *counters, uint64_t *totals,
+                                   enum pp_edge edge)
+{
+    (void)counters;
+    (void)edge;
+    totals[0] = PP_VG_REQUEST(PP_CALLGRIND_GET_TOTAL, 0, 0, 0);
+    return true;
+}
+
+static bool has_advanced(const uint64_t *values)
+{
+    return values[0] > 0;
+}
+
+/* Stock callgrind returns no count, so each read makes it dump, and parses the file. */
+static struct {
+    const char *pattern;
+    bool separate_threads;
+    uint64_t pid;
+    uint32_t part;
+    unsigned threads;
+    char prefix[PP_PATH_SIZE];
+    char path[PP_PATH_SIZE + 32];
+} dumps;
+
+/* Valgrind hides its own options from /proc/self/cmdline, but not from the thread's. */
+static void read_callgrind_options(void)
+{
+    static char text[16384];
+    pp_copy(text, sizeof(text) / 2, pp_span_of(pp_host_getenv("VALGRIND_OPTS")));
+    size_t start = strlen(text) + 1;
+    for (char *blank = text; (blank = strchr(blank, ' '));)
+        *blank++ = '\0';
+    long length =
+        pp_file_read_text("/proc/thread-self/cmdline", text + start, sizeof(text) - start);
+    dumps.pattern = "callgrind.out.%p";
+    for (char *word = text; word < text + start + PP_MAX(length, 0); word += strlen(word) + 1) {
+        if (pp_has_prefix(pp_span_of(word), "--callgrind-out-file="))
+            dumps.pattern = strchr(word, '=') + 1;
+        dumps.separate_threads |= strcmp(word, "--separate-threads=yes") == 0;
+    }
+}
+
+static void locate_dumps(void)
+{
+    dumps.pid = pp_process_id();
+    pp_expand_path(dumps.pattern, dumps.path, PP_PATH_SIZE);
+    pp_anchor_path(dumps.prefix, dumps.path);
+    PP_COPY(pp_session.description.dump_prefix, dumps.prefix);
+}
+
+/* The program's own dumps use up part numbers too, and callgrind numbers the threads. */
+static bool find_dump(const char *label, uint32_t *part, char *text, size_t size)
+{
+    enum { MAX_GAP = 4096, MAX_THREADS = 500 };
+    unsigned last_thread = dumps.separate_threads ? MAX_THREADS : 0;
+    for (uint32_t number = dumps.part + 1; number < dumps.part + MAX_GAP; number++) {
+        for (unsigned thread = dumps.separate_threads; thread <= last_thread; thread++) {
+            if (thread)
+                pp_format(dumps.path, sizeof(dumps.path), "%s.%u-%s%u", dumps.prefix, number,
+                          thread < 10 ? "0" : "", thread);
+            else
+                pp_format(dumps.path, sizeof(dumps.path), "%s.%u", dumps.prefix, number);
+            if (pp_file_read_text(dumps.path, text, size) > 0 && strstr(text, label)) {
+                *part = dumps.part = number;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void name_dump(uint32_t part, char *path, size_t size)
+{
+    pp_format(path, size, "%s.%u", dumps.prefix, part);
+}
+
+static void remove_dump(uint32_t part)
+{
+    name_dump(part, dumps.path, sizeof(dumps.path));
+    pp_file_remove(dumps.path);
+}
+
+static bool collect_dump(struct pp_counters *counters, const char *label)
+{
+    static char text[16384];
+    static char plain_name[sizeof(dumps.path)];
+    if (counters->dump)
+        remove_dump(counters->dump);
+    counters->dump = 0;
+    if (dumps.pid != pp_process_id())
+        locate_dumps();
+    const char *summary =
+        find_dump(label, &counters->dump, text, sizeof(text)) ? strstr(text, "\nsummary:") : NULL;
+    if (!summary)
+        return false;
+    name_dump(counters->dump, plain_name, sizeof(plain_name));
+    pp_file_rename(dumps.path, plain_name);
+    counters->last[0] += strtoull(summary + strlen("\nsummary:"), NULL, 10);
+    return true;
+}
+
+static bool read_stock_callgrind(struct pp_counters *counters, uint64_t *totals, enum pp_edge edge)
+{
+    static char label[32];
+    if (!label[0])
+        pp_format(label, sizeof(label), "peakprof %llx", (unsigned long long)pp_wall_clock_ns());
+    PP_VG_REQUEST(PP_CALLGRIND_TOGGLE_COLLECT, 0, 0, 0);
+    pp_host_lock();
+    PP_VG_REQUEST(PP_CALLGRIND_DUMP_AT, label, 0, 0);
+    bool found = collect_dump(counters, label);
+    if (found && edge == PP_OPENING) {
+        remove_dump(counters->dump);
+        counters->dump = 0;
+    }
+    pp_host_unlock();
+    totals[0] = counters->last[0];
+    PP_VG_REQUEST(PP_CALLGRIND_TOGGLE_COLLECT, 0, 0, 0);
+    return found;
+}
+
+static void start_callgrind_thread(struct pp_counters *counters)
+{
+    *counters = (struct pp_counters){0};
+    if (++dumps.threads == 2 && !dumps.separate_threads)
+        pp_warn("stock callgrind adds every thread's work to each iteration; give it "
+                "--separate-threads=yes.");
+}
+
+static void stop_callgrind_thread(struct pp_counters *counters)
+{
+    if (counters->dump)
+        remove_dump(counters->dump);
+    counters->dump = 0;
+}
+
+static const struct pp_backend *describe(const struct pp_backend *backend, const char *engine,
+                                         const char *metric)
+{
+    struct pp_counters counters = {0};
+    PP_COPY(pp_session.description.engine, engine);
+    pp_session_add_metric(metric);
+    pp_backend_calibrate(backend, &counters, 1);
+    stop_callgrind_thread(&counters);
+    return backend;
+}
+
+const struct pp_backend *pp_foreign_tool_backend(char reason[PP_REASON_SIZE])
+{
+    static const struct pp_backend cputil = {
+        .name = "valgrind", .start_thread = register_with_cputil, .read = read_cputil};
+    static const struct pp_backend patched = {
+        .name = "valgrind", .read = read_patched_callgrind, .is_plausible = has_advanced};
+    static const struct pp_backend stock = {.name = "valgrind",
+                                            .start_thread = start_callgrind_thread,
+                                            .stop_thread = stop_callgrind_thread,
+                                            .read = read_stock_callgrind,
+                                            .is_plausible = has_advanced,
+                                            .remove_dump = remove_dump};
+    char tool[PP_PATH_SIZE];
+    pp_mapped_valgrind_tool(tool);
+    /* Some tools complain of each request that they do not know. */
+    bool ours = strcmp(tool, "peakprof") == 0;
+    bool callgrind = strcmp(tool, "callgrind") == 0;
+    if (ours || strcmp(tool, "cputil") == 0)
+        cputil_divisor = PP_VG_REQUEST(PP_CPUTIL_GET_DIVISOR, 0, 0, 0);
+    if (cputil_divisor) {
+        register_with_cputil(NULL);
+        PP_COPY(pp_session.description.model, "cputil's table");
+        return describe(&cputil, "cputil", "model_cycles");
+    }
+    if (!ours && !callgrind) {
+        pp_format(reason, PP_REASON_SIZE, "Valgrind's %s counts nothing that peakprof can read",
+                  tool[0] ? tool : "tool");
+        return NULL;
+    }
+    PP_VG_REQUEST(PP_CALLGRIND_START, 0, 0, 0);
+    if (pp_vg_request_or(UINTPTR_MAX, PP_CALLGRIND_GET_TOTAL, 0, 0, 0) != UINTPTR_MAX)
+        return describe(&patched, "callgrind", "instructions");
+    read_callgrind_options();
+    struct pp_counters counters = {0};
+    uint64_t total;
+    if (read_stock_callgrind(&counters, &total, PP_OPENING))
+        return describe(&stock, "callgrind", "instructions");
+    pp_format(reason, PP_REASON_SIZE,
+              "callgrind's dumps are not at %s.N; give --callgrind-out-file on the command line, "
+              "and no --combine-dumps",
+              dumps.prefix);
+    return NULL;
+}

@@ -1,0 +1,64 @@
+library_sources = capture_sources + launch_sources + files(
+  'backend.c',
+  'call_paths.c',
+  'callback.c',
+  'causes.c',
+  'clock_backend.c',
+  'foreign_tools.c',
+  'host.c',
+  'measure.c',
+  'modules.c',
+  'peakprof.c',
+  'perf.c',
+  'sample_tree.c',
+  'sampler.c',
+  'startup.c',
+  'thread.c',
+  'unwinder.c',
+  'vg_backend.c',
+)
+library_sources += papi.found() ? files('papi_backend.c', 'papi_library.c') : files('papi_absent.c')
+
+# Only the headers: PAPI and libunwind are loaded at run time, and Valgrind's archives are GPL.
+library_headers = []
+foreach package : [papi, libunwind, valgrind]
+  library_headers += package.partial_dependency(compile_args: true, includes: true).as_system()
+endforeach
+system_libraries = [threads, dependency('dl'), maths]
+
+libpeakprof = both_libraries(
+  'peakprof',
+  library_sources,
+  include_directories: [public_include, capture_include, launch_include, config_include],
+  c_args: strict_warnings + [
+    '-DPEAKPROF_BUILDING',
+    '-fasynchronous-unwind-tables',
+    '-fno-math-errno',
+    '-fno-plt',
+  ],
+  link_args: [
+    '-Wl,--version-script=' + meson.current_source_dir() / 'peakprof.map',
+    # Threads keep pointers into the library, and nothing of it may be bound lazily in a handler.
+    '-Wl,-z,nodelete,-z,now',
+    # Its own copy of the compiler's unwinder, which no library of the host's can replace.
+    '-static-libgcc',
+  ],
+  link_depends: 'peakprof.map',
+  gnu_symbol_visibility: 'hidden',
+  dependencies: library_headers + system_libraries,
+  version: '1.0.0',
+  install: true,
+)
+
+peakprof_dep = declare_dependency(
+  link_with: get_option('default_library') == 'static' ? libpeakprof.get_static_lib() : libpeakprof,
+  include_directories: public_include,
+)
+meson.override_dependency('peakprof', peakprof_dep)
+
+import('pkgconfig').generate(
+  name: 'peakprof',
+  description: 'Find the worst iteration of code that has a deadline',
+  libraries: ['-L${libdir}', '-lpeakprof'],
+  libraries_private: ['-pthread', '-ldl', '-lm'],
+)

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: MIT */
+#include "backend.h"
+#include "message.h"
+
+const struct pp_backend *pp_papi_backend(bool insist, char reason[PP_REASON_SIZE])
+{
+    (void)insist;
+    pp_format(reason, PP_REASON_SIZE, "this peakprof was built without PAPI");
+    return NULL;
+}

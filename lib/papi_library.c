@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: MIT */
+/* PAPI runs one event set for each thread and component, and PAPI_shutdown frees everybody's. So
+ * beside a host that uses PAPI itself, we load a copy of our own. */
+#include "papi_library.h"
+
+#include <dlfcn.h>
+#include <locale.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "config.h"
+
+struct pp_papi pp_papi;
+
+static __typeof__(uselocale) *private_uselocale;
+
+static void *open_copy(const char *name, bool private_copy)
+{
+    return private_copy ? dlmopen(LM_ID_NEWLM, name, RTLD_NOW)
+                        : dlopen(name, RTLD_NOW | RTLD_GLOBAL);
+}
+
+static bool resolve(void *handle, const char *name, void *function)
+{
+    void *address = dlsym(handle, name);
+    memcpy(function, &address, sizeof(address));
+    return address != NULL;
+}
+
+const char *pp_papi_load(bool shared)
+{
+    if (!getauxval(AT_BASE))
+        return "a fully static program cannot load it";
+    char path[sizeof(PP_PAPI_LIBDIR) + 32];
+    snprintf(path, sizeof(path), PP_PAPI_LIBDIR "/libpapi.so.%d.%d",
+             PAPI_VERSION_MAJOR(PAPI_VERSION), PAPI_VERSION_MINOR(PAPI_VERSION));
+    const char *soname = strrchr(path, '/') + 1;
+    bool private_copy = !shared && dlopen(soname, RTLD_NOW | RTLD_NOLOAD);
+    void *handle = open_copy(soname, private_copy);
+    if (!handle)
+        handle = open_copy(path, private_copy);
+    if (!handle)
+        return dlerror();
+    if (private_copy)
+        resolve(handle, "uselocale", &private_uselocale);
+    bool complete = true;
+#define RESOLVE(name)                                                                              \
+    complete &= resolve(private_copy ? handle : RTLD_DEFAULT, "PAPI_" #name, &pp_papi.name);
+    PP_PAPI_FUNCTIONS(RESOLVE)
+    return complete ? NULL : "it lacks a function";
+}
+
+static unsigned long thread_id(void)
+{
+    return (unsigned long)pthread_self();
+}
+
+int pp_papi_enter_thread(void)
+{
+    static pid_t initialised_in;
+    /* The private copy's libc did not start this thread, so its ctype tables are unset. */
+    if (private_uselocale)
+        private_uselocale(LC_GLOBAL_LOCALE);
+    if (initialised_in != getpid()) {
+        int status = pp_papi.library_init(PAPI_VER_CURRENT);
+        if (status != PAPI_VER_CURRENT)
+            return status < 0 ? status : PAPI_EINVAL;
+        status = pp_papi.thread_init(thread_id);
+        if (status != PAPI_OK)
+            return status;
+        initialised_in = getpid();
+    }
+    return pp_papi.register_thread();
+}

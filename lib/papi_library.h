@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* PAPI, loaded only when it is wanted. Callers hold the lock. */
+#ifndef PP_PAPI_LIBRARY_H
+#define PP_PAPI_LIBRARY_H
+
+#include <papi.h>
+#include <stdbool.h>
+
+#define PP_PAPI_FUNCTIONS(X)                                                                       \
+    X(library_init)                                                                                \
+    X(thread_init)                                                                                 \
+    X(register_thread)                                                                             \
+    X(unregister_thread)                                                                           \
+    X(event_name_to_code)                                                                          \
+    X(get_event_component)                                                                         \
+    X(get_component_info)                                                                          \
+    X(create_eventset)                                                                             \
+    X(add_event)                                                                                   \
+    X(start)                                                                                       \
+    X(read)                                                                                        \
+    X(stop)                                                                                        \
+    X(cleanup_eventset)                                                                            \
+    X(destroy_eventset)                                                                            \
+    X(strerror)
+
+struct pp_papi {
+#define PP_PAPI_MEMBER(name) __typeof__(PAPI_##name) *(name);
+    PP_PAPI_FUNCTIONS(PP_PAPI_MEMBER)
+};
+
+extern struct pp_papi pp_papi;
+
+/* Returns NULL, or the loader's complaint. `shared` insists on the host's own copy, where its
+ * software-defined events live. */
+const char *pp_papi_load(bool shared);
+/* Before a thread's first call to PAPI; returns a PAPI status. */
+int pp_papi_enter_thread(void);
+
+#endif

@@ -1,0 +1,317 @@
+/* SPDX-License-Identifier: MIT */
+/* The API: each call goes to the library's own recorder, or to our Valgrind tool's. */
+#include <errno.h>
+#include <string.h>
+
+#include "measure.h"
+#include "vg_backend.h"
+
+/* A handle is a place in this array, so that checking one takes a single comparison. */
+struct peakprof_region {
+    char unused;
+};
+static peakprof_region handles[PP_NO_REGION + 1];
+
+static PP_THREAD_LOCAL bool in_tool_callback;
+
+PP_INLINE size_t index_of(const peakprof_region *region)
+{
+    return (uintptr_t)region - (uintptr_t)handles;
+}
+
+static void report(enum pp_incident incident)
+{
+    if (pp_library_mode() == PP_MODE_TOOL)
+        PP_VG_REQUEST(PP_REQUEST_INCIDENT, incident, 0, 0);
+    else
+        pp_incident(incident, NULL);
+}
+
+static bool is_handle(const peakprof_region *region)
+{
+    if (index_of(region) > PP_NO_REGION)
+        report(PP_NULL_ARGUMENT);
+    return index_of(region) <= PP_NO_REGION;
+}
+
+/* For a call that concerns the calling thread. Under our tool, makes the request; natively,
+ * returns the entered thread. */
+static struct pp_thread *dispatch(enum pp_request request, uintptr_t a, uintptr_t b, uintptr_t c)
+{
+    enum pp_mode mode = pp_library_mode();
+    if (mode == PP_MODE_TOOL && in_tool_callback)
+        report(PP_REENTERED);
+    else if (mode == PP_MODE_TOOL)
+        PP_VG_REQUEST(request, a, b, c);
+    return mode == PP_MODE_NATIVE ? pp_thread_enter() : NULL;
+}
+
+static PP_NOINLINE void begin_fully(peakprof_region *region, struct pp_call call)
+{
+    int saved = errno;
+    struct pp_thread *thread =
+        is_handle(region) ? dispatch(PP_REQUEST_BEGIN, index_of(region), 0, 0) : NULL;
+    if (thread) {
+        pp_measure_begin(thread, (uint32_t)index_of(region), call);
+        pp_thread_leave(thread);
+    }
+    errno = saved;
+}
+
+static PP_NOINLINE uint64_t end_fully(peakprof_region *region, struct pp_call call)
+{
+    int saved = errno;
+    struct pp_ending ending = {0};
+    struct pp_thread *thread =
+        is_handle(region) ? dispatch(PP_REQUEST_END, index_of(region), (uintptr_t)&ending, 0)
+                          : NULL;
+    if (thread) {
+        ending.cost = pp_measure_end(thread, (uint32_t)index_of(region), call);
+        pp_thread_leave(thread);
+    } else if (ending.new_maximum) {
+        in_tool_callback = true;
+        pp_callback_run(ending.region, ending.thread, ending.cost, ending.iteration);
+        in_tool_callback = false;
+    }
+    errno = saved;
+    return ending.cost;
+}
+
+static PP_NOINLINE uint64_t end_after_reading(struct pp_thread *thread, peakprof_region *region,
+                                              struct pp_call call, uint64_t ns)
+{
+    uint64_t cost =
+        is_handle(region) ? pp_measure_end_at(thread, (uint32_t)index_of(region), call, ns) : 0;
+    pp_thread_leave(thread);
+    return cost;
+}
+
+PP_INLINE bool is_off(void)
+{
+    return PP_LOAD(pp_mode) == PP_MODE_OFF;
+}
+
+/* Inlined, so that PP_THIS_CALL is the user's call. */
+PP_INLINE void begin(peakprof_region *region)
+{
+    if (is_off())
+        return;
+    struct pp_thread *thread = pp_quick_thread;
+    if (PP_LIKELY(thread && index_of(region) < PP_NO_REGION && pp_thread_try_enter(thread))) {
+        bool done = pp_measure_begin_quickly(thread, (uint32_t)index_of(region));
+        pp_thread_leave(thread);
+        if (PP_LIKELY(done))
+            return;
+    }
+    begin_fully(region, PP_THIS_CALL());
+}
+
+PP_INLINE uint64_t end(peakprof_region *region)
+{
+    if (is_off())
+        return 0;
+    struct pp_thread *thread = pp_quick_thread;
+    if (PP_UNLIKELY(!thread || !pp_thread_try_enter(thread)))
+        return end_fully(region, PP_THIS_CALL());
+    uint64_t ns = pp_clock_quick_ns();
+    uint64_t cost;
+    if (PP_UNLIKELY(!pp_measure_end_quickly(thread, index_of(region), ns, &cost)))
+        return end_after_reading(thread, region, PP_THIS_CALL(), ns);
+    pp_thread_leave(thread);
+    return cost;
+}
+
+static peakprof_region *get(const char *name)
+{
+    return &handles[pp_library_mode() == PP_MODE_TOOL ? PP_VG_REQUEST(PP_REQUEST_REGION, name, 0, 0)
+                                                      : pp_region_index(name)];
+}
+
+PP_INLINE peakprof_region *get_at(peakprof_region **site, const char *name)
+{
+    peakprof_region *region = site ? PP_ACQUIRE(*site) : NULL;
+    if (PP_UNLIKELY(!region)) {
+        region = get(name);
+        if (site)
+            PP_PUBLISH(*site, region);
+    }
+    return region;
+}
+
+PP_ENTRY peakprof_region *peakprof_region_get(const char *name)
+{
+    return get(name);
+}
+
+PP_ENTRY void peakprof_region_begin(peakprof_region *region)
+{
+    begin(region);
+}
+
+PP_ENTRY uint64_t peakprof_region_end(peakprof_region *region)
+{
+    return end(region);
+}
+
+PP_ENTRY peakprof_region *peakprof_begin_named(peakprof_region **site, const char *name)
+{
+    peakprof_region *region = get_at(site, name);
+    begin(region);
+    return region;
+}
+
+PP_ENTRY uint64_t peakprof_end_named(peakprof_region **site, const char *name)
+{
+    return end(get_at(site, name));
+}
+
+PP_ENTRY void peakprof_end_scope(peakprof_region **region)
+{
+    end(*region);
+}
+
+PP_ENTRY void peakprof_region_cancel(peakprof_region *region)
+{
+    struct pp_thread *thread =
+        is_handle(region) ? dispatch(PP_REQUEST_CANCEL, index_of(region), 0, 0) : NULL;
+    if (thread) {
+        pp_recorder_cancel(&thread->recorder, (uint32_t)index_of(region));
+        pp_thread_leave(thread);
+    }
+}
+
+static void on_thread(enum pp_request request, void (*action)(struct pp_thread *))
+{
+    int saved = errno;
+    struct pp_thread *thread = dispatch(request, 0, 0, 0);
+    if (thread) {
+        action(thread);
+        pp_thread_leave(thread);
+    }
+    errno = saved;
+}
+
+PP_ENTRY void peakprof_pause(void)
+{
+    on_thread(PP_REQUEST_PAUSE, pp_measure_pause);
+}
+
+PP_ENTRY void peakprof_resume(void)
+{
+    on_thread(PP_REQUEST_RESUME, pp_measure_resume);
+}
+
+static void tag(const char *key, enum pp_tag_type type, const void *value)
+{
+    struct pp_thread *thread = dispatch(PP_REQUEST_TAG, (uintptr_t)key, type, (uintptr_t)value);
+    if (thread) {
+        pp_recorder_tag(&thread->recorder, key, type, value);
+        pp_thread_leave(thread);
+    }
+}
+
+PP_ENTRY void peakprof_tag_int(const char *key, int64_t value)
+{
+    tag(key, PP_TAG_INT, &value);
+}
+
+PP_ENTRY void peakprof_tag_double(const char *key, double value)
+{
+    tag(key, PP_TAG_DOUBLE, &value);
+}
+
+PP_ENTRY void peakprof_tag_string(const char *key, const char *value)
+{
+    tag(key, PP_TAG_STRING, value);
+}
+
+PP_ENTRY void peakprof_thread_register(const char *name)
+{
+    int saved = errno;
+    struct pp_thread *thread = dispatch(PP_REQUEST_REGISTER, (uintptr_t)name, 0, 0);
+    if (thread) {
+        pp_measure_register(thread, name);
+        pp_thread_leave(thread);
+    }
+    errno = saved;
+}
+
+PP_ENTRY void peakprof_thread_unregister(void)
+{
+    if (pp_library_mode() == PP_MODE_NATIVE)
+        pp_thread_end();
+    else
+        dispatch(PP_REQUEST_UNREGISTER, 0, 0, 0);
+}
+
+PP_ENTRY int peakprof_region_set_budget(peakprof_region *region, const char *metric, uint64_t limit)
+{
+    if (!is_handle(region) || index_of(region) == PP_NO_REGION)
+        return -EINVAL;
+    if (pp_library_mode() == PP_MODE_TOOL)
+        return (int)PP_VG_REQUEST(PP_REQUEST_BUDGET, index_of(region), metric, &limit);
+    return pp_region_set_budget(pp_region_at(index_of(region)), metric, limit);
+}
+
+PP_ENTRY int peakprof_region_get_stats(peakprof_region *region, peakprof_stats *stats)
+{
+    if (!is_handle(stats ? region : NULL) || stats->size < sizeof(stats->size))
+        return -EINVAL;
+    struct pp_stats found = {0};
+    if (pp_library_mode() == PP_MODE_TOOL)
+        PP_VG_REQUEST(PP_REQUEST_STATS, index_of(region), &found, 0);
+    else if (pp_region_at(index_of(region)))
+        pp_rows_summarise(pp_region_at(index_of(region)), &found);
+    peakprof_stats result = {
+        .size = stats->size,
+        .count = found.figures.count,
+        .min = pp_figures_min(&found.figures),
+        .max = found.figures.max,
+        .sum = found.figures.sum,
+        .mean = pp_figures_mean(&found.figures),
+        .stddev = pp_figures_deviation(&found.figures),
+        .p50 = found.percentiles[0],
+        .p90 = found.percentiles[1],
+        .p99 = found.percentiles[2],
+        .p999 = found.percentiles[3],
+        .over_budget = found.over_budget,
+    };
+    memcpy(stats, &result, PP_MIN(stats->size, sizeof(result)));
+    return 0;
+}
+
+PP_ENTRY void peakprof_on_peak(peakprof_peak_callback callback, void *context)
+{
+    pp_callback_set(callback, context);
+}
+
+PP_ENTRY const char *peakprof_backend_name(void)
+{
+    enum pp_mode mode = pp_library_mode();
+    return mode == PP_MODE_NATIVE ? pp_backend->name : mode == PP_MODE_TOOL ? "valgrind" : "off";
+}
+
+PP_ENTRY const char *peakprof_metric_name(void)
+{
+    return pp_library_mode() == PP_MODE_OFF ? "none" : pp_session.description.metrics[0];
+}
+
+PP_ENTRY int peakprof_dump(const char *path)
+{
+    if (!path) {
+        report(PP_NULL_ARGUMENT);
+        return -EINVAL;
+    }
+    enum pp_mode mode = pp_library_mode();
+    if (mode == PP_MODE_TOOL)
+        return (int)PP_VG_REQUEST(PP_REQUEST_DUMP, path, 0, 0);
+    return mode == PP_MODE_NATIVE ? pp_session_dump(path) : 0;
+}
+
+PP_ENTRY void peakprof_reset(void)
+{
+    if (pp_library_mode() == PP_MODE_TOOL)
+        PP_VG_REQUEST(PP_REQUEST_RESET, 0, 0, 0);
+    else
+        pp_session_reset();
+}

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: MIT */
+#include "perf.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "files.h"
+#include "host.h"
+
+int pp_perf_open(struct perf_event_attr *event)
+{
+    event->size = sizeof(*event);
+    event->exclude_kernel = 1;
+    event->exclude_hv = 1;
+    return (int)pp_host_syscall(SYS_perf_event_open, (long)event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+int pp_perf_map(int fd, size_t data_pages, const struct perf_event_mmap_page **page)
+{
+    if (fd < 0)
+        return fd;
+    size_t page_size = (size_t)getpagesize();
+    /* Read-only, so that the kernel overwrites old records instead of waiting for us. */
+    const volatile char *memory =
+        mmap(NULL, (1 + data_pages) * page_size, PROT_READ, MAP_SHARED, fd, 0);
+    pp_file_close(fd);
+    if (memory == MAP_FAILED)
+        return -ENOMEM;
+    for (size_t i = 0; i <= data_pages; i++)
+        (void)memory[i * page_size];
+    *page = (const struct perf_event_mmap_page *)(uintptr_t)memory;
+    return 0;
+}
+
+void pp_perf_unmap(const struct perf_event_mmap_page *page, size_t data_pages)
+{
+    munmap((void *)(uintptr_t)page, (1 + data_pages) * (size_t)getpagesize());
+}
+
+const char *pp_perf_refusal(int error)
+{
+    char level[16];
+    switch (-error) {
+    case ENOENT:
+    case ENODEV:
+    case EOPNOTSUPP:
+        return "no hardware counters";
+    case EACCES:
+    case EPERM:
+        pp_file_read_text("/proc/sys/kernel/perf_event_paranoid", level, sizeof(level));
+        return strtol(level, NULL, 10) > 2
+                   ? "perf_event is denied by kernel.perf_event_paranoid, which must be 2 or less"
+                   : "perf_event is denied, as by a container's seccomp policy";
+    case ENOSYS:
+        return "this kernel or sandbox has no perf_event";
+    case EMFILE:
+    case ENFILE:
+        return "too many open files for perf_event";
+    case ENOMEM:
+        return "no locked memory left for perf_event; raise `ulimit -l`";
+    case EBUSY:
+        return "another program holds the counters";
+    default:
+        return "perf_event refused the request";
+    }
+}

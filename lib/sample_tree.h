@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* The stacks sampled in one iteration, as a tree in fixed memory. */
+#ifndef PP_SAMPLE_TREE_H
+#define PP_SAMPLE_TREE_H
+
+#include "format.h"
+#include "unwinder.h"
+
+enum { PP_SAMPLE_NODES = 1024 };
+
+struct pp_sample_tree {
+    struct pp_sample_tree *next_free;
+    uint32_t count;
+    struct pp_path_node nodes[PP_SAMPLE_NODES];
+    uintptr_t caller_sp[PP_SAMPLE_NODES];
+};
+
+void pp_sample_tree_clear(struct pp_sample_tree *tree);
+/* `frames` are innermost first. Safe in a signal handler. */
+void pp_sample_tree_add(struct pp_sample_tree *tree, const struct pp_frame *frames, size_t count);
+/* Makes the function that ended the region, whose stack pointer is `sp`, the root, and turns
+ * addresses into codes. */
+void pp_sample_tree_finish(struct pp_sample_tree *tree, uintptr_t sp);
+/* Adds a finished tree to the samples of its whole row. */
+void pp_sample_tree_accumulate(const struct pp_sample_tree *tree, struct pp_peak_record *all);
+
+#endif

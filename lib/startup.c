@@ -1,0 +1,194 @@
+/* SPDX-License-Identifier: MIT */
+/* Choosing the backend, and the life of the process around it: start, fork and exit. */
+#include <errno.h>
+#include <gnu/libc-version.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "message.h"
+#include "settings.h"
+#include "thread.h"
+#include "unwinder.h"
+#include "vg_backend.h"
+
+#define BACKENDS "auto, valgrind, papi, clock, off"
+enum choice { AUTO, VALGRIND, PAPI, CLOCK, OFF };
+
+enum { EXIT_STRICT = 2 };
+
+int pp_mode = PP_MODE_UNDECIDED;
+const struct pp_backend *pp_backend;
+
+static const char *restart_problem;
+static const char *exit_remark = "";
+
+void pp_fall_back(void)
+{
+    if (!pp_setting_flag("PEAKPROF_STRICT"))
+        return;
+    pp_say("PEAKPROF_STRICT=1: refusing to fall back; exiting.");
+    _exit(EXIT_STRICT);
+}
+
+static const struct pp_backend *choose_native(enum choice choice)
+{
+    if (choice == CLOCK)
+        return pp_clock_backend();
+    bool has_events = pp_setting_text("PEAKPROF_EVENTS") != NULL;
+    bool asked = choice == PAPI || has_events;
+    char reason[PP_REASON_SIZE];
+    const struct pp_backend *backend = pp_papi_backend(asked, reason);
+    if (backend)
+        return backend;
+    (asked ? pp_warn : pp_note)("PAPI cannot count %s here (%s); measuring elapsed ns instead. Run "
+                                "`peakprof-run --doctor`.",
+                                has_events ? "PEAKPROF_EVENTS" : "cycles", reason);
+    if (asked)
+        pp_fall_back();
+    else
+        exit_remark = ", as PAPI cannot count cycles here";
+    return pp_clock_backend();
+}
+
+static const struct pp_backend *choose_backend(enum choice choice)
+{
+    if (pp_vg_is_running() && (choice == AUTO || choice == VALGRIND)) {
+        char reason[PP_REASON_SIZE];
+        const struct pp_backend *backend = pp_foreign_tool_backend(reason);
+        if (!backend) {
+            pp_warn("%s, so nothing is measured. `peakprof-run --backend valgrind` measures.",
+                    reason);
+            pp_fall_back();
+        }
+        return backend;
+    }
+    if (pp_vg_is_running())
+        pp_warn("running under Valgrind, so these figures measure its emulation, not the program.");
+    if (choice != VALGRIND)
+        return choose_native(choice);
+    const struct pp_backend *backend = choose_native(AUTO);
+    pp_warn("cannot restart under Valgrind: %s. Measuring %s natively instead.",
+            restart_problem ? restart_problem : pp_vg_restart(NULL),
+            pp_session.description.metrics[0]);
+    pp_fall_back();
+    return backend;
+}
+
+static void warn_of_tool_settings(void)
+{
+    const char *ignored = pp_setting_text("PEAKPROF_MODEL") ? "PEAKPROF_MODEL" : NULL;
+    if (pp_parse_flag(pp_span_of(pp_setting_text("PEAKPROF_CACHE"))) > 0)
+        ignored = "PEAKPROF_CACHE";
+    if (ignored)
+        pp_note("%s has no effect here; it needs peakprof's own Valgrind tool "
+                "(PEAKPROF_BACKEND=valgrind).",
+                ignored);
+}
+
+static void in_child(void)
+{
+    pp_threads_forked();
+    pp_session_forget();
+    pp_unwinder_forked();
+    pp_host_unlock();
+}
+
+static void start_recording(void)
+{
+    struct pp_process_record *description = &pp_session.description;
+    PP_COPY(description->backend, pp_backend->name);
+    PP_COPY(description->program, program_invocation_name);
+    PP_COPY(description->libc, gnu_get_libc_version());
+    pp_format(description->processor, sizeof(description->processor), "%s %llx",
+              getauxval(AT_PLATFORM) ? (const char *)getauxval(AT_PLATFORM) : "",
+              (unsigned long long)getauxval(AT_HWCAP));
+    pp_session.split_by_caller = pp_setting_flag("PEAKPROF_CALLERS") || !pp_backend->runs_natively;
+    if (pp_backend->runs_natively && !pp_vg_is_running()) {
+        description->cause_source = pp_causes_choose();
+        description->sample_hz = pp_sampling_start();
+        pp_session.peak_nodes = description->sample_hz ? PP_SAMPLE_NODES : 0;
+    }
+    /* Its caller must not get to choose where a privileged program writes. */
+    if (getauxval(AT_SECURE))
+        pp_settings.output = "/dev/null";
+    warn_of_tool_settings();
+    pp_unwinder_start();
+    pp_threads_start();
+    pthread_atfork(pp_host_lock, pp_host_unlock, in_child);
+}
+
+static enum pp_mode decide(void)
+{
+    if (!pp_settings.started_ns)
+        pp_settings_note_start();
+    enum choice choice = (enum choice)pp_setting_choice("PEAKPROF_BACKEND", BACKENDS);
+    if (choice == AUTO && pp_setting_text("PEAKPROF_BACKEND") &&
+        !pp_is_word(pp_span_of(pp_setting_text("PEAKPROF_BACKEND")), "auto"))
+        pp_fall_back();
+    if ((choice == AUTO || choice == VALGRIND) && pp_vg_greet_tool())
+        return PP_MODE_TOOL;
+    if (choice != OFF) {
+        pp_settings_read();
+        pp_backend = choose_backend(choice);
+    }
+    pp_session.disabled = !pp_backend;
+    if (!pp_backend)
+        return PP_MODE_OFF;
+    start_recording();
+    return PP_MODE_NATIVE;
+}
+
+static bool asks_for(const char *backend)
+{
+    return pp_is_word(pp_trim(pp_span_of(pp_host_getenv("PEAKPROF_BACKEND"))), backend);
+}
+
+enum pp_mode pp_library_start(void)
+{
+    static bool deciding;
+    int saved = errno;
+    if (!asks_for("off") && !(asks_for("valgrind") && pp_vg_is_running()))
+        pp_unwinder_load();
+    pp_host_lock();
+    /* PAPI or the loader may call host code that marks a region. */
+    if (pp_mode == PP_MODE_UNDECIDED && !deciding) {
+        deciding = true;
+        PP_PUBLISH(pp_mode, (int)decide());
+    }
+    int mode = pp_mode;
+    pp_host_unlock();
+    errno = saved;
+    return mode == PP_MODE_UNDECIDED ? PP_MODE_OFF : (enum pp_mode)mode;
+}
+
+/* Settings are read at the first call, so that a program may make its own. Only what cannot wait
+ * is done here. */
+__attribute__((constructor(101))) static void on_load(int count, char **arguments)
+{
+    (void)count;
+    int saved = errno;
+    pp_settings_note_start();
+    bool strict = pp_parse_flag(pp_trim(pp_span_of(pp_host_getenv("PEAKPROF_STRICT")))) > 0;
+    const char *events = pp_host_getenv("PEAKPROF_EVENTS");
+    if (asks_for("valgrind") && !pp_vg_is_running())
+        restart_problem = pp_vg_restart(arguments);
+    /* Our tool must know the API before its first call. Software-defined events do not exist
+     * until the program has made them. */
+    if (pp_vg_is_running() || (strict && !(events && strstr(events, "sde:::"))))
+        pp_library_start();
+    errno = saved;
+}
+
+__attribute__((destructor(101))) static void on_unload(void)
+{
+    if (PP_ACQUIRE(pp_mode) != PP_MODE_NATIVE)
+        return;
+    pp_host_lock();
+    pp_sampling_stop();
+    pp_threads_stop();
+    pp_host_unlock();
+    pp_session_finish(exit_remark);
+}

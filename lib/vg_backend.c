@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: MIT */
+#include "vg_backend.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "config.h"
+#include "launch.h"
+#include "library.h"
+#include "message.h"
+#include "modules.h"
+#include "session.h"
+
+#if PP_HAVE_VALGRIND_HEADER
+#include <valgrind.h>
+#else
+#define RUNNING_ON_VALGRIND 0
+#define VALGRIND_DO_CLIENT_REQUEST_EXPR(fallback, request, a, b, c, d, e)                          \
+    ((void)(request), (void)(a), (void)(b), (void)(c), (fallback))
+#endif
+
+/* The linker defines these. */
+extern PP_HIDDEN const char api_start[] __asm__("__start_peakprof_api");
+extern PP_HIDDEN const char api_end[] __asm__("__stop_peakprof_api");
+
+uintptr_t pp_vg_request_or(uintptr_t fallback, enum pp_request request, uintptr_t a, uintptr_t b,
+                           uintptr_t c)
+{
+    return VALGRIND_DO_CLIENT_REQUEST_EXPR(fallback, request, a, b, c, 0, 0);
+}
+
+bool pp_vg_is_running(void)
+{
+    return RUNNING_ON_VALGRIND != 0;
+}
+
+bool pp_vg_greet_tool(void)
+{
+    struct pp_greeting greeting = {""};
+    if (!PP_VG_REQUEST(PP_REQUEST_HELLO, api_start, api_end, &greeting))
+        return false;
+    pp_session_add_metric(greeting.metric);
+    return true;
+}
+
+/* While dlopen runs a library's constructors, its symbols are not global yet. */
+static bool loaded_with_program(void)
+{
+    if (pp_module_is_program((uintptr_t)api_start))
+        return true;
+    void *program = dlopen(NULL, RTLD_NOW);
+    return program && dlsym(program, "peakprof_region_get");
+}
+
+static bool is_program(const char *path, const char *program)
+{
+    char resolved[PATH_MAX];
+    return path && realpath(path, resolved) && strcmp(resolved, program) == 0;
+}
+
+/* Valgrind makes argv[0] the name that it is given, so the original is kept where it works. */
+static const char *name_to_run(const char *first_argument, const char *program)
+{
+    const char *executed = (const char *)getauxval(AT_EXECFN);
+    if (!first_argument || !is_program(executed, program))
+        return program;
+    const char *slash = strrchr(executed, '/');
+    bool found_on_path =
+        slash && getenv("PATH") && strcmp(slash + 1, first_argument) == 0 &&
+        strstr(getenv("PATH"),
+               pp_excerpt((struct pp_span){executed, (size_t)(slash - executed)}).text);
+    return found_on_path ? first_argument : slash ? executed : program;
+}
+
+static void execute(const struct pp_launch *launch, const char *program, char **arguments)
+{
+    size_t options = 0;
+    size_t count = 0;
+    while (pp_launch_options[options])
+        options++;
+    while (arguments[count])
+        count++;
+    const char **command = calloc(options + count + 5, sizeof(*command));
+    if (!command)
+        return;
+    const char **next = command;
+    *next++ = launch->valgrind;
+    *next++ = "--command-line-only=yes";
+    next = mempcpy(next, pp_launch_options, options * sizeof(*next));
+    *next++ = "--";
+    *next++ = name_to_run(arguments[0], program);
+    if (count)
+        memcpy(next, arguments + 1, (count - 1) * sizeof(*next));
+    setenv("VALGRIND_LIB", launch->tool_folder, 1);
+    execv(launch->valgrind, (char **)(uintptr_t)command);
+    unsetenv("VALGRIND_LIB");
+    free(command);
+}
+
+const char *pp_vg_restart(char **arguments)
+{
+    static struct pp_launch launch;
+    static char program[PATH_MAX];
+    static char own_file[PP_PATH_SIZE];
+    if (!arguments || !loaded_with_program())
+        return "the library was loaded, or the setting made, after the program had started; run it "
+               "with `peakprof-run --backend valgrind`";
+    if (!realpath("/proc/self/exe", program))
+        return "/proc is not mounted; run it with `peakprof-run --backend valgrind`";
+    pp_mapped_file((uintptr_t)api_start, own_file);
+    if (!pp_launch_prepare(&launch, own_file))
+        return launch.problem;
+    if (launch.problem[0]) {
+        pp_say("%s.", launch.problem);
+        pp_fall_back();
+    }
+    execute(&launch, program, arguments);
+    pp_format(launch.problem, sizeof(launch.problem), "%s did not start: %s", launch.valgrind,
+              strerror(errno));
+    return launch.problem;
+}

@@ -1,0 +1,58 @@
+project(
+  'peakprof',
+  'c',
+  version: '0.1.0',
+  license: ['MIT', 'GPL-2.0-or-later'],
+  meson_version: '>=0.63.0',
+  default_options: ['c_std=c11', 'buildtype=debugoptimized', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+
+strict_warnings = cc.get_supported_arguments(
+  '-Wconversion',
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wmissing-prototypes',
+  '-Wformat=2',
+  '-Wno-format-nonliteral',
+  '-Wundef',
+  '-Wvla',
+  '-Wwrite-strings',
+)
+add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', language: 'c')
+
+papi = dependency('papi', required: get_option('papi'))
+libunwind = dependency('libunwind', required: get_option('libunwind'))
+valgrind = dependency('valgrind', required: get_option('valgrind'))
+threads = dependency('threads')
+maths = cc.find_library('m')
+
+tool_dir = get_option('libdir') / 'peakprof'
+config = configuration_data()
+config.set_quoted('PP_VERSION', meson.project_version())
+config.set10('PP_HAVE_LIBUNWIND', libunwind.found())
+config.set10('PP_HAVE_VALGRIND_HEADER', valgrind.found())
+config.set_quoted('PP_PAPI_LIBDIR', papi.found() ? papi.get_variable('libdir') : '')
+config.set_quoted('PP_TOOL_DIR', get_option('prefix') / tool_dir)
+config.set_quoted('PP_TOOL_DIR_FROM_BIN', '..' / tool_dir)
+config_include = include_directories('.')
+
+subdir('capture')
+subdir('vgtool')
+configure_file(output: 'config.h', configuration: config)
+subdir('launch')
+subdir('include')
+subdir('lib')
+
+build_extras = not meson.is_subproject()
+if get_option('tools').allowed()
+  subdir('tools')
+endif
+if get_option('examples') and build_extras
+  subdir('examples')
+endif
+if get_option('tests') and build_extras
+  subdir('tests')
+endif

@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: MIT
+"""Builds test programs against the build folder, runs them, and reads their captures."""
+import json
+import os
+import pathlib
+import subprocess
+
+SOURCE = pathlib.Path(__file__).resolve().parent.parent
+BUILD = pathlib.Path(os.environ.get("PEAKPROF_TEST_BUILD", SOURCE / "build")).resolve()
+PROGRAMS = SOURCE / "tests" / "programs"
+REPORT = BUILD / "tools" / "peakprof-report"
+RUN = BUILD / "tools" / "peakprof-run"
+# As in meson's -Db_sanitize; test programs must be built to match the library.
+SANITIZE = os.environ.get("PEAKPROF_TEST_SANITIZE", "none")
+COMPILER = os.environ.get("CC", "cc")
+
+
+class Compiler:
+    """Compiles each program once for each set of flags."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.built = {}
+
+    def __call__(self, source, *flags, link="shared", compiler=None):
+        """`source` is in tests/programs unless absolute; `link` is shared, static or None."""
+        key = (str(source), flags, link, compiler)
+        if key not in self.built:
+            source = PROGRAMS / source
+            output = self.folder / str(len(self.built)) / source.stem
+            output.parent.mkdir(exist_ok=True)
+            library = {
+                "shared": [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lpeakprof"],
+                "static": [f"{BUILD}/lib/libpeakprof.a"],
+                None: [],
+            }[link]
+            sanitize = [] if SANITIZE == "none" else [f"-fsanitize={SANITIZE}"]
+            compiler = compiler or ("c++" if source.suffix == ".cpp" else COMPILER)
+            subprocess.run(
+                [compiler, "-O2", "-g", "-D_GNU_SOURCE", f"-I{SOURCE}/include", *sanitize,
+                 source, "-o", output, *library, "-pthread", *flags], check=True)
+            self.built[key] = output
+        return self.built[key]
+
+
+class Workspace:
+    """A scratch folder to run programs in. Keyword arguments in capitals become PEAKPROF_*."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.live = folder / "live"
+        self.live.mkdir()
+
+    def environment(self, env=None, **settings):
+        values = {k: v for k, v in os.environ.items() if not k.startswith("PEAKPROF_")}
+        settings = {"OUTPUT": "capture", "LIVE_DIR": self.live, **settings}
+        values.update({f"PEAKPROF_{k}": str(v) for k, v in settings.items() if v is not None})
+        return {**values, **(env or {})}
+
+    def run(self, *command, status=0, env=None, stdin=None, timeout=300, **settings):
+        """Fails the test unless the command exits with `status`; None takes any."""
+        result = subprocess.run(
+            [str(word) for word in command], cwd=self.folder, input=stdin, timeout=timeout,
+            env=self.environment(env, **settings), capture_output=True, errors="replace")
+        assert status is None or result.returncode == status, result.stdout + result.stderr
+        assert "Sanitizer" not in result.stderr and "runtime error:" not in result.stderr, \
+            result.stderr
+        return result
+
+    def start(self, *command, env=None, **settings):
+        return subprocess.Popen(
+            [str(word) for word in command], cwd=self.folder, stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE, stderr=subprocess.PIPE, errors="replace",
+            env=self.environment(env, **settings))
+
+    def report(self, *arguments, status=0):
+        return self.run(REPORT, *arguments, status=status)
+
+    def load(self, path="capture", *options):
+        return json.loads(self.report("show", "--format=json", *options, path).stdout)
+
+    def measure(self, *command, **options):
+        """Runs a program and returns its capture as JSON."""
+        self.run(*command, **options)
+        return self.load()
+
+
+def region(capture, name):
+    (found,) = [each for each in capture["regions"] if each["name"] == name]
+    return found
+
+
+def functions(stack):
+    return [frame.get("function") for frame in stack]
+
+
+def walk(node, path=()):
+    """Yields (path, node) for a whole tree; the root's path is empty."""
+    yield path, node
+    for child in node.get("children", []):
+        yield from walk(child, path + (child["function"],))
