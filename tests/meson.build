@@ -1,1 +1,25 @@
-# Tests.
+# The suite compiles its own programs, so nothing here is needed to build or install.
+# Debian's pytest belongs to /usr/bin/python3, which need not be the python3 first on PATH.
+pytest = find_program('pytest-3', 'pytest', required: false)
+if pytest.found()
+  test(
+    'pytest',
+    pytest,
+    args: ['-q', '-p', 'no:cacheprovider', meson.current_source_dir()],
+    env: {
+      'CC': cc.cmd_array()[-1],
+      'PEAKPROF_TEST_BUILD': meson.project_build_root(),
+      'PEAKPROF_TEST_SANITIZE': get_option('b_sanitize'),
+      # Meson's random filling of the heap would change instruction counts from run to run.
+      'MALLOC_PERTURB_': '0',
+    },
+    timeout: 1800,
+    verbose: true,
+  )
+else
+  test(
+    'pytest',
+    find_program('sh'),
+    args: ['-c', 'echo "pytest is missing: install it and reconfigure, or run scripts/test"; exit 1'],
+  )
+endif
