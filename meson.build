@@ -45,10 +45,14 @@ configure_file(output: 'config.h', configuration: config)
 subdir('launch')
 subdir('include')
 subdir('lib')
+subdir('packaging')
 
 build_extras = not meson.is_subproject()
 if get_option('tools').allowed()
   subdir('tools')
+endif
+if build_extras
+  subdir('man')
 endif
 if get_option('examples') and build_extras
   subdir('examples')

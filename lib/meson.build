@@ -55,10 +55,3 @@ peakprof_dep = declare_dependency(
   include_directories: public_include,
 )
 meson.override_dependency('peakprof', peakprof_dep)
-
-import('pkgconfig').generate(
-  name: 'peakprof',
-  description: 'Find the worst iteration of code that has a deadline',
-  libraries: ['-L${libdir}', '-lpeakprof'],
-  libraries_private: ['-pthread', '-ldl', '-lm'],
-)

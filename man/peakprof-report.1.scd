@@ -1,0 +1,55 @@
+peakprof-report(1)
+
+# NAME
+
+peakprof-report - show, check, compare, merge and export peakprof captures
+
+# SYNOPSIS
+
+*peakprof-report* [_COMMAND_] [_OPTION_]... [_FILE_]...
+
+# DESCRIPTION
+
+Reads the captures that *peakprof*(7) writes, also while their program runs or
+after it has died. With no _FILE_, it opens the newest capture in the working
+folder. Function names and lines come from the program's own files, so keep
+them, and build with *-g*.
+
+# COMMANDS
+
+*show* [*--format=text*|*json*] [*--region* _NAME_] [*--focus* _FUNCTION_] [_FILE_]
+	The default: each region's worst iteration, distribution, tags and stack.
+
+*watch* _FILE_
+	Follow a running program.
+
+*compare* [*--format=text*|*json*] _DETERMINISTIC_ _REAL_
+	Set a Valgrind capture beside a native one, and say of each real peak
+	whether the code or the machine caused it.
+
+*check* [*--baseline* _FILE_] [*--max-growth* _2%_] [*--budget* _step=250us_]... _FILE_
+	Fail if a worst iteration grew past its baseline or is over its budget.
+	*--format* is *text*, *json*, *markdown* or *junit*.
+
+*merge -o* _OUT_ _FILE_...
+	Join captures. Of one file, make a standalone copy.
+
+*export --format=*_FORMAT_ [*--region* _NAME_] [*--peak* _N_] *-o* _OUT_ _FILE_
+	Write *html*, *pprof*, *callgrind*, *folded*, *trace* or *csv*.
+
+# OPTIONS
+
+*--sysroot* _DIR_
+	Look for the program and its libraries under _DIR_, for a capture from
+	another machine.
+
+*--help*
+	List a command's options.
+
+# EXIT STATUS
+
+0 on success, 1 when a check fails, and 2 for bad usage or input.
+
+# SEE ALSO
+
+*peakprof*(7), *peakprof-run*(1)

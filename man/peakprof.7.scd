@@ -1,0 +1,134 @@
+peakprof(7)
+
+# NAME
+
+peakprof - find the worst iteration of code that has a deadline
+
+# SYNOPSIS
+
+```
+#include <peakprof.h>
+
+peakprof_region *step = peakprof_region_get("step");
+for (;;) {
+    peakprof_region_begin(step);
+    peakprof_tag_int("mode", mode);
+    control_step();
+    peakprof_region_end(step);
+}
+```
+
+*cc -g* app.c *-lpeakprof* && ./a.out && *peakprof-report*
+
+# DESCRIPTION
+
+A _region_ is a named stretch of code, and an _iteration_ is one pass through
+it, numbered from 0 on each thread. peakprof keeps figures over all iterations,
+and keeps the costliest ones, the _peaks_, whole: with their tags and call
+stack. A run leaves a _capture_, which *peakprof-report*(1) reads.
+
+The header _peakprof.h_ states the contract of each function.
+
+# BACKENDS
+
+*valgrind*
+	Counts instructions exactly and repeatably, and gives each peak a call
+	tree. The program restarts itself under peakprof's Valgrind tool.
+
+*papi*
+	Counts cycles, instructions or other events with the hardware's counters.
+	Where there are none, it says so and uses the clock.
+
+*clock*
+	Measures elapsed nanoseconds.
+
+# ENVIRONMENT
+
+Settings are read at the first call. Outer blanks are ignored, as is the letter
+case of keywords, and an empty value means unset. A switch takes 1, on, yes or
+true, and their opposites; each is off by default.
+
+## What is measured
+
+*PEAKPROF_BACKEND*
+	*valgrind*, *papi*, *clock*, *off* or *auto*. The default, *auto*, takes
+	Valgrind when already under it, else PAPI if it can count cycles, else the
+	clock.
+
+*PEAKPROF_STRICT*
+	A switch: exit with status 2 at start-up rather than fall back.
+
+*PEAKPROF_WARMUP*
+	How many first iterations are left out of the figures and reported apart.
+	Default: 0.
+
+*PEAKPROF_BUDGET*
+	Count the iterations over a limit, as in
+	*step=250us,step=40000instructions*.
+
+## What is kept
+
+*PEAKPROF_PEAKS*
+	Peaks for each region and thread, from 1 to 1,000. Default: 5.
+
+*PEAKPROF_KEEP*
+	Up to 1,024 iterations to keep whole, whatever their cost, as in
+	*step:412,step@control:7*, where _control_ is a thread.
+
+*PEAKPROF_LOG*
+	Keep the cost and tags of the last N iterations of each region and thread,
+	up to 10,000,000. Default: 0.
+
+## Where it goes
+
+*PEAKPROF_OUTPUT*
+	The capture's path. *%p* stands for the process id, *%h* for the host and
+	*%q{VAR}* for a variable. A second process with the same path appends its
+	id. Default: _peakprof.out.%p_.
+
+*PEAKPROF_LIVE_DIR*
+	Where the capture lives while the program runs, and stays if the program is
+	killed. Default: _/dev/shm_, which a reboot empties.
+
+*PEAKPROF_QUIET*
+	A switch: leave out the line that names the capture at exit.
+
+## The papi and clock backends
+
+*PEAKPROF_EVENTS*
+	Up to 11 PAPI events, separated by commas. The first ranks the iterations.
+	Default: *cycles,instructions*.
+
+*PEAKPROF_CALLERS*
+	A switch: split a region's figures by the call stack that entered it, as
+	the valgrind backend always does.
+
+*PEAKPROF_SAMPLE_HZ*
+	Sample stacks inside regions this often each second, up to 20,000, to give
+	peaks a call tree. Default: off.
+
+*PEAKPROF_CAUSES*
+	How a peak's cause is found: *perf* (the default) needs no system call in
+	an iteration; *rusage* makes some, and works where perf_event is denied;
+	*off*.
+
+## The valgrind backend
+
+*PEAKPROF_MODEL*
+	A built-in processor model's name, or a _.cut_ file. Iterations are then
+	ranked by *model_cycles*, an estimate.
+
+*PEAKPROF_CACHE*
+	A switch: simulate caches.
+
+*PEAKPROF_TOOL_DIR*
+	The folder of peakprof's Valgrind tool. Default: _peakprof_ beside the
+	library.
+
+*PEAKPROF_VALGRIND*
+	The path of Valgrind's launcher. Default: the one that the tool was built
+	for.
+
+# SEE ALSO
+
+*peakprof-run*(1), *peakprof-report*(1), *valgrind*(1), *papi_avail*(1)

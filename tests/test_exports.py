@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: MIT
+"""The library's symbols are its promise to programs that are already linked."""
+import re
+import subprocess
+
+import pytest
+
+from harness import BUILD, SOURCE
+
+SHARED = BUILD / "lib" / "libpeakprof.so"
+# A sanitizer adds symbols and libraries of its own.
+pytestmark = pytest.mark.unsanitized
+
+
+def output_of(*command):
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def defined_symbols(*arguments):
+    lines = output_of("nm", "--defined-only", "--extern-only", *arguments).splitlines()
+    rows = [line.split() for line in lines]
+    return {row[2] for row in rows if len(row) == 3 and row[1] != "A"}
+
+
+def test_exports_are_those_of_the_header_and_the_version_script():
+    header = (SOURCE / "include" / "peakprof.h").read_text()
+    declared = set(re.findall(r"^PEAKPROF_API [^(]*?(\w+)\(", header, re.M))
+    listed = set(re.findall(r"(\w+);", (SOURCE / "lib" / "peakprof.map").read_text()))
+    assert "peakprof_region_begin" in declared
+    assert listed == declared
+    assert defined_symbols("--dynamic", SHARED) == {f"{name}@@PEAKPROF_1" for name in declared}
+
+
+def test_static_library_takes_no_name_from_its_host():
+    symbols = defined_symbols(BUILD / "lib" / "libpeakprof.a")
+    assert "peakprof_region_begin" in symbols
+    assert {name for name in symbols if not name.startswith(("pp_", "peakprof_"))} == set()
+
+
+def test_shared_library_has_its_soname_and_needs_only_libc():
+    dynamic = output_of("readelf", "--dynamic", SHARED)
+    assert re.findall(r"\(SONAME\).*\[(.*)\]", dynamic) == ["libpeakprof.so.1"]
+    needed = re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic)
+    assert "libc.so.6" in needed
+    assert [name for name in needed if not re.match(r"lib(c|m|dl|pthread)\.|ld-", name)] == []
