@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: MIT
+"""Reads the captures of counted_loops.c that the emulated machine sent home."""
+import os
+import pathlib
+
+import pytest
+
+from harness import Workspace, functions, region
+
+GUEST = pathlib.Path(os.environ["GUEST"])
+# What is left of the two reads once their calibrated cost is taken out.
+ALLOWANCE = 40
+LENGTHS = {
+    (f"worker-{n}", i): 20_000_000 * n if i == 5 * n else 1000 * n + 100 * i
+    for n in (1, 2, 3) for i in range(20)}
+
+
+@pytest.fixture
+def load(tmp_path):
+    work = Workspace(tmp_path)
+    return lambda name: work.load(GUEST / "captures" / name, "--sysroot", GUEST / "root")
+
+
+def errors(capture, metric):
+    """Measured minus true, for every iteration."""
+    peaks = {(p["thread"], p["iteration"]): p for p in region(capture, "loop")["peaks"]}
+    assert peaks.keys() == LENGTHS.keys()
+    found = sorted({peaks[key]["metrics"][metric] - n for key, n in LENGTHS.items()})
+    print(f"\n{metric} minus the loop's length, over {len(peaks)} iterations: {found}")
+    return found
+
+
+@pytest.mark.parametrize("metric", ["cycles", "instructions"])
+@pytest.mark.parametrize("setting", ["papi", "auto"])
+def test_n_instructions_count_as_n_on_every_thread(load, setting, metric):
+    capture = load(setting)
+    assert (capture["backend"], capture["metric"], capture["warnings"]) == ("papi", "cycles", [])
+    assert all(abs(error) <= ALLOWANCE for error in errors(capture, metric))
+
+
+def test_each_threads_peak_has_its_iteration_tags_and_stack(load):
+    for peak, n in zip(region(load("papi"), "loop")["peaks"], (3, 2, 1)):
+        assert (peak["thread"], peak["iteration"]) == (f"worker-{n}", 5 * n)
+        assert peak["cost"] == peak["metrics"]["cycles"]
+        assert peak["tags"] == {"length": 20_000_000 * n, "path": "rare"}
+        assert functions(peak["stack"])[:3] == ["measure_loop", "rare_path", "worker"]
+        assert peak["stack"][0]["file"].endswith("counted_loops.c")
+
+
+def test_first_of_the_chosen_events_is_primary(load):
+    capture = load("events")
+    assert capture["metric"] == "instructions"
+    assert all(abs(error) <= ALLOWANCE for error in errors(capture, "instructions"))
+    assert region(capture, "loop")["peaks"][0]["metrics"]["perf::PAGE-FAULTS"] == 0
+
+
+def test_kernel_that_denies_counters_gives_time_and_says_why(load):
+    capture = load("denied")
+    assert (capture["backend"], capture["metric"]) == ("clock", "ns")
+    assert "perf_event_paranoid" in " ".join(capture["warnings"])
+    assert "perf_event_paranoid" in (GUEST / "captures" / "denied.stderr").read_text()
