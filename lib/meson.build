@@ -21,9 +21,15 @@ library_sources += papi.found() ? files('papi_backend.c', 'papi_library.c') : fi
 
 # Only the headers: PAPI and libunwind are loaded at run time, and Valgrind's archives are GPL.
 library_headers = []
-foreach package : [papi, libunwind, valgrind]
+foreach package : [papi, valgrind]
   library_headers += package.partial_dependency(compile_args: true, includes: true).as_system()
 endforeach
+if libunwind.found()
+  # Searched last, or its <unwind.h> would hide the compiler's.
+  library_headers += declare_dependency(
+    compile_args: '-idirafter' + libunwind.get_variable('includedir'),
+  )
+endif
 system_libraries = [threads, dependency('dl'), maths]
 
 libpeakprof = both_libraries(
