@@ -47,6 +47,12 @@ bool pp_vg_greet_tool(void)
     return true;
 }
 
+__attribute__((destructor(101))) static void say_goodbye(void)
+{
+    if (PP_ACQUIRE(pp_mode) == PP_MODE_TOOL)
+        PP_VG_REQUEST(PP_REQUEST_GOODBYE, 0, 0, 0);
+}
+
 /* While dlopen runs a library's constructors, its symbols are not global yet. */
 static bool loaded_with_program(void)
 {

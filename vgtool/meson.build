@@ -1,5 +1,107 @@
-have_tool = false
+platform = valgrind.found() ? valgrind.get_variable('platform') : ''
+have_tool = platform == 'amd64-linux'
 config.set10('PP_HAVE_TOOL', have_tool)
-config.set_quoted('PP_VALGRIND_PLATFORM', '')
-config.set_quoted('PP_VALGRIND_VERSION', '')
-config.set_quoted('PP_VALGRIND_LAUNCHER', '')
+config.set_quoted('PP_VALGRIND_PLATFORM', platform)
+config.set_quoted('PP_VALGRIND_VERSION', have_tool ? valgrind.version() : '')
+if not have_tool
+  config.set_quoted('PP_VALGRIND_LAUNCHER', '')
+  warning('Building without the Valgrind tool, which needs x86-64 and Valgrind\'s development files.')
+  subdir_done()
+endif
+
+valgrind_prefix = valgrind.get_variable('prefix')
+valgrind_libdir = valgrind.get_variable('libdir') / 'valgrind'
+valgrind_includedir = valgrind.get_variable('includedir')
+
+# Debian's `valgrind` is a script that alters the program's environment.
+launcher = valgrind_prefix / 'bin' / 'valgrind'
+config.set_quoted('PP_VALGRIND_LAUNCHER', fs.exists(launcher + '.bin') ? launcher + '.bin' : launcher)
+
+# The core looks for its own files beside the tool.
+preload = 'vgpreload_core-' + platform + '.so'
+valgrind_files = valgrind_prefix / 'libexec' / 'valgrind'
+if not fs.exists(valgrind_files / preload)
+  valgrind_files = valgrind_libdir
+endif
+foreach name : [preload, 'default.supp']
+  run_command('ln', '-sf', valgrind_files / name, meson.current_build_dir() / name, check: true)
+  install_symlink(name, pointing_to: valgrind_files / name, install_dir: tool_dir)
+endforeach
+
+vex_names = custom_target(
+  input: valgrind_includedir / 'libvex_ir.h',
+  output: 'vex_names.h',
+  command: [find_program('vex_names.py'), '@INPUT@', '@OUTPUT@'],
+)
+
+core_archives = []
+foreach name : ['coregrind', 'vex', 'gcc-sup']
+  core_archives += valgrind_libdir / 'lib@0@-@1@.a'.format(name, platform)
+endforeach
+
+executable(
+  'peakprof-' + platform,
+  capture_sources,
+  cost_table_sources,
+  vex_names,
+  '../capture/function_names.c',
+  'api.c',
+  'caches.c',
+  'compatibility.c',
+  'functions.c',
+  'guest.c',
+  'host.c',
+  'images.c',
+  'instrument.c',
+  'instrument_caches.c',
+  'iterations.c',
+  'main.c',
+  'map.c',
+  'model_table.c',
+  'options.c',
+  'processors.c',
+  'region_tree.c',
+  'shadow_stack.c',
+  'stack_switch.c',
+  'survey.c',
+  'track.c',
+  'watch.c',
+  include_directories: [
+    capture_include,
+    config_include,
+    include_directories(valgrind_includedir, is_system: true),
+  ],
+  c_args: strict_warnings + [
+    '-DVGA_amd64=1',
+    '-DVGO_linux=1',
+    '-DVGP_amd64_linux=1',
+    '-DVGPV_amd64_linux_vanilla=1',
+    '-U_FORTIFY_SOURCE',
+    '-ffreestanding',
+    '-fno-math-errno',
+    '-fno-pie',
+    '-fno-stack-protector',
+    '-fno-strict-aliasing',
+  ],
+  link_args: [
+    '-static',
+    '-nodefaultlibs',
+    '-nostartfiles',
+    '-u_start',
+    '-Wl,-Ttext-segment=' + valgrind.get_variable('valt_load_address'),
+    '-Wl,--wrap=vgModuleLocal_read_debuginfo_dwarf3',
+    core_archives,
+    '-lgcc',
+  ] + cc.get_supported_link_arguments('-no-pie'),
+  # It has no libc for a sanitizer, for coverage, or for the sqrt() that -O0 would call.
+  override_options: [
+    'c_std=gnu11',
+    'optimization=2',
+    'b_sanitize=none',
+    'b_coverage=false',
+    'b_lto=false',
+    'b_pie=false',
+  ],
+  install: true,
+  install_dir: tool_dir,
+)

@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "api.h"
+
+#include "compatibility.h"
+#include "iterations.h"
+#include "shadow_stack.h"
+#include "survey.h"
+
+static bool library_in_use;
+
+bool pp_api_is_at_rest(void)
+{
+    return !library_in_use;
+}
+
+static uint32_t api_frame(void)
+{
+    return pp_guest.api_frame ? pp_guest.api_frame : pp_guest.depth;
+}
+
+static void begin(uint32_t region)
+{
+    uint32_t frame = api_frame();
+    /* The child of a fork has no capture until now. */
+    if (!pp_session.process)
+        pp_session_open();
+    pp_iteration_begin(pp_guest_lane(PP_LANE_MARKED), region, frame ? frame - 1 : 0,
+                       pp_shadow_stack_id(frame, 0));
+}
+
+static void end(uint32_t region, struct pp_ending *ending)
+{
+    struct pp_recorder *lane = pp_guest_lane(PP_LANE_MARKED);
+    if (pp_recorder_match(lane, region))
+        *ending = pp_iteration_end(lane, api_frame(), false);
+}
+
+static void resume(void)
+{
+    if (pp_guest.pauses == 0) {
+        pp_incident(PP_RESUME_WITHOUT_PAUSE, NULL);
+        return;
+    }
+    pp_guest.pauses--;
+    pp_guest_release();
+}
+
+static void greet(Addr start, Addr end, struct pp_greeting *greeting)
+{
+    library_in_use = true;
+    pp_functions_mark_api(start, end);
+    pp_compatibility_expect_no_dumps();
+    PP_COPY(greeting->metric, pp_session.description.metrics[0]);
+}
+
+static void register_thread(const char *name)
+{
+    if (name)
+        pp_guest_rename(name);
+    pp_guest_lane(PP_LANE_MARKED);
+}
+
+bool pp_api_request(const UWord *arguments, UWord *result)
+{
+    uint32_t region = (uint32_t)arguments[1];
+    *result = 0;
+    switch (arguments[0]) {
+    case PP_REQUEST_HELLO:
+        greet(arguments[1], arguments[2], (void *)arguments[3]);
+        *result = 1;
+        break;
+    case PP_REQUEST_GOODBYE:
+        library_in_use = false;
+        break;
+    case PP_REQUEST_REGION:
+        pp_surveying = false;
+        *result = pp_region_index((const char *)arguments[1]);
+        break;
+    case PP_REQUEST_BEGIN:
+        begin(region);
+        break;
+    case PP_REQUEST_END:
+        end(region, (void *)arguments[2]);
+        break;
+    case PP_REQUEST_CANCEL:
+        pp_recorder_cancel(pp_guest_lane(PP_LANE_MARKED), region);
+        break;
+    case PP_REQUEST_TAG:
+        pp_recorder_tag(pp_guest_lane(PP_LANE_MARKED), (const char *)arguments[1],
+                        (enum pp_tag_type)arguments[2], (const void *)arguments[3]);
+        break;
+    case PP_REQUEST_PAUSE:
+        pp_guest.pauses++;
+        pp_guest_hold();
+        break;
+    case PP_REQUEST_RESUME:
+        resume();
+        break;
+    case PP_REQUEST_REGISTER:
+        register_thread((const char *)arguments[1]);
+        break;
+    case PP_REQUEST_UNREGISTER:
+        pp_guest_retire_lane(PP_LANE_MARKED);
+        while (pp_guest.pauses)
+            resume();
+        break;
+    case PP_REQUEST_BUDGET:
+        *result = (UWord)pp_region_set_budget(pp_region_at(region), (const char *)arguments[2],
+                                              *(const uint64_t *)arguments[3]);
+        break;
+    case PP_REQUEST_STATS:
+        if (pp_region_at(region))
+            pp_rows_summarise(pp_region_at(region), (void *)arguments[2]);
+        break;
+    case PP_REQUEST_DUMP:
+        *result = (UWord)pp_session_dump((const char *)arguments[1]);
+        break;
+    case PP_REQUEST_RESET:
+        pp_session_reset();
+        break;
+    case PP_REQUEST_INCIDENT:
+        if (arguments[1] < PP_INCIDENT_KINDS)
+            pp_incident((enum pp_incident)arguments[1], NULL);
+        break;
+    default:
+        return false;
+    }
+    return true;
+}

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One superblock as it is being instrumented, and shorthand for the IR that goes into it. */
+#ifndef PP_BLOCK_H
+#define PP_BLOCK_H
+
+#include "core.h"
+
+struct pp_block {
+    IRSB *out;
+    const VexGuestLayout *layout;
+    Addr instruction; /* the current one */
+    Addr next_instruction;
+    /* For the cache simulation. */
+    uint64_t fetched_line;
+    const IRExpr *loaded_address;
+    Int loaded_size;
+};
+
+IRSB *pp_instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *layout,
+                    const VexGuestExtents *extents, const VexArchInfo *host, IRType guest_word,
+                    IRType host_word);
+
+/* instrument_caches.c: the first goes before each statement, the second at the block's end. */
+void pp_instrument_caches(struct pp_block *block, const IRStmt *statement);
+void pp_instrument_last_branch(struct pp_block *block, const IRSB *in);
+
+static inline IRExpr *pp_ir_word(uint64_t value)
+{
+    return IRExpr_Const(IRConst_U64(value));
+}
+
+/* IR must stay flat, so each step gets a temporary. */
+static inline IRExpr *pp_ir_let(struct pp_block *block, IRExpr *expression)
+{
+    IRTemp temporary = newIRTemp(block->out->tyenv, typeOfIRExpr(block->out->tyenv, expression));
+    addStmtToIRSB(block->out, IRStmt_WrTmp(temporary, expression));
+    return IRExpr_RdTmp(temporary);
+}
+
+static inline IRExpr *pp_ir_binary(struct pp_block *block, IROp operation, IRExpr *a, IRExpr *b)
+{
+    return pp_ir_let(block, IRExpr_Binop(operation, a, b));
+}
+
+static inline IRExpr *pp_ir_load(struct pp_block *block, IRExpr *address)
+{
+    return pp_ir_let(block, IRExpr_Load(Iend_LE, Ity_I64, address));
+}
+
+static inline void pp_ir_call(struct pp_block *block, IRExpr *guard, const char *name,
+                              uintptr_t helper, IRExpr **arguments)
+{
+    IRDirty *call = unsafeIRDirty_0_N(0, name, (void *)helper, arguments);
+    if (guard)
+        call->guard = guard;
+    addStmtToIRSB(block->out, IRStmt_Dirty(call));
+}
+
+/* `guard` may be NULL. */
+#define PP_IR_CALL(block, guard, helper, arguments)                                                \
+    pp_ir_call(block, guard, #helper, (uintptr_t)(helper), arguments)
+
+#endif

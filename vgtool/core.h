@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Valgrind's core, as a tool sees it. */
+#ifndef PP_CORE_H
+#define PP_CORE_H
+
+#include <pub_tool_basics.h>
+
+#include <pub_tool_aspacemgr.h>
+#include <pub_tool_debuginfo.h>
+#include <pub_tool_libcassert.h>
+#include <pub_tool_libcbase.h>
+#include <pub_tool_libcprint.h>
+#include <pub_tool_libcproc.h>
+#include <pub_tool_machine.h>
+#include <pub_tool_mallocfree.h>
+#include <pub_tool_seqmatch.h>
+#include <pub_tool_tooliface.h>
+
+#include "base.h"
+
+/* The core has these, but its installed headers do not. */
+extern SysRes VG_(am_shared_mmap_file_float_valgrind)(SizeT length, UInt protection, Int fd,
+                                                      Off64T offset);
+extern SysRes VG_(am_mmap_anon_float_valgrind)(SizeT length);
+extern Bool VG_(get_fnname_raw)(DiEpoch epoch, Addr address, const HChar **name);
+
+/* Valgrind ends the run when it is out of memory, so these never fail. */
+#define PP_NEW(type, count) ((type *)VG_(calloc)("peakprof", count, sizeof(type)))
+#define PP_RESIZE(array, count)                                                                    \
+    ((array) = VG_(realloc)("peakprof", array, (count) * sizeof(__typeof__(*(array)))))
+
+#endif

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The guest's functions. */
+#ifndef PP_FUNCTIONS_H
+#define PP_FUNCTIONS_H
+
+#include "core.h"
+#include "format.h"
+#include "map.h"
+
+enum pp_function_flag {
+    PP_FUNCTION_STUB = 1,    /* in a PLT: the real callee is not known yet */
+    PP_FUNCTION_API = 2,     /* libpeakprof's */
+    PP_FUNCTION_WATCHED = 4, /* named by --function */
+};
+
+/* One for each place in a file, wherever and however often that file is loaded. */
+struct pp_function {
+    uint32_t flags;
+    uint32_t region; /* of a watched one, from its first call on */
+    pp_code code;
+    char *region_name;
+    struct pp_figures calls; /* for the survey */
+    uint64_t worst_call;
+};
+
+extern struct pp_map pp_called_functions; /* by address */
+extern struct pp_map pp_all_functions;    /* by code */
+
+struct pp_function *pp_function_describe(Addr entry);
+
+PP_INLINE struct pp_function *pp_function_called(Addr entry)
+{
+    struct pp_function *function = pp_map_get(&pp_called_functions, entry);
+    return PP_LIKELY(function) ? function : pp_function_describe(entry);
+}
+
+/* NULL unless a function starts at `target`. A compiler's .cold part is none. */
+struct pp_function *pp_function_jumped_to(Addr target, bool conditional);
+
+void pp_functions_mark_api(Addr start, Addr end);
+void pp_functions_unmap(Addr start, Addr end);
+
+#endif

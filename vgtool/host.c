@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The recorder's needs, met from Valgrind's core. */
+#include "host.h"
+
+#include "core.h"
+
+/* The core wraps too few of them. */
+long pp_host_syscall(long number, long a, long b, long c, long d, long e)
+{
+    register long fourth __asm__("r10") = d;
+    register long fifth __asm__("r8") = e;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth)
+                     : "rcx", "r11", "memory");
+    return number;
+}
+
+void *pp_host_map(int fd, uint64_t offset, size_t size)
+{
+    SysRes mapped = fd < 0 ? VG_(am_mmap_anon_float_valgrind)(VG_PGROUNDUP(size))
+                           : VG_(am_shared_mmap_file_float_valgrind)(
+                                 size, VKI_PROT_READ | VKI_PROT_WRITE, fd, (Off64T)offset);
+    return sr_isError(mapped) ? NULL : (void *)sr_Res(mapped);
+}
+
+void pp_host_unmap(void *memory, size_t size)
+{
+    VG_(am_munmap_valgrind)((Addr)memory, VG_PGROUNDUP(size));
+}
+
+const char *pp_host_getenv(const char *name)
+{
+    return VG_(getenv)(name);
+}
+
+void pp_host_format(char *buffer, size_t size, const char *format, va_list arguments)
+{
+    VG_(vsnprintf)(buffer, (Int)size, format, arguments);
+}
+
+void pp_host_print(const char *line)
+{
+    VG_(printf)("%s", line);
+}
+
+/* Valgrind runs one thread at a time. */
+void pp_host_lock(void)
+{
+}
+
+void pp_host_unlock(void)
+{
+}
+
+/* The linker sends the core's DWARF reader here. Lines are resolved by the report, so reading them
+ * only slows start-up, and Valgrind 3.19 dies on the DWARF 5 that clang writes. */
+void pp_skip_line_tables(void) __asm__("__wrap_vgModuleLocal_read_debuginfo_dwarf3");
+void pp_skip_line_tables(void)
+{
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The guest's loaded ELF files. */
+#ifndef PP_IMAGES_H
+#define PP_IMAGES_H
+
+#include "core.h"
+#include "format.h"
+
+pp_code pp_code_at(Addr address);
+/* By the unwind table, which a stripped file keeps too; 0 if it has no entry at or before. */
+Addr pp_function_start_before(Addr address);
+/* Forgets the files that overlap the range; false if there were none. */
+bool pp_images_unmap(Addr start, Addr end);
+
+#endif

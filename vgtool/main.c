@@ -1,0 +1,163 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The peakprof Valgrind tool: what the core calls, and the life of the process. */
+#include <pub_tool_basics.h>
+#include <pub_tool_options.h>
+#include <pub_tool_vkiscnums.h>
+
+#include "api.h"
+#include "block.h"
+#include "compatibility.h"
+#include "config.h"
+#include "images.h"
+#include "message.h"
+#include "options.h"
+#include "output.h"
+#include "region_tree.h"
+#include "settings.h"
+#include "shadow_stack.h"
+#include "stack_switch.h"
+#include "survey.h"
+#include "watch.h"
+
+static bool exits_by_itself;
+
+static void start_client_code(ThreadId tid, ULong blocks_run)
+{
+    pp_guest_switch(tid);
+    pp_compatibility.blocks_run = blocks_run;
+    pp_compatibility_follow();
+    pp_signal_enter_handler();
+    pp_guest_enter_code();
+}
+
+static void stop_client_code(ThreadId tid, ULong blocks_run)
+{
+    (void)tid;
+    pp_compatibility.blocks_run = blocks_run;
+    pp_guest_leave_code();
+}
+
+static void deliver_signal(ThreadId tid, Int number, Bool on_own_stack)
+{
+    (void)number, (void)on_own_stack;
+    pp_guest_switch(tid);
+    if (pp_compatibility.instrumenting)
+        pp_signal_deliver();
+}
+
+static void return_from_signal(ThreadId tid, Int number)
+{
+    (void)number;
+    pp_guest_switch(tid);
+    pp_signal_return();
+}
+
+static Bool handle_request(ThreadId tid, UWord *arguments, UWord *result)
+{
+    pp_guest_switch(tid);
+    return (pp_protocols & PP_PEAKPROF && pp_api_request(arguments, result)) ||
+           (pp_protocols & PP_CPUTIL && pp_cputil_request(arguments, result)) ||
+           (pp_protocols & PP_CALLGRIND && pp_callgrind_request(arguments, result));
+}
+
+static void unmap(Addr start, SizeT length)
+{
+    if (!pp_images_unmap(start, start + length))
+        return;
+    pp_functions_unmap(start, start + length);
+    pp_shadow_stack_ids_forget();
+}
+
+static void in_child(ThreadId tid)
+{
+    pp_guest_switch(tid);
+    pp_guests_forget();
+    pp_trees_forget();
+    pp_session_forget();
+    pp_shadow_stack_ids_forget();
+    pp_survey_forget();
+}
+
+static void finish(bool complete)
+{
+    if (complete) {
+        pp_session_finish("");
+        return;
+    }
+    const char *path = pp_session.process ? pp_output_finish() : NULL;
+    if (path && !pp_settings.quiet)
+        pp_say("wrote %s (incomplete); read it with `peakprof-report`.", path);
+}
+
+/* A search of PATH tries programs that do not exist, and the process then goes on. */
+static bool will_execute(const char *path)
+{
+    enum { MAY_EXECUTE = 1 };
+    return pp_host_syscall(__NR_access, (long)path, MAY_EXECUTE, 0, 0, 0) == 0;
+}
+
+static void before_syscall(ThreadId tid, UInt number, UWord *arguments, UInt count)
+{
+    (void)tid, (void)count;
+    if (number == __NR_exit_group)
+        exits_by_itself = true;
+    if (number == __NR_execve && will_execute((const char *)arguments[0]))
+        finish(false);
+}
+
+static void after_syscall(ThreadId tid, UInt number, UWord *arguments, UInt count, SysRes result)
+{
+    (void)count;
+    if (number == __NR_prctl && arguments[0] == VKI_PR_SET_NAME && !sr_isError(result)) {
+        pp_guest_switch(tid);
+        pp_guest_suggest_name((const char *)arguments[1]);
+    }
+}
+
+static void at_exit(Int status)
+{
+    (void)status;
+    /* Even with nothing in it, the capture tells which files were searched for a function. */
+    if ((pp_surveying || pp_watch_is_used()) && pp_session_open() && pp_surveying)
+        pp_survey_record();
+    finish(exits_by_itself && pp_api_is_at_rest());
+}
+
+static void after_options(void)
+{
+    /* Either would hide calls from us, and chasing also counts instructions that never ran. */
+    VG_(clo_vex_control).guest_chase = False;
+    VG_(clo_vex_control).iropt_unroll_thresh = 0;
+    pp_options_apply();
+}
+
+static void print_no_debug_options(void)
+{
+    VG_(printf)("    (none)\n");
+}
+
+static void before_options(void)
+{
+    VG_(details_name)("peakprof");
+    VG_(details_version)(PP_VERSION);
+    VG_(details_description)("a profiler of the worst iteration");
+    VG_(details_copyright_author)("By the peakprof authors, under the GNU GPL.");
+    VG_(details_bug_reports_to)("the peakprof authors");
+    VG_(details_avg_translation_sizeB)(220);
+    VG_(clo_vex_control).iropt_register_updates_default = VG_(clo_px_file_backed) =
+        VexRegUpdSpAtMemAccess;
+
+    VG_(basic_tool_funcs)(after_options, pp_instrument, at_exit);
+    VG_(needs_command_line_options)(pp_option_take, pp_options_print, print_no_debug_options);
+    VG_(needs_client_requests)(handle_request);
+    VG_(needs_syscall_wrapper)(before_syscall, after_syscall);
+    VG_(track_start_client_code)(start_client_code);
+    VG_(track_stop_client_code)(stop_client_code);
+    VG_(track_pre_deliver_signal)(deliver_signal);
+    VG_(track_post_deliver_signal)(return_from_signal);
+    VG_(track_pre_thread_ll_exit)(pp_guest_exit);
+    VG_(track_die_mem_munmap)(unmap);
+    VG_(atfork)(NULL, NULL, in_child);
+}
+
+VG_DETERMINE_INTERFACE_VERSION(before_options)
