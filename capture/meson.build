@@ -9,6 +9,7 @@ capture_sources = capture_format_sources + files(
   'log.c',
   'message.c',
   'output.c',
+  'path_pattern.c',
   'peaks.c',
   'places.c',
   'recorder.c',
@@ -21,3 +22,5 @@ capture_sources = capture_format_sources + files(
 )
 
 cost_table_sources = files('cost_table.c')
+function_name_sources = files('function_names.c')
+path_pattern_sources = files('files.c', 'path_pattern.c')

@@ -4,9 +4,8 @@
 #define PP_OUTPUT_H
 
 #include "files.h"
+#include "path_pattern.h"
 
-/* Expands %p, %h and %q{VAR}. Returns NULL, or what is wrong with the pattern. */
-const char *pp_expand_path(const char *pattern, char *path, size_t size);
 /* A relative `name` starts where the program did, wherever it has gone since. */
 void pp_anchor_path(char path[PP_PATH_SIZE], const char *name);
 

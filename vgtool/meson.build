@@ -44,7 +44,7 @@ executable(
   capture_sources,
   cost_table_sources,
   vex_names,
-  '../capture/function_names.c',
+  function_name_sources,
   'api.c',
   'caches.c',
   'compatibility.c',
