@@ -240,8 +240,8 @@ struct pp_log_record {
 
 struct pp_tree_node {
     pp_code function;
-    uint32_t parent; /* counted over all of the region's pages */
-    uint32_t reserved;
+    uint32_t parent;     /* counted over all of the region's pages */
+    uint32_t index;      /* its own; only the writer needs it */
     uint64_t iterations; /* in which the path ran */
     struct pp_figures per_call;
     uint64_t histogram[PP_CALL_BUCKETS];

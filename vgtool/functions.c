@@ -5,29 +5,40 @@
 #include "text.h"
 #include "watch.h"
 
-enum entry_kind { UNKNOWN, NO_ENTRY, NAMED_ENTRY, UNNAMED_ENTRY };
-
 struct pp_map pp_called_functions;
 struct pp_map pp_all_functions;
 
-static struct pp_map entry_kinds;
+/* By address: the function that starts there, or `no_function`. */
+static struct pp_map jump_targets;
+static struct pp_function no_function;
 
-static bool is_stub(Addr address)
+struct pp_stub pp_stub_at(Addr address)
 {
-    enum { LONGEST = 16 };
-    const HChar *name;
-    if (VG_(DebugInfo_sect_kind)(NULL, address) == Vg_SectPLT)
-        return true;
-    /* The core knows .plt, but not .plt.got or .plt.sec. */
+    enum { LONGEST = 16, JUMP_SIZE = 6 };
+    struct pp_stub stub = {0, 1};
     if (!VG_(am_is_valid_for_client)(address, LONGEST, VKI_PROT_READ))
-        return false;
+        return stub;
     const uint8_t *code = (const uint8_t *)address;
-    if (pp_same_bytes(code, "\xf3\x0f\x1e\xfa", 4)) /* endbr64 */
+    if (pp_same_bytes(code, "\xf3\x0f\x1e\xfa", 4)) { /* endbr64 */
         code += 4;
+        stub.instructions++;
+    }
     if (*code == 0xf2) /* bnd */
         code++;
-    return pp_same_bytes(code, "\xff\x25", 2) && /* jmp *offset(%rip) */
-           !VG_(get_fnname_if_entry)(VG_(current_DiEpoch)(), address, &name);
+    int32_t offset;
+    VG_(memcpy)(&offset, code + 2, sizeof(offset));
+    if (pp_same_bytes(code, "\xff\x25", 2)) /* jmp *offset(%rip) */
+        stub.slot = (Addr)code + JUMP_SIZE + (Addr)(Word)offset;
+    return stub;
+}
+
+/* The core knows .plt, but not .plt.got or .plt.sec. */
+static bool is_stub(Addr address)
+{
+    const HChar *name;
+    return VG_(DebugInfo_sect_kind)(NULL, address) == Vg_SectPLT ||
+           (pp_stub_at(address).slot &&
+            !VG_(get_fnname_if_entry)(VG_(current_DiEpoch)(), address, &name));
 }
 
 static struct {
@@ -54,31 +65,33 @@ struct pp_function *pp_function_describe(Addr entry)
     return function;
 }
 
-static enum entry_kind classify(Addr target)
+static bool is_entry(Addr target)
 {
     const HChar *name;
     DiEpoch epoch = VG_(current_DiEpoch)();
     if (VG_(get_fnname_if_entry)(epoch, target, &name))
-        return VG_(strstr)(name, ".cold") ? NO_ENTRY : NAMED_ENTRY;
-    if (VG_(get_fnname_raw)(epoch, target, &name))
-        return NO_ENTRY;
-    if (VG_(DebugInfo_sect_kind)(NULL, target) == Vg_SectPLT)
-        return NAMED_ENTRY;
-    if (pp_function_start_before(target) == target)
-        return UNNAMED_ENTRY;
-    return is_stub(target) ? UNNAMED_ENTRY : NO_ENTRY;
+        return !VG_(strstr)(name, ".cold");
+    return !VG_(get_fnname_raw)(epoch, target, &name) &&
+           (pp_function_start_before(target) == target || is_stub(target));
 }
 
-struct pp_function *pp_function_jumped_to(Addr target, bool conditional)
+struct pp_function *pp_function_jumped_to(Addr target)
 {
-    enum entry_kind kind = (enum entry_kind)(uintptr_t)pp_map_get(&entry_kinds, target);
-    if (kind == UNKNOWN) {
-        kind = classify(target);
-        pp_map_set(&entry_kinds, target, (void *)(uintptr_t)kind);
+    struct pp_function *function = pp_map_get(&jump_targets, target);
+    if (PP_UNLIKELY(!function)) {
+        function = is_entry(target) ? pp_function_called(target) : &no_function;
+        pp_map_set(&jump_targets, target, function);
     }
-    /* In stripped code, a branch to what has its own unwind entry is a branch to a cold part. */
-    bool is_entry = kind == NAMED_ENTRY || (kind == UNNAMED_ENTRY && !conditional);
-    return is_entry ? pp_function_called(target) : NULL;
+    return function == &no_function ? NULL : function;
+}
+
+/* In stripped code, a branch to what has its own unwind entry is a branch to a cold part. */
+struct pp_function *pp_function_branched_to(Addr target)
+{
+    const HChar *name;
+    bool is_named = VG_(get_fnname_if_entry)(VG_(current_DiEpoch)(), target, &name) ||
+                    VG_(DebugInfo_sect_kind)(NULL, target) == Vg_SectPLT;
+    return is_named ? pp_function_jumped_to(target) : NULL;
 }
 
 void pp_functions_mark_api(Addr start, Addr end)
@@ -95,7 +108,7 @@ void pp_functions_mark_api(Addr start, Addr end)
 void pp_functions_unmap(Addr start, Addr end)
 {
     pp_map_remove_range(&pp_called_functions, start, end);
-    pp_map_remove_range(&entry_kinds, start, end);
+    pp_map_remove_range(&jump_targets, start, end);
     if (api.start >= start && api.start < end)
         api.end = api.start;
 }

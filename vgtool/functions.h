@@ -35,7 +35,17 @@ PP_INLINE struct pp_function *pp_function_called(Addr entry)
 }
 
 /* NULL unless a function starts at `target`. A compiler's .cold part is none. */
-struct pp_function *pp_function_jumped_to(Addr target, bool conditional);
+struct pp_function *pp_function_jumped_to(Addr target);
+/* The same for a conditional jump. */
+struct pp_function *pp_function_branched_to(Addr target);
+
+/* A PLT entry of the plain kind, which only jumps through `slot`. */
+struct pp_stub {
+    Addr slot; /* 0 for any other code */
+    unsigned instructions;
+};
+
+struct pp_stub pp_stub_at(Addr address);
 
 void pp_functions_mark_api(Addr start, Addr end);
 void pp_functions_unmap(Addr start, Addr end);

@@ -123,7 +123,7 @@ void pp_guest_sync(void)
 {
     if (pp_guest.in_generated_code)
         VG_(get_shadow_regs_area)
-        (pp_guest.tid, (UChar *)pp_guest.raw, SHADOW, 0, PP_INLINE_COUNTERS * sizeof(uint64_t));
+    (pp_guest.tid, (UChar *)pp_guest.raw, SHADOW, 0, PP_INLINE_COUNTERS * sizeof(uint64_t));
 }
 
 uint64_t pp_guest_register(PtrdiffT offset)

@@ -49,12 +49,17 @@ static uint32_t statement_price(const IRStmt *statement)
     }
 }
 
+static Int counter_offset(const struct pp_block *block, unsigned counter)
+{
+    return block->layout->total_sizeB + (Int)(counter * sizeof(uint64_t));
+}
+
 static void flush(struct pp_block *block, struct progress *progress)
 {
-    for (Int counter = 0; counter < PP_INLINE_COUNTERS; counter++) {
+    for (unsigned counter = 0; counter < PP_INLINE_COUNTERS; counter++) {
         if (progress->pending[counter] == 0 && (counter != PP_PRIMARY || progress->primary))
             continue;
-        Int offset = block->layout->total_sizeB + counter * (Int)sizeof(uint64_t);
+        Int offset = counter_offset(block, counter);
         IRExpr *sum = pp_ir_binary(block, Iop_Add64, pp_ir_let(block, IRExpr_Get(offset, Ity_I64)),
                                    pp_ir_word(progress->pending[counter]));
         addStmtToIRSB(block->out, IRStmt_Put(offset, sum));
@@ -75,12 +80,108 @@ static IRExpr **transfer(struct pp_block *block, const struct progress *progress
                          progress->primary);
 }
 
+static void exit_to(struct pp_block *block, IRExpr *guard, Addr target)
+{
+    addStmtToIRSB(block->out,
+                  IRStmt_Exit(guard, Ijk_Boring, IRConst_U64(target), block->layout->offset_IP));
+}
+
+/* 0 if there is nothing to read. */
+static Addr read_word(Addr address)
+{
+    return VG_(am_is_valid_for_client)(address, sizeof(Addr), VKI_PROT_READ)
+               ? *(const Addr *)address
+               : 0;
+}
+
+static void add_if(struct pp_block *block, IRExpr *guard, unsigned counter, uint64_t amount,
+                   struct progress *progress)
+{
+    Int offset = counter_offset(block, counter);
+    IRExpr *before = pp_ir_let(block, IRExpr_Get(offset, Ity_I64));
+    IRExpr *sum = pp_ir_let(
+        block,
+        IRExpr_ITE(guard, pp_ir_binary(block, Iop_Add64, before, pp_ir_word(amount)), before));
+    addStmtToIRSB(block->out, IRStmt_Put(offset, sum));
+    if (counter == PP_PRIMARY)
+        progress->primary = sum;
+}
+
+/* While a bound PLT slot keeps its value, goes straight to the callee and only counts the stub.
+ * That saves a block, a look-up by the core and one of our two helper calls. */
+static void bypass_stub(struct pp_block *block, struct progress progress, Addr address,
+                        bool is_call)
+{
+    struct pp_stub stub = pp_stub_at(address);
+    Addr target = read_word(stub.slot);
+    if (pp_caches.simulated || !VG_(am_is_valid_for_client)(target, 1, VKI_PROT_EXEC))
+        return;
+    struct pp_function *callee = pp_function_called(target);
+    if (callee->flags & (PP_FUNCTION_STUB | PP_FUNCTION_API))
+        return;
+    IRExpr *unchanged = pp_ir_binary(block, Iop_CmpEQ64, pp_ir_load(block, pp_ir_word(stub.slot)),
+                                     pp_ir_word(target));
+    add_if(block, unchanged, pp_model.instructions, stub.instructions, &progress);
+    if (pp_model.counts_cycles)
+        add_if(block, unchanged, pp_model.cycles,
+               pp_model.parameters[PP_BLOCK_COST] + pp_model.loads[Ity_I64 - Ity_INVALID],
+               &progress);
+    IRExpr **arguments = transfer(block, &progress, pp_ir_word((uintptr_t)callee));
+    if (is_call)
+        PP_IR_CALL(block, unchanged, pp_on_call, arguments);
+    else
+        PP_IR_CALL(block, unchanged, pp_on_jump, arguments);
+    exit_to(block, unchanged, target);
+}
+
+static void follow_direct_call(struct pp_block *block, const struct progress *progress, Addr target)
+{
+    struct pp_function *function = pp_function_called(target);
+    if (function->flags & PP_FUNCTION_STUB)
+        bypass_stub(block, *progress, target, true);
+    PP_IR_CALL(block, NULL, pp_on_call, transfer(block, progress, pp_ir_word((uintptr_t)function)));
+}
+
+/* An exit to a constant address is chained, where the core would look a variable one up each
+ * time. `likely` may be 0. */
+static void exit_if_likely(struct pp_block *block, IRExpr *target, Addr likely)
+{
+    if (VG_(am_is_valid_for_client)(likely, 1, VKI_PROT_EXEC))
+        exit_to(block, pp_ir_binary(block, Iop_CmpEQ64, target, pp_ir_word(likely)), likely);
+}
+
+/* Most functions keep returning to the caller that they have at their first return. */
+static Addr likely_return(void)
+{
+    const struct pp_shadow_frame *frame = pp_guest.top;
+    while (frame && !(frame->flags & PP_FRAME_BOUNDARY) && frame[-1].sp == frame->sp)
+        frame--;
+    return frame ? frame->resume : 0;
+}
+
+/* A function pointer in a global variable seldom changes. */
+static Addr likely_target(const IRSB *in)
+{
+    for (Int i = in->stmts_used - 1; i >= 0; i--) {
+        const IRStmt *statement = in->stmts[i];
+        if (statement->tag != Ist_WrTmp || statement->Ist.WrTmp.tmp != in->next->Iex.RdTmp.tmp)
+            continue;
+        const IRExpr *value = statement->Ist.WrTmp.data;
+        if (value->tag == Iex_Load && value->Iex.Load.addr->tag == Iex_Const)
+            return read_word(value->Iex.Load.addr->Iex.Const.con->Ico.U64);
+    }
+    return 0;
+}
+
 static void follow_direct_jump(struct pp_block *block, const struct progress *progress, Addr target,
                                IRExpr *guard)
 {
     if (target == block->next_instruction || target == block->instruction)
         return;
-    struct pp_function *function = pp_function_jumped_to(target, progress->has_branched);
+    struct pp_function *function =
+        progress->has_branched ? pp_function_branched_to(target) : pp_function_jumped_to(target);
+    if (function && function->flags & PP_FUNCTION_STUB && !guard)
+        bypass_stub(block, *progress, target, false);
     if (function)
         PP_IR_CALL(block, guard, pp_on_jump,
                    transfer(block, progress, pp_ir_word((uintptr_t)function)));
@@ -115,14 +216,18 @@ static void follow_end(struct pp_block *block, const struct progress *progress, 
     else if (in->jumpkind == Ijk_Call && !target)
         PP_IR_CALL(block, NULL, pp_on_indirect_call, transfer(block, progress, in->next));
     else if (in->jumpkind == Ijk_Call && target != block->next_instruction)
-        PP_IR_CALL(block, NULL, pp_on_call,
-                   transfer(block, progress, pp_ir_word((uintptr_t)pp_function_called(target))));
+        follow_direct_call(block, progress, target);
     else if (in->jumpkind == Ijk_Boring && !target)
         follow_indirect_jump(block, progress, in->next);
     else if (in->jumpkind == Ijk_Boring)
         follow_direct_jump(block, progress, target, NULL);
     else if (in->jumpkind == Ijk_NoDecode && target && *(const uint8_t *)target == EVEX_PREFIX)
         PP_IR_CALL(block, NULL, explain_avx512, mkIRExprVec_0());
+    bool is_transfer =
+        in->jumpkind == Ijk_Ret || in->jumpkind == Ijk_Call || in->jumpkind == Ijk_Boring;
+    if (is_transfer && in->next->tag == Iex_RdTmp)
+        exit_if_likely(block, in->next,
+                       in->jumpkind == Ijk_Ret ? likely_return() : likely_target(in));
 }
 
 static void instrument_statement(struct pp_block *block, struct progress *progress,

@@ -125,8 +125,8 @@ bool pp_model_dump(const char *path)
            "# cputil skips the lines that start with \"" PP_TABLE_EXTENSION "\".\n");
     for (size_t i = 0; i < PP_PARAMETERS; i++)
         VG_(fprintf)
-        (file, "%s%u\t%s\n", i == PP_DIVISOR ? "" : PP_TABLE_EXTENSION " ", pp_model.parameters[i],
-         parameter_names[i]);
+    (file, "%s%u\t%s\n", i == PP_DIVISOR ? "" : PP_TABLE_EXTENSION " ", pp_model.parameters[i],
+     parameter_names[i]);
     for (size_t i = 0; i < pp_model_entry_count; i++)
         VG_(fprintf)(file, "%u\t%s\n", *pp_model_entries[i].value, pp_model_entries[i].name);
     VG_(fclose)(file);

@@ -54,7 +54,7 @@ static bool append(struct pp_tree *tree, const struct pp_region *region, uint32_
         tree->pages[tree->page_count++] = page;
     }
     *node_at(tree, tree->node_count) =
-        (struct pp_tree_node){.function = function, .parent = parent};
+        (struct pp_tree_node){.function = function, .parent = parent, .index = tree->node_count};
     struct pp_tree_record *page = tree->pages[tree->node_count++ / PP_TREE_PAGE_NODES];
     PP_PUBLISH(page->count, page->count + 1);
     return true;
@@ -71,6 +71,7 @@ static uint32_t find_child(const struct pp_tree *tree, uint32_t parent, pp_code 
 }
 
 /* Leaves `total` NULL for a node whose cost an ancestor holds already. */
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than a tree */
 static void link_node(struct pp_track *track, const struct pp_region *region, struct pp_node *node)
 {
     struct pp_tree *tree = track->tree;
@@ -80,11 +81,14 @@ static void link_node(struct pp_track *track, const struct pp_region *region, st
             node->total = node_at(tree, 0);
         return;
     }
+    if (!node->parent->total)
+        link_node(track, region, node->parent);
     if (!node->parent->total || node->parent->total->function == PP_CODE_FOLDED)
         return;
-    uint32_t parent = node->parent->total_index;
+    uint32_t parent = node->parent->total->index;
     uint32_t index = find_child(tree, parent, function);
     if (!index && tree->node_count >= PP_MAX_TREE_NODES) {
+        track->folded = true;
         function = PP_CODE_FOLDED;
         index = find_child(tree, parent, function);
     }
@@ -92,7 +96,6 @@ static void link_node(struct pp_track *track, const struct pp_region *region, st
         index = tree->node_count - 1;
         pp_map_set(&tree->children, child_key(parent, function), (void *)(uintptr_t)index);
     }
-    node->total_index = index;
     node->total = index ? node_at(tree, index) : NULL;
 }
 
@@ -105,27 +108,48 @@ static void unlink_nodes(struct pp_track *track)
     track->generation = track->tree->generation;
 }
 
+PP_INLINE struct pp_tree_node *total_of(struct pp_track *track, const struct pp_region *region,
+                                        struct pp_node *node, uint32_t commit)
+{
+    if (PP_UNLIKELY(!node->total))
+        link_node(track, region, node);
+    if (PP_LIKELY(node->total))
+        node->total->iterations += node->counted_in != commit;
+    node->counted_in = commit;
+    return node->total;
+}
+
+static void commit_tallies(struct pp_track *track, const struct pp_region *region, uint32_t commit)
+{
+    struct pp_node *node = &track->root;
+    do {
+        struct pp_tree_node *total = total_of(track, region, node, commit);
+        const struct pp_tally *tally = node->tally;
+        if (!total)
+            continue;
+        pp_figures_merge(&total->per_call, &tally->per_call);
+        unsigned last = pp_call_bucket(tally->per_call.max);
+        for (unsigned i = pp_call_bucket(pp_figures_min(&tally->per_call)); i <= last; i++)
+            total->histogram[i] += tally->histogram[i];
+    } while ((node = node->tally->next) != &track->root);
+}
+
 void pp_tree_commit(struct pp_track *track, const struct pp_region *region)
 {
+    static uint32_t commits;
+    uint32_t commit = ++commits;
     if (track->tree->epoch != pp_session.epoch)
         restart(track->tree);
     if (track->generation != track->tree->generation)
         unlink_nodes(track);
-    bool folded = track->folded;
-    struct pp_node *node = &track->root;
-    do {
-        if (PP_UNLIKELY(!node->total))
-            link_node(track, region, node);
-        struct pp_tree_node *total = node->total;
-        if (PP_UNLIKELY(!total))
-            continue;
-        folded |= total->function == PP_CODE_FOLDED;
-        total->iterations++;
-        pp_figures_merge(&total->per_call, &node->per_call);
-        unsigned last = pp_call_bucket(node->per_call.max);
-        for (unsigned i = pp_call_bucket(pp_figures_min(&node->per_call)); i <= last; i++)
-            total->histogram[i] += node->histogram[i];
-    } while ((node = node->next_touched) != &track->root);
-    if (folded)
+    if (track->last_tallied)
+        commit_tallies(track, region, commit);
+    /* Backwards, so that a reader never finds a child with more than its parent has. */
+    for (const struct pp_finished_call *call = track->next_call; call-- > track->calls;) {
+        struct pp_tree_node *total = total_of(track, region, call->node, commit);
+        if (PP_LIKELY(total))
+            pp_add_call(&total->per_call, total->histogram, call->cost);
+    }
+    if (track->folded)
         pp_incident(PP_TREE_FOLDED, region);
 }

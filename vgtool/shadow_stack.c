@@ -42,16 +42,16 @@ struct pp_shadow_frame *pp_frame_push(struct pp_function *function, Addr resume,
     return push(function, resume, sp);
 }
 
-PP_INLINE void enter_nodes(const struct pp_function *function, uint64_t count)
+static PP_NOINLINE void enter_nodes(const struct pp_function *function, uint64_t count)
 {
     for (struct pp_track *track = pp_guest.growing_tracks; track; track = track->next)
         pp_track_enter(track, function, count);
 }
 
-PP_INLINE void leave_nodes(uint64_t count)
+static PP_NOINLINE void leave_nodes(uint64_t count)
 {
     for (struct pp_track *track = pp_guest.tracks; track; track = track->next)
-        pp_track_leave(track, count);
+        pp_track_leave(track, pp_guest.depth, count);
 }
 
 void pp_frame_show(void)
@@ -154,7 +154,11 @@ PP_INLINE void call(struct pp_function *function, Addr resume, Addr sp, uint64_t
         return;
     }
     push(function, resume, sp);
-    enter_nodes(function, raw + pp_guest.offset[PP_PRIMARY]);
+    struct pp_track *track = pp_guest.growing_tracks;
+    if (PP_LIKELY(track && !track->next))
+        pp_track_enter(track, function, raw + pp_guest.offset[PP_PRIMARY]);
+    else if (track)
+        enter_nodes(function, raw + pp_guest.offset[PP_PRIMARY]);
 }
 
 void pp_on_call(struct pp_function *function, Addr resume, Addr sp, uint64_t raw)
@@ -167,20 +171,25 @@ void pp_on_indirect_call(Addr target, Addr resume, Addr sp, uint64_t raw)
     call(pp_function_called(target), resume, sp, raw);
 }
 
+static PP_NOINLINE void unwind_to(const struct pp_shadow_frame *frame, uint64_t raw)
+{
+    pp_guest.raw[PP_PRIMARY] = raw;
+    while (pp_guest.top != frame)
+        pp_frame_pop(false);
+}
+
 void pp_on_jump(struct pp_function *function, Addr resume, Addr sp, uint64_t raw)
 {
     const struct pp_shadow_frame *frame = pp_guest.top;
     if (frame->sp != sp || frame->flags & PP_FRAME_STUB)
         return;
     /* Functions that jump to each other in a circle are a loop, and must not pile up. */
-    for (; frame->sp == sp && !(frame->flags & PP_FRAME_BOUNDARY); frame--) {
-        if (frame->function == function) {
-            pp_guest.raw[PP_PRIMARY] = raw;
-            while (pp_guest.top != frame)
-                pp_frame_pop(false);
+    do {
+        if (PP_UNLIKELY(frame->function == function)) {
+            unwind_to(frame, raw);
             return;
         }
-    }
+    } while (!(frame->flags & PP_FRAME_BOUNDARY) && (--frame)->sp == sp);
     call(function, resume, sp, raw);
 }
 
@@ -214,7 +223,7 @@ void pp_on_indirect_jump(Addr target, Addr resume, Addr sp, uint64_t raw)
     if (frame->flags & PP_FRAME_STUB || (frame->flags & PP_FRAME_RESOLVER && sp == frame->sp)) {
         leave_stub(frame, target, sp);
     } else if (sp == frame->sp) {
-        struct pp_function *function = pp_function_jumped_to(target, false);
+        struct pp_function *function = pp_function_jumped_to(target);
         if (function)
             pp_on_jump(function, resume, sp, raw);
     } else {
@@ -242,15 +251,22 @@ static PP_NOINLINE void return_specially(Addr target, Addr sp, uint64_t raw)
 
 void pp_on_return(Addr target, Addr sp, uint64_t raw)
 {
-    const struct pp_shadow_frame *frame = pp_guest.top;
-    if (PP_UNLIKELY(frame->resume != target || frame->sp + sizeof(Addr) != sp ||
-                    (frame->flags | pp_guest.holds))) {
-        return_specially(target, sp, raw);
-        return;
+    struct pp_track *track = pp_guest.tracks;
+    for (const struct pp_shadow_frame *frame = pp_guest.top;; frame--) {
+        if (PP_UNLIKELY(frame->sp + sizeof(Addr) != sp || (frame->flags | pp_guest.holds) ||
+                        (track && track->next) ||
+                        (frame->resume != target && frame[-1].sp != frame->sp))) {
+            return_specially(target, sp, raw);
+            return;
+        }
+        uint32_t depth = pp_guest.depth--;
+        bool is_last = frame->resume == target;
+        pp_guest.top--;
+        if (track)
+            pp_track_leave(track, depth, raw + pp_guest.offset[PP_PRIMARY]);
+        if (PP_LIKELY(is_last))
+            return;
     }
-    leave_nodes(raw + pp_guest.offset[PP_PRIMARY]);
-    pp_guest.top--;
-    pp_guest.depth--;
 }
 
 uint32_t pp_shadow_stack_id(uint32_t depth, pp_code innermost)

@@ -165,13 +165,13 @@ void pp_stack_switch(Addr target, Addr sp)
         resume(fiber, sp);
         return;
     }
-    struct pp_function *function = pp_function_jumped_to(target, true);
+    struct pp_function *function = pp_function_jumped_to(target);
     if (!function && sp < pp_guest.top->sp && pp_guest.top->sp - sp < VKI_PAGE_SIZE)
         return; /* within the function, right after its prologue */
     uint32_t call = find_call(pp_guest.frames, pp_guest.depth, sp);
     if (call)
         unwind_to(call - 1);
-    else if ((function = pp_function_jumped_to(target, false)))
+    else if (function)
         start_fiber(function, sp);
     else if (parked_count && (fiber = search_parked(sp)))
         resume(fiber, sp);
