@@ -45,8 +45,7 @@ struct pp_recorder *pp_guest_lane(enum pp_lane lane)
     if (PP_UNLIKELY(!pp_guest.lanes[lane])) {
         struct pp_recorder *recorder =
             spare_count ? spare_lanes[--spare_count] : pp_host_map(-1, 0, sizeof(*recorder));
-        if (!recorder)
-            VG_(out_of_memory_NORETURN)("peakprof", sizeof(*recorder));
+        tl_assert2(recorder, "out of memory");
         if (pp_guest.serial == UINT32_MAX)
             pp_guest.serial = next_serial++;
         pp_recorder_init(recorder, pp_guest.serial, pp_guest.name[0] ? pp_guest.name : NULL);

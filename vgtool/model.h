@@ -21,7 +21,7 @@ enum pp_parameter {
     PP_PARAMETERS = PP_LL_GEOMETRY + 3,
 };
 
-enum { PP_OPERATIONS = Iop_LAST - Iop_INVALID, PP_TYPES = 32 };
+enum { PP_OPERATIONS = Iop_LAST - Iop_INVALID + 1, PP_TYPES = 32 };
 
 struct pp_model {
     uint64_t primary_divisor; /* 1 unless cycles are primary */

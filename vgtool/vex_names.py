@@ -13,7 +13,7 @@ def main(header: str, output: str) -> None:
     for macro, prefix in (("TYPE", "Ity"), ("OPERATION", "Iop")):
         members = code[code.index(f"{prefix}_INVALID"):].split("}")[0]
         names = re.findall(rf"\b{prefix}_\w+", members)[1:]
-        lines += [f"{macro}({name})\n" for name in names if name != "Iop_LAST"]
+        lines += [f"{macro}({name})\n" for name in names]
     pathlib.Path(output).write_text("".join(lines))
 
 
