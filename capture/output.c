@@ -124,11 +124,33 @@ static int rescue_dead_capture(void)
     return pp_file_remove(output.path);
 }
 
+/* Once a live file is gone, anybody may put a link or a file of theirs under its name. */
+static int open_live_file(void)
+{
+    struct pp_file_info target;
+    return pp_file_inspect(-1, output.scratch, &target) == 0 && target.kind == PP_FILE_REGULAR &&
+                   target.owned
+               ? pp_file_open(output.scratch, PP_OPEN_READ)
+               : -ENOENT;
+}
+
+static int move_to_previous(bool live, bool readable)
+{
+    pp_format(output.previous, sizeof(output.previous), "%s.prev", output.path);
+    if (live)
+        return readable ? rescue_dead_capture() : pp_file_remove(output.path);
+    int error = pp_file_rename(output.path, output.previous);
+    output.remove_previous = !error;
+    return error;
+}
+
 /* Moves an earlier run's file out of the way. -EEXIST: it belongs to a process of this run. */
 static int set_aside(const struct pp_file_info *found)
 {
     bool live = found->kind == PP_FILE_LINK && links_to_live_file(output.path);
-    int fd = live || found->kind == PP_FILE_REGULAR ? pp_file_open(output.path, PP_OPEN_READ) : -1;
+    int fd = live                             ? open_live_file()
+             : found->kind == PP_FILE_REGULAR ? pp_file_open(output.path, PP_OPEN_READ)
+                                              : -1;
     struct pp_file_info now;
     /* The lock both detects a running owner and keeps two newcomers from racing. */
     bool taken = (fd >= 0 && (pp_file_lock(fd) == -EAGAIN || is_own_capture(fd))) ||
@@ -136,13 +158,7 @@ static int set_aside(const struct pp_file_info *found)
                  (found->size && found->modified > pp_settings.started_ns &&
                   found->modified < pp_wall_clock_ns()) ||
                  pp_file_inspect(-1, output.path, &now) != 0 || now.identity != found->identity;
-    int error = -EEXIST;
-    if (!taken) {
-        pp_format(output.previous, sizeof(output.previous), "%s.prev", output.path);
-        output.remove_previous = !live || fd < 0;
-        error = output.remove_previous ? pp_file_rename(output.path, output.previous)
-                                       : rescue_dead_capture();
-    }
+    int error = taken ? -EEXIST : move_to_previous(live, fd >= 0);
     if (fd >= 0)
         pp_file_close(fd);
     return error;

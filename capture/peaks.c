@@ -78,9 +78,10 @@ void pp_peaks_clear(struct pp_row *row)
 }
 
 /* Iterations of a recursive region end out of order, so this looks past the ones still open. */
-static struct pp_kept_slot *find_kept_slot(struct pp_row *row, uint64_t iteration)
+static struct pp_kept_slot *find_kept_slot(const struct pp_row *row, struct pp_kept_slot *first,
+                                           uint64_t iteration)
 {
-    for (struct pp_kept_slot *slot = row->next_kept;
+    for (struct pp_kept_slot *slot = first;
          slot && slot->setting && slot->setting->iteration <= iteration; slot = slot->next)
         if (slot->setting->iteration == iteration &&
             pp_region_matches(row->region, slot->setting->where, row->record->thread))
@@ -90,7 +91,7 @@ static struct pp_kept_slot *find_kept_slot(struct pp_row *row, uint64_t iteratio
 
 bool pp_peaks_want_kept(struct pp_row *row, uint64_t iteration)
 {
-    bool wanted = find_kept_slot(row, iteration) != NULL;
+    bool wanted = find_kept_slot(row, row->next_kept, iteration) != NULL;
     bool outermost = row->record->begun == row->record->closed + 1;
     if (outermost && !wanted) {
         struct pp_kept_slot *next = row->next_kept;
@@ -182,11 +183,12 @@ static bool keeps_dump(const struct pp_row *row, uint32_t dump)
 
 uint32_t pp_peaks_offer(struct pp_row *row, const struct pp_detail *detail)
 {
-    struct pp_kept_slot *kept = find_kept_slot(row, detail->iteration);
-    if (kept) {
+    struct pp_kept_slot *kept = find_kept_slot(row, row->next_kept, detail->iteration);
+    if (kept)
         write_slot(row, &kept->record, PP_PEAK_KEPT, detail);
+    /* Several entries may name one iteration. */
+    for (; kept; kept = find_kept_slot(row, kept->next, detail->iteration))
         PP_STORE(kept->setting->reached, true);
-    }
     if (detail->iteration < pp_settings.warmup)
         return 0;
     if (row->slowest[0] && detail->values[pp_session.ns_metric] >= row->time_threshold) {

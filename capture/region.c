@@ -39,6 +39,15 @@ static void apply_budget_setting(struct pp_region *region, const struct pp_budge
         region->budgets[metric] = budget->limit;
 }
 
+/* Not at creation: a region may be named before the metrics are known. */
+static void apply_settings(struct pp_region *region)
+{
+    for (size_t i = 0; i < pp_settings.budget_count && !region->has_settings; i++)
+        if (pp_equals(pp_settings.budgets[i].region, region->name))
+            apply_budget_setting(region, &pp_settings.budgets[i]);
+    region->has_settings = true;
+}
+
 static struct pp_region *create(struct pp_span name)
 {
     struct pp_region *region =
@@ -50,9 +59,6 @@ static struct pp_region *create(struct pp_span name)
     pp_copy(region->name, name.length + 1, name);
     for (size_t i = 0; i < PP_MAX_METRICS; i++)
         region->budgets[i] = PP_NO_BUDGET;
-    for (size_t i = 0; i < pp_settings.budget_count && !pp_session.disabled; i++)
-        if (pp_equals(pp_settings.budgets[i].region, region->name))
-            apply_budget_setting(region, &pp_settings.budgets[i]);
     region->index = region_count;
     pp_region_record(region);
     struct pp_region **bucket = &buckets[pp_hash_text(name) % BUCKETS];
@@ -95,6 +101,7 @@ bool pp_region_record(struct pp_region *region)
 {
     pp_host_lock();
     if (!region->record && pp_session_open()) {
+        apply_settings(region);
         size_t size = pp_span_of(region->name).length + 1;
         struct pp_region_record *record = pp_store_add(sizeof(*record) + size);
         if (record) {

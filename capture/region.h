@@ -17,6 +17,7 @@ struct pp_row;
 
 struct pp_region {
     uint32_t index;
+    bool has_settings;
     uint64_t budgets[PP_MAX_METRICS];
     struct pp_region_record *record; /* NULL until the capture has it */
     struct pp_row *rows;

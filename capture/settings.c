@@ -55,13 +55,25 @@ unsigned pp_setting_choice(const char *name, const char *choices)
     return (unsigned)PP_MAX(index, 0);
 }
 
+static bool ends_in_hertz(struct pp_span text)
+{
+    return text.length > 2 && pp_is_word(pp_skip(text, text.length - 2), "hz");
+}
+
+static struct pp_span without_hertz(const char *name, struct pp_span value)
+{
+    if (ends_in_hertz(pp_span_of(name)) && ends_in_hertz(value))
+        value.length -= 2;
+    return value;
+}
+
 uint64_t pp_setting_count(const char *name, uint64_t fallback, uint64_t min, uint64_t max)
 {
     struct pp_span value = pp_trim(pp_span_of(pp_host_getenv(name)));
     if (value.length == 0 || (fallback == 0 && pp_parse_flag(value) == 0))
         return fallback;
     uint64_t count = 0;
-    const char *problem = pp_parse_count(value, &count);
+    const char *problem = pp_parse_count(without_hertz(name, value), &count);
     if (!problem && count >= min && count <= max)
         return count;
     pp_warn("%s=%s: %s; valid values: %llu to %llu. Using %llu.", name, pp_excerpt(value).text,
@@ -83,6 +95,16 @@ static void read_output(void)
     pp_settings.live_folder = folder ? folder : "/dev/shm";
 }
 
+/* Whether the comma before `rest` lies inside a number, as in step:1,531. */
+static bool continues_number(struct pp_span rest)
+{
+    struct pp_span next = rest;
+    struct pp_span group = pp_split(&next, ",;\n");
+    return group.length == 3 && group.start == rest.start && rest.start[-1] == ',' &&
+           pp_is_digit(group.start[0]) && pp_is_digit(group.start[1]) &&
+           pp_is_digit(group.start[2]);
+}
+
 /* A region's name may hold commas, so an entry ends only behind `:NUMBER`. */
 static bool next_keep(struct pp_span *list, struct pp_keep_setting *keep)
 {
@@ -95,8 +117,8 @@ static bool next_keep(struct pp_span *list, struct pp_keep_setting *keep)
             continue;
         }
         entry.length = (size_t)(piece.start + piece.length - entry.start);
-        if (pp_split_last(entry, ':', &keep->where, &number) && keep->where.length &&
-            !pp_parse_count(number, &keep->iteration))
+        if (!continues_number(*list) && pp_split_last(entry, ':', &keep->where, &number) &&
+            keep->where.length && !pp_parse_count(number, &keep->iteration))
             return true;
     }
     if (entry.length)

@@ -205,7 +205,7 @@ PEAKPROF_STUB_ int peakprof_region_get_stats(peakprof_region *region, peakprof_s
     (void)region;
     if (stats) {
         size_t size = stats->size;
-        __builtin_memset(stats, 0, sizeof(*stats));
+        __builtin_memset(stats, 0, size < sizeof(*stats) ? size : sizeof(*stats));
         stats->size = size;
     }
     return 0;

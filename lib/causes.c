@@ -7,6 +7,7 @@
 
 #include "clock.h"
 #include "message.h"
+#include "session.h"
 #include "settings.h"
 
 enum {
@@ -44,9 +45,10 @@ static int open_rings(struct pp_causes *causes)
 
 static void note_refusal(int error)
 {
-    pp_note("the cause of peaks is unknown (%s). PEAKPROF_CAUSES=rusage finds it with system "
+    pp_note("the cause of peaks is unknown (%s); %s is still measured. PEAKPROF_CAUSES=rusage "
+            "finds it with system "
             "calls at each begin and end.",
-            pp_perf_refusal(error));
+            pp_perf_refusal(error), pp_session.description.metrics[0]);
 }
 
 enum pp_cause_source pp_causes_choose(void)

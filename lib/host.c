@@ -3,6 +3,7 @@
 #include "host.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -12,13 +13,20 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "files.h"
 #include "library.h"
+
+/* What the lock's holder had before, and gets back. */
+struct holder {
+    sigset_t signals;
+    int cancel_state;
+    int error;
+};
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static PP_THREAD_LOCAL unsigned lock_depth;
-static sigset_t holder_signals;
-static int holder_cancel_state;
-static int holder_errno;
+static struct holder holder;
+static uint64_t first_stderr;
 
 long pp_host_syscall(long number, long a, long b, long c, long d, long e)
 {
@@ -54,9 +62,32 @@ void pp_host_format(char *buffer, size_t size, const char *format, va_list argum
     vsnprintf(buffer, size, format, arguments);
 }
 
+static uint64_t stderr_identity(void)
+{
+    struct pp_file_info info;
+    return pp_file_inspect(STDERR_FILENO, NULL, &info) == 0 ? info.identity : UINT64_MAX;
+}
+
+void pp_host_note_stderr(void)
+{
+    if (!first_stderr)
+        first_stderr = stderr_identity();
+}
+
+/* Once a daemon has closed descriptor 2, the next file or socket that it opens gets that number. */
+static bool stderr_takes_messages(void)
+{
+    if (!first_stderr || first_stderr == stderr_identity())
+        return true;
+    long flags = pp_host_syscall(SYS_fcntl, STDERR_FILENO, F_GETFL, 0, 0, 0);
+    return flags >= 0 && flags & O_APPEND && (flags & O_ACCMODE) == O_WRONLY;
+}
+
 /* A closed pipe or a file size limit behind stderr must not kill the host. */
 void pp_host_print(const char *line)
 {
+    if (!stderr_takes_messages())
+        return;
     sigset_t fatal;
     sigset_t before;
     sigemptyset(&fatal);
@@ -70,48 +101,94 @@ void pp_host_print(const char *line)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
+/* A real-time thread that waits lends the holder its priority. */
+static void create_mutex(void)
+{
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
+    if (pthread_mutex_init(&mutex, &attributes) != 0)
+        pthread_mutex_init(&mutex, NULL);
+    pthread_mutexattr_destroy(&attributes);
+}
+
+static void restore(struct holder before)
+{
+    errno = before.error;
+    pthread_setcancelstate(before.cancel_state, NULL);
+    pthread_sigmask(SIG_SETMASK, &before.signals, NULL);
+}
+
 /* A handler that marks a region, or a cancellation, must never find the lock held. */
-void pp_host_lock(void)
+static bool acquire(int (*lock)(pthread_mutex_t *))
 {
     static const int synchronous[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGSYS, SIGTRAP, SIGABRT};
-    if (lock_depth) {
-        lock_depth++;
-        return;
-    }
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct holder before = {.error = errno};
     sigset_t blocked;
-    sigset_t before;
-    int cancel_state;
-    sigemptyset(&before);
     sigfillset(&blocked);
     for (size_t i = 0; i < PP_COUNT(synchronous); i++)
         sigdelset(&blocked, synchronous[i]);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    pthread_mutex_lock(&mutex);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before.signals);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before.cancel_state);
+    pthread_once(&once, create_mutex);
+    if (lock(&mutex) == EBUSY) {
+        restore(before);
+        return false;
+    }
     lock_depth = 1;
-    holder_signals = before;
-    holder_cancel_state = cancel_state;
-    holder_errno = errno;
+    holder = before;
+    return true;
+}
+
+void pp_host_lock(void)
+{
+    if (lock_depth)
+        lock_depth++;
+    else
+        acquire(pthread_mutex_lock);
+}
+
+bool pp_host_try_lock(void)
+{
+    return !lock_depth && acquire(pthread_mutex_trylock);
 }
 
 void pp_host_unlock(void)
 {
     if (--lock_depth)
         return;
-    sigset_t before = holder_signals;
-    int cancel_state = holder_cancel_state;
-    errno = holder_errno;
+    struct holder before = holder;
     pthread_mutex_unlock(&mutex);
-    pthread_setcancelstate(cancel_state, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    restore(before);
+}
+
+void pp_host_without_lock(void (*action)(void *), void *argument)
+{
+    struct holder before = holder;
+    unsigned depth = lock_depth;
+    lock_depth = 0;
+    pthread_mutex_unlock(&mutex);
+    action(argument);
+    pthread_mutex_lock(&mutex);
+    lock_depth = depth;
+    holder = before;
+}
+
+/* The mutex names its owner by a thread id, which the child does not share. */
+void pp_host_lock_forked(void)
+{
+    pthread_mutex_unlock(&mutex);
+    create_mutex();
+    pthread_mutex_lock(&mutex);
 }
 
 bool pp_host_thread_blocks(int signal_number)
 {
-    return sigismember(&holder_signals, signal_number) == 1;
+    return sigismember(&holder.signals, signal_number) == 1;
 }
 
 bool pp_host_maybe_in_handler(void)
 {
-    return !sigisemptyset(&holder_signals);
+    return !sigisemptyset(&holder.signals);
 }

@@ -34,6 +34,14 @@ void pp_fall_back(void);
 void pp_callback_set(peakprof_peak_callback callback, void *context);
 void pp_callback_run(const char *region, const char *thread, uint64_t cost, uint64_t iteration);
 
+/* Messages go to this stderr, or to a log that takes its place, and to nothing else. */
+void pp_host_note_stderr(void);
+bool pp_host_try_lock(void);
+/* For the holder. The loader runs constructors, which may mark regions, under a lock of its own; so
+ * whoever needs the loader lets go of ours. Signals and cancellation stay off. */
+void pp_host_without_lock(void (*action)(void *), void *argument);
+void pp_host_lock_forked(void);
+
 /* With the lock held, these judge by the signals that were blocked when it was taken. */
 bool pp_host_thread_blocks(int signal_number);
 bool pp_host_maybe_in_handler(void);

@@ -33,7 +33,8 @@ static void gather_evidence(struct pp_thread *thread)
 
 void pp_measure_pause(struct pp_thread *thread)
 {
-    read_totals(thread, thread->paused_at, PP_CLOSING);
+    if (!thread->pauses)
+        read_totals(thread, thread->paused_at, PP_CLOSING);
     gather_evidence(thread);
     thread->read_last_by = NULL;
     thread->pauses++;
@@ -193,6 +194,8 @@ static uint64_t finish(struct pp_thread *thread, uint32_t region, struct pp_call
         pp_callback_run(name, recorder->name, values[0], number);
     if (pausing && pp_this_thread)
         pp_measure_resume(thread);
+    else if (pausing) /* in a child that the callback forked */
+        thread->pauses--;
     return values[0];
 }
 

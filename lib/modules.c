@@ -9,6 +9,7 @@
 #include <sys/auxv.h>
 
 #include "host.h"
+#include "library.h"
 #include "places.h"
 #include "store.h"
 #include "text.h"
@@ -176,20 +177,33 @@ static const struct pp_module *add(const struct object *object)
     return module;
 }
 
-const struct pp_module *pp_module_at(uintptr_t address)
+static const struct pp_module *look_up(uintptr_t address, bool may_wait)
 {
     struct object object;
     if (!find_object(address, &object))
         return NULL;
     const struct pp_module *module = find_known(&object);
-    if (!module) {
+    if (module)
+        return module;
+    if (may_wait)
         pp_host_lock();
-        module = find_known(&object);
-        if (!module)
-            module = add(&object);
-        pp_host_unlock();
-    }
+    else if (!pp_host_try_lock())
+        return NULL;
+    module = find_known(&object);
+    if (!module)
+        module = add(&object);
+    pp_host_unlock();
     return module;
+}
+
+const struct pp_module *pp_module_at(uintptr_t address)
+{
+    return look_up(address, true);
+}
+
+const struct pp_module *pp_module_at_without_waiting(uintptr_t address)
+{
+    return look_up(address, false);
 }
 
 pp_code pp_module_code(const struct pp_module *module, uintptr_t address)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -50,6 +51,12 @@ static bool always_advances(const char *metric)
     return false;
 }
 
+static const char *error_text(int status)
+{
+    const char *text = pp_papi.strerror(status);
+    return text ? text : "unknown PAPI error";
+}
+
 static int probe(uint32_t type, uint64_t config)
 {
     int fd = pp_perf_open(&(struct perf_event_attr){.type = type, .config = config, .disabled = 1});
@@ -66,7 +73,6 @@ static void explain(struct pp_span event, int status, char reason[PP_REASON_SIZE
                   : hardware ? probe(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES)
                              : probe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
     const PAPI_component_info_t *cpu = pp_papi.get_component_info(0);
-    const char *text = pp_papi.strerror(status);
     if (refusal)
         pp_format(reason, PP_REASON_SIZE, "%s", pp_perf_refusal(refusal));
     else if (cpu && cpu->disabled && cpu->disabled != PAPI_EDELAY_INIT)
@@ -75,7 +81,7 @@ static void explain(struct pp_span event, int status, char reason[PP_REASON_SIZE
                   "newer than this PAPI: %s",
                   cpu->disabled_reason);
     else
-        pp_format(reason, PP_REASON_SIZE, "%s%s", text ? text : "unknown PAPI error",
+        pp_format(reason, PP_REASON_SIZE, "%s%s", error_text(status),
                   status == PAPI_ECNFLCT || status == PAPI_ECOUNT
                       ? "; too few counters, and peakprof never multiplexes"
                       : "");
@@ -155,7 +161,7 @@ static void start_thread(struct pp_counters *counters)
     if (status != PAPI_OK)
         pp_warn("PAPI cannot start on a thread (%s); its iterations are dropped and counted, and "
                 "the other threads go on measuring %s.",
-                pp_papi.strerror(status), pp_session.description.metrics[0]);
+                error_text(status), pp_session.description.metrics[0]);
 }
 
 static PP_NOINLINE void recover(struct pp_counters *counters, int status)
@@ -163,7 +169,7 @@ static PP_NOINLINE void recover(struct pp_counters *counters, int status)
     pp_host_lock();
     pp_warn("PAPI could not read its counters (%s); the iterations then open are dropped and "
             "counted, and %s is measured afresh.",
-            pp_papi.strerror(status), pp_session.description.metrics[0]);
+            error_text(status), pp_session.description.metrics[0]);
     /* Restarting each time would put set-up into every iteration. */
     static unsigned restarts;
     if (restarts++ < 1000) {
@@ -179,6 +185,9 @@ static bool read_counters(struct pp_counters *counters, uint64_t *totals, enum p
     if (edge == PP_CLOSING)
         totals[event_count] = pp_clock_ns();
     bool sound = counters->running;
+    /* PAPI calls read(), which would act on a pending cancellation. */
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     for (unsigned i = 0; i < set_count && counters->running; i++) {
         long long counts[MAX_EVENTS];
         int status = pp_papi.read(counters->event_sets[i], counts);
@@ -193,6 +202,7 @@ static bool read_counters(struct pp_counters *counters, uint64_t *totals, enum p
             counters->last[metric] = (uint64_t)counts[k];
         }
     }
+    pthread_setcancelstate(cancel_state, NULL);
     for (unsigned i = 0; i < event_count; i++)
         totals[i] = counters->last[i];
     if (edge == PP_OPENING)
@@ -253,6 +263,9 @@ static bool choose_event(struct pp_span typed, char reason[PP_REASON_SIZE])
             metric = aliases[i].metric;
         }
     }
+    if (pp_is_word(typed, "ns") && event_count == 0)
+        pp_warn("PEAKPROF_EVENTS: ns cannot be primary beside events, so the first event is; the "
+                "slowest iteration is kept as well.");
     if (pp_session_find_metric(pp_span_of(metric)) >= 0 || pp_is_word(typed, "ns"))
         return true;
     if (event_count == MAX_EVENTS || needs_kernel_domain(event)) {
@@ -299,19 +312,32 @@ static bool choose_default_events(char reason[PP_REASON_SIZE])
     return true;
 }
 
-static bool start_papi(const char *events, char reason[PP_REASON_SIZE])
+struct loading {
+    const char *events;
+    char *reason;
+    bool done;
+};
+
+static void load_papi(void *argument)
 {
-    const char *complaint = pp_papi_load(events && strstr(events, "sde:::"));
+    struct loading *loading = argument;
+    const char *complaint = pp_papi_load(loading->events && strcasestr(loading->events, "sde:::"));
     if (complaint) {
-        pp_format(reason, PP_REASON_SIZE, "PAPI did not load: %s", complaint);
-        return false;
+        pp_format(loading->reason, PP_REASON_SIZE, "PAPI did not load: %s", complaint);
+        return;
     }
     int status = pp_papi_enter_thread();
-    if (status != PAPI_OK) {
-        const char *text = pp_papi.strerror(status);
-        pp_format(reason, PP_REASON_SIZE, "PAPI did not start: %s", text ? text : "unknown error");
+    loading->done = status == PAPI_OK;
+    if (!loading->done)
+        pp_format(loading->reason, PP_REASON_SIZE, "PAPI did not start: %s", error_text(status));
+}
+
+static bool start_papi(const char *events, char reason[PP_REASON_SIZE])
+{
+    struct loading loading = {events, reason, false};
+    pp_host_without_lock(load_papi, &loading);
+    if (!loading.done)
         return false;
-    }
     if (!events)
         return choose_default_events(reason);
     choose_events(events);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* PAPI, loaded only when it is wanted. Callers hold the lock. */
+/* PAPI, loaded only when it is wanted. One thread at a time calls these. */
 #ifndef PP_PAPI_LIBRARY_H
 #define PP_PAPI_LIBRARY_H
 

@@ -46,8 +46,10 @@ void pp_sample_tree_add(struct pp_sample_tree *tree, const struct pp_frame *fram
     tree->nodes[0].total++;
     while (count--) {
         const struct pp_frame *frame = &frames[count];
+        /* Named now, since a plug-in may be gone by the end of the iteration. */
+        uintptr_t address = frame->function ? frame->function : frame->pc;
         uint32_t child = child_of(tree->nodes, &tree->count, PP_SAMPLE_NODES, node,
-                                  frame->function ? frame->function : frame->pc);
+                                  pp_module_code(pp_module_at_without_waiting(address), address));
         if (child == node)
             break;
         node = child;
@@ -67,9 +69,8 @@ void pp_sample_tree_finish(struct pp_sample_tree *tree, uintptr_t sp)
     tree->count -= root;
     for (uint32_t i = 0; i < tree->count; i++) {
         struct pp_path_node node = tree->nodes[root + i];
-        uintptr_t address = (uintptr_t)node.function;
         tree->nodes[i] = (struct pp_path_node){
-            .function = pp_module_code(pp_module_at(address), address),
+            .function = node.function,
             .total = node.total,
             .parent = i ? node.parent - root : 0,
         };

@@ -18,8 +18,7 @@ struct pp_sample_tree {
 void pp_sample_tree_clear(struct pp_sample_tree *tree);
 /* `frames` are innermost first. Safe in a signal handler. */
 void pp_sample_tree_add(struct pp_sample_tree *tree, const struct pp_frame *frames, size_t count);
-/* Makes the function that ended the region, whose stack pointer is `sp`, the root, and turns
- * addresses into codes. */
+/* Makes the function that ended the region, whose stack pointer is `sp`, the root. */
 void pp_sample_tree_finish(struct pp_sample_tree *tree, uintptr_t sp);
 /* Adds a finished tree to the samples of its whole row. */
 void pp_sample_tree_accumulate(const struct pp_sample_tree *tree, struct pp_peak_record *all);

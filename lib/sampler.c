@@ -73,6 +73,7 @@ uint32_t pp_sampling_start(void)
     int fd = open_timer(hz);
     if (fd < 0) {
         warn_of_refusal(pp_perf_refusal(fd));
+        pp_fall_back();
         return 0;
     }
     close(fd);
@@ -87,15 +88,19 @@ uint32_t pp_sampling_start(void)
         }
     }
     warn_of_refusal("the program handles both SIGURG and SIGSTKFLT");
+    pp_fall_back();
     return 0;
 }
 
+/* Other threads' timers go on, and only SIGURG is ignored by default. */
 void pp_sampling_stop(void)
 {
     struct sigaction present;
     if (sample_signal && sigaction(sample_signal, NULL, &present) == 0 &&
         present.sa_sigaction == on_signal)
-        sigaction(sample_signal, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+        sigaction(sample_signal,
+                  &(struct sigaction){.sa_handler = sample_signal == SIGURG ? SIG_DFL : SIG_IGN},
+                  NULL);
 }
 
 void pp_sampler_start(struct pp_sampler *sampler, uint32_t hz)

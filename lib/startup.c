@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "message.h"
@@ -17,11 +18,13 @@
 #define BACKENDS "auto, valgrind, papi, clock, off"
 enum choice { AUTO, VALGRIND, PAPI, CLOCK, OFF };
 
-enum { EXIT_STRICT = 2 };
+enum { EXIT_STRICT = 2, START_PATIENCE_MS = 2000 };
 
 int pp_mode = PP_MODE_UNDECIDED;
 const struct pp_backend *pp_backend;
 
+static bool deciding;
+static PP_THREAD_LOCAL bool starting_here;
 static const char *restart_problem;
 static const char *exit_remark = "";
 
@@ -35,9 +38,15 @@ void pp_fall_back(void)
 
 static const struct pp_backend *choose_native(enum choice choice)
 {
-    if (choice == CLOCK)
+    const char *events = pp_setting_text("PEAKPROF_EVENTS");
+    bool has_events = events != NULL;
+    if (pp_is_word(pp_span_of(events), "ns"))
         return pp_clock_backend();
-    bool has_events = pp_setting_text("PEAKPROF_EVENTS") != NULL;
+    if (choice == CLOCK && has_events)
+        pp_warn("PEAKPROF_EVENTS has no effect with PEAKPROF_BACKEND=clock; measuring ns.");
+    /* PAPI reads the environment, which a privileged program must not trust. */
+    if (choice == CLOCK || getauxval(AT_SECURE))
+        return pp_clock_backend();
     bool asked = choice == PAPI || has_events;
     char reason[PP_REASON_SIZE];
     const struct pp_backend *backend = pp_papi_backend(asked, reason);
@@ -90,6 +99,8 @@ static void warn_of_tool_settings(void)
 
 static void in_child(void)
 {
+    pp_host_lock_forked();
+    deciding = starting_here || pp_mode != PP_MODE_UNDECIDED;
     pp_threads_forked();
     pp_session_forget();
     pp_unwinder_forked();
@@ -117,13 +128,27 @@ static void start_recording(void)
     warn_of_tool_settings();
     pp_unwinder_start();
     pp_threads_start();
+}
+
+/* As early as possible: the host's own fork handlers may mark regions, so ours must run first in
+ * the child. */
+static void join_process(void)
+{
+    /* No capture may open before its metrics are known. */
+    pp_session.disabled = true;
+    pp_settings_note_start();
+    pp_host_note_stderr();
     pthread_atfork(pp_host_lock, pp_host_unlock, in_child);
+}
+
+static void join_process_once(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, join_process);
 }
 
 static enum pp_mode decide(void)
 {
-    if (!pp_settings.started_ns)
-        pp_settings_note_start();
     enum choice choice = (enum choice)pp_setting_choice("PEAKPROF_BACKEND", BACKENDS);
     if (choice == AUTO && pp_setting_text("PEAKPROF_BACKEND") &&
         !pp_is_word(pp_span_of(pp_setting_text("PEAKPROF_BACKEND")), "auto"))
@@ -146,19 +171,44 @@ static bool asks_for(const char *backend)
     return pp_is_word(pp_trim(pp_span_of(pp_host_getenv("PEAKPROF_BACKEND"))), backend);
 }
 
+static void nap(void *unused)
+{
+    (void)unused;
+    nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+}
+
+/* The thread that decides may itself be waiting for the loader, and this one be a constructor. */
+static void await_decision(void)
+{
+    static unsigned longest_wait;
+    for (unsigned ms = 0; pp_mode == PP_MODE_UNDECIDED && longest_wait < START_PATIENCE_MS;) {
+        pp_host_without_lock(nap, NULL);
+        ms++;
+        longest_wait = PP_MAX(longest_wait, ms);
+    }
+    if (pp_mode == PP_MODE_UNDECIDED)
+        pp_note("calls made while another thread was still loading PAPI were not measured.");
+}
+
 enum pp_mode pp_library_start(void)
 {
-    static bool deciding;
+    /* PAPI or the loader may call host code that marks a region, such as its malloc. */
+    if (starting_here)
+        return PP_MODE_OFF;
+    starting_here = true;
     int saved = errno;
+    join_process_once();
     if (!asks_for("off") && !(asks_for("valgrind") && pp_vg_is_running()))
         pp_unwinder_load();
     pp_host_lock();
-    /* PAPI or the loader may call host code that marks a region. */
-    if (pp_mode == PP_MODE_UNDECIDED && !deciding) {
+    if (deciding) {
+        await_decision();
+    } else {
         deciding = true;
         PP_PUBLISH(pp_mode, (int)decide());
     }
     int mode = pp_mode;
+    starting_here = false;
     pp_host_unlock();
     errno = saved;
     return mode == PP_MODE_UNDECIDED ? PP_MODE_OFF : (enum pp_mode)mode;
@@ -170,14 +220,14 @@ __attribute__((constructor(101))) static void on_load(int count, char **argument
 {
     (void)count;
     int saved = errno;
-    pp_settings_note_start();
+    join_process_once();
     bool strict = pp_parse_flag(pp_trim(pp_span_of(pp_host_getenv("PEAKPROF_STRICT")))) > 0;
     const char *events = pp_host_getenv("PEAKPROF_EVENTS");
     if (asks_for("valgrind") && !pp_vg_is_running())
         restart_problem = pp_vg_restart(arguments);
     /* Our tool must know the API before its first call. Software-defined events do not exist
      * until the program has made them. */
-    if (pp_vg_is_running() || (strict && !(events && strstr(events, "sde:::"))))
+    if (pp_vg_is_running() || (strict && !(events && strcasestr(events, "sde:::"))))
         pp_library_start();
     errno = saved;
 }

@@ -16,6 +16,9 @@ PP_THREAD_LOCAL struct pp_thread *pp_quick_thread;
 /* The thread that forked, until the child first measures: most children only exec. */
 static PP_THREAD_LOCAL struct pp_thread *inherited;
 
+static PP_THREAD_LOCAL enum { RUNNING, SETTING_UP, EXITED } stage;
+static PP_THREAD_LOCAL bool has_waited_for_destructors;
+
 static pthread_key_t exit_key;
 static bool has_exit_key;
 static struct pp_thread *free_threads;
@@ -79,23 +82,32 @@ static void start(struct pp_thread *thread)
 
 static PP_NOINLINE struct pp_thread *set_up(void)
 {
+    /* Setting up may call the host's malloc, which may mark a region. */
+    if (stage != RUNNING) {
+        pp_incident(stage == EXITED ? PP_LEFT_OPEN : PP_REENTERED, NULL);
+        return NULL;
+    }
     pp_host_lock();
+    stage = SETTING_UP;
     if (!pp_this_thread && pp_session_open()) {
         struct pp_thread *thread = inherited ? inherited : create();
         inherited = NULL;
         if (thread)
             start(thread);
     }
+    stage = RUNNING;
     pp_host_unlock();
+    if (!pp_this_thread)
+        pp_incident(PP_NO_MEMORY, NULL);
     return pp_this_thread;
 }
 
 struct pp_thread *pp_thread_enter(void)
 {
     struct pp_thread *thread = pp_this_thread ? pp_this_thread : set_up();
-    if (thread && pp_thread_try_enter(thread))
+    if (!thread || pp_thread_try_enter(thread))
         return thread;
-    pp_incident(thread ? PP_REENTERED : PP_NO_MEMORY, NULL);
+    pp_incident(PP_REENTERED, NULL);
     return NULL;
 }
 
@@ -125,6 +137,7 @@ void pp_host_release_tree(struct pp_iteration *iteration)
 static void end(struct pp_thread *thread)
 {
     pp_host_lock();
+    thread->busy = true;
     pp_recorder_retire(&thread->recorder);
     if (thread->sampler)
         pp_sampler_stop(thread->sampler);
@@ -144,10 +157,16 @@ void pp_thread_end(void)
         end(pp_this_thread);
 }
 
-/* It may have been cancelled inside a call, and is done all the same. */
-static void on_thread_exit(void *unused)
+/* The host's own destructors get one round to mark regions in. Later calls are dropped, since
+ * nothing would release what they set up. */
+static void on_thread_exit(void *thread)
 {
-    (void)unused;
+    if (!has_waited_for_destructors) {
+        has_waited_for_destructors = true;
+        if (pthread_setspecific(exit_key, thread) == 0)
+            return;
+    }
+    stage = EXITED;
     if (pp_this_thread)
         end(pp_this_thread);
 }

@@ -13,6 +13,7 @@
 #include <unwind.h>
 
 #include "config.h"
+#include "host.h"
 #include "library.h"
 
 struct walk {
@@ -49,11 +50,9 @@ size_t pp_unwind_anywhere(struct pp_frame *frames, size_t capacity)
 #include <libunwind.h>
 
 #define QUOTE(name) #name
-#define RESOLVE(member, name) resolve(&libunwind.member, QUOTE(name))
+#define RESOLVE(member, name) resolve(handle, &found.member, QUOTE(name))
 
-static void *handle;
-
-static struct {
+static struct libunwind {
     bool usable;
     int pipe[2];
     ino_t pipe_inode; /* 0 if it opened none */
@@ -65,18 +64,28 @@ static struct {
     unw_addr_space_t *address_space;
 } libunwind;
 
+static bool resolve(void *handle, void *member, const char *name)
+{
+    void *address = dlsym(handle, name);
+    memcpy(member, &address, sizeof(address));
+    return address != NULL;
+}
+
 void pp_unwinder_load(void)
 {
     /* Linked, it would put its _Unwind_* ahead of libgcc's and break the host's pthread_exit. */
-    if (getauxval(AT_BASE))
-        PP_PUBLISH(handle, dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL));
-}
-
-static bool resolve(void *member, const char *name)
-{
-    void *address = dlsym(PP_ACQUIRE(handle), name);
-    memcpy(member, &address, sizeof(address));
-    return address != NULL;
+    void *handle = getauxval(AT_BASE) ? dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL) : NULL;
+    struct libunwind found = {0};
+    found.usable = handle && RESOLVE(init_local, unw_init_local) && RESOLVE(step, unw_step) &&
+                   RESOLVE(get_reg, unw_get_reg) && RESOLVE(flush_cache, unw_flush_cache) &&
+                   RESOLVE(address_space, unw_local_addr_space);
+#if defined(__x86_64__) || defined(__i386__)
+    found.usable = found.usable && RESOLVE(get_context, unw_tdep_getcontext);
+#endif
+    pp_host_lock();
+    if (!libunwind.step && pp_mode == PP_MODE_UNDECIDED)
+        libunwind = found;
+    pp_host_unlock();
 }
 
 static PP_NOINLINE size_t walk_with_libunwind(struct pp_frame *frames, size_t capacity)
@@ -116,13 +125,6 @@ static ino_t pipe_inode(void)
 
 static void start_libunwind(void)
 {
-    libunwind.usable = PP_ACQUIRE(handle) && RESOLVE(init_local, unw_init_local) &&
-                       RESOLVE(step, unw_step) && RESOLVE(get_reg, unw_get_reg) &&
-                       RESOLVE(flush_cache, unw_flush_cache) &&
-                       RESOLVE(address_space, unw_local_addr_space);
-#if defined(__x86_64__) || defined(__i386__)
-    libunwind.usable = libunwind.usable && RESOLVE(get_context, unw_tdep_getcontext);
-#endif
     /* Its pipe will get the descriptors that ours has just given back. They must not be the
      * standard ones, which a host that closed them means to open again. */
     libunwind.usable = libunwind.usable && pipe2(libunwind.pipe, O_CLOEXEC) == 0;
