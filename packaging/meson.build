@@ -28,3 +28,6 @@ endforeach
 if not meson.is_cross_build()
   meson.add_install_script('update-loader-cache', libdir)
 endif
+
+# A program that links the static library has no file of ours to find the uninstalled tool by.
+meson.add_devenv({'PEAKPROF_TOOL_DIR': meson.project_build_root() / 'vgtool'})
