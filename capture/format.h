@@ -48,6 +48,7 @@ enum pp_section_type {
     PP_SECTION_SYMBOL,
     PP_SECTION_ORIGIN,
     PP_SECTION_CANDIDATE,
+    PP_SECTION_MERGE,
 };
 
 struct pp_section {
@@ -199,7 +200,11 @@ enum pp_peak_kind {
 enum pp_peak_flag {
     PP_PEAK_HAS_EVIDENCE = 1,
     PP_PEAK_SAMPLED = 2, /* the tree's totals count samples */
+    PP_PEAK_WARMUP = 4,  /* merged captures only */
 };
+
+/* In a merged capture, the flags from this bit up hold the cause as it was judged. */
+enum { PP_PEAK_CAUSE_SHIFT = 8 };
 
 /* Tags lie end to end, each a type byte, two length bytes, the key and the value. Of equal keys
  * the last one holds. */
@@ -278,6 +283,12 @@ struct pp_candidate_record {
     pp_code function;
     uint64_t worst_call;
     struct pp_figures per_call;
+};
+
+/* Marks a merged capture. There, a peak's `dump` is the id of a SYMBOL that names the file. */
+struct pp_merge_record {
+    struct pp_section section;
+    uint64_t processes;
 };
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "captures are little-endian");
