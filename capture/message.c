@@ -57,7 +57,10 @@ static bool remember(const char *text)
     for (; *link && !pp_equals(span, (*link)->text); link = &(*link)->next)
         count++;
     bool fresh = !*link && count < MAX_WARNINGS;
-    struct warning *warning = fresh ? pp_allocate(sizeof(*warning) + span.length + 1) : NULL;
+    if (!*link && count == MAX_WARNINGS)
+        span = pp_span_of("more warnings followed, past the limit of 256 different ones.");
+    struct warning *warning =
+        !*link && count <= MAX_WARNINGS ? pp_allocate(sizeof(*warning) + span.length + 1) : NULL;
     if (warning) {
         pp_copy(warning->text, span.length + 1, span);
         *link = warning;

@@ -134,7 +134,7 @@ static void read_keep(void)
     pp_settings.keep = list.length ? pp_allocate(PP_MAX_KEPT * sizeof(*pp_settings.keep)) : NULL;
     for (struct pp_keep_setting keep = {0}; pp_settings.keep && next_keep(&list, &keep);) {
         if (pp_settings.keep_count == PP_MAX_KEPT) {
-            pp_warn("PEAKPROF_KEEP: ignoring the entries past the limit of %d.", PP_MAX_KEPT);
+            pp_warn("PEAKPROF_KEEP: ignoring the entries past the limit of 1,024.");
             break;
         }
         pp_settings.keep[pp_settings.keep_count++] = keep;

@@ -53,8 +53,13 @@ static bool always_advances(const char *metric)
 
 static const char *error_text(int status)
 {
+    /* PAPI has no texts until it has started. */
     const char *text = pp_papi.strerror(status);
-    return text ? text : "unknown PAPI error";
+    return text                    ? text
+           : status == PAPI_ENOMEM ? "Insufficient memory"
+           : status == PAPI_EINVAL ? "its version differs from the one that peakprof was built for"
+           : status == PAPI_ESYS   ? "a system call failed"
+                                   : "an internal error";
 }
 
 static int probe(uint32_t type, uint64_t config)

@@ -23,3 +23,5 @@ else
     args: ['-c', 'echo "pytest is missing: install it and reconfigure, or run scripts/test"; exit 1'],
   )
 endif
+
+subdir('unit')

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* deny_perf ERRNO PROGRAM...: runs the program with perf_event_open failing. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "seccomp.h"
+
+int main(int count, char **words)
+{
+    if (count > 2 && filter_calls(SYS_perf_event_open, SECCOMP_RET_ERRNO | atoi(words[1]),
+                                  SECCOMP_RET_ALLOW) == 0)
+        execv(words[2], words + 2);
+    return 99;
+}

@@ -1,0 +1,177 @@
+# SPDX-License-Identifier: MIT
+"""Events, causes and samples."""
+import errno
+import os
+import pathlib
+import shutil
+import signal
+import tempfile
+
+import pytest
+
+from harness import walk
+from hosting import COST, by_iteration, exactly, passes
+from hosting import host_fixture  # noqa: F401
+
+TRIPLE = "sde:::test::triple"
+
+
+@pytest.fixture
+def perf(host):
+    host.script(passes(1), SAMPLE_HZ=1, OUTPUT="probe", BACKEND="clock", EVENTS=None)
+    if host.messages:
+        pytest.skip(host.messages[0])
+
+
+def denied(host, error):
+    return [host.compile("library/deny_perf.c", link=None), error]
+
+
+@exactly
+def test_each_event_has_its_figures_and_a_bad_one_is_named(host):
+    host.script(passes(10, 700, 20), EVENTS=f" {TRIPLE}, NO_SUCH_EVENT ,{COST},ns")
+    (message,) = host.messages
+    assert "NO_SUCH_EVENT (" in message and f"primary metric is {TRIPLE}" in message
+    step = host.region()
+    assert (step["sum"], step["metrics"][COST]["sum"]) == (2190, 730)
+    values = step["peaks"][0]["metrics"]
+    assert (values[TRIPLE], values[COST]) == (2100, 700) and values["ns"] > 0
+
+
+@exactly
+@pytest.mark.parametrize("event", ["cycles", "Instructions", "perf::TASK-CLOCK"])
+def test_real_event_finds_a_planted_spike(host, event):
+    names, *_ = host.script("names", passes(*[10000] * 7, 50000000, 10000), EVENTS=event)
+    if names[0] != "papi":
+        pytest.skip(host.messages[0])
+    step = host.region()
+    assert step["count"] == 9 and step["peaks"][0]["iteration"] == 7
+
+
+@exactly
+def test_forked_child_counts_real_events_of_its_own(host):
+    host.run(host.build("processes.c"), "fork_in_region", EVENTS="perf::TASK-CLOCK")
+    if host.work.load()["backend"] != "papi":
+        pytest.skip(host.messages[0])
+    assert [host.counts(name) for name in host.files("capture.*")] == [{"child": 1}] * 5
+    assert host.counts()["parent"] == 5 and host.messages == []
+
+
+@exactly
+def test_slowest_iteration_is_kept_when_events_rank_the_peaks(host):
+    host.script(passes(500), "begin step; spend 1; sleep 300; end step", passes(900), PEAKS=1)
+    step = host.region()
+    assert by_iteration(step["peaks"], "cost") == {2: 900}
+    assert by_iteration(step["kept"], "slowest") == {1: True}
+
+
+def test_late_start_shows_in_the_intervals(host):
+    host.script(f"{passes(1)}; sleep 2;" * 20, "sleep 400", passes(1, 1))
+    interval = host.region()["interval"]
+    assert 2e6 <= interval["typical_ns"] < 1e8 and 4e8 <= interval["longest_ns"] < 4e9
+    assert interval["longest_iteration"] == 20
+
+
+@exactly
+def test_counter_that_steps_back_never_becomes_a_peak(host):
+    assert host.script(passes(5), "begin step; shift -3; end step", passes(7)) == [5, 0, 7]
+    assert host.region()["sum"] == 12 and host.warning("counter fault")
+
+
+@pytest.mark.unsanitized
+@exactly
+@pytest.mark.parametrize("fault", [
+    "begin step; setenv FREEZE 1; end step; setenv FREEZE 0", "begin step; setenv LEAP 1; end step"])
+def test_frozen_or_leaping_counter_never_becomes_a_peak(host, fault):
+    names, *costs = host.script("names", passes(90000), fault, passes(90000),
+                                EVENTS="perf::TASK-CLOCK",
+                                env={"LD_PRELOAD": str(host.library("papi_faults.c"))})
+    if names[0] != "papi":
+        pytest.skip(host.messages[0])
+    assert costs[1] == 0 and host.counts() == {"step": 2} and host.warning("counter fault")
+
+
+@pytest.mark.unsanitized
+@exactly
+@pytest.mark.parametrize("fault, metric, count", [
+    ("library_init:1:9", "ns", 3), ("thread_init:1:9", "ns", 3), ("register_thread:1:9", "ns", 3),
+    ("event_name_to_code:1:9", "ns", 3), ("create_eventset:1:9", "ns", 3),
+    ("add_event:1:9", "ns", 3), ("start:1:9", "ns", 3), ("start:3:3", COST, 2),
+    ("read:2:2", COST, 2)])
+def test_papis_refusal_names_its_cause_and_the_metric_used(host, fault, metric, count):
+    host.script(passes(5, 5), "thread", passes(5), "join",
+                env={"LD_PRELOAD": str(host.library("papi_faults.c")), "FAULT": f"{fault}:-2"})
+    assert "Insufficient memory" in host.messages[0] and metric in host.messages[0]
+    assert host.work.load()["metric"] == metric and host.counts() == {"step": count}
+
+
+@exactly
+@pytest.mark.parametrize("error, cause", [
+    (errno.ENOENT, "no hardware counters"), (errno.EACCES, "denied"), (errno.EPERM, "denied"),
+    (errno.ENOSYS, "no perf_event"), (errno.EMFILE, "too many open"), (errno.EBUSY, "another")])
+def test_kernels_refusal_names_its_cause_and_the_metric_used(host, error, cause):
+    host.script(passes(5), EVENTS=None, SAMPLE_HZ=100, prefix=denied(host, error))
+    assert len(host.messages) == 2
+    for text in host.messages + [host.warning("cannot count"), host.warning("cause of peaks")]:
+        assert cause in text and " ns " in text
+    assert host.work.load()["metric"] == "ns" and host.region()["peaks"][0]["cause"] == "unknown"
+
+
+@exactly
+def test_strict_refuses_to_fall_back_before_main(host):
+    assert host.script("names", EVENTS=None, STRICT=1, status=2,
+                       prefix=denied(host, errno.ENOENT)) == []
+    assert "no hardware counters" in host.messages[0] and host.files() == []
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("source", ["perf", "rusage"])
+def test_planted_spikes_get_their_true_cause_as_an_ordinary_user(host, source, request):
+    if source == "perf":
+        request.getfixturevalue("perf")
+    with tempfile.TemporaryDirectory() as name:
+        folder = pathlib.Path(name)
+        folder.chmod(0o777)
+        program = shutil.copy(host.build("spikes.c", link="static"), folder)
+        user = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+        host.run(*user * (os.geteuid() == 0), program, "causes", CAUSES=source, PEAKS=21,
+                 OUTPUT=folder / "out", LIVE_DIR=folder)
+        capture = host.work.load(folder / "out")
+    if any("paranoid" in each for each in capture["warnings"]):
+        pytest.skip("perf_event_paranoid keeps ordinary users out")
+    found = [(each["name"].split()[0], peak["cause"]) for each in capture["regions"]
+             for peak in each["peaks"] if peak["tags"]]
+    assert len(found) == 80 and [pair for pair in found if pair[0] != pair[1]] == []
+
+
+@pytest.mark.unsanitized
+def test_samples_find_the_function_that_fills_a_peak(host, perf):
+    host.run(host.build("spikes.c", "-fomit-frame-pointer"), "sampled", SAMPLE_HZ="5 kHz")
+    tree = by_iteration(host.region()["peaks"], "tree")[6]
+    assert tree["sampled"] and tree["function"] == "sampled"
+    assert dict(walk(tree))["heavy", ]["total"] > 0.9 * tree["total"]
+
+
+@pytest.mark.unsanitized
+def test_samples_in_a_plugin_keep_their_names_after_it_is_gone(host, perf):
+    host.run(host.build("loader.c"), "inside_region", host.library("plugin.c", "-DWORK=spin"),
+             SAMPLE_HZ=2000)
+    assert ("enter", "spin") in [path[-2:] for path, _ in walk(host.region()["peaks"][0]["tree"])]
+
+
+def test_sampling_beside_dlopen_and_malloc_never_deadlocks(host, perf):
+    host.run(host.build("loader.c"), "peaks_beside_churn", host.library("plugin.c", "-DWORK=spin"),
+             1000000, SAMPLE_HZ=10000)
+    assert host.region()["peaks"][0]["iteration"] == 999
+
+
+@pytest.mark.parametrize("taken", [[], [signal.SIGPROF, signal.SIGURG]])
+def test_sampling_causes_no_eintr_and_leaves_handlers_alone(host, perf, taken):
+    host.run(host.build("signals.c"), "waits", *map(int, taken), SAMPLE_HZ=10000)
+    assert host.messages == [] and host.region()["tree"]["samples"] > 50
+
+
+@pytest.mark.unsanitized
+def test_samples_past_the_nesting_limit_are_counted(host, perf):
+    host.script("begin step;" * 9, "spend 50000000", "end step;" * 9, SAMPLE_HZ=2000)
+    assert host.warning("limit of 8 sampled")

@@ -1,0 +1,17 @@
+cmocka = dependency('cmocka', required: false)
+if cmocka.found()
+  test(
+    'unit',
+    executable(
+      'unit',
+      'unit.c',
+      capture_format_sources,
+      include_directories: capture_include,
+      c_args: strict_warnings,
+      dependencies: [cmocka.as_system(), maths],
+      build_by_default: false,
+    ),
+  )
+else
+  test('unit', find_program('sh'), args: ['-c', 'echo "cmocka is not installed"; exit 77'])
+endif
