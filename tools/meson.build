@@ -1,1 +1,41 @@
-# The programs.
+wanted = get_option('tools')
+glib = dependency('glib-2.0', version: '>=2.70', required: wanted)
+json_c = dependency('json-c', required: wanted)
+libdw = dependency('libdw', required: wanted)
+iberty = cc.find_library('iberty', required: wanted)
+tool_dependencies = [glib, json_c, libdw, iberty, maths]
+if not (glib.found() and json_c.found() and libdw.found() and iberty.found())
+  warning('Building without peakprof-report and peakprof-run: see doc/install.md for what they need.')
+  subdir_done()
+endif
+
+subdir('report')
+
+executable(
+  'peakprof-report',
+  'peakprof-report.c',
+  c_args: strict_warnings,
+  dependencies: report,
+  install: true,
+)
+
+executable(
+  'peakprof-run',
+  'peakprof-run.c',
+  files(
+    'run/compare.c',
+    'run/doctor.c',
+    'run/host.c',
+    'run/measure.c',
+    'run/process.c',
+    'run/unmatched.c',
+  ),
+  launch_sources,
+  path_pattern_sources,
+  function_name_sources,
+  capture_format_sources,
+  c_args: strict_warnings,
+  include_directories: [config_include, capture_include, launch_include],
+  dependencies: tool_dependencies,
+  install: true,
+)

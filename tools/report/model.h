@@ -168,7 +168,8 @@ struct incident {
     const char *region; /* where it first happened, or NULL */
 };
 
-enum run_state { RUN_COMPLETE, RUN_RUNNING, RUN_DIED, RUN_DAMAGED };
+/* RUN_UNFINISHED: a copy made before its process ended. */
+enum run_state { RUN_COMPLETE, RUN_RUNNING, RUN_DIED, RUN_DAMAGED, RUN_UNFINISHED };
 
 struct capture {
     const char *path;
@@ -203,7 +204,11 @@ struct capture *capture_read(const char *path, const char *sysroot, GError **err
 struct capture *capture_parse(const void *bytes, size_t size, const char *sysroot, GError **error);
 
 /* model.c */
+typedef struct capture Capture; /* for g_autoptr */
 void capture_free(struct capture *capture);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Capture, capture_free)
+/* Under Valgrind, where costs do not depend on the machine. */
+bool capture_is_deterministic(const struct capture *capture);
 /* The metric's index, or -1. */
 int capture_metric(const struct capture *capture, const char *name);
 /* NULL if there is none. */
@@ -212,6 +217,11 @@ struct region *capture_region(const struct capture *capture, const char *name);
 uint64_t summary_percentile(const struct summary *summary, unsigned per_mille);
 /* The mean of a set without one of its values; 0 if that leaves none. */
 double mean_of_others(const struct pp_figures *figures, uint64_t value);
+/* How far the worst call stands above the mean of the others. */
+double candidate_excess(const struct candidate *candidate);
+/* Instructions per cycle, or 0 unless both are counted. */
+double peak_ipc(const struct capture *capture, const struct peak *peak);
+double region_ipc(const struct capture *capture, const struct region *region);
 /* As in JSON: "work", "page_faults" and so on. */
 const char *cause_name(enum cause cause);
 

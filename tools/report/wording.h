@@ -12,6 +12,8 @@ const char *say_text(const char *raw);
 const char *say_within(const char *raw, size_t columns);
 /* 18,931,129 */
 const char *say_count(uint64_t count);
+/* A mean or a ratio: 0.25, 3.1, 1,200. */
+const char *say_number(double value);
 /* "1 call", "2 calls" */
 const char *say_many(uint64_t count, const char *noun);
 /* For tables: "1.25 ms" if the metric is ns, else "18,931,129". */
@@ -33,6 +35,8 @@ const char *say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* The terminal columns that safe text takes. */
 size_t text_columns(const char *text);
+/* What follows as much of it as fits in `columns`. */
+const char *text_skip_columns(const char *text, size_t columns);
 /* Rounds to the nearest count, within the range of one. */
 uint64_t round_to_count(double value);
 

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: MIT */
+/* Reads captures. Each subcommand lives in report/. */
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "config.h"
+#include "report/command.h"
+
+static const struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *purpose;
+} commands[] = {
+    {"show", show_command, "the worst iterations and their reasons (the default)"},
+    {"merge", merge_command, "add captures up, or make one that outlives its binaries"},
+};
+
+static int print_help(void)
+{
+    puts("Usage: peakprof-report [COMMAND] [OPTION]... [FILE]...\n");
+    for (size_t i = 0; i < PP_COUNT(commands); i++)
+        printf("  %-9s%s\n", commands[i].name, commands[i].purpose);
+    puts("\nWith no FILE, the newest capture in this folder is read.\n"
+         "`peakprof-report COMMAND --help` lists a command's options.\n"
+         "Exit status: 0, 1 if a check fails, 2 for bad usage or input.");
+    return 0;
+}
+
+static int run(int argc, char **argv)
+{
+    static char default_name[] = "show";
+    const char *first = argc > 1 ? argv[1] : "";
+    if (strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0)
+        return print_help();
+    if (strcmp(first, "--version") == 0)
+        return puts("peakprof-report " PP_VERSION) < 0;
+    for (size_t i = 0; i < PP_COUNT(commands); i++)
+        if (strcmp(first, commands[i].name) == 0)
+            return commands[i].run(argc - 1, argv + 1);
+    if (argc > 2 && first[0] != '-' && !g_file_test(first, G_FILE_TEST_EXISTS) &&
+        !g_file_test(first, G_FILE_TEST_IS_SYMLINK))
+        return command_fail("\"%s\" is neither a command nor a file; see `peakprof-report --help`",
+                            first);
+    argv[0] = default_name;
+    return show_command(argc, argv);
+}
+
+int main(int argc, char **argv)
+{
+    /* For GLib's help text. Numbers are written the same in every locale. */
+    setlocale(LC_CTYPE, "");
+    int status = run(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return command_fail("cannot write the report: %s", g_strerror(errno));
+    return status;
+}

@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: MIT */
+#include "binary.h"
+
+#include <elfutils/libdwfl.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "assemble.h"
+#include "intern.h"
+#include "lines.h"
+#include "spans.h"
+
+struct binary {
+    Dwfl_Callbacks callbacks;
+    char *debug_path;
+    Dwfl *session;
+    Dwfl_Module *module;
+    GArray *symbols;     /* struct span; the item is the raw name */
+    struct lines *lines; /* read when first needed: trees do without */
+    GHashTable *frames;  /* by address */
+};
+
+const char *build_id_text(const uint8_t *bytes, size_t size)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < size; i++)
+        g_string_append_printf(text, "%02x", bytes[i]);
+    return intern(text->str);
+}
+
+static void binary_free(struct binary *binary)
+{
+    dwfl_end(binary->session);
+    g_free(binary->debug_path);
+    g_free(binary);
+}
+
+/* Takes `fd`. */
+static struct binary *load(int fd, const char *path, const char *sysroot)
+{
+    /* libdw would ask these servers for whatever it does not find on disk. */
+    g_unsetenv("DEBUGINFOD_URLS");
+    struct binary *binary = g_new0(struct binary, 1);
+    binary->debug_path = g_strconcat(":.debug:", sysroot, "/usr/lib/debug", NULL);
+    binary->callbacks = (Dwfl_Callbacks){.find_debuginfo = dwfl_standard_find_debuginfo,
+                                         .section_address = dwfl_offline_section_address,
+                                         .debuginfo_path = &binary->debug_path};
+    binary->session = dwfl_begin(&binary->callbacks);
+    binary->module = dwfl_report_elf(binary->session, path, path, fd, 0, true);
+    if (!binary->module) {
+        close(fd);
+        binary_free(binary);
+        return NULL;
+    }
+    dwfl_report_end(binary->session, NULL, NULL);
+    return binary;
+}
+
+static const char *own_build_id(struct binary *binary)
+{
+    const unsigned char *bytes = NULL;
+    GElf_Addr address;
+    int size = dwfl_module_build_id(binary->module, &bytes, &address);
+    return build_id_text(bytes, (size_t)CLAMP(size, 0, 64));
+}
+
+/* Of aliases, the best comes last: `malloc` after `__libc_malloc`. */
+static int order_symbols(const void *first, const void *second)
+{
+    const struct span *a = first;
+    const struct span *b = second;
+    if (a->start != b->start || a->end != b->end)
+        return a->start != b->start ? ORDER(a->start, b->start) : ORDER(a->end, b->end);
+    int order = ORDER(strspn(b->item, "_"), strspn(a->item, "_"));
+    if (!order)
+        order = ORDER(a->preference, b->preference);
+    if (!order)
+        order = ORDER(strcspn(b->item, "@"), strcspn(a->item, "@"));
+    return order ? order : strcmp(b->item, a->item);
+}
+
+/* libdw's own look-up walks the whole table for each address. */
+static void index_symbols(struct binary *binary)
+{
+    binary->symbols = g_array_new(false, false, sizeof(struct span));
+    int count = dwfl_module_getsymtab(binary->module);
+    for (int i = 1; i < count; i++) {
+        GElf_Sym symbol;
+        GElf_Addr start;
+        GElf_Word section;
+        const char *name =
+            dwfl_module_getsym_info(binary->module, i, &symbol, &start, &section, NULL, NULL);
+        if (!name || !name[0] || name[0] == '$' || section == SHN_UNDEF)
+            continue;
+        int type = GELF_ST_TYPE(symbol.st_info);
+        if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE)
+            continue;
+        /* glibc keeps dead names such as cfree, under a version that is not the default. */
+        bool retired = strchr(name, '@') && !strstr(name, "@@");
+        struct span span = {.start = start,
+                            .end = start + MAX(symbol.st_size, 1),
+                            .item = name,
+                            .preference = !retired && GELF_ST_BIND(symbol.st_info) != STB_LOCAL};
+        g_array_append_val(binary->symbols, span);
+    }
+    spans_sort(binary->symbols, order_symbols);
+}
+
+static struct binary *open_checked(const struct module *module, uint64_t size, uint64_t modified,
+                                   const char *sysroot, const char **problem)
+{
+    g_autofree char *path = g_strconcat(sysroot, module->path, NULL);
+    struct stat status;
+    int fd =
+        stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0) {
+        *problem = "is gone or cannot be read";
+        return NULL;
+    }
+    *problem = "has changed since the run";
+    struct binary *binary = load(fd, path, sysroot);
+    if (!binary)
+        return NULL;
+    uint64_t own_time =
+        (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
+    if (module->build_id[0] ? own_build_id(binary) != module->build_id
+                            : (uint64_t)status.st_size != size || own_time != modified) {
+        binary_free(binary);
+        return NULL;
+    }
+    index_symbols(binary);
+    binary->frames = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    return binary;
+}
+
+struct binary *binary_open(const struct module *module, uint64_t size, uint64_t modified,
+                           const char *sysroot, const char **problem)
+{
+    static GHashTable *opened;
+    if (!opened)
+        opened = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree char *root = sysroot ? g_canonicalize_filename(sysroot, NULL) : g_strdup("");
+    g_autofree char *key = g_strdup_printf("%s %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %s%s",
+                                           module->build_id, size, modified, root, module->path);
+    struct binary *binary = g_hash_table_lookup(opened, key);
+    if (!binary && (binary = open_checked(module, size, modified, root, problem)))
+        g_hash_table_insert(opened, g_steal_pointer(&key), binary);
+    return binary;
+}
+
+struct function_name binary_function(struct binary *binary, uint64_t address)
+{
+    const char *raw = spans_find(binary->symbols, address);
+    if (!raw)
+        return (struct function_name){0};
+    return (struct function_name){plain_name(raw), strstr(raw, ".cold") != NULL};
+}
+
+const struct stack *binary_frames(struct binary *binary, uint64_t address, const char *outermost)
+{
+    const struct stack *frames = g_hash_table_lookup(binary->frames, &address);
+    if (frames)
+        return frames;
+    if (!binary->lines) {
+        Dwarf_Addr bias = 0;
+        Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &bias);
+        binary->lines = lines_new(dwarf, bias);
+    }
+    frames = lines_frames(binary->lines, address, outermost);
+    g_hash_table_insert(binary->frames, g_memdup2(&address, sizeof(address)), (void *)frames);
+    return frames;
+}

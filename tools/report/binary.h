@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* Names and lines from an ELF file and its debug information. */
+#ifndef REPORT_BINARY_H
+#define REPORT_BINARY_H
+
+#include "model.h"
+
+struct binary;
+
+struct function_name {
+    const char *name; /* demangled, without a compiler's suffixes; NULL if unknown */
+    bool cold;        /* a part that the compiler moved out of that function */
+};
+
+/* Cached, and never freed. NULL, with a `problem`, unless the file is the one that ran. */
+struct binary *binary_open(const struct module *module, uint64_t size, uint64_t modified,
+                           const char *sysroot, const char **problem);
+struct function_name binary_function(struct binary *binary, uint64_t address);
+/* The frames at an address, inlined ones first. The last is named `outermost`. */
+const struct stack *binary_frames(struct binary *binary, uint64_t address, const char *outermost);
+
+const char *build_id_text(const uint8_t *bytes, size_t size);
+
+#endif

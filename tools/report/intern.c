@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: MIT */
+#include "intern.h"
+
+#include <string.h>
+
+static GHashTable *names;
+static GHashTable *stacks;
+
+static const char *intern_owned(char *text)
+{
+    if (!names)
+        names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const char *known = g_hash_table_lookup(names, text);
+    if (known) {
+        g_free(text);
+        return known;
+    }
+    g_hash_table_add(names, text);
+    return text;
+}
+
+const char *intern(const char *text)
+{
+    return intern_owned(g_strdup(text));
+}
+
+const char *intern_field(const char *text, size_t size)
+{
+    return intern_owned(g_strndup(text, strnlen(text, size)));
+}
+
+const char *intern_format(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return intern_owned(text);
+}
+
+const struct stack *intern_stack(const struct frame *frames, size_t count)
+{
+    if (!stacks)
+        stacks =
+            g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    size_t size = sizeof(struct stack) + count * sizeof(*frames);
+    struct stack *stack = g_malloc0(size);
+    stack->count = count;
+    for (size_t i = 0; i < count; i++)
+        stack->frames[i] = frames[i];
+    g_autoptr(GBytes) key = g_bytes_new_take(stack, size);
+    GBytes *known = g_hash_table_lookup(stacks, key);
+    if (known)
+        return g_bytes_get_data(known, NULL);
+    g_hash_table_add(stacks, g_bytes_ref(key));
+    return stack;
+}
+
+void intern_forget(void)
+{
+    g_clear_pointer(&names, g_hash_table_unref);
+    g_clear_pointer(&stacks, g_hash_table_unref);
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+/* One copy of each name and stack, so that pointers can be compared. */
+#ifndef REPORT_INTERN_H
+#define REPORT_INTERN_H
+
+#include "model.h"
+
+const char *intern(const char *text);
+/* `text` need not end within `size`. */
+const char *intern_field(const char *text, size_t size);
+#define INTERN_ARRAY(array) intern_field(array, sizeof(array))
+const char *intern_format(const char *format, ...) G_GNUC_PRINTF(1, 2);
+const struct stack *intern_stack(const struct frame *frames, size_t count);
+
+/* For a fuzzer, between inputs: nothing interned may be in use. */
+void intern_forget(void);
+
+#endif

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* Building call trees. */
+#ifndef REPORT_TREE_H
+#define REPORT_TREE_H
+
+#include "model.h"
+
+struct node *node_new(const char *function);
+void node_free(struct node *node);
+/* Finds or adds it. */
+struct node *node_child(struct node *parent, const char *function);
+/* Adds the figures of `from`, and not its children. */
+void node_add(struct node *into, const struct node *from);
+
+/* Takes `from`. Either may be NULL; roots merge whatever their names. */
+void tree_merge(struct node **into, struct node *from);
+/* Orders the children and derives self costs. A sampled tree shares out `cost`. */
+void tree_finish(struct node *root, uint64_t cost);
+/* Drops the paths that do not pass through a function for which `wanted` holds. The nodes above
+ * it then count only what is left, so that self costs still add up. False if nothing is left. */
+bool tree_focus(struct node *root, bool (*wanted)(const char *function, const void *context),
+                const void *context);
+
+#endif
