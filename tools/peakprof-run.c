@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: MIT */
+/* peakprof-run: runs a program, and reports on its worst iterations. */
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "config.h"
+#include "path_pattern.h"
+#include "run/run.h"
+
+#define BACKENDS "auto, valgrind, papi, clock, off"
+
+static G_GNUC_NORETURN void run_raw_tool(char **arguments)
+{
+    if (!*arguments)
+        fail(EXIT_USAGE, "--tool needs a program; `--tool --help` lists Valgrind's options.");
+    char **environment = g_get_environ();
+    GPtrArray *command = tool_command(&environment);
+    for (; *arguments; arguments++)
+        g_ptr_array_add(command, *arguments);
+    g_ptr_array_add(command, NULL);
+    execve(command->pdata[0], (char **)command->pdata, environment);
+    fail(EXIT_CANNOT_RUN, "cannot run %s: %s", (char *)command->pdata[0], g_strerror(errno));
+}
+
+static char *clean_backend(const char *typed)
+{
+    char *backend = g_strstrip(g_ascii_strdown(typed ? typed : "", -1));
+    g_auto(GStrv) valid = g_strsplit(BACKENDS, ", ", 0);
+    if (*backend && !g_strv_contains((const char *const *)valid, backend))
+        fail(EXIT_USAGE, "the backend \"%s\" is unknown; valid values: " BACKENDS ".", typed);
+    if (!*backend)
+        g_clear_pointer(&backend, g_free);
+    return backend;
+}
+
+static bool may_mark_regions(const char *name)
+{
+    static const char *const signs[] = {"peakprof_region_", "peakprof_begin_named", "peakprof_api"};
+    g_autofree char *path = g_find_program_in_path(name);
+    g_autoptr(GMappedFile) file = path ? g_mapped_file_new(path, false, NULL) : NULL;
+    const char *bytes = file ? g_mapped_file_get_contents(file) : NULL;
+    size_t size = file ? g_mapped_file_get_length(file) : 0;
+    bool found = size >= 2 && memcmp(bytes, "#!", 2) == 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(signs) && size && !found; i++)
+        found = memmem(bytes, size, signs[i], strlen(signs[i])) != NULL;
+    return found;
+}
+
+/* Any word may be the real program, behind taskset, mpirun or sh -c. */
+static bool command_may_mark_regions(char **command)
+{
+    g_autofree char *line = g_strjoinv(" ", command);
+    g_auto(GStrv) words = g_strsplit_set(line, " ;&|", 0);
+    for (char **word = command; *word; word++)
+        if (may_mark_regions(*word))
+            return true;
+    for (char **word = words; *word; word++)
+        if (**word && may_mark_regions(*word))
+            return true;
+    return false;
+}
+
+static char *output_path(const char *typed)
+{
+    g_autofree char *setting = g_strdup(g_getenv("PEAKPROF_OUTPUT"));
+    const char *pattern = typed                             ? typed
+                          : setting && *g_strstrip(setting) ? setting
+                                                            : "peakprof.out.%p";
+    char path[PATH_MAX];
+    const char *problem = pp_expand_path(pattern, path, sizeof(path));
+    if (problem)
+        fail(EXIT_USAGE, "%s: %s.", pattern, problem);
+    return g_strdup(path);
+}
+
+static void choose_backend(struct request *request, const char *typed, bool compares)
+{
+    bool implied = request->functions || compares;
+    request->backend = clean_backend(typed || implied ? typed : g_getenv("PEAKPROF_BACKEND"));
+    request->under_tool = g_strcmp0(request->backend, "valgrind") == 0;
+    if (request->functions && (compares || (request->backend && !request->under_tool &&
+                                            strcmp(request->backend, "auto") != 0)))
+        fail(EXIT_USAGE, "--function works only under Valgrind, not with %s.",
+             compares ? "--compare" : "a native backend");
+    if (compares && (request->under_tool || g_strcmp0(request->backend, "off") == 0))
+        fail(EXIT_USAGE, "with --compare, --backend is that of the real run: auto, papi or clock.");
+    bool surveys = !request->backend && !implied && !command_may_mark_regions(request->command);
+    if (surveys)
+        say("%s does not link peakprof, so it runs under Valgrind to find functions worth a look. "
+            "--backend auto runs it natively.",
+            request->command[0]);
+    request->under_tool |= surveys || request->functions;
+    if (request->under_tool || (compares && !request->backend))
+        request->backend = compares ? "auto" : "valgrind";
+}
+
+int main(int count, char **arguments)
+{
+    static struct request request = {.input = -1, .output = -1};
+    static char *backend;
+    static char *output;
+    static gboolean compares;
+    static gboolean doctor;
+    static gboolean version;
+    static const GOptionEntry options[] = {
+        {"backend", 0, 0, G_OPTION_ARG_FILENAME, &backend, BACKENDS, "B"},
+        {"function", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request.functions,
+         "Make each call of NAME an iteration; takes globs, and repeats", "NAME"},
+        {"compare", 0, 0, G_OPTION_ARG_NONE, &compares,
+         "Run natively, then under Valgrind, and blame the code or the machine", NULL},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "The capture (peakprof.out.%p)", "FILE"},
+        {"doctor", 0, 0, G_OPTION_ARG_NONE, &doctor, "Tell which backends work here", NULL},
+        {"version", 0, 0, G_OPTION_ARG_NONE, &version, "Print the version", NULL},
+        {0},
+    };
+    if (count > 1 && strcmp(arguments[1], "--tool") == 0)
+        run_raw_tool(arguments + 2);
+    setlocale(LC_CTYPE, "");
+    g_autoptr(GOptionContext) parser = g_option_context_new("-- PROGRAM [ARG]...");
+    g_option_context_set_summary(
+        parser, "Runs PROGRAM, and prints its worst iterations on stderr.\n"
+                "peakprof-run --tool [VALGRIND OPTION]... PROGRAM runs the bare Valgrind tool.");
+    g_option_context_add_main_entries(parser, options, NULL);
+    g_option_context_set_strict_posix(parser, true);
+    g_autoptr(GError) error = NULL;
+    if (!g_option_context_parse(parser, &count, &arguments, &error))
+        fail(EXIT_USAGE, "%s; see --help.", error->message);
+    if (version)
+        return puts("peakprof-run " PP_VERSION) < 0;
+    if (doctor)
+        return run_doctor();
+    request.command = arguments + 1 + (count > 1 && strcmp(arguments[1], "--") == 0);
+    if (!*request.command)
+        fail(EXIT_USAGE, "no program to run; see --help.");
+    g_autofree char *program = g_find_program_in_path(request.command[0]);
+    if (!program)
+        fail(access(request.command[0], F_OK) == 0 && strchr(request.command[0], '/')
+                 ? EXIT_CANNOT_RUN
+                 : EXIT_NOT_FOUND,
+             "cannot run %s: no such program, or it is not executable.", request.command[0]);
+    for (char **name = request.functions; name && *name; name++)
+        if (!*g_strstrip(*name))
+            fail(EXIT_USAGE, "--function needs a name.");
+
+    choose_backend(&request, backend, compares);
+    char *path = output_path(output);
+    take_signals();
+    if (compares)
+        exit_like(run_comparison(&request, path));
+    int status = measure(&request, &path, NULL);
+    if (path && print_report((const char *[]){"show", "--", path, NULL}))
+        say("wrote %s.", path);
+    g_free(path);
+    exit_like(status);
+}

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: MIT */
+/* --compare: a native run, then one under Valgrind that keeps the real peaks' iterations whole. */
+#include <fcntl.h>
+#include <glib-unix.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "run.h"
+#include "settings.h"
+
+/* Enough pairs for a correlation, in about 4 MB for each region and thread. */
+#define DEFAULT_LOG "20000"
+
+static struct {
+    int copy;
+    int to_program;
+} spool;
+
+static void *relay_input(void *unused)
+{
+    (void)unused;
+    char block[16384];
+    ssize_t size;
+    while ((size = read(STDIN_FILENO, block, sizeof(block))) > 0 &&
+           write(spool.copy, block, (size_t)size) == size &&
+           write(spool.to_program, block, (size_t)size) == size) {
+    }
+    close(spool.to_program);
+    return NULL;
+}
+
+/* Both runs must read the same input, and a pipe can be read only once. */
+static int start_spooling(void)
+{
+    struct stat input;
+    int ends[2];
+    if (fstat(STDIN_FILENO, &input) != 0 || !(S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode)) ||
+        (spool.copy = memfd_create("input", MFD_CLOEXEC)) < 0 ||
+        !g_unix_open_pipe(ends, FD_CLOEXEC, NULL))
+        return -1;
+    spool.to_program = ends[1];
+    g_thread_unref(g_thread_new("input", relay_input, NULL));
+    return ends[0];
+}
+
+static int reopen_spool(void)
+{
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", spool.copy);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+static char *keep_setting(const char *real)
+{
+    /* The kernel refuses a longer variable. */
+    enum { MAX_BYTES = 100000 };
+    static const char *const lists[] = {"peaks", "kept"};
+    json_object *capture = load_capture(real);
+    g_autoptr(GPtrArray) regions = members(capture, "regions");
+    GString *setting = g_string_new("PEAKPROF_KEEP=");
+    unsigned count = 0;
+    for (unsigned i = 0; i < regions->len * G_N_ELEMENTS(lists); i++) {
+        json_object *region = regions->pdata[i / G_N_ELEMENTS(lists)];
+        g_autoptr(GPtrArray) peaks = members(region, lists[i % G_N_ELEMENTS(lists)]);
+        for (unsigned k = 0; k < peaks->len; k++)
+            if (++count <= PP_MAX_KEPT && setting->len < MAX_BYTES)
+                g_string_append_printf(setting, "%s@%s:%s,", text_of(region, "name"),
+                                       text_of(peaks->pdata[k], "thread"),
+                                       text_of(peaks->pdata[k], "iteration"));
+    }
+    if (count > PP_MAX_KEPT || setting->len >= MAX_BYTES)
+        say("there are too many real peaks (%u) to keep a tree for each; lower PEAKPROF_PEAKS.",
+            count);
+    json_object_put(capture);
+    return g_string_free(setting, false);
+}
+
+int run_comparison(struct request *request, char *path)
+{
+    /* Better to learn now that the second run cannot start. */
+    g_auto(GStrv) unused = g_get_environ();
+    g_ptr_array_unref(tool_command(&unused));
+
+    g_autofree char *real = path;
+    const char *log = g_getenv("PEAKPROF_LOG");
+    g_autofree char *log_setting =
+        g_strconcat("PEAKPROF_LOG=", log && *log ? log : DEFAULT_LOG, NULL);
+    off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    request->input = start_spooling();
+    int status = measure(request, &real, (const char *[]){log_setting, NULL});
+    if (!real)
+        return status;
+    if (WIFSIGNALED(status)) {
+        say("the program was ended by a signal, so it is not run again.");
+        print_report((const char *[]){"show", "--", real, NULL});
+        return status;
+    }
+
+    say("running it again under Valgrind, with its output hidden.");
+    if (request->input >= 0)
+        request->input = reopen_spool();
+    else
+        lseek(STDIN_FILENO, input_start, SEEK_SET);
+    request->output = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    request->under_tool = true;
+    request->backend = "valgrind";
+    g_autofree char *keep = keep_setting(real);
+    g_autofree char *deterministic = g_strconcat(real, ".valgrind", NULL);
+    if (measure(request, &deterministic, (const char *[]){log_setting, keep, NULL}) != status)
+        say("the program ended differently under Valgrind.");
+    if (deterministic) {
+        print_report((const char *[]){"compare", "--", deterministic, real, NULL});
+        say("wrote %s and %s.", real, deterministic);
+    }
+    return status;
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+/* What the parts of peakprof-run share. */
+#ifndef PP_RUN_H
+#define PP_RUN_H
+
+#include <glib.h>
+#include <json.h>
+#include <stdbool.h>
+
+enum { EXIT_USAGE = 2, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
+struct request {
+    char **command;
+    char **functions;    /* NULL if there are none */
+    const char *backend; /* NULL leaves it to the environment */
+    bool under_tool;
+    int input; /* descriptors for the program, or -1 for ours */
+    int output;
+};
+
+/* process.c */
+void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+G_GNUC_NORETURN void fail(int status, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Holds back the signals that are passed on, from now until exit. */
+void take_signals(void);
+/* Runs the command to its end, passing signals on; returns its wait status. */
+int run_program(char **command, char **environment, int input, int output);
+G_GNUC_NORETURN void exit_like(int wait_status);
+/* A file of ours, by its path from this program's folder. */
+char *beside_self(const char *path);
+/* Runs peakprof-report with `arguments`, its output going to stderr. */
+bool print_report(const char *const *arguments);
+/* A capture as JSON, or NULL. */
+json_object *load_capture(const char *path);
+/* The elements of an array member; empty if there is none. */
+GPtrArray *members(json_object *object, const char *name);
+const char *text_of(json_object *object, const char *name);
+
+/* measure.c */
+/* Valgrind's command line up to the program, or an exit. Sets VALGRIND_LIB. */
+GPtrArray *tool_command(char ***environment);
+/* Runs the program and leaves its processes' captures merged in `*path`, which may be renamed; it
+ * is NULL if there were none. `settings` are NAME=VALUE. Returns the wait status. */
+int measure(const struct request *request, char **path, const char *const *settings);
+
+int run_comparison(struct request *request, char *path);
+/* Says why each of `functions` that is no region of `capture` matched nothing in `parts`. */
+void explain_unmatched(char **functions, const char *capture, GPtrArray *parts);
+int run_doctor(void);
+
+#endif
