@@ -1,0 +1,163 @@
+# SPDX-License-Identifier: MIT
+"""peakprof-run: one-step use, --function, --compare and --doctor."""
+import json
+import shutil
+import signal
+import time
+
+import pytest
+
+import callgrind_oracle
+from harness import BUILD, RUN, functions, region
+
+MINIMAL = BUILD / "examples/minimal"
+valgrind = pytest.mark.valgrind
+
+
+@pytest.fixture
+def synth(build):
+    return build("synth.cpp", "-Wl,-z,now", link=None)
+
+
+def watch(work, names, *command, **options):
+    flags = [word for name in names for word in ("--function", name)]
+    return work.measure(RUN, *flags, "--", *command, **options)
+
+
+def test_reports_on_stderr_and_leaves_one_file(work, backend):
+    result = work.run(RUN, "--backend", backend.upper(), "-o", "out.%q{WHO}", "--", MINIMAL,
+                      env={"WHO": "me"})
+    assert result.stdout == "849666 steps\n" and "minimal.c" in result.stderr
+    assert sorted(path.name for path in work.folder.iterdir()) == ["live", "out.me"]
+    assert not list(work.live.iterdir())
+    assert region(work.load("out.me"), "step")["count"] == 10000
+
+
+def test_follows_a_script_and_keeps_input_and_status(work, backend):
+    result = work.run(RUN, "--backend", backend, "--", "sh", "-c",
+                      f"read word; echo got $word; {MINIMAL}; {MINIMAL}; exit 7",
+                      stdin="this\n", status=7)
+    assert result.stdout.startswith("got this\n")
+    assert region(work.load(), "step")["count"] == 20000
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_forwards_a_signal_and_still_reports(work, backend, number):
+    running = work.start(RUN, "--backend", backend, "--", BUILD / "examples/game", 10 ** 9)
+    while not any(region(work.load(part), "frame")["count"]
+                  for part in work.folder.glob("capture.parts-*/*")
+                  if work.report("show", part, status=None).stdout.count("frame")):
+        assert running.poll() is None
+        time.sleep(0.1)
+    running.send_signal(number)
+    _, messages = running.communicate(timeout=120)
+    assert running.returncode == -number and "run_frame" in messages
+    assert not work.load()["complete"] and not list(work.live.iterdir())
+
+
+@pytest.mark.parametrize("arguments, status, cause", [
+    ([], 2, "no program"),
+    (["--backend", "perf", "--", "true"], 2, "valgrind, papi, clock"),
+    (["--", "no-such-program"], 127, "no-such-program"),
+    (["-o", "missing/out", "--", MINIMAL], 2, "missing/out"),
+    (["--function", "f", "--backend", "papi", "--", "true"], 2, "only under Valgrind"),
+    (["--backend", "clock", "--", "true"], 0, "left no capture"),
+])
+def test_trouble_gets_one_message(work, arguments, status, cause):
+    (line,) = work.run(RUN, *arguments, status=status).stderr.splitlines()
+    assert cause in line
+
+
+@valgrind
+def test_doctor_tells_what_really_works(work):
+    lines = {line.split()[0]: line for line in work.run(RUN, "--doctor").stdout.splitlines() if line}
+    assert "works" in lines["valgrind"] and "works" in lines["clock"]
+    has_cycles = work.measure(MINIMAL)["metric"] == "cycles"
+    assert ("does not work" not in lines["papi"]) == has_cycles
+    broken = work.run(RUN, "--doctor", VALGRIND="/nowhere").stdout
+    assert "Valgrind is missing" in broken and "apt install valgrind" in broken
+
+
+@valgrind
+def test_function_of_debians_sqlite_equals_callgrind(work):
+    script = "CREATE TABLE t(a); CREATE INDEX i ON t(a);" + "".join(
+        f"INSERT INTO t SELECT value FROM generate_series(1, {rows});"
+        for rows in (5, 50, 3000, 20)) + "SELECT count(*) FROM t"
+    command = [shutil.which("sqlite3"), "-init", "/dev/null", ":memory:", script]
+    found = region(watch(work, ["sqlite3_step"], *command), "sqlite3_step")
+    theirs = callgrind_oracle.cost_of_each_call(work, "sqlite3_step", *command)
+    assert found["count"] == len(theirs)
+    assert found["max"] == pytest.approx(max(theirs), rel=0.001)
+    assert found["peaks"][0]["iteration"] == theirs.index(max(theirs))
+    assert found["peaks"][0]["tags"]["return"] == 101  # SQLITE_DONE
+
+
+@valgrind
+def test_cpp_function_equals_callgrind(work, synth):
+    env = {"LD_BIND_NOW": "1"}
+    found = region(watch(work, ["audio::Synth::process"], synth, env=env), "audio::Synth::process")
+    theirs = callgrind_oracle.cost_of_each_call(work, "audio::Synth::process(int)", synth, env=env)
+    peak = found["peaks"][0]
+    assert (found["count"], found["max"], peak["iteration"]) == (len(theirs), max(theirs), 23)
+    assert (peak["tags"]["arg1"], peak["tags"]["return"]) == (900, 1800)
+    assert functions(peak["stack"])[:2] == ["audio::Synth::process(int)", "main"]
+
+
+@valgrind
+def test_names_may_be_globs_signatures_or_symbols(work, synth):
+    names = ["audio::g*", "audio::Synth::process( int )"]
+    assert {each["name"] for each in watch(work, names, synth)["regions"]} == {
+        "audio::gain<int>", names[1]}
+    assert watch(work, ["_ZN5audio5Synth7processEi"], synth)["regions"][0]["count"] == 40
+
+
+@valgrind
+def test_iteration_ends_where_the_function_is_left(work, synth):
+    capture = watch(work, ["throws", "jumps", "tail_calls", "recurses"], synth)
+    for name in ("throws", "jumps", "tail_calls"):
+        found = region(capture, name)
+        # What follows each of them takes 10,000,000 instructions.
+        assert found["count"] == 1 and 2001 < found["max"] < 1000000
+        assert ("return" in found["peaks"][0]["tags"]) == (name == "tail_calls")
+    assert region(capture, "tail_calls")["max"] == 1 + 2001 + 1
+    recurses = region(capture, "recurses")
+    assert recurses["count"] == 1 and recurses["peaks"][0]["tags"]["return"] == -3
+
+
+@valgrind
+def test_function_works_beside_marked_regions_and_in_a_late_library(build, work):
+    capture = watch(work, ["audio::Synth::process"], build("synth.cpp", "-DMARKED"))
+    for name in ("block", "audio::Synth::process"):
+        assert region(capture, name)["peaks"][0]["iteration"] == 23
+    loader = [build("late_loader.c", link=None), BUILD / "lib/libpeakprof.so"]
+    assert region(watch(work, ["peakprof_backend_name"], *loader), "peakprof_backend_name")["count"]
+
+
+@valgrind
+@pytest.mark.parametrize("name, flags, causes", [
+    ("never_called", [], ["never called"]),
+    ("always_inlined", [], ["it is inlined"]),
+    ("process", [], ["audio::Synth::process"]),
+    ("recurse", [], ["near matches: recurses"]),
+    ("recurses", ["-s"], ["stripped", "synth"]),
+])
+def test_unmatched_name_gets_its_likely_cause(build, work, name, flags, causes):
+    messages = work.run(RUN, "--function", name, build("synth.cpp", *flags, link=None)).stderr
+    assert all(cause in messages for cause in causes), messages
+
+
+@valgrind
+def test_unmarked_program_gets_candidates(work, synth):
+    messages = work.run(RUN, "--", synth).stderr
+    assert "--function" in messages and "audio::Synth::process" in messages
+
+
+@valgrind
+def test_compare_blames_code_or_machine(build, work):
+    result = work.run(RUN, "--compare", "--", build("work_or_sleep.c"), stdin="11 29\n", PEAKS=2)
+    assert result.stdout == "done\n"
+    verdicts = work.report("compare", "--format=json", "capture.valgrind", "capture").stdout
+    peaks = {peak["iteration"]: peak["verdict"]
+             for peak in json.loads(verdicts)["regions"][0]["real_peaks"]}
+    assert peaks == {11: "code", 29: "machine"}
+    assert "extra_work" in result.stderr

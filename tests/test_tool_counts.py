@@ -1,0 +1,145 @@
+# SPDX-License-Identifier: MIT
+"""Instruction counts under our Valgrind tool, against hand counts and callgrind."""
+import collections
+import shutil
+
+import pytest
+
+import callgrind_oracle
+from harness import BUILD, RUN, SOURCE, functions, region, walk
+
+pytestmark = pytest.mark.valgrind
+
+SQLITE = (SOURCE / "bench/workloads/sqlite_inserts.c", "-lsqlite3")
+OPUS = (SOURCE / "bench/workloads/opus_frames.c", "-lopus", "-lm")
+GAME = BUILD / "examples/game"
+BUILDS = {
+    "gcc -O2": dict(),
+    "gcc -O0": dict(flags=["-O0"]),
+    "static": dict(link="static"),
+    "clang, lazy binding": dict(flags=["-Wl,-z,lazy"], compiler="clang"),
+}
+
+
+def loop(turns):
+    return 1 + 2 * turns
+
+
+@pytest.mark.parametrize("how", BUILDS)
+def test_costs_equal_a_hand_count(build, work, how):
+    options = dict(BUILDS[how])
+    program = build("exact.c", *options.pop("flags", []), **options)
+    capture = work.measure(program, BACKEND="valgrind")
+    assert (capture["backend"], capture["engine"]) == ("valgrind", "peakprof")
+    assert capture["metric"] == "instructions" and capture["complete"]
+
+    def cost(name):
+        found = region(capture, name)
+        assert found["min"] == found["max"], f"{name} varies"
+        return found["max"]
+
+    empty = cost("empty")
+    assert max(empty, cost("empty macro"), cost("empty scope")) <= 4
+    for name, turns in [("loop 1000", 1000), ("loop 123456", 123456), ("inner", 1000),
+                        ("beside a rival", 5000000), ("rival", 7000)]:
+        assert cost(name) - loop(turns) == empty, name
+    # What is left is the program's own moves of the arguments.
+    assert cost("outer") == loop(1000) + 3 * empty
+    assert 2 <= cost("tagged") - loop(1000) - empty <= 4
+    assert cost("paused") == loop(1000) + empty
+
+
+def all_costs(capture, name):
+    peaks = region(capture, name)["peaks"]
+    return [peak["cost"] for peak in sorted(peaks, key=lambda peak: peak["iteration"])]
+
+
+@pytest.mark.parametrize("source, name, function, count", [
+    (SQLITE, "insert", "insert_row", 400), (OPUS, "encode", "opus_encode", 100)])
+def test_every_iteration_equals_callgrinds(build, work, source, name, function, count):
+    program = build(*source, "-Wl,-z,now")
+    env = {"LD_BIND_NOW": "1"}
+    ours = all_costs(work.measure(program, count, BACKEND="valgrind", PEAKS=count, env=env), name)
+    theirs = callgrind_oracle.cost_of_each_call(work, function, program, count, env=env)
+    assert len(ours) == len(theirs) == count
+    for mine, other in zip(ours, theirs):
+        # memcpy and malloc take paths that depend on addresses.
+        assert abs(mine - other) <= 12 + other * 0.005
+    assert ours.index(max(ours)) == theirs.index(max(theirs))
+
+
+def test_costs_repeat_whatever_the_environment(build, work):
+    runs = [
+        all_costs(work.measure(build(*SQLITE), 300, BACKEND="valgrind", PEAKS=300, env=env),
+                  "insert")
+        for env in ({}, {}, {"PADDING": "x" * 3001})]
+    assert runs[0] == runs[1] == runs[2]
+
+
+def test_self_costs_agree_with_callgrind(build, work):
+    program = build(*SQLITE, "-Wl,-z,now")
+    env = {"LD_BIND_NOW": "1"}
+    ours = collections.Counter()
+    capture = work.measure(program, 2000, BACKEND="valgrind", env=env)
+    for _, node in walk(region(capture, "insert")["tree"]):
+        ours[node["function"]] += node["self"]
+    theirs = callgrind_oracle.self_costs(work, "insert_row", program, 2000, env=env)
+    total = sum(theirs.values())
+    compared = [name for name in theirs if name.startswith("sqlite3")]
+    assert len(compared) > 30 and sum(theirs[name] for name in compared) > total / 2
+    # Callgrind misses the tail calls to a stripped library's local functions.
+    assert sum(abs(ours[name] - theirs[name]) for name in compared) < total * 0.02
+    assert sum(ours[name] == theirs[name] for name in compared) > len(compared) * 0.75
+    assert sum(ours.values()) == pytest.approx(total, rel=0.005)
+
+
+def test_real_example_blames_the_collector(work):
+    frame = region(work.measure(GAME, 300, BACKEND="valgrind"), "frame")
+    peak = frame["peaks"][0]
+    assert peak["cost"] > 5 * frame["percentiles"]["50"]
+    assert peak["tags"]["entities"] == 10000 + 3 * (peak["iteration"] + 1)
+    assert functions(peak["stack"])[:2] == ["run_frame", "main"]
+
+
+def test_restart_keeps_arguments_input_and_status(work):
+    result = work.run(GAME, "7", BACKEND=" Valgrind ")
+    assert "instructions" in result.stderr
+    assert region(work.load(), "frame")["count"] == 7
+
+
+@pytest.mark.parametrize("setting, cause", [
+    ("VALGRIND", "Valgrind is missing"), ("TOOL_DIR", "PEAKPROF_TOOL_DIR")])
+def test_impossible_restart_is_explained(work, setting, cause):
+    result = work.run(GAME, 5, BACKEND="valgrind", **{setting: "/nowhere"})
+    assert cause in result.stderr
+    capture = work.load()
+    assert capture["backend"] != "valgrind" and cause in " ".join(capture["warnings"])
+    work.run(GAME, 5, BACKEND="valgrind", STRICT=1, status=2, **{setting: "/nowhere"})
+
+
+def test_late_load_names_the_way_out(build, work):
+    command = [build("late_loader.c", link=None), BUILD / "lib/libpeakprof.so"]
+    result = work.run(*command, BACKEND="valgrind")
+    assert result.stdout.count("started") == 1 and "valgrind" not in result.stdout
+    assert "peakprof-run --backend valgrind" in result.stderr
+    assert "valgrind" in work.run(RUN, "--backend", "valgrind", "--", *command).stdout
+
+
+def test_changed_valgrind_is_named(work):
+    other = work.folder / "valgrind"
+    other.write_text('#!/bin/sh\n[ "$1" = --version ] && echo valgrind-9.9.9 && exit\n'
+                     f'exec {callgrind_oracle.valgrind()} "$@"\n')
+    other.chmod(0o755)
+    result = work.run(GAME, 5, BACKEND="valgrind", VALGRIND=other)
+    assert "valgrind-9.9.9" in result.stderr and "rebuild peakprof" in result.stderr
+
+
+def test_avx512_is_explained(build, work):
+    result = work.run(RUN, "--tool", build("avx512.c", link=None), status=-4)
+    assert "AVX-512" in result.stderr
+
+
+def test_memcheck_measures_nothing(work):
+    result = work.run(shutil.which("valgrind"), "-q", "--error-exitcode=9", GAME, 3)
+    assert "memcheck" in result.stderr and "nothing is measured" in result.stderr
+    assert not (work.folder / "capture").exists()
