@@ -11,7 +11,7 @@
 #endif
 
 #define WORK(units)                                                                                \
-    for (volatile int done = 0; done < (units); done = done + 1) {                                 \
+    for (volatile int left = (units); left > 0; left = left - 1) {                                 \
     }
 
 static volatile int units = 4000;

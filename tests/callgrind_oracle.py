@@ -20,20 +20,28 @@ def cost_of_each_call(work, function, *command, **options):
     return [int(re.search(r"^totals: (\d+)", dump.read_text(), re.M)[1]) for dump in dumps]
 
 
-def self_costs(work, function, *command, **options):
-    """By function name, within calls of `function`."""
+def self_costs(work, function, library, *command, **options):
+    """Within calls of `function`: the cost of each function that `library` exports, and the total.
+
+    Callgrind's costs are taken by address and named by nm, because callgrind itself charges a tail
+    call to a stripped function to the one that jumped."""
     work.run(valgrind(), "-q", "--tool=callgrind", "--callgrind-out-file=flat",
              f"--toggle-collect={function}", "--compress-strings=no", "--compress-pos=no",
-             "--separate-recs=1", *command, BACKEND="off", **options)
-    costs = collections.Counter()
-    name, is_call = None, False
-    for line in (work.folder / "flat").read_text().splitlines():
-        if line.startswith("fn="):
-            name = line[3:]
-        elif line[:1].isdigit() and not is_call:
-            costs[name] += int(line.split()[1])
+             "--dump-instr=yes", "--dump-line=no", *command, BACKEND="off", **options)
+    text = (work.folder / "flat").read_text()
+    path = re.search(rf"^ob=(.*{library}.*)", text, re.M)[1]
+    by_address = collections.Counter()
+    is_inside = is_call = False
+    for line in text.splitlines():
+        if line.startswith("ob="):
+            is_inside = line[3:] == path
+        elif line.startswith("0x") and is_inside and not is_call:
+            by_address[int(line.split()[0], 16)] += int(line.split()[1])
         is_call = line.startswith("calls=")
-    return costs
+    costs = collections.Counter()
+    for start, size, name in re.findall(r"(\w+) (\w+) T (\w+)", work.run("nm", "-DS", path).stdout):
+        costs[name] = sum(by_address[int(start, 16) + at] for at in range(int(size, 16)))
+    return dict(+costs), int(re.search(r"^totals: (\d+)", text, re.M)[1])
 
 
 def cache_misses(work, geometry, *command):

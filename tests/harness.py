@@ -4,6 +4,7 @@ import json
 import os
 import pathlib
 import subprocess
+import sys
 
 SOURCE = pathlib.Path(__file__).resolve().parent.parent
 BUILD = pathlib.Path(os.environ.get("PEAKPROF_TEST_BUILD", SOURCE / "build")).resolve()
@@ -13,6 +14,9 @@ RUN = BUILD / "tools" / "peakprof-run"
 # As in meson's -Db_sanitize; test programs must be built to match the library.
 SANITIZE = os.environ.get("PEAKPROF_TEST_SANITIZE", "none")
 COMPILER = os.environ.get("CC", "cc")
+
+# A tree may be 512 calls deep, and each is two levels of JSON.
+sys.setrecursionlimit(5000)
 
 
 class Compiler:

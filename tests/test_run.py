@@ -129,8 +129,8 @@ def test_function_works_beside_marked_regions_and_in_a_late_library(build, work)
     capture = watch(work, ["audio::Synth::process"], build("synth.cpp", "-DMARKED"))
     for name in ("block", "audio::Synth::process"):
         assert region(capture, name)["peaks"][0]["iteration"] == 23
-    loader = [build("late_loader.c", link=None), BUILD / "lib/libpeakprof.so"]
-    assert region(watch(work, ["peakprof_backend_name"], *loader), "peakprof_backend_name")["count"]
+    loader = [build("late_loader.c", link=None), "libsqlite3.so.0", "sqlite3_sourceid"]
+    assert region(watch(work, [loader[2]], *loader), loader[2])["count"] == 1
 
 
 @valgrind

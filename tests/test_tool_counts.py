@@ -17,7 +17,7 @@ BUILDS = {
     "gcc -O2": dict(),
     "gcc -O0": dict(flags=["-O0"]),
     "static": dict(link="static"),
-    "clang, lazy binding": dict(flags=["-Wl,-z,lazy"], compiler="clang"),
+    "clang, lazy binding": dict(flags=["-Wl,-z,lazy", "-fno-unroll-loops"], compiler="clang"),
 }
 
 
@@ -29,7 +29,9 @@ def loop(turns):
 def test_costs_equal_a_hand_count(build, work, how):
     options = dict(BUILDS[how])
     program = build("exact.c", *options.pop("flags", []), **options)
-    capture = work.measure(program, BACKEND="valgrind")
+    # A static library knows only where the tool will be installed.
+    capture = work.measure(program, BACKEND="valgrind",
+                           TOOL_DIR=BUILD / "vgtool" if how == "static" else None)
     assert (capture["backend"], capture["engine"]) == ("valgrind", "peakprof")
     assert capture["metric"] == "instructions" and capture["complete"]
 
@@ -39,7 +41,7 @@ def test_costs_equal_a_hand_count(build, work, how):
         return found["max"]
 
     empty = cost("empty")
-    assert max(empty, cost("empty macro"), cost("empty scope")) <= 4
+    assert max(region(capture, name)["max"] for name in ("empty", "empty macro", "empty scope")) <= 4
     for name, turns in [("loop 1000", 1000), ("loop 123456", 123456), ("inner", 1000),
                         ("beside a rival", 5000000), ("rival", 7000)]:
         assert cost(name) - loop(turns) == empty, name
@@ -83,13 +85,12 @@ def test_self_costs_agree_with_callgrind(build, work):
     capture = work.measure(program, 2000, BACKEND="valgrind", env=env)
     for _, node in walk(region(capture, "insert")["tree"]):
         ours[node["function"]] += node["self"]
-    theirs = callgrind_oracle.self_costs(work, "insert_row", program, 2000, env=env)
-    total = sum(theirs.values())
-    compared = [name for name in theirs if name.startswith("sqlite3")]
-    assert len(compared) > 30 and sum(theirs[name] for name in compared) > total / 2
-    # Callgrind misses the tail calls to a stripped library's local functions.
-    assert sum(abs(ours[name] - theirs[name]) for name in compared) < total * 0.02
-    assert sum(ours[name] == theirs[name] for name in compared) > len(compared) * 0.75
+    theirs, total = callgrind_oracle.self_costs(work, "insert_row", "libsqlite3", program, 2000,
+                                                env=env)
+    assert len(theirs) > 30 and sum(theirs.values()) > total / 3
+    # We charge the PLT stub of a tail call to the function that jumped; callgrind does not.
+    assert sum(ours[name] == theirs[name] for name in theirs) > len(theirs) * 0.9
+    assert sum(abs(ours[name] - theirs[name]) for name in theirs) < total * 0.002
     assert sum(ours.values()) == pytest.approx(total, rel=0.005)
 
 
@@ -118,7 +119,8 @@ def test_impossible_restart_is_explained(work, setting, cause):
 
 
 def test_late_load_names_the_way_out(build, work):
-    command = [build("late_loader.c", link=None), BUILD / "lib/libpeakprof.so"]
+    command = [build("late_loader.c", link=None), BUILD / "lib/libpeakprof.so",
+               "peakprof_backend_name"]
     result = work.run(*command, BACKEND="valgrind")
     assert result.stdout.count("started") == 1 and "valgrind" not in result.stdout
     assert "peakprof-run --backend valgrind" in result.stderr

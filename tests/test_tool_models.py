@@ -119,7 +119,12 @@ def test_misses_agree_with_cachegrind(build, work, geometry):
     program = build(SOURCE / "bench/workloads/sqlite_inserts.c", "-DPEAKPROF_DISABLE", "-lsqlite3",
                     link=None)
     theirs = callgrind_oracle.cache_misses(work, geometry, program, 40000)
-    work.run(RUN, "--tool", "--function=main", *geometry, program, 40000)
-    ours = region(work.load(), "main")["metrics"]
-    for name, count in theirs.items():
-        assert ours[name]["sum"] == pytest.approx(count, rel=0.01), name
+    # Cachegrind counts the loader too, whose share a run with no rows shows.
+    start_up = callgrind_oracle.cache_misses(work, geometry, program, 0)
+    ours = {}
+    for rows in (40000, 0):
+        work.run(RUN, "--tool", "--function=main", *geometry, program, rows)
+        ours[rows] = region(work.load(), "main")["metrics"]
+    for name in theirs:
+        assert ours[40000][name]["sum"] - ours[0][name]["sum"] == \
+            pytest.approx(theirs[name] - start_up[name], rel=0.01), name

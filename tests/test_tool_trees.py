@@ -45,7 +45,7 @@ def test_dispatcher_charges_each_caller_for_its_own_callees(build, work, level):
             assert sorted(child["function"] for child in children) == [f"do_{n}" for n in numbers]
             for child in children:
                 share = child["total"] / child["calls"] / (unit["total"] / unit["calls"])
-                assert share == pytest.approx(int(child["function"][-1]), rel=0.3)
+                assert share == pytest.approx(int(child["function"][-1]), rel=0.01)
 
 
 def test_parents_worst_call_is_its_own(build, work):

@@ -173,10 +173,18 @@ static Addr likely_target(const IRSB *in)
     return 0;
 }
 
+/* A tail call may lead to the very next instruction too. */
+static bool falls_through(const struct pp_block *block, Addr target)
+{
+    enum { JMP_NEAR = 0xe9, JMP_SHORT = 0xeb };
+    uint8_t opcode = *(const uint8_t *)block->instruction;
+    return target == block->next_instruction && opcode != JMP_NEAR && opcode != JMP_SHORT;
+}
+
 static void follow_direct_jump(struct pp_block *block, const struct progress *progress, Addr target,
                                IRExpr *guard)
 {
-    if (target == block->next_instruction || target == block->instruction)
+    if (target == block->instruction || falls_through(block, target))
         return;
     struct pp_function *function =
         progress->has_branched ? pp_function_branched_to(target) : pp_function_jumped_to(target);

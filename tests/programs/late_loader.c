@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Loads the library when the program is already running. */
+/* Loads a library when the program is already running, and prints what a function of it returns. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,9 +9,8 @@ int main(int count, char **arguments)
     puts("started");
     fflush(stdout);
     void *address =
-        count > 1 ? dlsym(dlopen(arguments[1], RTLD_NOW | RTLD_GLOBAL), "peakprof_backend_name")
-                  : NULL;
-    const char *(*backend_name)(void);
-    memcpy(&backend_name, &address, sizeof(address));
-    return !address || puts(backend_name()) < 0;
+        count > 2 ? dlsym(dlopen(arguments[1], RTLD_NOW | RTLD_GLOBAL), arguments[2]) : NULL;
+    const char *(*function)(void);
+    memcpy(&function, &address, sizeof(address));
+    return !address || puts(function()) < 0;
 }
