@@ -26,13 +26,14 @@ enum {
 struct set {
     int component;
     unsigned count;
-    int codes[MAX_EVENTS];
     unsigned metrics[MAX_EVENTS];
 };
 
 static struct set sets[MAX_EVENTS];
 static unsigned set_count;
 static unsigned event_count;
+/* By metric. Codes would not do: PAPI hands out new ones in the child of a fork. */
+static struct pp_excerpt event_names[MAX_EVENTS];
 static unsigned advancing_metrics; /* a mask of those that no instruction leaves unchanged */
 
 static const struct {
@@ -123,8 +124,12 @@ static int start_set(const struct set *set, int *handle)
 {
     *handle = PAPI_NULL;
     int status = pp_papi.create_eventset(handle);
-    for (unsigned i = 0; i < set->count && status == PAPI_OK; i++)
-        status = pp_papi.add_event(*handle, set->codes[i]);
+    for (unsigned i = 0; i < set->count && status == PAPI_OK; i++) {
+        int code = 0;
+        status = pp_papi.event_name_to_code(event_names[set->metrics[i]].text, &code);
+        if (status == PAPI_OK)
+            status = pp_papi.add_event(*handle, code);
+    }
     if (status == PAPI_OK)
         status = pp_papi.start(*handle);
     if (status != PAPI_OK)
@@ -237,7 +242,7 @@ static int add_event(const char *name)
         set++;
     struct set trial = *set;
     trial.component = component;
-    trial.codes[trial.count] = code;
+    event_names[event_count] = pp_excerpt(pp_span_of(name));
     trial.metrics[trial.count++] = event_count;
     int handle;
     status = start_set(&trial, &handle);

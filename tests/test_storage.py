@@ -12,7 +12,8 @@ from hosting import VALGRIND, on, passes
 from hosting import host_fixture  # noqa: F401
 
 both = on("clock", VALGRIND)
-KILL = "raise 9"
+# From outside: Valgrind finishes in good order when its program kills itself.
+KILL = ["shell", "kill -9 $PPID"]
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
 
 
