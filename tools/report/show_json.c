@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include <printbuf.h>
+/* Long lists are written an item at a time: as json-c's objects, a tree could take gigabytes. */
 #include <string.h>
 
 #include "json_parts.h"
@@ -7,6 +7,42 @@
 
 /* Explaining a peak walks the region's whole tree, so only the costliest get that. */
 enum { EXPLAINED_PEAKS = 32 };
+
+struct json_view {
+    FILE *out;
+    const struct capture *capture;
+    const struct region *region;
+};
+
+typedef void item_writer(const struct json_view *view, const void *item);
+
+/* Takes `object`, which has a field already, and leaves it open for more. */
+static void write_head(const struct json_view *view, json_object *object)
+{
+    size_t length;
+    const char *text =
+        json_object_to_json_string_length(object, JSON_C_TO_STRING_NOSLASHESCAPE, &length);
+    fwrite(text, 1, length - strlen("}"), view->out);
+    json_object_put(object);
+}
+
+static void write_whole(const struct json_view *view, json_object *object)
+{
+    write_head(view, object);
+    fputc('}', view->out);
+}
+
+static void write_list(const struct json_view *view, const char *key, const GPtrArray *items,
+                       item_writer *write)
+{
+    fprintf(view->out, ",\"%s\":[", key);
+    for (guint i = 0; i < items->len; i++) {
+        if (i)
+            fputc(',', view->out);
+        write(view, items->pdata[i]);
+    }
+    fputc(']', view->out);
+}
 
 static void put_spread(json_object *object, const struct pp_figures *figures)
 {
@@ -52,8 +88,7 @@ static void put_per_call(json_object *object, const struct call_figures *per_cal
     }
 }
 
-/* One node at a time: as json-c's objects, a large tree would take a gigabyte. */
-static void write_node(struct printbuf *buffer, const struct node *node, bool root, int flags)
+static json_object *json_of_node(const struct node *node)
 {
     json_object *object = json_object_new_object();
     put(object, "function", json_of_text(node->function));
@@ -61,36 +96,32 @@ static void write_node(struct printbuf *buffer, const struct node *node, bool ro
         put_count(object, "calls", node->calls);
     put_count(object, "self", node->self);
     put_count(object, "total", node->total);
-    if (root && node->samples)
-        put_flag(object, "sampled", true);
     put_unless_zero(object, "samples", node->samples);
     put_unless_zero(object, "iterations", node->iterations);
     if (node->per_call)
         put_per_call(put_object(object, "per_call"), node->per_call);
-    put_array(object, "children");
-    size_t length;
-    const char *text = json_object_to_json_string_length(object, flags, &length);
-    printbuf_memappend(buffer, text, (int)(length - strlen("]}")));
-    json_object_put(object);
-    for (guint i = 0; i < node->children->len; i++) {
-        if (i)
-            printbuf_strappend(buffer, ",");
-        write_node(buffer, node->children->pdata[i], false, flags);
-    }
-    printbuf_strappend(buffer, "]}");
+    return object;
 }
 
-static int write_tree(json_object *object, struct printbuf *buffer, int level, int flags)
+static void write_node(const struct json_view *view, const void *item)
 {
-    (void)level;
-    write_node(buffer, json_object_get_userdata(object), true, flags);
-    return 0;
+    const struct node *node = item;
+    write_head(view, json_of_node(node));
+    write_list(view, "children", node->children, write_node);
+    fputc('}', view->out);
 }
 
-static void put_tree(json_object *object, const struct node *root)
+static void write_tree(const struct json_view *view, const struct node *root)
 {
-    if (root)
-        json_object_set_serializer(put_object(object, "tree"), write_tree, (void *)root, NULL);
+    if (!root)
+        return;
+    json_object *object = json_of_node(root);
+    if (root->samples)
+        put_flag(object, "sampled", true);
+    fputs(",\"tree\":", view->out);
+    write_head(view, object);
+    write_list(view, "children", root->children, write_node);
+    fputc('}', view->out);
 }
 
 static void put_stack(json_object *object, const struct stack *stack)
@@ -165,20 +196,28 @@ static void put_peak(json_object *object, const struct capture *capture, const s
         put_flag(object, "warmup", true);
     put_text(object, "dump", peak->dump);
     put_stack(object, peak->stack);
-    put_tree(object, peak->tree);
 }
 
-static void put_peaks(json_object *array, const struct capture *capture,
-                      const struct region *region, const GPtrArray *peaks)
+static bool leads(const GPtrArray *peaks, const struct peak *peak)
 {
-    for (guint i = 0; i < peaks->len; i++) {
-        json_object *object = append_object(array);
-        put_peak(object, capture, peaks->pdata[i]);
-        struct explanation *explanation =
-            i < EXPLAINED_PEAKS ? explain_peak(region, peaks->pdata[i]) : NULL;
-        put(object, "explanation", json_of_explanation(explanation));
-        explanation_free(explanation);
-    }
+    for (guint i = 0; i < MIN(peaks->len, EXPLAINED_PEAKS); i++)
+        if (peaks->pdata[i] == peak)
+            return true;
+    return false;
+}
+
+static void write_peak(const struct json_view *view, const void *item)
+{
+    const struct peak *peak = item;
+    json_object *object = json_object_new_object();
+    put_peak(object, view->capture, peak);
+    bool explained = leads(view->region->peaks, peak) || leads(view->region->kept, peak);
+    struct explanation *explanation = explained ? explain_peak(view->region, peak) : NULL;
+    put(object, "explanation", json_of_explanation(explanation));
+    explanation_free(explanation);
+    write_head(view, object);
+    write_tree(view, peak->tree);
+    fputc('}', view->out);
 }
 
 static void put_distribution(json_object *object, const struct summary *summary)
@@ -219,8 +258,10 @@ static void put_uncounted(json_object *object, const struct summary *summary)
     put_unless_zero(object, "open", summary->open);
 }
 
-static void put_thread(json_object *object, const struct thread *thread)
+static void write_thread(const struct json_view *view, const void *item)
 {
+    const struct thread *thread = item;
+    json_object *object = json_object_new_object();
     put(object, "name", json_of_text(thread->name));
     put_rank(object, thread->rank);
     put_figures(object, &thread->summary.metrics[0].figures);
@@ -228,6 +269,16 @@ static void put_thread(json_object *object, const struct thread *thread)
     if (thread->folded > 1)
         put_count(object, "threads", thread->folded);
     put_unless_zero(object, "logged", thread->log->len);
+    write_whole(view, object);
+}
+
+static void write_caller(const struct json_view *view, const void *item)
+{
+    const struct caller *caller = item;
+    json_object *object = json_object_new_object();
+    put_stack(object, caller->stack);
+    put_figures(object, &caller->figures);
+    write_whole(view, object);
 }
 
 static void put_region(json_object *object, const struct capture *capture,
@@ -247,18 +298,22 @@ static void put_region(json_object *object, const struct capture *capture,
         put_count(interval, "longest_ns", summary->longest_interval);
         put_count(interval, "longest_iteration", summary->longest_interval_iteration);
     }
-    json_object *threads = put_array(object, "threads");
-    FOR_EACH (const struct thread, thread, region->threads)
-        put_thread(append_object(threads), thread);
-    json_object *callers = region->callers->len ? put_array(object, "callers") : NULL;
-    FOR_EACH (const struct caller, caller, region->callers) {
-        json_object *entry = append_object(callers);
-        put_stack(entry, caller->stack);
-        put_figures(entry, &caller->figures);
-    }
-    put_peaks(put_array(object, "peaks"), capture, region, region->peaks);
-    put_peaks(put_array(object, "kept"), capture, region, region->kept);
-    put_tree(object, region->tree);
+}
+
+static void write_region(const struct json_view *outer, const void *item)
+{
+    const struct region *region = item;
+    struct json_view view = {outer->out, outer->capture, region};
+    json_object *object = json_object_new_object();
+    put_region(object, view.capture, region);
+    write_head(&view, object);
+    write_list(&view, "threads", region->threads, write_thread);
+    if (region->callers->len)
+        write_list(&view, "callers", region->callers, write_caller);
+    write_list(&view, "peaks", region->peaks, write_peak);
+    write_list(&view, "kept", region->kept, write_peak);
+    write_tree(&view, region->tree);
+    fputc('}', view.out);
 }
 
 static void put_run(json_object *object, const struct capture *capture)
@@ -285,32 +340,40 @@ static void put_run(json_object *object, const struct capture *capture)
     put(object, "warnings", json_of_texts(capture->warnings));
 }
 
-static void put_lists(json_object *object, const struct capture *capture)
+static void write_module(const struct json_view *view, const void *item)
 {
-    json_object *modules = capture->modules->len ? put_array(object, "modules") : NULL;
-    FOR_EACH (const struct module, module, capture->modules) {
-        json_object *entry = append_object(modules);
-        put_text(entry, "path", module->path);
-        put_text(entry, "build_id", module->build_id);
-    }
-    json_object *candidates = capture->candidates->len ? put_array(object, "candidates") : NULL;
-    FOR_EACH (const struct candidate, candidate, capture->candidates) {
-        json_object *entry = append_object(candidates);
-        put_text(entry, "function", candidate->function);
-        put_figures(entry, &candidate->per_call);
-        put_count(entry, "worst_call", candidate->worst_call);
-        put_real(entry, "excess", candidate_excess(candidate));
-    }
+    const struct module *module = item;
+    json_object *object = json_object_new_object();
+    put(object, "path", json_of_text(module->path));
+    put_text(object, "build_id", module->build_id);
+    write_whole(view, object);
+}
+
+static void write_candidate(const struct json_view *view, const void *item)
+{
+    const struct candidate *candidate = item;
+    json_object *object = json_object_new_object();
+    put_text(object, "function", candidate->function);
+    put_figures(object, &candidate->per_call);
+    put_count(object, "worst_call", candidate->worst_call);
+    put_real(object, "excess", candidate_excess(candidate));
+    write_whole(view, object);
 }
 
 void show_json(FILE *out, const struct capture *capture, const struct show_options *options)
 {
+    struct json_view view = {out, capture, NULL};
+    g_autoptr(GPtrArray) regions = g_ptr_array_new();
+    FOR_EACH (struct region, region, capture->regions)
+        if (!options->region || options->region == region)
+            g_ptr_array_add(regions, region);
     json_object *object = json_object_new_object();
     put_run(object, capture);
-    json_object *regions = put_array(object, "regions");
-    FOR_EACH (const struct region, region, capture->regions)
-        if (!options->region || options->region == region)
-            put_region(append_object(regions), capture, region);
-    put_lists(object, capture);
-    print_json(out, object);
+    write_head(&view, object);
+    write_list(&view, "regions", regions, write_region);
+    if (capture->modules->len)
+        write_list(&view, "modules", capture->modules, write_module);
+    if (capture->candidates->len)
+        write_list(&view, "candidates", capture->candidates, write_candidate);
+    fputs("}\n", out);
 }
