@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "assemble.h"
+#include "hashing.h"
 #include "intern.h"
 #include "lines.h"
 #include "spans.h"
@@ -108,45 +109,52 @@ static void index_symbols(struct binary *binary)
     spans_sort(binary->symbols, order_symbols);
 }
 
-static struct binary *open_checked(const struct module *module, uint64_t size, uint64_t modified,
-                                   const char *sysroot, const char **problem)
+static uint64_t time_of(const struct stat *status)
 {
-    g_autofree char *path = g_strconcat(sysroot, module->path, NULL);
-    struct stat status;
-    int fd =
-        stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (fd < 0) {
-        *problem = "is gone or cannot be read";
-        return NULL;
-    }
-    *problem = "has changed since the run";
-    struct binary *binary = load(fd, path, sysroot);
-    if (!binary)
-        return NULL;
-    uint64_t own_time =
-        (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
-    if (module->build_id[0] ? own_build_id(binary) != module->build_id
-                            : (uint64_t)status.st_size != size || own_time != modified) {
-        binary_free(binary);
-        return NULL;
-    }
-    index_symbols(binary);
-    binary->frames = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    return binary;
+    return (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;
+}
+
+/* Once for each file, however many modules name it. NULL if it is no ELF file. */
+static struct binary *load_once(int fd, const struct stat *status, const char *path,
+                                const char *sysroot)
+{
+    static GHashTable *loaded;
+    if (!loaded)
+        loaded = g_hash_table_new(NULL, NULL);
+    const char *key =
+        intern_format("%ju %ju %jd %ju %s", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino,
+                      (intmax_t)status->st_size, (uintmax_t)time_of(status), sysroot);
+    if (g_hash_table_contains(loaded, key))
+        close(fd);
+    else
+        g_hash_table_insert(loaded, (void *)key, load(fd, path, sysroot));
+    return g_hash_table_lookup(loaded, key);
 }
 
 struct binary *binary_open(const struct module *module, uint64_t size, uint64_t modified,
                            const char *sysroot, const char **problem)
 {
-    static GHashTable *opened;
-    if (!opened)
-        opened = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree char *root = sysroot ? g_canonicalize_filename(sysroot, NULL) : g_strdup("");
-    g_autofree char *key = g_strdup_printf("%s %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %s%s",
-                                           module->build_id, size, modified, root, module->path);
-    struct binary *binary = g_hash_table_lookup(opened, key);
-    if (!binary && (binary = open_checked(module, size, modified, root, problem)))
-        g_hash_table_insert(opened, g_steal_pointer(&key), binary);
+    g_autofree char *path = g_strconcat(root, module->path, NULL);
+    struct stat status;
+    /* Files of the kernel's have no size, and reading one may never end. */
+    bool ordinary = stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
+    int fd = ordinary ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0) {
+        *problem = "is gone or cannot be read";
+        return NULL;
+    }
+    struct binary *binary = load_once(fd, &status, path, root);
+    if (!binary ||
+        (module->build_id[0] ? own_build_id(binary) != module->build_id
+                             : (uint64_t)status.st_size != size || time_of(&status) != modified)) {
+        *problem = "has changed since the run";
+        return NULL;
+    }
+    if (!binary->symbols) {
+        index_symbols(binary);
+        binary->frames = g_hash_table_new_full(hash_word, g_int64_equal, g_free, NULL);
+    }
     return binary;
 }
 

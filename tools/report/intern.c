@@ -3,13 +3,15 @@
 
 #include <string.h>
 
+#include "hashing.h"
+
 static GHashTable *names;
 static GHashTable *stacks;
 
 static const char *intern_owned(char *text)
 {
     if (!names)
-        names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        names = g_hash_table_new_full(hash_text, g_str_equal, g_free, NULL);
     const char *known = g_hash_table_lookup(names, text);
     if (known) {
         g_free(text);
@@ -26,7 +28,10 @@ const char *intern(const char *text)
 
 const char *intern_field(const char *text, size_t size)
 {
-    return intern_owned(g_strndup(text, strnlen(text, size)));
+    size_t length = strnlen(text, size);
+    if (length > MAX_NAME_BYTES)
+        return intern_format("%.*s…", MAX_NAME_BYTES - (int)strlen("…"), text);
+    return intern_owned(g_strndup(text, length));
 }
 
 const char *intern_format(const char *format, ...)
@@ -42,7 +47,7 @@ const struct stack *intern_stack(const struct frame *frames, size_t count)
 {
     if (!stacks)
         stacks =
-            g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+            g_hash_table_new_full(hash_bytes, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     size_t size = sizeof(struct stack) + count * sizeof(*frames);
     struct stack *stack = g_malloc0(size);
     stack->count = count;

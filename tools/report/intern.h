@@ -5,8 +5,10 @@
 
 #include "model.h"
 
+enum { MAX_NAME_BYTES = 16384 };
+
 const char *intern(const char *text);
-/* `text` need not end within `size`. */
+/* `text` need not end within `size`. Past MAX_NAME_BYTES it is cut, and ends in an ellipsis. */
 const char *intern_field(const char *text, size_t size);
 #define INTERN_ARRAY(array) intern_field(array, sizeof(array))
 const char *intern_format(const char *format, ...) G_GNUC_PRINTF(1, 2);

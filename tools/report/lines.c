@@ -27,7 +27,7 @@ const char *plain_name(const char *symbol)
             *suffix = '\0';
     }
     char *demangled = cplus_demangle(name, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
-    const char *plain = intern(demangled ? demangled : name);
+    const char *plain = intern_field(demangled ? demangled : name, MAX_NAME_BYTES + 1);
     free(demangled);
     return plain;
 }

@@ -1,10 +1,12 @@
 report_sources = files(
+  'allowance.c',
   'binary.c',
   'causes.c',
   'command.c',
   'drawing.c',
   'explain.c',
   'finish.c',
+  'hashing.c',
   'intern.c',
   'json_parts.c',
   'lines.c',

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "assemble.h"
+#include "hashing.h"
 #include "intern.h"
 
 struct loaded {
@@ -30,9 +31,8 @@ struct known {
 struct places *places_new(struct capture *capture, const char *sysroot)
 {
     struct places *places = g_new(struct places, 1);
-    *places = (struct places){capture, sysroot, g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                              g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                              g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
+    *places = (struct places){capture, sysroot, table_by_id(g_free), table_by_id(g_free),
+                              g_hash_table_new_full(hash_word, g_int64_equal, g_free, NULL)};
     return places;
 }
 

@@ -7,7 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "allowance.h"
 #include "assemble.h"
+#include "hashing.h"
 #include "intern.h"
 #include "reading.h"
 #include "wording.h"
@@ -122,7 +124,11 @@ static void note_state(struct reading *reading, bool running)
     if (sections->damaged)
         capture_note(capture, intern_format("the file is damaged; left out as unsound: %s",
                                             say_many(sections->damaged, "record")));
-    if (sections->cut || sections->damaged)
+    if (sections->trailing)
+        capture_note(capture, intern_format("ignored: %s behind the capture's end; "
+                                            "`peakprof-report merge` is the way to join captures",
+                                            say_many(sections->trailing, "byte")));
+    if (sections->cut || sections->damaged || sections->trailing)
         capture->state = RUN_DAMAGED;
 }
 
@@ -132,6 +138,12 @@ static bool read_sections(struct reading *reading, const GPtrArray *early_peaks,
 {
     if (!read_process(reading, error))
         return false;
+    /* The largest items are known by their count, before any memory goes to them. */
+    GArray *const *by_type = reading->sections.by_type;
+    if ((uint64_t)by_type[PP_SECTION_REGION]->len * sizeof(struct region) +
+            (uint64_t)by_type[PP_SECTION_ROW]->len * sizeof(struct thread) >
+        reading->allowance)
+        return allowance_refuse(error);
     read_all(reading, PP_SECTION_MERGE, read_merge);
     read_all(reading, PP_SECTION_WARNING, read_warning);
     read_all(reading, PP_SECTION_MODULE, read_module);
@@ -152,7 +164,7 @@ static bool read_sections(struct reading *reading, const GPtrArray *early_peaks,
     read_all(reading, PP_SECTION_TREE, read_tree_page);
     read_region_trees(reading);
     if (!reading_charge(reading, 0))
-        return REFUSE(error, "the capture is past the limit of 2 GiB in memory");
+        return allowance_refuse(error);
     read_incidents(reading);
     settle_threads(reading);
     note_state(reading, running);
@@ -160,26 +172,39 @@ static bool read_sections(struct reading *reading, const GPtrArray *early_peaks,
     return true;
 }
 
+static void reading_clear(struct reading *reading)
+{
+    g_hash_table_unref(reading->regions);
+    g_hash_table_unref(reading->stacks);
+    g_hash_table_unref(reading->origins);
+    g_hash_table_unref(reading->rows);
+    g_hash_table_unref(reading->names);
+    g_ptr_array_unref(reading->pages);
+    places_free(reading->places);
+    sections_clear(&reading->sections);
+    g_free(reading->process);
+}
+
 static struct capture *parse(const void *bytes, size_t size, const GPtrArray *early_peaks,
                              bool running, const char *sysroot, GError **error)
 {
-    struct reading reading = {0};
-    if (!sections_find(&reading.sections, bytes, size, error))
+    struct sections sections = {0};
+    if (!sections_find(&sections, bytes, size, error))
         return NULL;
-    g_autoptr(Capture) capture = reading.capture = capture_new();
-    g_autoptr(GHashTable) regions = reading.regions = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) names = reading.names = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) stacks = reading.stacks = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) origins = reading.origins =
-        g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GHashTable) rows = reading.rows = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GPtrArray) pages = reading.pages = g_ptr_array_new_with_free_func(g_free);
-    reading.places = places_new(capture, sysroot);
+    g_autoptr(Capture) capture = capture_new();
     capture->path = intern("");
+    struct reading reading = {.sections = sections,
+                              .capture = capture,
+                              .places = places_new(capture, sysroot),
+                              .allowance = allowance_bytes(),
+                              .regions = table_by_id(NULL),
+                              .stacks = table_by_id(NULL),
+                              .origins = table_by_id(g_free),
+                              .rows = table_by_id(g_free),
+                              .names = g_hash_table_new(NULL, NULL),
+                              .pages = g_ptr_array_new_with_free_func(g_free)};
     bool read = read_sections(&reading, early_peaks, running, error);
-    places_free(reading.places);
-    sections_clear(&reading.sections);
-    g_free(reading.process);
+    reading_clear(&reading);
     return read ? g_steal_pointer(&capture) : NULL;
 }
 

@@ -17,7 +17,8 @@ struct reading {
     struct places *places;
     struct pp_process_record *process;
     bool merged;
-    uint64_t memory; /* roughly what the model takes so far */
+    uint64_t memory; /* roughly what the model takes so far, with each use of a name written out */
+    uint64_t allowance;
     /* By section id: */
     GHashTable *regions; /* struct region */
     GHashTable *stacks;  /* struct stack */
@@ -29,13 +30,14 @@ struct reading {
 
 #define BY_ID(table, id) g_hash_table_lookup(table, GUINT_TO_POINTER(id))
 
-#define MAX_MODEL_BYTES ((uint64_t)2 << 30)
+/* What the allocator, a table and a view add to a small item. */
+enum { ITEM_OVERHEAD = 128 };
 
 /* False once the model is too large; the reader then refuses the capture. */
 static inline bool reading_charge(struct reading *reading, uint64_t bytes)
 {
     reading->memory += bytes;
-    return reading->memory <= MAX_MODEL_BYTES;
+    return reading->memory <= reading->allowance;
 }
 
 /* Each takes the private copy of one section, and returns false if it is not sound. */

@@ -14,23 +14,39 @@ static void remember(GHashTable *table, const struct pp_section *section, const 
     g_hash_table_insert(table, GUINT_TO_POINTER(section->id), (void *)item);
 }
 
+static bool charge_record(struct reading *reading, const struct pp_section *section)
+{
+    return reading_charge(reading, (uint64_t)section->size + ITEM_OVERHEAD);
+}
+
+/* The model shares a stack, but a report spells it out wherever it is used. */
+static const struct stack *charge_stack(struct reading *reading, const struct stack *stack)
+{
+    for (size_t i = 0; i < stack->count; i++) {
+        const struct frame *frame = &stack->frames[i];
+        reading_charge(reading, ITEM_OVERHEAD + strlen(frame->function) +
+                                    (frame->file ? strlen(frame->file) : 0));
+    }
+    return stack;
+}
+
 bool read_warning(struct reading *reading, const void *section)
 {
     const struct pp_warning_record *record = section;
-    if (reading_charge(reading, record->section.size))
+    if (charge_record(reading, section))
         capture_note(reading->capture, intern_field(record->text, TAIL_BYTES(record)));
     return true;
 }
 
 bool read_module(struct reading *reading, const void *section)
 {
-    return places_add_module(reading->places, section);
+    return !charge_record(reading, section) || places_add_module(reading->places, section);
 }
 
 bool read_symbol(struct reading *reading, const void *section)
 {
     const struct pp_symbol_record *record = section;
-    if (reading_charge(reading, record->section.size + sizeof(struct frame)))
+    if (charge_record(reading, section))
         places_add_symbol(reading->places, record);
     return true;
 }
@@ -39,7 +55,7 @@ bool read_origin(struct reading *reading, const void *section)
 {
     const struct pp_origin_record *record = section;
     struct origin origin = {INTERN_ARRAY(record->host), record->pid, MAX(record->rank, -1)};
-    if (reading_charge(reading, sizeof(*record)))
+    if (charge_record(reading, section))
         remember(reading->origins, section, g_memdup2(&origin, sizeof(origin)));
     return true;
 }
@@ -75,8 +91,8 @@ bool read_stack(struct reading *reading, const void *section)
         return false;
     const struct stack *stack =
         places_stack(reading->places, record->frames, (size_t)record->count);
-    reading_charge(reading, stack->count * sizeof(struct frame));
-    remember(reading->stacks, section, stack);
+    if (charge_record(reading, section))
+        remember(reading->stacks, section, charge_stack(reading, stack));
     return true;
 }
 
@@ -86,10 +102,10 @@ static struct origin origin_of(const struct reading *reading, uint32_t id)
     return origin ? *origin : reading->capture->origin;
 }
 
-static const struct stack *stack_of(const struct reading *reading, uint32_t id)
+static const struct stack *stack_of(struct reading *reading, uint32_t id)
 {
     const struct stack *stack = id ? BY_ID(reading->stacks, id) : NULL;
-    return stack ? stack : intern_stack(NULL, 0);
+    return stack ? charge_stack(reading, stack) : intern_stack(NULL, 0);
 }
 
 bool read_row(struct reading *reading, const void *section)
@@ -101,7 +117,8 @@ bool read_row(struct reading *reading, const void *section)
     uint64_t open = record->begun - MIN(record->closed, record->begun);
     if (record->threads == 0 || (!current && !open))
         return true;
-    if (!region)
+    const struct pp_figures *costs = &record->metrics[0].figures;
+    if (!region || (current && pp_figures_min(costs) > costs->max))
         return false;
     if (!reading_charge(reading, sizeof(struct thread)))
         return true;
@@ -135,7 +152,7 @@ bool read_caller(struct reading *reading, const void *section)
     const struct pp_caller_record *record = section;
     const struct row *row = BY_ID(reading->rows, record->row);
     struct caller caller = {stack_of(reading, record->stack), record->figures};
-    if (row && caller.figures.count && reading_charge(reading, sizeof(*record)))
+    if (row && caller.figures.count && charge_record(reading, section))
         g_ptr_array_add(row->region->callers, g_memdup2(&caller, sizeof(caller)));
     return true;
 }
@@ -166,6 +183,7 @@ static struct peak *peak_from(struct reading *reading, const struct pp_peak_reco
     peak->tags = (struct tags){tags, tags_clean(tags, record->tags, record->tag_bytes)};
     peak->stack = stack_of(reading, record->stack);
     peak->dump = dump_file(reading, record->dump);
+    reading_charge(reading, peak->dump ? strlen(peak->dump) : 0);
     peak->has_evidence = record->flags & PP_PEAK_HAS_EVIDENCE;
     if (peak->has_evidence)
         peak->evidence = record->evidence;
@@ -187,7 +205,7 @@ bool read_peak(struct reading *reading, const void *section)
     if (record->tag_bytes > sizeof(record->tags) ||
         record->node_count > TAIL_BYTES(record) / sizeof(record->nodes[0]))
         return false;
-    if (!reading_charge(reading, sizeof(struct peak) + record->tag_bytes))
+    if (!reading_charge(reading, sizeof(struct peak) + ITEM_OVERHEAD + record->tag_bytes))
         return true;
     bool sound = read_peak_tree(reading, record, row->region, &tree);
     if (record->kind == PP_PEAK_ALL_SAMPLES) {
@@ -238,7 +256,7 @@ bool read_candidate(struct reading *reading, const void *section)
     const struct pp_candidate_record *record = section;
     struct candidate candidate = {places_function(reading->places, record->function).name,
                                   record->worst_call, record->per_call};
-    if (reading_charge(reading, sizeof(*record)))
+    if (charge_record(reading, section) && reading_charge(reading, strlen(candidate.function)))
         g_ptr_array_add(reading->capture->candidates, g_memdup2(&candidate, sizeof(candidate)));
     return true;
 }

@@ -3,10 +3,11 @@
 
 #include <string.h>
 
+#include "allowance.h"
 #include "assemble.h"
 #include "pack.h"
 
-enum { MAX_SECTION_BYTES = 256 << 20, MAX_PACKING_RATIO = 64 };
+enum { MAX_PACKING_RATIO = 64 };
 
 static const uint32_t fixed_sizes[SECTION_TYPES] = {
     [PP_SECTION_PROCESS] = sizeof(struct pp_process_record),
@@ -45,59 +46,23 @@ static bool is_size(uint32_t size)
     return size >= sizeof(struct pp_section) && size % 8 == 0;
 }
 
-bool sections_find(struct sections *sections, const void *bytes, size_t size, GError **error)
+static bool is_sound(const struct pp_section *header)
 {
-    const struct pp_file_header *file = bytes;
-    if (!check_header(file, size, error))
-        return false;
-    sections_clear(sections);
-    sections->packed = file->packed;
-    for (size_t i = 0; i < SECTION_TYPES; i++)
-        sections->by_type[i] = g_array_new(false, false, sizeof(struct stored_section));
-    sections->cut = sections->packed;
-    for (size_t offset = sizeof(*file); size - offset >= sizeof(struct pp_section);) {
-        const struct pp_section *at = (const void *)((const char *)bytes + offset);
-        /* The type first: a live section's size is final once its type is published. */
-        struct pp_section header = {.type = PP_ACQUIRE(at->type)};
-        header.size = PP_ACQUIRE(at->size);
-        header.packed_size = at->packed_size;
-        uint32_t stored = header.packed_size ? header.packed_size : header.size;
-        if (stored == 0)
-            break;
-        if (!is_size(stored) || stored > size - offset) {
-            sections->cut = true;
-            break;
-        }
-        if (header.type == PP_SECTION_END) {
-            sections->cut = false;
-            break;
-        }
-        if (header.type < SECTION_TYPES && fixed_sizes[header.type])
-            g_array_append_vals(sections->by_type[header.type],
-                                &(struct stored_section){at, header}, 1);
-        offset += stored;
-    }
-    return true;
+    return is_size(header->size) &&
+           (!header->packed_size || header->size / MAX_PACKING_RATIO <= header->packed_size);
 }
 
-void sections_clear(struct sections *sections)
+/* For g_free(); NULL, and counted, if it cannot be had. */
+static struct pp_section *copy_of(struct sections *sections, const struct stored_section *stored,
+                                  uint32_t fixed_size)
 {
-    for (size_t i = 0; i < SECTION_TYPES; i++)
-        g_clear_pointer(&sections->by_type[i], g_array_unref);
-}
-
-void *sections_copy(struct sections *sections, enum pp_section_type type, guint index)
-{
-    const struct stored_section *stored =
-        &g_array_index(sections->by_type[type], struct stored_section, index);
     uint32_t size = stored->header.size;
     uint32_t packed_size = stored->header.packed_size;
-    if (!is_size(size) || size > MAX_SECTION_BYTES ||
-        (packed_size && size / MAX_PACKING_RATIO > packed_size)) {
+    if (!is_sound(&stored->header) || MAX(size, packed_size) > sections->largest) {
         sections->damaged++;
         return NULL;
     }
-    uint32_t room = MAX(size, fixed_sizes[type]);
+    uint32_t room = MAX(size, fixed_size);
     g_autofree struct pp_section *copy = g_malloc0(room);
     if (packed_size) {
         /* Unpacking trusts the sizes, which must not change under it. */
@@ -114,4 +79,82 @@ void *sections_copy(struct sections *sections, enum pp_section_type type, guint 
     }
     copy->size = room;
     return g_steal_pointer(&copy);
+}
+
+/* Damage to its type makes any section look like the end, or like one to skip. */
+static bool is_intact(struct sections *sections, const struct stored_section *stored)
+{
+    g_autofree struct pp_section *copy = copy_of(sections, stored, 0);
+    return copy != NULL;
+}
+
+/* A live file ends in zeros, behind the header that its owner may have been writing. */
+static bool is_unused(const char *bytes, size_t size)
+{
+    for (size_t i = sizeof(struct pp_section); i < MIN(size, sizeof(struct pp_row_record)); i++)
+        if (bytes[i])
+            return false;
+    return true;
+}
+
+/* False if there are too many sections, or too large a one. */
+static bool follow_chain(struct sections *sections, const char *bytes, size_t size)
+{
+    uint64_t room = sections->largest / sizeof(struct stored_section);
+    for (size_t offset = sizeof(struct pp_file_header);
+         size - offset >= sizeof(struct pp_section);) {
+        struct stored_section found = {.at = (const void *)(bytes + offset)};
+        /* The type first: a live section's size is final once its type is published. */
+        uint32_t type = found.header.type = PP_ACQUIRE(found.at->type);
+        found.header.size = PP_ACQUIRE(found.at->size);
+        found.header.packed_size = sections->packed ? found.at->packed_size : 0;
+        uint32_t stored = sections->packed ? found.header.packed_size : found.header.size;
+        if (stored == 0) {
+            sections->cut |= !is_unused(bytes + offset, size - offset);
+            break;
+        }
+        if (!is_size(stored) || stored > size - offset) {
+            sections->cut = true;
+            break;
+        }
+        offset += stored;
+        if (type < SECTION_TYPES && fixed_sizes[type]) {
+            if (room-- == 0 || (is_sound(&found.header) && found.header.size > sections->largest))
+                return false;
+            g_array_append_vals(sections->by_type[type], &found, 1);
+        } else if (sections->packed && is_intact(sections, &found) && type == PP_SECTION_END) {
+            sections->cut = false;
+            sections->trailing = size - offset;
+            break;
+        }
+    }
+    return true;
+}
+
+bool sections_find(struct sections *sections, const void *bytes, size_t size, GError **error)
+{
+    const struct pp_file_header *file = bytes;
+    if (!check_header(file, size, error))
+        return false;
+    sections_clear(sections);
+    *sections = (struct sections){
+        .packed = file->packed, .cut = file->packed, .largest = allowance_bytes() / 4};
+    for (size_t i = 0; i < SECTION_TYPES; i++)
+        sections->by_type[i] = g_array_new(false, false, sizeof(struct stored_section));
+    if (follow_chain(sections, bytes, size))
+        return true;
+    sections_clear(sections);
+    return allowance_refuse(error);
+}
+
+void sections_clear(struct sections *sections)
+{
+    for (size_t i = 0; i < SECTION_TYPES; i++)
+        g_clear_pointer(&sections->by_type[i], g_array_unref);
+}
+
+void *sections_copy(struct sections *sections, enum pp_section_type type, guint index)
+{
+    return copy_of(sections, &g_array_index(sections->by_type[type], struct stored_section, index),
+                   fixed_sizes[type]);
 }

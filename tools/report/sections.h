@@ -15,6 +15,8 @@ struct stored_section {
 struct sections {
     bool packed;
     bool cut;                       /* the chain of sections breaks off */
+    uint64_t trailing;              /* bytes behind the END section */
+    uint64_t largest;               /* the most that a section may take, unpacked */
     uint64_t damaged;               /* sections left out as unsound */
     uint64_t restless;              /* sections left out because they never held still */
     GArray *by_type[SECTION_TYPES]; /* struct stored_section */

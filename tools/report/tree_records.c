@@ -6,8 +6,6 @@
 #include "reading.h"
 #include "tree.h"
 
-enum { NODE_OVERHEAD = 96 };
-
 struct placed {
     struct node *node;
     unsigned depth;
@@ -17,18 +15,20 @@ struct placed {
 static bool place_node(struct reading *reading, GArray *placed, const struct region *region,
                        pp_code code, uint32_t parent, const struct node *figures)
 {
-    if (!reading_charge(reading, sizeof(struct node) + NODE_OVERHEAD +
+    struct function_name function = placed->len || code
+                                        ? places_function(reading->places, code)
+                                        : (struct function_name){.name = region->name};
+    if (!reading_charge(reading, sizeof(struct node) + ITEM_OVERHEAD + strlen(function.name) +
                                      (figures->per_call ? sizeof(struct call_figures) : 0)))
         return false;
     struct placed here = {0};
     if (placed->len == 0) {
-        here.node = node_new(code ? places_function(reading->places, code).name : region->name);
+        here.node = node_new(function.name);
         node_add(here.node, figures);
     } else {
         if (parent >= placed->len)
             return false;
         here = g_array_index(placed, struct placed, parent);
-        struct function_name function = places_function(reading->places, code);
         /* A cold part's cost is in its function's total already. */
         if (!function.cold || function.name != here.node->function) {
             if (++here.depth > MAX_TREE_DEPTH)
