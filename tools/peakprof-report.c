@@ -14,6 +14,7 @@ static const struct command {
     const char *purpose;
 } commands[] = {
     {"show", show_command, "the worst iterations and their reasons (the default)"},
+    {"compare", compare_command, "whether the code or the machine caused each real peak"},
     {"merge", merge_command, "add captures up, or make one that outlives its binaries"},
 };
 
