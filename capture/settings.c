@@ -11,10 +11,18 @@ enum { DEFAULT_PEAKS = 5, MAX_BUDGETS = 4096 };
 
 struct pp_settings pp_settings;
 
+static void *allocate_for(const char *name, size_t size)
+{
+    void *memory = pp_allocate(size);
+    if (!memory)
+        pp_warn("no memory to read %s, so it is ignored.", name);
+    return memory;
+}
+
 const char *pp_setting_text(const char *name)
 {
     struct pp_span value = pp_trim(pp_span_of(pp_host_getenv(name)));
-    char *copy = value.length ? pp_allocate(value.length + 1) : NULL;
+    char *copy = value.length ? allocate_for(name, value.length + 1) : NULL;
     if (copy)
         pp_copy(copy, value.length + 1, value);
     return copy;
@@ -131,7 +139,8 @@ static bool next_keep(struct pp_span *list, struct pp_keep_setting *keep)
 static void read_keep(void)
 {
     struct pp_span list = pp_span_of(pp_setting_text("PEAKPROF_KEEP"));
-    pp_settings.keep = list.length ? pp_allocate(PP_MAX_KEPT * sizeof(*pp_settings.keep)) : NULL;
+    pp_settings.keep =
+        list.length ? allocate_for("PEAKPROF_KEEP", PP_MAX_KEPT * sizeof(*pp_settings.keep)) : NULL;
     for (struct pp_keep_setting keep = {0}; pp_settings.keep && next_keep(&list, &keep);) {
         if (pp_settings.keep_count == PP_MAX_KEPT) {
             pp_warn("PEAKPROF_KEEP: ignoring the entries past the limit of 1,024.");
@@ -144,7 +153,9 @@ static void read_keep(void)
 static void read_budgets(void)
 {
     struct pp_span list = pp_span_of(pp_setting_text("PEAKPROF_BUDGET"));
-    pp_settings.budgets = list.length ? pp_allocate(MAX_BUDGETS * sizeof(struct pp_budget)) : NULL;
+    pp_settings.budgets =
+        list.length ? allocate_for("PEAKPROF_BUDGET", MAX_BUDGETS * sizeof(struct pp_budget))
+                    : NULL;
     while (pp_settings.budgets && list.length) {
         struct pp_span text = pp_next_budget(&list);
         const char *problem =

@@ -85,8 +85,10 @@ void pp_guest_suggest_name(const char *name)
 void pp_guest_exit(ThreadId tid)
 {
     pp_guest_switch(tid);
+    /* A thread that goes down with its process keeps its iterations open, for the report. */
     for (enum pp_lane lane = 0; lane < PP_LANES; lane++)
-        pp_guest_retire_lane(lane);
+        if (pp_guest.ends_itself || lane == PP_LANE_DUMPS)
+            pp_guest_retire_lane(lane);
     pp_compatibility_stop_thread();
     VG_(free)(pp_guest.frames);
     others[tid] = pp_guest = (struct pp_guest){0};

@@ -65,6 +65,7 @@ struct pp_guest {
 
     ThreadId tid;
     bool in_generated_code;
+    bool ends_itself;
     uint32_t serial;
     uint32_t pauses;
     struct pp_recorder *lanes[PP_LANES];

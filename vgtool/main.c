@@ -98,7 +98,11 @@ static bool will_execute(const char *path)
 
 static void before_syscall(ThreadId tid, UInt number, UWord *arguments, UInt count)
 {
-    (void)tid, (void)count;
+    (void)count;
+    if (number == __NR_exit) {
+        pp_guest_switch(tid);
+        pp_guest.ends_itself = true;
+    }
     if (number == __NR_exit_group)
         exits_by_itself = true;
     if (number == __NR_execve && will_execute((const char *)arguments[0]))
