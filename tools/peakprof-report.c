@@ -15,6 +15,7 @@ static const struct command {
 } commands[] = {
     {"show", show_command, "the worst iterations and their reasons (the default)"},
     {"compare", compare_command, "whether the code or the machine caused each real peak"},
+    {"check", check_command, "fail if a worst case passed its budget or its baseline"},
     {"merge", merge_command, "add captures up, or make one that outlives its binaries"},
 };
 

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: MIT */
+/* For a job's summary or a comment on a pull request. Users' text goes only where a forge makes
+ * no links or mentions of it: in code. */
+#include <string.h>
+
+#include "check.h"
+#include "wording.h"
+
+/* Backticks cannot carry these through a table's cell in every dialect. */
+static const char *say_code(const char *safe)
+{
+    if (safe[0] && safe[0] != ' ' && !strpbrk(safe, "`|\\"))
+        return say("`%s`", safe);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (const char *c = safe; *c; c++) {
+        if (g_ascii_ispunct(*c))
+            g_string_append_printf(text, "&#%d;", *c);
+        else
+            g_string_append_c(text, *c);
+    }
+    return say("<code>%s</code>", text->str);
+}
+
+/* A figure ends in its metric, which may be any event's name. */
+static const char *say_figure(const char *safe)
+{
+    return strpbrk(safe, "\\`*[]<>|&~$@#:/") ? say_code(safe) : safe;
+}
+
+static void print_block(FILE *out, const char *lines)
+{
+    size_t longest = 2;
+    for (const char *c = lines; (c = strchr(c, '`')); c += strspn(c, "`"))
+        longest = MAX(longest, strspn(c, "`"));
+    g_autofree char *fence = g_strnfill(longest + 1, '`');
+    fprintf(out, "\n%stext\n%s%s\n", fence, lines, fence);
+}
+
+void check_markdown(FILE *out, const struct check *check)
+{
+    fprintf(out,
+            "### peakprof %s\n\n"
+            "| result | region | check | measured | against | change |\n"
+            "| --- | --- | --- | ---: | ---: | ---: |\n",
+            say_result(check));
+    FOR_EACH (const struct finding, finding, check->findings) {
+        struct finding_cells cells = say_cells(finding);
+        fprintf(out, "| %s | %s | %s | %s | %s | %s |\n",
+                finding->outcome == OUTCOME_FAILED ? say("**%s**", cells.outcome) : cells.outcome,
+                finding->region ? say_code(say_text(finding->region)) : "", cells.test,
+                say_figure(cells.value), say_figure(cells.reference), cells.change);
+    }
+    FOR_EACH (const struct finding, finding, check->findings)
+        if (finding->outcome == OUTCOME_FAILED)
+            print_block(out, say_failure_lines(check, finding));
+    print_block(out, say_footer_lines(check));
+}

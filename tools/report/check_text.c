@@ -1,0 +1,282 @@
+/* SPDX-License-Identifier: MIT */
+/* Findings in words, which every view uses, and the view for a terminal. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "check.h"
+#include "drawing.h"
+#include "page.h"
+
+enum { DRAWN_FAILURES = 3, LISTED_REGIONS = 8 };
+
+static const char *const statistic_words[] = {"worst case", "p99", "mean"};
+
+/* With as many decimals as it takes to tell it from `other`, and from nothing. */
+static const char *say_percent(double part, double other)
+{
+    if (isinf(part))
+        return "∞%";
+    int decimals = part < 1 ? 1 : 0;
+    for (double scale = 100 * pow(10, decimals); decimals < 9 && part > 0 && part != other;
+         decimals++, scale *= 10)
+        if (round(part * scale) != 0 && round(part * scale) != round(other * scale))
+            break;
+    return say("%.*f%%", decimals, 100 * part);
+}
+
+static const char *say_allowance(const struct rules *rules)
+{
+    return say("%.10g%%", (double)rules->max_growth / 10000);
+}
+
+static uint64_t to_count(long double value)
+{
+    return value >= 0x1p64L ? UINT64_MAX : (uint64_t)roundl(value);
+}
+
+/* In full where rounding would make the two sides look equal. */
+static const char *say_side(const struct finding *finding, long double value, bool with_unit)
+{
+    const char *metric = finding->metric;
+    if (finding->value != finding->reference &&
+        g_str_equal(say_value(to_count(finding->value), metric),
+                    say_value(to_count(finding->reference), metric)))
+        return to_count(finding->value) == to_count(finding->reference)
+                   ? say("%.4Lf %s", value, say_text(metric))
+                   : say("%s %s", say_count(to_count(value)), say_text(metric));
+    return (with_unit ? say_amount : say_value)(to_count(value), metric);
+}
+
+const char *say_result(const struct check *check)
+{
+    guint failed = check->outcomes[OUTCOME_FAILED];
+    guint skipped = check->outcomes[OUTCOME_SKIPPED];
+    const char *all = say_many(failed + check->outcomes[OUTCOME_PASSED], "check");
+    const char *text = failed ? say("FAILED: %u of %s", failed, all) : say("PASSED: %s", all);
+    return skipped ? say("%s; %s not in the baseline", text, say_many(skipped, "new region"))
+                   : text;
+}
+
+const char *say_test(const struct finding *finding)
+{
+    const char *statistic = statistic_words[finding->statistic];
+    switch (finding->test) {
+    case TEST_COMPLETE:
+        return "run is complete";
+    case TEST_PRESENT:
+        return "region ran";
+    case TEST_GROWTH:
+        return finding->metric ? say("%s against baseline", statistic) : "new region";
+    default:
+        return say("%s against budget", statistic);
+    }
+}
+
+static const char *say_regions(const struct capture *capture)
+{
+    const char *text = "";
+    guint count = 0;
+    FOR_EACH (const struct region, region, capture->regions)
+        if (region->summary.metrics[0].figures.count && ++count <= LISTED_REGIONS)
+            text = say("%s%s\"%s\"", text, count > 1 ? ", " : "", say_within(region->name, 40));
+    if (count > LISTED_REGIONS)
+        return say("%s and %u more", text, count - LISTED_REGIONS);
+    return count ? text : "none";
+}
+
+static const char *say_subject(const struct finding *finding)
+{
+    return finding->statistic == STATISTIC_P99 ? "p99 (known within 1%)"
+                                               : statistic_words[finding->statistic];
+}
+
+static const char *say_growth(const struct check *check, const struct finding *finding)
+{
+    if (!finding->metric)
+        return "not in the baseline, so its growth is not checked";
+    double growth = finding_growth(finding);
+    const char *value = say_side(finding, finding->value, true);
+    if (finding->value == finding->reference)
+        return say("%s is unchanged at %s", say_subject(finding), value);
+    return say("%s %s %s, from %s to %s; the limit is %s", say_subject(finding),
+               growth > 0 ? "grew" : "fell",
+               say_percent(fabs(growth), (double)check->rules->max_growth / 1000000),
+               say_side(finding, finding->reference, false), value, say_allowance(check->rules));
+}
+
+static const char *say_budget(const struct finding *finding)
+{
+    const char *value = say_side(finding, finding->value, true);
+    const char *limit = say_side(finding, finding->reference, true);
+    if (finding->over_budget)
+        return say("%s over the budget that the run had%s; the worst case is %s",
+                   say_many(finding->over_budget, "iteration"),
+                   finding->value > finding->reference ? say(" (%s)", limit) : " at the time",
+                   value);
+    if (finding->outcome == OUTCOME_PASSED)
+        return finding->value > finding->reference
+                   ? say("each iteration kept the budget of its time; the worst case is %s", value)
+                   : say("%s is %s, within the budget of %s", say_subject(finding), value, limit);
+    return say("%s is %s, %s over the budget of %s", say_subject(finding), value,
+               say_percent(finding_growth(finding), 0), limit);
+}
+
+const char *say_finding(const struct check *check, const struct finding *finding)
+{
+    switch (finding->test) {
+    case TEST_COMPLETE:
+        return "the capture is incomplete, so the worst iteration may be missing; "
+               "--allow-incomplete checks what is there";
+    case TEST_PRESENT:
+        return say("no iteration of it was measured; the regions that ran: %s",
+                   say_regions(check->capture));
+    case TEST_GROWTH:
+        return say_growth(check, finding);
+    default:
+        return say_budget(finding);
+    }
+}
+
+struct finding_cells say_cells(const struct finding *finding)
+{
+    static const char *const outcomes[] = {"FAILED", "passed", "skipped"};
+    struct finding_cells cells = {outcomes[finding->outcome], say_test(finding), "", "", ""};
+    if (!finding->metric)
+        return cells;
+    cells.value = say_side(finding, finding->value, true);
+    if (finding->test == TEST_PROGRAM_BUDGET && finding->reference >= PP_NO_BUDGET)
+        return cells;
+    double growth = finding_growth(finding);
+    cells.reference = say_side(finding, finding->reference, false);
+    cells.change =
+        growth == 0 ? "0%" : say("%s%s", growth > 0 ? "+" : "-", say_percent(fabs(growth), 0));
+    return cells;
+}
+
+static const char *say_reference(const struct finding *finding)
+{
+    if (finding->test != TEST_GROWTH)
+        return "the excess over a typical iteration";
+    if (!finding->peak)
+        return "the mean's growth";
+    if (!finding->against)
+        return "the excess over the baseline's mean";
+    if (finding->against->values[0] == to_count(finding->reference))
+        return "the growth";
+    return say("the excess over the baseline's iteration %" G_GUINT64_FORMAT,
+               finding->against->iteration);
+}
+
+static void print_reason(FILE *out, const struct check *check, const struct finding *finding)
+{
+    const struct capture *capture = check->capture;
+    const struct explanation *explanation = finding->explanation;
+    const struct peak *peak = finding->peak;
+    if (explanation && explanation->change != CHANGE_NONE) {
+        page_paragraph(out, "  path   ",
+                       say("%.0f%% of %s%s is in %s", 100 * explanation->share,
+                           say_reference(finding), explanation->sampled ? ", as sampled," : "",
+                           say_path(explanation)));
+        page_paragraph(out, "         ", say_change(explanation, capture->metrics[0]));
+    }
+    if (explanation && explanation->first_call)
+        page_paragraph(
+            out, "         ",
+            "This is first-call cost. PEAKPROF_WARMUP=1 sets the first iteration apart.");
+    if (peak)
+        page_paragraph(out, "  at     ",
+                       say("iteration %" G_GUINT64_FORMAT " on %s%s%s", peak->iteration,
+                           say_thread(capture, peak), peak->tags.size ? ", " : "",
+                           say_tags(peak->tags)));
+    if (peak && peak->stack->count)
+        page_paragraph(out, "  in     ", say_frame(&peak->stack->frames[0]));
+    if (peak && peak->cause != CAUSE_NONE)
+        page_paragraph(out, "  cause  ", say_cause(capture, peak));
+}
+
+static void print_heading(FILE *out, const struct check *check, const struct finding *finding)
+{
+    const char *text = say_finding(check, finding);
+    page_paragraph(out, "",
+                   finding->region ? say("%s: %s", say_within(finding->region, 200), text) : text);
+}
+
+static void print_failure(FILE *out, const struct check *check, const struct finding *finding)
+{
+    print_heading(out, check, finding);
+    print_reason(out, check, finding);
+    if (!finding->explanation)
+        return;
+    fputc('\n', out);
+    bool growth = finding->test == TEST_GROWTH;
+    draw_contrast(out, finding->explanation, check->capture->metrics[0],
+                  !finding->peak ? "mean"
+                  : growth       ? "now"
+                                 : "peak",
+                  growth ? "baseline" : "typical");
+}
+
+static void print_footer(FILE *out, const struct check *check)
+{
+    const struct capture *baseline = check->rules->baseline;
+    const char *text = say("%s: %s, %s backend", say_text(check->capture->path),
+                           say_metric(check->capture), say_text(check->capture->backend));
+    if (baseline)
+        text = say("%s; baseline %s, growth limit %s", text, say_text(baseline->path),
+                   say_allowance(check->rules));
+    page_paragraph(out, "", text);
+    page_warnings(out, check->warnings);
+}
+
+/* The footer, if `finding` is NULL. */
+static const char *say_lines(const struct check *check, const struct finding *finding)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *memory = open_memstream(&text, &size);
+    if (!memory)
+        g_error("out of memory");
+    if (finding)
+        print_failure(memory, check, finding);
+    else
+        print_footer(memory, check);
+    fclose(memory);
+    const char *lines = say("%s", text);
+    free(text);
+    return lines;
+}
+
+const char *say_failure_lines(const struct check *check, const struct finding *finding)
+{
+    return say_lines(check, finding);
+}
+
+const char *say_footer_lines(const struct check *check)
+{
+    return say_lines(check, NULL);
+}
+
+void check_text(FILE *out, const struct check *check)
+{
+    fprintf(out, "%s\n\n", say_result(check));
+    struct table *table = table_new("lLlrrr");
+    table_row(table, "result", "region", "check", "measured", "against", "change");
+    guint drawn = 0;
+    FOR_EACH (const struct finding, finding, check->findings) {
+        struct finding_cells cells = say_cells(finding);
+        table_row(table, cells.outcome, finding->region ? say_text(finding->region) : "",
+                  cells.test, cells.value, cells.reference, cells.change);
+        if (finding->outcome != OUTCOME_FAILED)
+            continue;
+        if (!finding->explanation || drawn++ < DRAWN_FAILURES) {
+            print_failure(out, check, finding);
+        } else {
+            print_heading(out, check, finding);
+            print_reason(out, check, finding);
+        }
+        fputc('\n', out);
+    }
+    table_print(table, out, 0);
+    fputc('\n', out);
+    print_footer(out, check);
+}
