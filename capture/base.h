@@ -11,6 +11,8 @@
 #define PP_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define PP_INLINE static inline __attribute__((always_inline))
 #define PP_NOINLINE __attribute__((noinline))
+/* Lets the compiler reach a shared variable without the global offset table. */
+#define PP_HIDDEN __attribute__((visibility("hidden")))
 #define PP_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #define PP_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define PP_MIN(a, b) ((a) < (b) ? (a) : (b))

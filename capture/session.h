@@ -21,7 +21,7 @@ struct pp_session {
     bool forked;
 };
 
-extern struct pp_session pp_session;
+extern PP_HIDDEN struct pp_session pp_session;
 
 /* Adds a metric; the first is primary. */
 void pp_session_add_metric(const char *name);

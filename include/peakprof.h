@@ -140,21 +140,25 @@ PEAKPROF_API peakprof_region *peakprof_begin_named(peakprof_region **site, const
 PEAKPROF_API uint64_t peakprof_end_named(peakprof_region **site, const char *name);
 PEAKPROF_API void peakprof_end_scope(peakprof_region **region);
 
-/* A tail call would drop the caller's frame from the peak's stack. */
+/* With PEAKPROF_BACKEND=off a handle is odd, and begin and end then cost no call. The empty asm
+ * prevents a tail call, which would drop the caller's frame from the peak's stack. */
 #if defined(__OPTIMIZE__) && !defined(PEAKPROF_BUILDING)
-static __inline__ __attribute__((always_inline)) uint64_t peakprof_keep_frame_(uint64_t cost)
+static __inline__ __attribute__((always_inline, artificial)) void
+peakprof_begin_inline_(peakprof_region *region)
 {
+    if (__builtin_expect(!((uintptr_t)region & 1), 1))
+        peakprof_region_begin(region);
+    __asm__ __volatile__("");
+}
+static __inline__ __attribute__((always_inline, artificial)) uint64_t
+peakprof_end_inline_(peakprof_region *region)
+{
+    uint64_t cost = __builtin_expect(!((uintptr_t)region & 1), 1) ? peakprof_region_end(region) : 0;
     __asm__ __volatile__("");
     return cost;
 }
-static __inline__ __attribute__((always_inline)) void peakprof_keep_void_frame_(int nothing)
-{
-    __asm__ __volatile__("");
-    (void)nothing;
-}
-#define peakprof_region_begin(...)                                                                 \
-    peakprof_keep_void_frame_((peakprof_region_begin(__VA_ARGS__), 0))
-#define peakprof_region_end(...) peakprof_keep_frame_(peakprof_region_end(__VA_ARGS__))
+#define peakprof_region_begin(...) peakprof_begin_inline_(__VA_ARGS__)
+#define peakprof_region_end(...) peakprof_end_inline_(__VA_ARGS__)
 #endif
 
 #define PEAKPROF_AT_SITE_(function, name)                                                          \

@@ -7,8 +7,6 @@
 #include "peakprof.h"
 
 #define PP_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
-/* Lets the compiler reach a shared variable without the global offset table. */
-#define PP_HIDDEN __attribute__((visibility("hidden")))
 
 enum pp_mode {
     PP_MODE_OFF,

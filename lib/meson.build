@@ -41,6 +41,8 @@ libpeakprof = both_libraries(
     '-fasynchronous-unwind-tables',
     '-fno-math-errno',
     '-fno-plt',
+    # Packing a begin's stores into vectors only slows it.
+    '-fno-tree-slp-vectorize',
   ],
   link_args: [
     '-Wl,--version-script=' + meson.current_source_dir() / 'peakprof.map',

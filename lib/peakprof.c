@@ -6,17 +6,18 @@
 #include "measure.h"
 #include "vg_backend.h"
 
-/* A handle is a place in this array, so that checking one takes a single comparison. */
+/* A handle is a place in this array, so that checking one takes a single comparison. The odd
+ * places are for PEAKPROF_BACKEND=off, which the header tests for. */
 struct peakprof_region {
     char unused;
 };
-static peakprof_region handles[PP_NO_REGION + 1];
+static _Alignas(2) peakprof_region handles[PP_NO_REGION + 1][2];
 
 static PP_THREAD_LOCAL bool in_tool_callback;
 
 PP_INLINE size_t index_of(const peakprof_region *region)
 {
-    return (uintptr_t)region - (uintptr_t)handles;
+    return ((uintptr_t)region - (uintptr_t)handles) / sizeof(handles[0]);
 }
 
 static void report(enum pp_incident incident)
@@ -94,8 +95,6 @@ PP_INLINE bool is_off(void)
 /* Inlined, so that PP_THIS_CALL is the user's call. */
 PP_INLINE void begin(peakprof_region *region)
 {
-    if (is_off())
-        return;
     struct pp_thread *thread = pp_quick_thread;
     if (PP_LIKELY(thread && index_of(region) < PP_NO_REGION && pp_thread_try_enter(thread))) {
         bool done = pp_measure_begin_quickly(thread, (uint32_t)index_of(region));
@@ -103,16 +102,15 @@ PP_INLINE void begin(peakprof_region *region)
         if (PP_LIKELY(done))
             return;
     }
-    begin_fully(region, PP_THIS_CALL());
+    if (!is_off())
+        begin_fully(region, PP_THIS_CALL());
 }
 
 PP_INLINE uint64_t end(peakprof_region *region)
 {
-    if (is_off())
-        return 0;
     struct pp_thread *thread = pp_quick_thread;
     if (PP_UNLIKELY(!thread || !pp_thread_try_enter(thread)))
-        return end_fully(region, PP_THIS_CALL());
+        return is_off() ? 0 : end_fully(region, PP_THIS_CALL());
     uint64_t ns = pp_clock_quick_ns();
     uint64_t cost;
     if (PP_UNLIKELY(!pp_measure_end_quickly(thread, index_of(region), ns, &cost)))
@@ -123,8 +121,9 @@ PP_INLINE uint64_t end(peakprof_region *region)
 
 static peakprof_region *get(const char *name)
 {
-    return &handles[pp_library_mode() == PP_MODE_TOOL ? PP_VG_REQUEST(PP_REQUEST_REGION, name, 0, 0)
-                                                      : pp_region_index(name)];
+    size_t index = pp_library_mode() == PP_MODE_TOOL ? PP_VG_REQUEST(PP_REQUEST_REGION, name, 0, 0)
+                                                     : pp_region_index(name);
+    return &handles[index][is_off()];
 }
 
 PP_INLINE peakprof_region *get_at(peakprof_region **site, const char *name)

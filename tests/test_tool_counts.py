@@ -45,8 +45,9 @@ def test_costs_equal_a_hand_count(build, work, how):
     for name, turns in [("loop 1000", 1000), ("loop 123456", 123456), ("inner", 1000),
                         ("beside a rival", 5000000), ("rival", 7000)]:
         assert cost(name) - loop(turns) == empty, name
-    # What is left is the program's own moves of the arguments.
-    assert cost("outer") == loop(1000) + 3 * empty
+    # What is left is the program's own code at each call: it moves the handle, and tests it if
+    # optimised.
+    assert 3 <= cost("outer") - loop(1000) <= 3 * 3
     assert 2 <= cost("tagged") - loop(1000) - empty <= 4
     assert cost("paused") == loop(1000) + empty
 
