@@ -40,16 +40,15 @@ def test_costs_equal_a_hand_count(build, work, how):
         assert found["min"] == found["max"], f"{name} varies"
         return found["max"]
 
-    empty = cost("empty")
+    # What is left is the program's own code at each call: it moves the handle or a tag's two
+    # arguments, and if optimised may test the handle and branch.
+    call = {2} if how == "gcc -O0" else {1, 3}
     assert max(region(capture, name)["max"] for name in ("empty", "empty macro", "empty scope")) <= 4
     for name, turns in [("loop 1000", 1000), ("loop 123456", 123456), ("inner", 1000),
-                        ("beside a rival", 5000000), ("rival", 7000)]:
-        assert cost(name) - loop(turns) == empty, name
-    # What is left is the program's own code at each call: it moves the handle, and tests it if
-    # optimised.
-    assert 3 <= cost("outer") - loop(1000) <= 3 * 3
-    assert 2 <= cost("tagged") - loop(1000) - empty <= 4
-    assert cost("paused") == loop(1000) + empty
+                        ("beside a rival", 5000000), ("rival", 7000), ("paused", 1000)]:
+        assert cost(name) - loop(turns) in call, name
+    assert 3 * min(call) <= cost("outer") - loop(1000) <= 3 * max(call)
+    assert 2 + min(call) <= cost("tagged") - loop(1000) <= 4 + max(call)
 
 
 def all_costs(capture, name):
