@@ -8,6 +8,8 @@
 
 /* The path goes on while one callee holds this much of the whole excess. */
 static const double DOMINANT = 0.5;
+/* Below a new or more frequent call the reason is known, and a step must not give up much. */
+static const double NEARLY_ALL = 0.9;
 
 struct weights {
     double subject;
@@ -117,20 +119,41 @@ static bool is_called_more(const struct contrast *contrast)
                DOMINANT * excess_of(contrast);
 }
 
-/* The outermost change is the reason for those below it. */
-static void classify(struct explanation *explanation)
+static enum change change_of(const struct contrast *step)
 {
+    if (step->reference.total <= 0 && step->reference.calls <= 0)
+        return CHANGE_NEW;
+    return is_called_more(step) ? CHANGE_MORE_CALLS : CHANGE_DEARER;
+}
+
+/* The outermost change is the reason for those below it. A function that calls itself is no
+ * change: deeper recursion makes its outer call dearer. */
+static void follow_excess(struct explanation *explanation)
+{
+    const struct contrast *at = explanation->root;
+    double excess = excess_of(at);
+    guint length = 0;
     explanation->change = CHANGE_DEARER;
-    FOR_EACH (const struct contrast, step, explanation->path) {
-        explanation->changed = step;
-        if (step->reference.total <= 0 && step->reference.calls <= 0)
-            explanation->change = CHANGE_NEW;
-        else if (is_called_more(step))
-            explanation->change = CHANGE_MORE_CALLS;
-        else
-            continue;
-        return;
+    explanation->share = 1;
+    /* Below the root, the largest callee is worth naming even if it holds less than half. */
+    double needed = MAX(at->subject.self - at->reference.self, excess / 10);
+    while (at->children->len && excess_of(at->children->pdata[0]) >= needed) {
+        const char *caller = at->function;
+        at = at->children->pdata[0];
+        g_ptr_array_add(explanation->path, (void *)at);
+        if (at->function != caller) {
+            length = explanation->path->len;
+            explanation->share = MIN(excess_of(at) / excess, 1);
+            if (explanation->change == CHANGE_DEARER) {
+                explanation->changed = at;
+                explanation->change = change_of(at);
+            }
+        }
+        needed = explanation->change == CHANGE_DEARER
+                     ? DOMINANT * excess
+                     : MAX(DOMINANT * excess, NEARLY_ALL * excess_of(explanation->changed));
     }
+    g_ptr_array_set_size(explanation->path, (int)length);
 }
 
 static struct explanation *explain(const struct node *subject, const struct node *reference,
@@ -140,19 +163,8 @@ static struct explanation *explain(const struct node *subject, const struct node
     explanation->changed = explanation->root = contrast_new(subject, reference, weights);
     explanation->sampled = subject->samples > 0;
     explanation->path = g_ptr_array_new();
-    const struct contrast *at = explanation->root;
-    double excess = excess_of(at);
-    if (!reference || weights->reference <= 0 || excess < 0.5)
-        return explanation;
-    /* Below the root, the largest callee is worth naming even if it holds less than half. */
-    double needed = MAX(at->subject.self - at->reference.self, excess / 10);
-    while (at->children->len && excess_of(at->children->pdata[0]) >= needed) {
-        at = at->children->pdata[0];
-        g_ptr_array_add(explanation->path, (void *)at);
-        needed = DOMINANT * excess;
-    }
-    explanation->share = MIN(excess_of(at) / excess, 1);
-    classify(explanation);
+    if (reference && weights->reference > 0 && excess_of(explanation->root) >= 0.5)
+        follow_excess(explanation);
     return explanation;
 }
 
@@ -198,20 +210,37 @@ void explanation_free(struct explanation *explanation)
     g_free(explanation);
 }
 
+/* A library is named once for a run of offsets into it. */
+static const char *without_library(const char *function, const char *previous)
+{
+    const char *offset = strstr(function, "+0x");
+    bool same =
+        offset && strncmp(function, previous, (size_t)(offset - function) + strlen("+0x")) == 0;
+    return same ? offset : function;
+}
+
 const char *say_path(const struct explanation *explanation)
 {
-    enum { ENDS = 5, NAME_COLUMNS = 70 };
+    enum { FIRST = 2, LAST = 3, NAME_COLUMNS = 70 };
     const GPtrArray *path = explanation->path;
     if (path->len == 0)
         return say_within(explanation->root->function, NAME_COLUMNS);
     g_autoptr(GString) text = g_string_new(NULL);
+    const char *previous = "";
+    guint skipped = 0;
     for (guint i = 0; i < path->len; i++) {
         const struct contrast *step = path->pdata[i];
-        if (i < ENDS || i + ENDS >= path->len || path->len == 2 * ENDS + 1)
-            g_string_append_printf(text, "%s%s", i ? " > " : "",
-                                   say_within(step->function, NAME_COLUMNS));
-        else if (i == ENDS)
-            g_string_append_printf(text, " > (%u more)", path->len - 2 * ENDS);
+        if (path->len > FIRST + LAST + 1 && i >= FIRST && i + LAST < path->len &&
+            step != explanation->changed) {
+            skipped++;
+            continue;
+        }
+        if (skipped)
+            g_string_append_printf(text, " > (%u more)", skipped);
+        g_string_append_printf(text, "%s%s", i ? " > " : "",
+                               say_within(without_library(step->function, previous), NAME_COLUMNS));
+        previous = step->function;
+        skipped = 0;
     }
     return say("%s", text->str);
 }

@@ -32,6 +32,8 @@ report_sources = files(
   'sections.c',
   'show.c',
   'show_json.c',
+  'show_peak.c',
+  'show_region.c',
   'show_text.c',
   'spans.c',
   'tags.c',

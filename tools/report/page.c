@@ -94,7 +94,8 @@ void table_print(struct table *table, FILE *out, int indent)
             int before = table->columns[i] == 'r' ? blank : 0;
             g_string_append_printf(line, "%*s%s%*s", before, "", cell, blank - before + GAP, "");
         }
-        fprintf(out, "%*s%s\n", indent, "", g_strchomp(line->str));
+        /* Numbers are never cut, so a row of huge ones may still have to wrap. */
+        page_paragraph(out, say("%*s", indent, ""), g_strchomp(line->str));
     }
     g_ptr_array_unref(table->cells);
     g_free(table);

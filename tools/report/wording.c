@@ -166,6 +166,11 @@ const char *say_tags(struct tags tags)
     return say_text(text->str);
 }
 
+bool is_offset(const char *function)
+{
+    return strstr(function, "+0x") || g_str_has_prefix(function, "0x");
+}
+
 const char *say_frame(const struct frame *frame)
 {
     if (!frame->file)

@@ -33,6 +33,8 @@ const char *say_cause(const struct capture *capture, const struct peak *peak);
 /* The arguments must be safe already. */
 const char *say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* Whether a function is known only as `library+0xoffset`, or by its address. */
+bool is_offset(const char *function);
 /* The terminal columns that safe text takes. */
 size_t text_columns(const char *text);
 /* What follows as much of it as fits in `columns`. */
