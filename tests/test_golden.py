@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: MIT
+"""Captures that an earlier peakprof wrote, of programs/show/golden.c, must keep their meaning."""
+import json
+import re
+import statistics
+
+import pytest
+
+import capture_file
+from harness import SOURCE, functions, region
+
+GOLDEN = SOURCE / "tests" / "golden"
+NAMES = ["v1-clock", "v1-papi", "v1-valgrind", "v1-merged"]
+each_capture = pytest.mark.parametrize(
+    "path", [GOLDEN / f"{name}.capture" for name in NAMES], ids=NAMES)
+
+
+def restricted(actual, expected):
+    """`actual` without the fields that were added since `expected` was written."""
+    if isinstance(actual, dict) and isinstance(expected, dict):
+        return {key: restricted(actual[key], expected[key]) for key in actual if key in expected}
+    if isinstance(actual, list) and isinstance(expected, list) and len(actual) == len(expected):
+        return [restricted(*pair) for pair in zip(actual, expected)]
+    return actual
+
+
+@each_capture
+def test_json_is_unchanged(work, path):
+    actual, expected = work.load(path), json.loads(path.with_suffix(".json").read_text())
+    assert len(actual.pop("warnings")) == len(expected.pop("warnings"))
+    assert restricted(actual, expected) == expected
+
+
+@each_capture
+def test_it_tells_what_the_program_did(work, path):
+    capture = work.load(path)
+    runs = capture["processes"]
+    step = region(capture, "step")
+    assert capture["complete"] and runs == (2 if "merged" in path.name else 1)
+    assert (step["count"], step["warmup"]["count"], step["cancelled"]) == (11 * runs, runs, runs)
+    assert step["metrics"][capture["metric"]]["over_budget"] == runs
+    assert step["peaks"][0]["iteration"] == 7 and step["kept"][0]["iteration"] == 3
+    assert step["peaks"][0]["tags"] == {"number": -7, "load": 1.75, "mode": "rare"}
+    assert [each["name"] for each in region(capture, "chore")["threads"] if each["count"]] == [
+        "helper"]
+    assert any("no begin" in warning for warning in capture["warnings"])
+    assert "at iteration 7" in work.report(path).stdout
+
+
+def test_scripted_costs_are_read_exactly(work):
+    costs = [1000 + i + 20_000_000 * (i == 7) for i in range(1, 12)]
+    step = region(work.load(GOLDEN / "v1-papi.capture"), "step")
+    assert (step["min"], step["max"], step["sum"]) == (min(costs), max(costs), sum(costs))
+    assert step["stddev"] == pytest.approx(statistics.pstdev(costs))
+    assert step["percentiles"]["50"] == pytest.approx(statistics.median(costs), rel=0.01)
+
+
+def test_merged_capture_has_names_without_its_binary(work):
+    peak = region(work.load(GOLDEN / "v1-merged.capture"), "step")["peaks"][0]
+    assert functions(peak["stack"])[:2] == ["step", "main"]
+    assert peak["explanation"]["path"] == ["rare"]
+
+
+@each_capture
+def test_merging_one_capture_keeps_its_regions(work, path):
+    work.report("merge", "-o", "copy", path)
+    assert work.load("copy")["regions"] == work.load(path)["regions"]
+
+
+def test_documented_packing_is_the_products(work):
+    work.report("merge", "-o", "copy", GOLDEN / "v1-valgrind.capture")
+    data = (work.folder / "copy").read_bytes()
+    *_, (_, end, _) = capture_file.layout(data)
+    assert capture_file.pack(capture_file.unpack(data)).startswith(data[:end])
+
+
+@each_capture
+def test_it_names_no_real_machine(path):
+    expected = path.with_suffix(".json").read_text()
+    assert set(re.findall(r'"host": "(.*)"', expected)) == {"example"}
+    assert set(re.findall(r'"(/\w*)', expected)) <= {"/example"}
