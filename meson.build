@@ -59,4 +59,7 @@ if get_option('examples') and build_extras
 endif
 if get_option('tests') and build_extras
   subdir('tests')
+  if is_variable('report') and cc.get_id() == 'clang'
+    subdir('fuzz')
+  endif
 endif

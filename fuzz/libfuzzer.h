@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/* libFuzzer's entry points. Its own header is C++. */
+#ifndef FUZZ_LIBFUZZER_H
+#define FUZZ_LIBFUZZER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed);
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
+
+#endif

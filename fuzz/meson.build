@@ -1,0 +1,20 @@
+# fuzz/run builds these, in a folder of its own where all the code is instrumented.
+executable(
+  'capture',
+  'capture.c',
+  'capture_mutator.c',
+  c_args: strict_warnings,
+  link_args: '-fsanitize=fuzzer',
+  dependencies: report,
+  build_by_default: false,
+)
+
+executable(
+  'cost_table',
+  'cost_table.c',
+  cost_table_sources,
+  c_args: strict_warnings,
+  link_args: '-fsanitize=fuzzer',
+  dependencies: report,
+  build_by_default: false,
+)
