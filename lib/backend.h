@@ -3,7 +3,10 @@
 #ifndef PP_BACKEND_H
 #define PP_BACKEND_H
 
+#include "call_paths.h"
 #include "format.h"
+
+struct pp_thread;
 
 /* A thread's share of the backend. */
 struct pp_counters {
@@ -15,7 +18,7 @@ struct pp_counters {
 
 enum pp_edge { PP_OPENING, PP_CLOSING };
 
-/* Any function but `read` may be NULL. All but `read` and `is_plausible` run under the lock. */
+/* Any function but `read` may be NULL. Those for threads and dumps run under the lock. */
 struct pp_backend {
     const char *name;
     bool runs_natively; /* so that causes and samples mean something */
@@ -26,6 +29,10 @@ struct pp_backend {
     /* Judges an iteration's values before the cost of the reads is taken out. */
     bool (*is_plausible)(const uint64_t *values);
     void (*remove_dump)(uint32_t dump);
+    /* Faster than pp_measure_begin and pp_measure_end, for `pp_counting_thread`, which they leave.
+     */
+    void (*begin)(struct pp_thread *thread, uint32_t region, struct pp_call call);
+    uint64_t (*end)(struct pp_thread *thread, uint32_t region, struct pp_call call);
 };
 
 enum { PP_REASON_SIZE = 512 };

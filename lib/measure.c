@@ -10,15 +10,19 @@ static uint32_t metric_count(void)
     return pp_session.description.metric_count;
 }
 
+void pp_measure_note_fault(struct pp_thread *thread)
+{
+    for (struct pp_iteration *open = thread->recorder.top; open > thread->recorder.open; open--)
+        pp_thread_extras(thread, open)->faulty = true;
+}
+
 /* While paused, the counters stand still at `paused_at`. */
 static void read_totals(struct pp_thread *thread, uint64_t *totals, enum pp_edge edge)
 {
-    struct pp_recorder *recorder = &thread->recorder;
     if (thread->pauses)
         memcpy(totals, thread->paused_at, sizeof(thread->paused_at));
     else if (PP_UNLIKELY(!pp_backend->read(&thread->counters, totals, edge)))
-        for (struct pp_iteration *open = recorder->top; open > recorder->open; open--)
-            pp_thread_extras(thread, open)->faulty = true;
+        pp_measure_note_fault(thread);
 }
 
 static void gather_evidence(struct pp_thread *thread)
@@ -107,16 +111,12 @@ static bool compute_values(const struct pp_thread *thread, const struct pp_itera
                            const uint64_t *totals, uint64_t *values)
 {
     const struct pp_extras *extras = iteration->tree;
-    bool sound = !extras || !extras->faulty;
-    for (uint32_t i = 0; i < metric_count(); i++) {
-        values[i] = totals[i] - iteration->start[i];
-        sound &= (int64_t)values[i] >= 0;
-    }
+    bool sound = pp_measure_subtract(values, totals, iteration->start, metric_count()) &&
+                 !(extras && extras->faulty);
     /* An iteration that lies within a pause has every right to be zero. */
     if (pp_backend->is_plausible && !(thread->pauses && values[0] == 0))
         sound &= pp_backend->is_plausible(values);
-    for (uint32_t i = 0; i < metric_count(); i++)
-        values[i] -= PP_MIN(values[i], pp_session.description.read_costs[i]);
+    pp_measure_discount_reads(values, metric_count());
     return sound;
 }
 
@@ -161,8 +161,8 @@ static void count_extras(struct pp_iteration *iteration, struct pp_call call)
         pp_sample_tree_accumulate(extras->samples, row->samples);
 }
 
-static uint64_t finish(struct pp_thread *thread, uint32_t region, struct pp_call call,
-                       const uint64_t *totals)
+uint64_t pp_measure_end_at(struct pp_thread *thread, uint32_t region, struct pp_call call,
+                           const uint64_t *totals)
 {
     struct pp_recorder *recorder = &thread->recorder;
     const struct pp_iteration *read_before_by = thread->read_last_by;
@@ -203,11 +203,5 @@ uint64_t pp_measure_end(struct pp_thread *thread, uint32_t region, struct pp_cal
 {
     uint64_t totals[PP_MAX_METRICS];
     read_totals(thread, totals, PP_CLOSING);
-    return finish(thread, region, call, totals);
-}
-
-uint64_t pp_measure_end_at(struct pp_thread *thread, uint32_t region, struct pp_call call,
-                           uint64_t ns)
-{
-    return finish(thread, region, call, (const uint64_t[PP_MAX_METRICS]){ns});
+    return pp_measure_end_at(thread, region, call, totals);
 }

@@ -9,36 +9,49 @@
 /* Each of these is given an entered thread. */
 void pp_measure_begin(struct pp_thread *thread, uint32_t region, struct pp_call call);
 uint64_t pp_measure_end(struct pp_thread *thread, uint32_t region, struct pp_call call);
-/* The same, when the clock has been read already. */
+/* The same, when the backend has been read already. */
 uint64_t pp_measure_end_at(struct pp_thread *thread, uint32_t region, struct pp_call call,
-                           uint64_t ns);
+                           const uint64_t *totals);
 void pp_measure_pause(struct pp_thread *thread);
 void pp_measure_resume(struct pp_thread *thread);
 void pp_measure_register(struct pp_thread *thread, const char *name);
+/* A read has failed, which spoils every open iteration. */
+void pp_measure_note_fault(struct pp_thread *thread);
 
-/* The two quick paths do nothing and return false unless the iteration is wholly ordinary. */
-PP_INLINE bool pp_measure_begin_quickly(struct pp_thread *thread, uint32_t region)
+/* False if a counter stepped back. */
+PP_INLINE bool pp_measure_subtract(uint64_t *values, const uint64_t *totals, const uint64_t *start,
+                                   uint32_t count)
+{
+    uint64_t signs = 0;
+    for (uint32_t i = 0; i < count; i++)
+        signs |= values[i] = totals[i] - start[i];
+    return (int64_t)signs >= 0;
+}
+
+PP_INLINE void pp_measure_discount_reads(uint64_t *values, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        values[i] -= PP_MIN(values[i], pp_session.description.read_costs[i]);
+}
+
+/* These two do nothing unless the iteration is wholly ordinary. */
+PP_INLINE struct pp_iteration *pp_measure_open_quickly(struct pp_thread *thread, uint32_t region)
 {
     struct pp_recorder *recorder = &thread->recorder;
     struct pp_row *row = recorder->rows[region];
     if (PP_UNLIKELY(!row || pp_recorder_is_full(recorder) || pp_causes_pending(&thread->causes)))
-        return false;
-    struct pp_iteration *iteration = pp_recorder_open(recorder, region, row);
-    iteration->start[0] = pp_clock_quick_ns();
-    pp_recorder_note_time(iteration, iteration->start[0]);
-    return true;
+        return NULL;
+    return pp_recorder_open(recorder, region, row);
 }
 
-PP_INLINE bool pp_measure_end_quickly(struct pp_thread *thread, size_t region, uint64_t ns,
-                                      uint64_t *cost)
+PP_INLINE bool pp_measure_close_quickly(struct pp_thread *thread, const uint64_t *values,
+                                        uint32_t count)
 {
     struct pp_iteration *iteration = thread->recorder.top;
-    *cost = ns - iteration->start[0];
-    if (PP_UNLIKELY(iteration->region != region || iteration->tree || iteration->dropped ||
-                    pp_causes_pending(&thread->causes) ||
-                    !pp_iteration_is_ordinary(iteration, *cost)))
+    if (PP_UNLIKELY(iteration->tree || iteration->dropped || pp_causes_pending(&thread->causes) ||
+                    !pp_iteration_is_ordinary(iteration, values[0])))
         return false;
-    pp_row_count(iteration->row, cost, 1);
+    pp_row_count(iteration->row, values, count);
     pp_recorder_pop(&thread->recorder);
     return true;
 }

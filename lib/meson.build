@@ -17,7 +17,11 @@ library_sources = capture_sources + launch_sources + files(
   'unwinder.c',
   'vg_backend.c',
 )
-library_sources += papi.found() ? files('papi_backend.c', 'papi_library.c') : files('papi_absent.c')
+if papi.found()
+  library_sources += files('papi_backend.c', 'papi_events.c', 'papi_library.c')
+else
+  library_sources += files('papi_absent.c')
+endif
 
 # Only the headers: PAPI and libunwind are loaded at run time, and Valgrind's archives are GPL.
 library_headers = []

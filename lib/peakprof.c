@@ -81,8 +81,9 @@ static PP_NOINLINE uint64_t end_fully(peakprof_region *region, struct pp_call ca
 static PP_NOINLINE uint64_t end_after_reading(struct pp_thread *thread, peakprof_region *region,
                                               struct pp_call call, uint64_t ns)
 {
+    uint64_t totals[PP_MAX_METRICS] = {ns};
     uint64_t cost =
-        is_handle(region) ? pp_measure_end_at(thread, (uint32_t)index_of(region), call, ns) : 0;
+        is_handle(region) ? pp_measure_end_at(thread, (uint32_t)index_of(region), call, totals) : 0;
     pp_thread_leave(thread);
     return cost;
 }
@@ -92,28 +93,43 @@ PP_INLINE bool is_off(void)
     return PP_LOAD(pp_mode) == PP_MODE_OFF;
 }
 
+PP_INLINE bool enter_for(struct pp_thread *thread, const peakprof_region *region)
+{
+    return thread && index_of(region) < PP_NO_REGION && pp_thread_try_enter(thread);
+}
+
 /* Inlined, so that PP_THIS_CALL is the user's call. */
 PP_INLINE void begin(peakprof_region *region)
 {
     struct pp_thread *thread = pp_quick_thread;
-    if (PP_LIKELY(thread && index_of(region) < PP_NO_REGION && pp_thread_try_enter(thread))) {
-        bool done = pp_measure_begin_quickly(thread, (uint32_t)index_of(region));
+    if (PP_LIKELY(enter_for(thread, region))) {
+        struct pp_iteration *iteration =
+            pp_measure_open_quickly(thread, (uint32_t)index_of(region));
+        if (PP_LIKELY(iteration))
+            pp_recorder_note_time(iteration, iteration->start[0] = pp_clock_quick_ns());
         pp_thread_leave(thread);
-        if (PP_LIKELY(done))
+        if (PP_LIKELY(iteration))
             return;
     }
-    if (!is_off())
+    if (enter_for(pp_counting_thread, region))
+        pp_backend->begin(pp_counting_thread, (uint32_t)index_of(region), PP_THIS_CALL());
+    else if (!is_off())
         begin_fully(region, PP_THIS_CALL());
 }
 
 PP_INLINE uint64_t end(peakprof_region *region)
 {
     struct pp_thread *thread = pp_quick_thread;
-    if (PP_UNLIKELY(!thread || !pp_thread_try_enter(thread)))
+    if (PP_UNLIKELY(!thread || !pp_thread_try_enter(thread))) {
+        if (enter_for(pp_counting_thread, region))
+            return pp_backend->end(pp_counting_thread, (uint32_t)index_of(region), PP_THIS_CALL());
         return is_off() ? 0 : end_fully(region, PP_THIS_CALL());
+    }
     uint64_t ns = pp_clock_quick_ns();
-    uint64_t cost;
-    if (PP_UNLIKELY(!pp_measure_end_quickly(thread, index_of(region), ns, &cost)))
+    const struct pp_iteration *iteration = thread->recorder.top;
+    uint64_t cost = ns - iteration->start[0];
+    if (PP_UNLIKELY(iteration->region != index_of(region) ||
+                    !pp_measure_close_quickly(thread, &cost, 1)))
         return end_after_reading(thread, region, PP_THIS_CALL(), ns);
     pp_thread_leave(thread);
     return cost;

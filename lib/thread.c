@@ -12,6 +12,7 @@
 
 PP_THREAD_LOCAL struct pp_thread *pp_this_thread;
 PP_THREAD_LOCAL struct pp_thread *pp_quick_thread;
+PP_THREAD_LOCAL struct pp_thread *pp_counting_thread;
 
 /* The thread that forked, until the child first measures: most children only exec. */
 static PP_THREAD_LOCAL struct pp_thread *inherited;
@@ -26,9 +27,10 @@ static uint32_t last_serial;
 
 void pp_thread_update_quickness(struct pp_thread *thread)
 {
-    bool quick = pp_session.ns_metric == 0 && PP_CLOCK_IS_QUICK() && !thread->pauses &&
-                 !pp_session.split_by_caller && thread->causes.source != PP_CAUSES_RUSAGE;
-    pp_quick_thread = quick ? thread : NULL;
+    bool plain =
+        !thread->pauses && !pp_session.split_by_caller && thread->causes.source != PP_CAUSES_RUSAGE;
+    pp_quick_thread = plain && pp_session.ns_metric == 0 && PP_CLOCK_IS_QUICK() ? thread : NULL;
+    pp_counting_thread = plain && pp_backend->begin ? thread : NULL;
 }
 
 /* A new thread inherits the program's name, which would tell it from no other. */
@@ -144,7 +146,7 @@ static void end(struct pp_thread *thread)
     pp_causes_stop(&thread->causes);
     if (pp_backend->stop_thread)
         pp_backend->stop_thread(&thread->counters);
-    pp_this_thread = pp_quick_thread = NULL;
+    pp_this_thread = pp_quick_thread = pp_counting_thread = NULL;
     thread->busy = false;
     thread->next_free = free_threads;
     free_threads = thread;
@@ -197,5 +199,5 @@ void pp_threads_forked(void)
     pp_causes_start(&thread->causes, PP_CAUSES_NONE);
     thread->counters = (struct pp_counters){0};
     inherited = thread;
-    pp_this_thread = pp_quick_thread = NULL;
+    pp_this_thread = pp_quick_thread = pp_counting_thread = NULL;
 }

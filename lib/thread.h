@@ -38,6 +38,8 @@ struct pp_thread {
 extern PP_HIDDEN PP_THREAD_LOCAL struct pp_thread *pp_this_thread;
 /* The same, while the clock alone is enough for its ordinary iterations; else NULL. */
 extern PP_HIDDEN PP_THREAD_LOCAL struct pp_thread *pp_quick_thread;
+/* The same, while the backend's own begin and end are. */
+extern PP_HIDDEN PP_THREAD_LOCAL struct pp_thread *pp_counting_thread;
 
 PP_INLINE bool pp_thread_try_enter(struct pp_thread *thread)
 {
