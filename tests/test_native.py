@@ -134,13 +134,13 @@ def test_planted_spikes_get_their_true_cause_as_an_ordinary_user(host, source, r
         folder.chmod(0o777)
         program = shutil.copy(host.build("spikes.c", link="static"), folder)
         user = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
-        host.run(*user * (os.geteuid() == 0), program, "causes", CAUSES=source, PEAKS=21,
-                 OUTPUT=folder / "out", LIVE_DIR=folder)
+        trials = host.run(*user * (os.geteuid() == 0), program, "causes", CAUSES=source, PEAKS=21,
+                          OUTPUT=folder / "out", LIVE_DIR=folder).splitlines()
         capture = host.work.load(folder / "out")
     if any("paranoid" in each for each in capture["warnings"]):
         pytest.skip("perf_event_paranoid keeps ordinary users out")
     found = [(each["name"].split()[0], peak["cause"]) for each in capture["regions"]
-             for peak in each["peaks"] if peak["tags"]]
+             for peak in each["peaks"] if peak["tags"] and each["name"] in trials]
     assert len(found) == 80 and [pair for pair in found if pair[0] != pair[1]] == []
 
 

@@ -63,32 +63,29 @@ static void touch_fresh_pages(void)
         pages[at] = 1;
 }
 
-/* On a busy machine a spike may truly have a second cause. Such a try, found from the thread's own
- * CPU time, is cancelled and made again. */
+/* Prints the region of each trial. On a busy machine a spike may truly have a second cause; such a
+ * try, found from the thread's own CPU time, is made again. */
 static void plant(const char *cause, void (*spike)(void), int sleeps)
 {
-    for (int trial = 0; trial < TRIALS; trial++) {
+    for (int attempt = 0, trials = 0; trials < TRIALS; attempt++) {
         char name[32];
-        snprintf(name, sizeof(name), "%s %d", cause, trial);
-        peakprof_region *region = peakprof_region_get(name);
+        snprintf(name, sizeof(name), "%s %d", cause, attempt);
         for (int i = 0; i < 20; i++)
             iterate(name, 1000);
-        for (int disturbed = 1; disturbed;) {
-            struct rusage before;
-            struct rusage after;
-            getrusage(RUSAGE_THREAD, &before);
-            long long away = clock_ns() - cpu_ns();
-            peakprof_region_begin(region);
-            peakprof_tag_int("planted", 1);
-            spike();
-            getrusage(RUSAGE_THREAD, &after);
-            away = clock_ns() - cpu_ns() - away;
-            disturbed = spike != give_way &&
-                        (after.ru_nivcsw != before.ru_nivcsw || (!sleeps && away > MS / 20));
-            if (disturbed)
-                peakprof_region_cancel(region);
-            else
-                peakprof_region_end(region);
+        struct rusage before;
+        struct rusage after;
+        getrusage(RUSAGE_THREAD, &before);
+        long long away = clock_ns() - cpu_ns();
+        PEAKPROF_BEGIN(name);
+        peakprof_tag_int("planted", 1);
+        spike();
+        PEAKPROF_END(name);
+        getrusage(RUSAGE_THREAD, &after);
+        away = clock_ns() - cpu_ns() - away;
+        if (spike == give_way ||
+            (after.ru_nivcsw == before.ru_nivcsw && (sleeps || away < MS / 20))) {
+            puts(name);
+            trials++;
         }
     }
 }
