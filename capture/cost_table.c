@@ -9,15 +9,20 @@ static bool is_name_character(char c)
 }
 
 /* Spreadsheets save separators of their own, quotes, and empty cells. */
+static bool is_cell_mark(char c)
+{
+    return c == ',' || c == ';' || c == '"';
+}
+
 static struct pp_span trim_cell(struct pp_span cell)
 {
     for (size_t before = 0; before != cell.length;) {
         before = cell.length;
         cell = pp_trim(cell);
-        if (pp_has_prefix(cell, ",") || pp_has_prefix(cell, ";") || pp_has_prefix(cell, "\""))
+        if (cell.length && is_cell_mark(cell.start[0]))
             cell = pp_skip(cell, 1);
-        char last = cell.length ? cell.start[cell.length - 1] : '\0';
-        cell.length -= last == ',' || last == ';' || last == '"';
+        if (cell.length && is_cell_mark(cell.start[cell.length - 1]))
+            cell.length--;
     }
     return cell;
 }

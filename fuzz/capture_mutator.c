@@ -35,7 +35,7 @@ static void change_word(struct pp_section *section, GRand *random)
 /* What is to stand in the section's place. */
 static GByteArray *edit(const struct pp_section *original, GRand *random)
 {
-    g_autofree struct pp_section *section = g_malloc0(original->size + GROWTH);
+    struct pp_section *section = g_malloc0(original->size + GROWTH);
     memcpy(section, original, original->size);
     enum edit kind = MIN(below(random, EDIT_KINDS), EDIT_WORD);
     if (kind == EDIT_RETYPE)
@@ -44,11 +44,13 @@ static GByteArray *edit(const struct pp_section *original, GRand *random)
         section->size += below(random, GROWTH / 8) * 8;
     if (kind == EDIT_WORD)
         change_word(section, random);
-    g_autofree struct pp_section *packed = g_malloc(PP_PACKED_BOUND(section->size));
+    struct pp_section *packed = g_malloc(PP_PACKED_BOUND(section->size));
     pp_section_pack(packed, section);
+    g_free(section);
     GByteArray *bytes = g_byte_array_new();
     for (int copies = kind == EDIT_REMOVE ? 0 : kind == EDIT_REPEAT ? 2 : 1; copies--; packed->id++)
         g_byte_array_append(bytes, (const uint8_t *)packed, packed->packed_size);
+    g_free(packed);
     return bytes;
 }
 

@@ -12,10 +12,12 @@
 #include "format.h"
 
 /* FOR_EACH (const struct region, region, capture->regions) walks a GPtrArray. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declaration cannot have them */
 #define FOR_EACH(type, item, array)                                                                \
     for (guint item##_index = 0, item##_go = 1; item##_go && item##_index < (array)->len;          \
          item##_index++)                                                                           \
         for (type *item = (item##_go = 0, (array)->pdata[item##_index]); !item##_go; item##_go = 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct frame {
     const char *function;
