@@ -32,12 +32,14 @@ static void *new_record(enum pp_section_type type, size_t size)
 /* Takes the record, and returns its id. */
 static uint32_t emit(struct writer *writer, void *record)
 {
-    g_autofree struct pp_section *section = record;
-    g_autofree struct pp_section *packed = g_malloc(PP_PACKED_BOUND((size_t)section->size));
+    struct pp_section *section = record;
+    struct pp_section *packed = g_malloc(PP_PACKED_BOUND((size_t)section->size));
     section->id = ++writer->last_id;
     pp_section_pack(packed, section);
     g_string_append_len(writer->bytes, (const char *)packed, packed->packed_size);
-    return section->id;
+    g_free(packed);
+    g_free(section);
+    return writer->last_id;
 }
 
 static uint32_t id_of(GHashTable *table, const void *key)
