@@ -78,6 +78,15 @@ def test_costs_repeat_whatever_the_environment(build, work):
     assert runs[0] == runs[1] == runs[2]
 
 
+@pytest.mark.parametrize("model", [None, "cortex-m7"])
+def test_lazy_binding_costs_only_the_iteration_that_binds(build, work, model):
+    program = build(*SQLITE, "-Wl,-z,lazy")
+    lazy, bound = (
+        all_costs(work.measure(program, 9, BACKEND="valgrind", PEAKS=9, MODEL=model,
+                               env={"LD_BIND_NOW": now}), "insert") for now in ("", "1"))
+    assert lazy[0] > bound[0] + 500 and lazy[1:] == bound[1:]
+
+
 def test_self_costs_agree_with_callgrind(build, work):
     program = build(*SQLITE, "-Wl,-z,now")
     env = {"LD_BIND_NOW": "1"}

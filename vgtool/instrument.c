@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Adds to each block its counts, inline, and a helper call where it leaves a function. */
+#include <libvex_guest_amd64.h>
+
 #include "block.h"
 #include "caches.h"
 #include "compatibility.h"
@@ -134,12 +136,30 @@ static void bypass_stub(struct pp_block *block, struct progress progress, Addr a
     exit_to(block, unchanged, target);
 }
 
+/* A slot that is not bound yet allows no bypass, so the block is translated again once it is. */
+static void retranslate_when_bound(struct pp_block *block, Addr stub)
+{
+    Addr slot = pp_stub_at(stub).slot;
+    Addr target = read_word(slot);
+    if (pp_caches.simulated || VG_(DebugInfo_sect_kind)(NULL, target) != Vg_SectPLT)
+        return;
+    IRExpr *bound =
+        pp_ir_binary(block, Iop_CmpNE64, pp_ir_load(block, pp_ir_word(slot)), pp_ir_word(target));
+    addStmtToIRSB(block->out, IRStmt_Put(offsetof(VexGuestAMD64State, guest_CMSTART),
+                                         pp_ir_word(block->instruction)));
+    addStmtToIRSB(block->out, IRStmt_Put(offsetof(VexGuestAMD64State, guest_CMLEN), pp_ir_word(1)));
+    addStmtToIRSB(block->out,
+                  IRStmt_Exit(bound, Ijk_InvalICache, IRConst_U64(stub), block->layout->offset_IP));
+}
+
 static void follow_direct_call(struct pp_block *block, const struct progress *progress, Addr target)
 {
     struct pp_function *function = pp_function_called(target);
     if (function->flags & PP_FUNCTION_STUB)
         bypass_stub(block, *progress, target, true);
     PP_IR_CALL(block, NULL, pp_on_call, transfer(block, progress, pp_ir_word((uintptr_t)function)));
+    if (function->flags & PP_FUNCTION_STUB)
+        retranslate_when_bound(block, target);
 }
 
 /* An exit to a constant address is chained, where the core would look a variable one up each
@@ -188,11 +208,15 @@ static void follow_direct_jump(struct pp_block *block, const struct progress *pr
         return;
     struct pp_function *function =
         progress->has_branched ? pp_function_branched_to(target) : pp_function_jumped_to(target);
-    if (function && function->flags & PP_FUNCTION_STUB && !guard)
+    if (!function)
+        return;
+    bool may_bypass = function->flags & PP_FUNCTION_STUB && !guard;
+    if (may_bypass)
         bypass_stub(block, *progress, target, false);
-    if (function)
-        PP_IR_CALL(block, guard, pp_on_jump,
-                   transfer(block, progress, pp_ir_word((uintptr_t)function)));
+    PP_IR_CALL(block, guard, pp_on_jump,
+               transfer(block, progress, pp_ir_word((uintptr_t)function)));
+    if (may_bypass)
+        retranslate_when_bound(block, target);
 }
 
 /* Most are switches and interpreters' dispatch, which stay inside a function's frame. */

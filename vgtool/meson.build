@@ -82,6 +82,7 @@ executable(
     '-fno-pie',
     '-fno-stack-protector',
     '-fno-strict-aliasing',
+    '-fno-tree-slp-vectorize',
   ],
   link_args: [
     '-static',

@@ -50,8 +50,10 @@ static PP_NOINLINE void enter_nodes(const struct pp_function *function, uint64_t
 
 static PP_NOINLINE void leave_nodes(uint64_t count)
 {
-    for (struct pp_track *track = pp_guest.tracks; track; track = track->next)
+    for (struct pp_track *track = pp_guest.tracks; track; track = track->next) {
+        pp_track_make_room(track);
         pp_track_leave(track, pp_guest.depth, count);
+    }
 }
 
 void pp_frame_show(void)
@@ -249,23 +251,23 @@ static PP_NOINLINE void return_specially(Addr target, Addr sp, uint64_t raw)
         pp_on_indirect_jump(target, expected, sp, raw);
 }
 
+/* Calls nothing that returns here, and so saves no registers. */
 void pp_on_return(Addr target, Addr sp, uint64_t raw)
 {
     struct pp_track *track = pp_guest.tracks;
-    for (const struct pp_shadow_frame *frame = pp_guest.top;; frame--) {
+    for (bool is_last = false; PP_UNLIKELY(!is_last);) {
+        struct pp_shadow_frame *frame = pp_guest.top;
+        is_last = frame->resume == target;
         if (PP_UNLIKELY(frame->sp + sizeof(Addr) != sp || (frame->flags | pp_guest.holds) ||
-                        (track && track->next) ||
-                        (frame->resume != target && frame[-1].sp != frame->sp))) {
+                        (track && (track->next || pp_track_is_full(track))) ||
+                        (!is_last && frame[-1].sp != frame->sp))) {
             return_specially(target, sp, raw);
             return;
         }
+        pp_guest.top = frame - 1;
         uint32_t depth = pp_guest.depth--;
-        bool is_last = frame->resume == target;
-        pp_guest.top--;
         if (track)
             pp_track_leave(track, depth, raw + pp_guest.offset[PP_PRIMARY]);
-        if (PP_LIKELY(is_last))
-            return;
     }
 }
 

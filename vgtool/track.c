@@ -131,8 +131,10 @@ struct pp_track *pp_track_open(struct pp_tree *tree, uint32_t frame)
 
 void pp_track_finish(struct pp_track *track)
 {
-    for (struct pp_node *node = track->cursor; node; node = node->parent)
+    for (struct pp_node *node = track->cursor; node; node = node->parent) {
+        pp_track_make_room(track);
         pp_track_list_call(track, node, pp_guest_count(PP_PRIMARY));
+    }
     track->cursor = &track->root;
     track->root.function = pp_guest.frames[track->root.frame].function;
 }

@@ -117,12 +117,22 @@ PP_INLINE void pp_track_enter(struct pp_track *track, const struct pp_function *
         pp_track_enter_slowly(track, function, count);
 }
 
+PP_INLINE bool pp_track_is_full(const struct pp_track *track)
+{
+    return track->next_call == track->calls + PP_LISTED_CALLS;
+}
+
+PP_INLINE void pp_track_make_room(struct pp_track *track)
+{
+    if (PP_UNLIKELY(pp_track_is_full(track)))
+        pp_track_tally(track);
+}
+
+/* This and pp_track_leave need room in the list. */
 PP_INLINE void pp_track_list_call(struct pp_track *track, struct pp_node *node, uint64_t count)
 {
     *track->next_call++ =
         (struct pp_finished_call){node, pp_track_time(track, count) - node->entered};
-    if (PP_UNLIKELY(track->next_call == track->calls + PP_LISTED_CALLS))
-        pp_track_tally(track);
 }
 
 /* The frame at `depth` is going. */
