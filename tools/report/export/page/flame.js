@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: MIT
+// A call tree as a flame graph, root at the top.
+import { element, note } from "page/dom.js";
+import { counted, figure, percent, quantity } from "page/format.js";
+
+const ROW_HEIGHT = 20;
+/** Narrower frames appear on zooming in; search finds them all the same. */
+const LEAST_SHARE = 0.002;
+const MOST_FRAMES = 3000;
+
+class Flame {
+  /** @param {Tree} tree @param {string[]} functions @param {HTMLInputElement} search */
+  constructor(tree, functions, search) {
+    this.tree = tree;
+    this.functions = functions;
+    this.search = search;
+    /** @type {number[][]} */
+    this.children = Array.from(tree.parent, () => []);
+    for (let node = 1; node < tree.parent.length; node++) {
+      this.children[tree.parent[node]].push(node);
+    }
+    for (const nodes of this.children) nodes.sort((a, b) => tree.total[b] - tree.total[a]);
+    this.root = 0;
+    this.current = 0;
+    /** @type {Map<number, HTMLElement>} */
+    this.frames = new Map();
+    this.graph = element("div", { className: "flame", onkeydown: (event) => this.key(event) });
+    this.detail = element("p", { className: "detail" });
+    this.found = element("output", { className: "note" });
+    /** @type {number | undefined} */
+    this.bestMatch = undefined;
+    this.matches = new Uint8Array(tree.parent.length);
+    search.oninput = () => this.find();
+    search.onkeydown = ({ key }) => {
+      if (key === "Enter" && this.bestMatch !== undefined) this.zoom(this.bestMatch);
+    };
+    this.find();
+  }
+
+  /** @param {number} node */
+  name(node) {
+    return this.functions[this.tree.name[node]];
+  }
+
+  /** @param {number} node */
+  describe(node) {
+    const { total, typical, calls, unit } = this.tree;
+    const parts = [`${quantity(total[node], unit)} (${percent(total[node], total[0])})`];
+    if (typical) parts.push(`typically ${figure(typical[node], unit)}`);
+    const below = this.children[node].reduce((sum, child) => sum + total[child], 0);
+    parts.push(`self ${figure(total[node] - below, unit)}`);
+    if (calls[node] > 0) parts.push(counted(calls[node], "call"));
+    return `${this.name(node)}: ${parts.join(", ")}`;
+  }
+
+  find() {
+    const { total, parent, name } = this.tree;
+    const wanted = this.search.value.trim().toLowerCase();
+    const named = this.functions.map((each) => wanted && each.toLowerCase().includes(wanted));
+    // A match inside another one must not count twice.
+    const covered = new Uint8Array(total.length);
+    let [count, cost] = [0, 0];
+    this.bestMatch = undefined;
+    for (let node = 1; node < total.length; node++) {
+      this.matches[node] = named[name[node]] ? 1 : 0;
+      covered[node] = this.matches[node] | covered[parent[node]];
+      if (!this.matches[node]) continue;
+      count++;
+      if (!covered[parent[node]]) cost += total[node];
+      if (this.bestMatch === undefined || total[node] > total[this.bestMatch]) {
+        this.bestMatch = node;
+      }
+    }
+    const summary = `${counted(count, "frame")}, ${percent(cost, total[0])} of the cost`;
+    this.found.value = wanted && (count > 0 ? summary : "no match");
+    this.graph.classList.toggle("searching", wanted !== "");
+    this.paint();
+  }
+
+  /** @param {number} node @param {number} depth @param {number} left @param {number} width */
+  addFrame(node, depth, left, width) {
+    const { total, typical } = this.tree;
+    const show = () => (this.detail.textContent = this.describe(node));
+    const frame = element("button", {
+      textContent: this.name(node),
+      tabIndex: -1,
+      onclick: () => this.zoom(node),
+      onpointerenter: show,
+      onfocus: show,
+    });
+    const excess = typical ? (total[node] - typical[node]) / (total[node] || 1) : 0;
+    frame.classList.toggle("match", this.matches[node] === 1);
+    frame.classList.toggle("cheaper", excess < 0);
+    frame.style.cssText =
+      `top: ${depth * ROW_HEIGHT}px; left: ${100 * left}%; width: ${100 * width}%;` +
+      `--heat: ${100 * Math.min(excess ** 2, 1)}%`;
+    this.frames.set(node, frame);
+  }
+
+  paint() {
+    const { total, parent } = this.tree;
+    this.frames.clear();
+    const above = [];
+    for (let node = this.root; node !== 0; node = parent[node]) above.unshift(parent[node]);
+    above.forEach((node, depth) => this.addFrame(node, depth, 0, 1));
+
+    const placed = [{ node: this.root, depth: above.length, left: 0, width: 1 }];
+    for (const { node, depth, left: start } of placed) {
+      let left = start;
+      for (const child of this.children[node]) {
+        const width = total[child] / total[this.root];
+        if (!(width >= LEAST_SHARE)) break;
+        placed.push({ node: child, depth: depth + 1, left, width });
+        left += width;
+      }
+    }
+    // The sort is stable, so a frame that is kept has its parent too.
+    const widest = placed.sort((a, b) => b.width - a.width).slice(0, MOST_FRAMES);
+    for (const { node, depth, left, width } of widest) this.addFrame(node, depth, left, width);
+    const rows = Math.max(...widest.map(({ depth }) => depth)) + 1;
+    this.graph.style.height = `${rows * ROW_HEIGHT}px`;
+    this.graph.replaceChildren(...this.frames.values());
+    this.makeCurrent(this.root);
+  }
+
+  /** @param {number} node */
+  makeCurrent(node) {
+    this.frames.get(this.current)?.setAttribute("tabindex", "-1");
+    this.frames.get(node)?.setAttribute("tabindex", "0");
+    this.current = node;
+    this.detail.textContent = this.describe(node);
+    return this.frames.get(node);
+  }
+
+  /** @param {number} node */
+  zoom(node) {
+    this.root = node;
+    this.paint();
+    this.frames.get(node)?.focus();
+  }
+
+  /** @param {KeyboardEvent} event */
+  key(event) {
+    if (event.key === "Escape") return this.zoom(0);
+    const parent = this.tree.parent[this.current];
+    const siblings = this.current === 0 ? [] : this.children[parent];
+    const at = siblings.indexOf(this.current);
+    const candidates = {
+      ArrowUp: [parent],
+      ArrowDown: this.children[this.current],
+      ArrowLeft: [siblings[at - 1]],
+      ArrowRight: [siblings[at + 1]],
+    }[event.key];
+    if (!candidates) return;
+    event.preventDefault();
+    const next = candidates.find((node) => this.frames.has(node));
+    if (next !== undefined) this.makeCurrent(next)?.focus();
+  }
+}
+
+/** @param {Tree} tree @param {string[]} functions @param {HTMLInputElement} search */
+export function flameGraph(tree, functions, search) {
+  const flame = new Flame(tree, functions, search);
+  const ramp = element("span", { className: "ramp" });
+  const legend = element("span", { className: "note" }, "typical", ramp, "all excess");
+  const help = note("Click or Enter zooms, the arrow keys move, Escape shows all.");
+  return [
+    element("div", { className: "toolbar" }, flame.detail, flame.found),
+    element("div", { className: "scroll tall" }, flame.graph),
+    element("div", { className: "toolbar" }, help, tree.typical && legend),
+  ];
+}

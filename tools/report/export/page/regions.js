@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: MIT
+// The ranking of the regions, and the view of one.
+import { card, chooser, element, note } from "page/dom.js";
+import { counted, figure, percent, quantity, tagText, times } from "page/format.js";
+import { peakViews } from "page/peaks.js";
+import { againstReal, byTag, distribution, timeline } from "page/plots.js";
+
+/** @param {Budget} budget */
+function budgetText({ worst, limit, metric, over }) {
+  const share = `${percent(worst, limit)} of the budget of ${quantity(limit, metric)}`;
+  return over > 0 ? `${share}; ${counted(over, "iteration")} over` : share;
+}
+
+/** @param {Budget} budget */
+function gauge({ worst, limit }) {
+  const bar = element("span", { className: "gauge" });
+  bar.style.setProperty("--full", `${100 * Math.min(worst / limit, 1)}%`);
+  return element("span", { className: worst > limit ? "over" : "" }, percent(worst, limit), bar);
+}
+
+/** @param {Report} report @param {Region} region */
+function answer({ metric }, region) {
+  const worst = region.peaks.find((peak) => peak.cost === region.max);
+  const headline = element(
+    "h2",
+    {},
+    element("span", { className: "name" }, region.name),
+    " worst ",
+    element("strong", {}, quantity(region.max, metric)),
+    region.median > 0 && `, ${times(region.max, region.median)} the median`,
+  );
+  const tags = worst?.tags.length ? `, with ${tagText(worst)}` : "";
+  const where = worst && `At iteration ${figure(worst.iteration)} on ${worst.thread}${tags}.`;
+  const why = [worst?.cause, worst?.explanation].map(
+    (text) => text && element("p", { className: "why" }, text),
+  );
+  const budgets = region.budgets.map((budget) =>
+    element("p", { className: budget.worst > budget.limit ? "over" : "" }, budgetText(budget)),
+  );
+  const { min, median, p99, p999, max } = region;
+  const spread = Object.entries({ min, median, p99, "p99.9": p999, max }).map(
+    ([label, value]) => `${label} ${figure(value, metric)}`,
+  );
+  return element(
+    "section",
+    { className: "answer" },
+    headline,
+    where && element("p", {}, where),
+    ...why,
+    ...budgets,
+    note([counted(region.count, "iteration"), ...spread].join("  ·  ")),
+  );
+}
+
+/** @param {Report} report @param {Region} region */
+function regionView(report, region) {
+  if (region.count === 0) {
+    return [element("h2", {}, region.name), note("No iteration of this region was measured.")];
+  }
+  const peaks = peakViews(report, region);
+  const subject = { region, metric: report.metric, choosePeak: peaks.choose };
+  const plots = [distribution, timeline, byTag].map((plot) => plot(subject));
+  const cards = element("div", { className: "cards" }, ...plots);
+  return [answer(report, region), cards, againstReal(subject) ?? "", ...peaks.nodes];
+}
+
+/** @param {Report} report */
+export function regionViews(report) {
+  const view = element("div", { className: "stack" });
+  /** @param {"max" | "p99" | "median"} key @returns {(region: Region) => string} */
+  const cost = (key) => (region) => (region.count > 0 ? figure(region[key], report.metric) : "–");
+  /** @type {import("page/dom.js").Column<Region>[]} */
+  const columns = [
+    { title: "Region", cell: (region) => region.name },
+    { title: "Worst", numeric: true, cell: cost("max") },
+    { title: "Over median", numeric: true, cell: (region) => times(region.max, region.median) },
+    { title: "p99", numeric: true, cell: cost("p99") },
+    { title: "Median", numeric: true, cell: cost("median") },
+    { title: "Iterations", numeric: true, cell: (region) => figure(region.count) },
+  ];
+  const budgeted = report.regions.filter((region) => region.budgets.length > 0);
+  const over = budgeted.filter(({ budgets }) => budgets[0].worst > budgets[0].limit);
+  if (budgeted.length > 0) {
+    columns.splice(2, 0, {
+      title: "Of budget",
+      numeric: true,
+      cell: ({ budgets }) => budgets.length > 0 && gauge(budgets[0]),
+    });
+  }
+  const table = chooser(report.regions, columns, (region) =>
+    view.replaceChildren(...regionView(report, region)),
+  );
+  table.choose(0);
+  if (report.regions.length === 1) return [view];
+  const summary = counted(report.regions.length, "region");
+  const verdict = budgeted.length > 0 ? `, ${figure(over.length)} over budget` : "";
+  return [card("Regions", note(summary + verdict), table.node), view];
+}
