@@ -3,11 +3,16 @@ glib = dependency('glib-2.0', version: '>=2.70', required: wanted)
 json_c = dependency('json-c', required: wanted)
 libdw = dependency('libdw', required: wanted)
 iberty = cc.find_library('iberty', required: wanted)
-tool_dependencies = [glib, json_c, libdw, iberty, maths]
-if not (glib.found() and json_c.found() and libdw.found() and iberty.found())
-  warning('Building without peakprof-report and peakprof-run: see doc/install.md for what they need.')
-  subdir_done()
-endif
+zlib = dependency('zlib', required: wanted)
+protobuf_c = dependency('libprotobuf-c', required: wanted)
+protoc_c = find_program('protoc-c', native: true, required: wanted)
+tool_dependencies = [glib, json_c, libdw, iberty, zlib, protobuf_c, maths]
+foreach needed : [glib, json_c, libdw, iberty, zlib, protobuf_c, protoc_c]
+  if not needed.found()
+    warning('Building without peakprof-report and peakprof-run: see doc/install.md for what they need.')
+    subdir_done()
+  endif
+endforeach
 
 subdir('report')
 
