@@ -20,8 +20,9 @@ them, and build with *-g*.
 *show* [*--format=text*|*json*] [*--region* _NAME_] [*--focus* _FUNCTION_] [_FILE_]
 	The default: each region's worst iteration, distribution, tags and stack.
 
-*watch* _FILE_
-	Follow a running program.
+*watch* [*--region* _NAME_] [*--interval* _SECONDS_] [*--count* _N_] [_FILE_]
+	Show a running program's regions and peaks, refreshed each second until it
+	ends.
 
 *compare* [*--format=text*|*json*] _DETERMINISTIC_ _REAL_
 	Set a Valgrind capture beside a native one, and say of each real peak
@@ -34,8 +35,11 @@ them, and build with *-g*.
 *merge -o* _OUT_ _FILE_...
 	Join captures. Of one file, make a standalone copy.
 
-*export --format=*_FORMAT_ [*--region* _NAME_] [*--peak* _N_] *-o* _OUT_ _FILE_
-	Write *html*, *pprof*, *callgrind*, *folded*, *trace* or *csv*.
+*export --format=*_FORMAT_ [*--region* _NAME_] [*--peak* _N_|*--kept* _N_] *-o* _OUT_ [_FILE_ [_OTHER_]]
+	Write *html*, *pprof*, *callgrind*, *folded*, *trace* or *csv*; an _OUT_ of
+	*-* is standard output. *--peak* chooses a peak by its rank, and *--kept* a
+	kept iteration or callgrind dump. With _OTHER_, the page also sets the
+	deterministic run against the real one.
 
 # OPTIONS
 

@@ -17,6 +17,8 @@ static const struct command {
     {"compare", compare_command, "whether the code or the machine caused each real peak"},
     {"check", check_command, "fail if a worst case passed its budget or its baseline"},
     {"merge", merge_command, "add captures up, or make one that outlives its binaries"},
+    {"export", export_command, "write a web page, a table, or another profiler's format"},
+    {"watch", watch_command, "follow a running program"},
 };
 
 static int print_help(void)

@@ -26,5 +26,7 @@ int show_command(int argc, char **argv);
 int compare_command(int argc, char **argv);
 int check_command(int argc, char **argv);
 int merge_command(int argc, char **argv);
+int export_command(int argc, char **argv);
+int watch_command(int argc, char **argv);
 
 #endif

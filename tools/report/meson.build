@@ -1,4 +1,6 @@
-report_sources = files(
+subdir('export')
+
+report_sources = export_sources + files(
   'allowance.c',
   'binary.c',
   'causes.c',
@@ -39,6 +41,8 @@ report_sources = files(
   'tags.c',
   'tree.c',
   'tree_records.c',
+  'watch.c',
+  'watch_source.c',
   'wording.c',
   'writer.c',
 )

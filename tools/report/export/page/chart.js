@@ -7,7 +7,7 @@ import { Scale } from "page/scale.js";
  * @typedef {import("page/scale.js").Axis} Axis
  * @typedef {{pen: CanvasRenderingContext2D, x: Scale, y: Scale}} Surface
  * @typedef {{axis: "x" | "y", value: number, label: string, alarm?: boolean}} Rule
- * @typedef {{x: number, y: number, label: string, kind?: string, onclick?: () => void}} Mark
+ * @typedef {{x: number, y: number, label: string, kind?: () => string, onclick?: () => void}} Mark
  * @typedef {object} Plot
  * @property {Axis} x
  * @property {Axis} y
@@ -52,32 +52,28 @@ function drawAxes({ pen, x, y }, width, height) {
 /** @param {Surface} surface @param {Rule[]} rules @param {number} right */
 function drawRules({ pen, x, y }, rules, right) {
   pen.setLineDash([4, 3]);
-  rules.forEach(({ axis, value, label, alarm }, index) => {
+  pen.textAlign = "left";
+  // From left to right, each starts lower, so that it passes below the labels before it.
+  [...rules].sort((a, b) => a.value - b.value).forEach(({ axis, value, label, alarm }, index) => {
+    const { width } = pen.measureText(label);
+    const at = Math.round((axis === "x" ? x : y).pixel(value)) + 0.5;
+    const top = axis === "x" ? MARGIN.top + index * LINE_HEIGHT : at + 3;
+    const beside = at + width + 4 < right ? at + 4 : at - 4 - width;
+    const left = axis === "x" ? beside : x.start + 4;
+    pen.clearRect(left - 1, top, width + 2, LINE_HEIGHT - 1);
     pen.strokeStyle = pen.fillStyle = colour(alarm ? "alarm" : "text");
+    pen.fillText(label, left, top + 9);
     pen.beginPath();
-    if (axis === "x") {
-      const at = Math.round(x.pixel(value)) + 0.5;
-      const top = MARGIN.top + index * LINE_HEIGHT;
-      const fits = at + pen.measureText(label).width + 4 < right;
-      pen.moveTo(at, top);
-      pen.lineTo(at, y.start);
-      pen.textAlign = fits ? "left" : "right";
-      pen.fillText(label, at + (fits ? 4 : -4), top + 9);
-    } else {
-      const at = Math.round(y.pixel(value)) + 0.5;
-      pen.moveTo(x.start, at);
-      pen.lineTo(right, at);
-      pen.textAlign = "left";
-      pen.fillText(label, x.start + 4, at + 12);
-    }
+    pen.moveTo(axis === "x" ? at : x.start, axis === "x" ? top : at);
+    pen.lineTo(axis === "x" ? at : right, axis === "x" ? y.start : at);
     pen.stroke();
   });
 }
 
-/** @param {Mark} mark @param {Surface} surface */
-function markButton(mark, { x, y }) {
+/** @param {Mark} mark @param {Scale} x @param {Scale} y */
+function markButton(mark, x, y) {
   const button = element("button", {
-    className: `mark ${mark.kind ?? ""}`,
+    className: `mark ${mark.kind?.() ?? ""}`,
     title: mark.label,
     // The table beside the chart offers the same choices to the keyboard.
     tabIndex: -1,
@@ -93,6 +89,7 @@ class Chart {
     this.plot = plot;
     this.axis = plot.x;
     this.x = new Scale(plot.x, 0, 1);
+    this.y = new Scale(plot.y, 1, 0);
     /** @type {ReturnType<Plot["draw"]>} */
     this.describe = () => undefined;
     /** @type {number | undefined} */
@@ -114,6 +111,7 @@ class Chart {
     const layers = [this.canvas, this.marks, this.band, this.readout, this.reset];
     this.node = element("div", { className: "chart" }, ...layers);
     this.node.addEventListener("repaint", () => this.paint());
+    this.node.addEventListener("marks", () => this.placeMarks());
     new ResizeObserver(() => this.paint()).observe(this.node);
   }
 
@@ -126,8 +124,9 @@ class Chart {
     this.canvas.height = height * devicePixelRatio;
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = "11px system-ui, sans-serif";
-    const x = (this.x = new Scale(this.axis, MARGIN.left, right));
-    const surface = { pen, x, y: new Scale(this.plot.y, height - MARGIN.bottom, MARGIN.top) };
+    this.x = new Scale(this.axis, MARGIN.left, right);
+    this.y = new Scale(this.plot.y, height - MARGIN.bottom, MARGIN.top);
+    const surface = { pen, x: this.x, y: this.y };
     drawAxes(surface, width, height);
     pen.beginPath();
     pen.rect(MARGIN.left, 0, right - MARGIN.left, surface.y.start);
@@ -135,10 +134,15 @@ class Chart {
     pen.fillStyle = colour("data");
     this.describe = this.plot.draw(surface);
     drawRules(surface, this.plot.rules ?? [], right);
+    this.placeMarks();
+    this.reset.hidden = this.axis === this.plot.x;
+  }
+
+  placeMarks() {
+    const { x, y } = this;
     const inView = (this.plot.marks ?? []).filter((mark) => mark.x >= x.low && mark.x <= x.high);
     // The costliest comes last, and so lies on top.
-    this.marks.replaceChildren(...inView.reverse().map((mark) => markButton(mark, surface)));
-    this.reset.hidden = this.axis === this.plot.x;
+    this.marks.replaceChildren(...inView.reverse().map((mark) => markButton(mark, x, y)));
   }
 
   /** With no argument, shows everything. @param {number[]} pixels the new left and right ends */
@@ -197,7 +201,7 @@ export function chart(plot) {
   return new Chart(plot).node;
 }
 
-/** A canvas does not follow the style sheet by itself. */
-export function repaintCharts() {
-  for (const node of document.querySelectorAll(".chart")) node.dispatchEvent(new Event("repaint"));
+/** @param {"repaint" | "marks"} what all, for new colours; or only the marks, for a new choice */
+export function refreshCharts(what) {
+  for (const node of document.querySelectorAll(".chart")) node.dispatchEvent(new Event(what));
 }

@@ -1,12 +1,26 @@
 // SPDX-License-Identifier: MIT
 // A call tree as a flame graph, root at the top.
 import { element, note } from "page/dom.js";
-import { counted, figure, percent, quantity } from "page/format.js";
+import { counted, figure, percent, quantity, times } from "page/format.js";
 
 const ROW_HEIGHT = 20;
 /** Narrower frames appear on zooming in; search finds them all the same. */
 const LEAST_SHARE = 0.002;
 const MOST_FRAMES = 3000;
+
+/**
+ * The ratio to the typical cost that gets the full colour: the largest of any wide frame, within
+ * reach of the root's, so that one rare path does not wash out the others.
+ * @param {Tree} tree
+ */
+function hottestRatio({ total, typical }) {
+  if (!typical) return 2;
+  const largest = total.reduce(
+    (most, cost, node) => (cost > total[0] / 100 ? Math.max(most, cost / typical[node]) : most),
+    0,
+  );
+  return Math.max(2, Math.min(largest, (4 * total[0]) / typical[0]));
+}
 
 class Flame {
   /** @param {Tree} tree @param {string[]} functions @param {HTMLInputElement} search */
@@ -14,12 +28,14 @@ class Flame {
     this.tree = tree;
     this.functions = functions;
     this.search = search;
-    /** @type {number[][]} */
-    this.children = Array.from(tree.parent, () => []);
-    for (let node = 1; node < tree.parent.length; node++) {
-      this.children[tree.parent[node]].push(node);
+    // Linked lists, ended by 0, spare a large tree an array for each node.
+    this.firstChild = new Uint32Array(tree.parent.length);
+    this.nextSibling = new Uint32Array(tree.parent.length);
+    for (let node = tree.parent.length - 1; node > 0; node--) {
+      this.nextSibling[node] = this.firstChild[tree.parent[node]];
+      this.firstChild[tree.parent[node]] = node;
     }
-    for (const nodes of this.children) nodes.sort((a, b) => tree.total[b] - tree.total[a]);
+    this.hottest = hottestRatio(tree);
     this.root = 0;
     this.current = 0;
     /** @type {Map<number, HTMLElement>} */
@@ -42,12 +58,21 @@ class Flame {
     return this.functions[this.tree.name[node]];
   }
 
+  /** Costliest first. @param {number} node */
+  children(node) {
+    const nodes = [];
+    for (let child = this.firstChild[node]; child; child = this.nextSibling[child]) {
+      nodes.push(child);
+    }
+    return nodes.sort((a, b) => this.tree.total[b] - this.tree.total[a]);
+  }
+
   /** @param {number} node */
   describe(node) {
     const { total, typical, calls, unit } = this.tree;
     const parts = [`${quantity(total[node], unit)} (${percent(total[node], total[0])})`];
     if (typical) parts.push(`typically ${figure(typical[node], unit)}`);
-    const below = this.children[node].reduce((sum, child) => sum + total[child], 0);
+    const below = this.children(node).reduce((sum, child) => sum + total[child], 0);
     parts.push(`self ${figure(total[node] - below, unit)}`);
     if (calls[node] > 0) parts.push(counted(calls[node], "call"));
     return `${this.name(node)}: ${parts.join(", ")}`;
@@ -88,12 +113,12 @@ class Flame {
       onpointerenter: show,
       onfocus: show,
     });
-    const excess = typical ? (total[node] - typical[node]) / (total[node] || 1) : 0;
+    const excess = typical ? Math.log(total[node] / typical[node]) / Math.log(this.hottest) : 0;
     frame.classList.toggle("match", this.matches[node] === 1);
     frame.classList.toggle("cheaper", excess < 0);
     frame.style.cssText =
       `top: ${depth * ROW_HEIGHT}px; left: ${100 * left}%; width: ${100 * width}%;` +
-      `--heat: ${100 * Math.min(excess ** 2, 1)}%`;
+      `--heat: ${100 * Math.min(excess ** 2 || 0, 1)}%`;
     this.frames.set(node, frame);
   }
 
@@ -107,7 +132,7 @@ class Flame {
     const placed = [{ node: this.root, depth: above.length, left: 0, width: 1 }];
     for (const { node, depth, left: start } of placed) {
       let left = start;
-      for (const child of this.children[node]) {
+      for (const child of this.children(node)) {
         const width = total[child] / total[this.root];
         if (!(width >= LEAST_SHARE)) break;
         placed.push({ node: child, depth: depth + 1, left, width });
@@ -143,11 +168,11 @@ class Flame {
   key(event) {
     if (event.key === "Escape") return this.zoom(0);
     const parent = this.tree.parent[this.current];
-    const siblings = this.current === 0 ? [] : this.children[parent];
+    const siblings = this.current === 0 ? [] : this.children(parent);
     const at = siblings.indexOf(this.current);
     const candidates = {
       ArrowUp: [parent],
-      ArrowDown: this.children[this.current],
+      ArrowDown: this.children(this.current),
       ArrowLeft: [siblings[at - 1]],
       ArrowRight: [siblings[at + 1]],
     }[event.key];
@@ -162,8 +187,10 @@ class Flame {
 export function flameGraph(tree, functions, search) {
   const flame = new Flame(tree, functions, search);
   const ramp = element("span", { className: "ramp" });
-  const legend = element("span", { className: "note" }, "typical", ramp, "all excess");
-  const help = note("Click or Enter zooms, the arrow keys move, Escape shows all.");
+  const hottest = `${times(flame.hottest, 1)} typical, or new`;
+  const legend = element("span", { className: "note" }, "typical", ramp, hottest);
+  const source = tree.samples ? `Estimated from ${counted(tree.samples, "sample")}. ` : "";
+  const help = note(`${source}Click or Enter zooms, the arrow keys move, Escape shows all.`);
   return [
     element("div", { className: "toolbar" }, flame.detail, flame.found),
     element("div", { className: "scroll tall" }, flame.graph),

@@ -23,11 +23,11 @@ export function quantity(value, metric) {
   return metric === "ns" ? figure(value, metric) : `${figure(value)} ${metric}`;
 }
 
-/** @param {number} value @param {string} [metric] */
-export function tick(value, metric) {
+/** @param {number} value @param {number} largest on its axis @param {string} [metric] */
+export function tick(value, largest, metric) {
   if (value === 0) return "0";
   if (metric === "ns") return time(value, precise);
-  return (Math.abs(value) >= 1e4 ? compact : precise).format(value);
+  return (largest >= 1e4 ? compact : precise).format(value);
 }
 
 /** @param {number} part @param {number} total */

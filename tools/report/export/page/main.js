@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
-import { repaintCharts } from "page/chart.js";
-import { card, element, note } from "page/dom.js";
+import { refreshCharts } from "page/chart.js";
+import { card, chooser, element, note } from "page/dom.js";
+import { figure } from "page/format.js";
 import { loadReport } from "page/load.js";
 import { regionViews } from "page/regions.js";
 
@@ -13,7 +14,7 @@ function themeButton() {
   function setDark(dark) {
     classList.toggle("dark", dark);
     button.textContent = dark ? "Light" : "Dark";
-    repaintCharts();
+    refreshCharts("repaint");
   }
 
   preference.onchange = () => setDark(preference.matches);
@@ -21,11 +22,27 @@ function themeButton() {
   return button;
 }
 
-function emptyView() {
+/** @param {Report} report */
+function emptyView({ candidates, metric }) {
   const advice =
     'Put PEAKPROF_BEGIN("name") and PEAKPROF_END("name") around the code that has the deadline, ' +
     "or name a function: peakprof-run --function NAME -- PROGRAM";
-  return [card("This capture has no regions", undefined, element("p", {}, advice))];
+  const views = [card("This capture has no regions", undefined, element("p", {}, advice))];
+  if (candidates.length === 0) return views;
+  const command = element("p", { className: "detail" });
+  const table = chooser(
+    candidates,
+    [
+      { title: "Function", cell: ({ name }) => name },
+      { title: "Worst call", numeric: true, cell: ({ worst }) => figure(worst, metric) },
+      { title: "Others' mean", numeric: true, cell: ({ others }) => figure(others, metric) },
+      { title: "Calls", numeric: true, cell: ({ calls }) => figure(calls) },
+    ],
+    ({ quoted }) => (command.textContent = `peakprof-run --function ${quoted} -- PROGRAM`),
+  );
+  table.choose(0);
+  const remark = note("functions whose worst call stands furthest above their others");
+  return [...views, card("Candidates", remark, table.node, command)];
 }
 
 const theme = themeButton();
@@ -39,6 +56,6 @@ document.body.append(
     "main",
     { className: "stack" },
     warnings.length > 0 && element("ul", { className: "warnings scroll" }, ...warnings),
-    ...(report.regions.length > 0 ? regionViews(report) : emptyView()),
+    ...(report.regions.length > 0 ? regionViews(report) : emptyView(report)),
   ),
 );

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The table of a region's peaks, and what is known of the chosen one.
+import { refreshCharts } from "page/chart.js";
 import { card, chooser, element, note } from "page/dom.js";
 import { flameGraph } from "page/flame.js";
 import { figure, quantity, tagText, times } from "page/format.js";
@@ -12,12 +13,13 @@ const NO_TREE =
 function facts(peak) {
   const metrics = peak.metrics.map(([metric, value]) => quantity(value, metric));
   const entries = Object.entries({
-    "Kept as": peak.reason,
+    Process: peak.process,
     Measured: metrics.length > 1 && metrics.join(", "),
     Cause: peak.cause,
     Excess: peak.explanation,
     Tags: tagText(peak),
     Stack: peak.stack.join("\n"),
+    Dump: peak.dump,
   });
   return entries.flatMap(([term, text]) =>
     text ? [element("dt", {}, term), element("dd", {}, text)] : [],
@@ -52,13 +54,14 @@ export function peakViews(report, region) {
     ofPeak.textContent = `iteration ${figure(peak.iteration)} on ${peak.thread}`;
     ofPeak.selected = true;
     details.replaceChildren(...facts(peak));
+    refreshCharts("marks");
     showTree();
   }
 
   const table = chooser(
     region.peaks,
     [
-      { title: "#", numeric: true, cell: (peak) => figure(region.peaks.indexOf(peak) + 1) },
+      { title: "#", cell: (peak) => peak.rank },
       { title: "Cost", numeric: true, cell: (peak) => figure(peak.cost, report.metric) },
       { title: "Over median", numeric: true, cell: (peak) => times(peak.cost, region.median) },
       { title: "Iteration", numeric: true, cell: (peak) => figure(peak.iteration) },
@@ -69,13 +72,14 @@ export function peakViews(report, region) {
   );
   const controls = element("div", { className: "toolbar" }, scope, search);
   const flame = card("Flame graph", controls, graph);
+  const choice = { choose: table.choose, chosen: () => chosen };
   if (region.peaks.length === 0) {
     ofPeak.remove();
     showTree();
-    return { nodes: [flame], choose: table.choose };
+    return { nodes: [flame], choice };
   }
   table.choose(0);
   const list = card("Peaks", undefined, table.node);
   const pair = element("div", { className: "cards" }, list, card("This peak", undefined, details));
-  return { nodes: [pair, flame], choose: table.choose };
+  return { nodes: [pair, flame], choice };
 }

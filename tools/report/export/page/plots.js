@@ -8,7 +8,8 @@ import { extent } from "page/scale.js";
 
 /**
  * @typedef {import("page/chart.js").Rule} Rule
- * @typedef {{region: Region, metric: string, choosePeak: (index: number) => void}} Subject
+ * @typedef {{choose: (index: number) => void, chosen: () => Peak | undefined}} PeakChoice
+ * @typedef {{region: Region, metric: string, choice: PeakChoice}} Subject
  */
 
 /** @param {string} metric @param {ArrayLike<number>[]} costs */
@@ -47,7 +48,7 @@ export function distribution(subject) {
  * @param {(peak: Peak) => number} placePeak
  */
 function costAgainst(subject, { name, values, labels }, placePeak) {
-  const { region, metric, choosePeak } = subject;
+  const { region, metric, choice } = subject;
   const { log } = region;
   /** @param {number} cost @param {number} iteration @param {string} thread */
   const describe = (cost, iteration, thread) =>
@@ -56,13 +57,13 @@ function costAgainst(subject, { name, values, labels }, placePeak) {
     x: placePeak(peak),
     y: peak.cost,
     label: describe(peak.cost, peak.iteration, peak.thread),
-    onclick: () => choosePeak(index),
+    kind: () => (peak === choice.chosen() ? "chosen" : ""),
+    onclick: () => choice.choose(index),
   }));
   const rules = budgetRules(subject, "y");
   const places = marks.map((mark) => mark.x);
-  const whole = values.every((value) => !(value % 1)) && places.every((value) => !(value % 1));
   return chart({
-    x: { title: name, labels, whole, ...extent(values, places) },
+    x: { title: name, labels, ...extent(values, places) },
     y: costAxis(
       metric,
       [region.min, region.max],
@@ -87,14 +88,23 @@ export function timeline(subject) {
   const logged = column.values.length;
   const remark = log
     ? logged < count && `peaks and the last ${figure(logged)}`
-    : `peaks only; PEAKPROF_LOG=${count} logs all`;
+    : "peaks only; set PEAKPROF_LOG";
   const plot = costAgainst(subject, column, (peak) => peak.iteration);
   return card("Cost by iteration", remark && note(remark), plot);
 }
 
+/** For a capture with no log. @param {Peak[]} peaks @returns {TagColumn[]} */
+function emptyTagColumns(peaks) {
+  const tags = peaks.flatMap((peak) => peak.tags);
+  return [...new Set(tags.map(([key]) => key))].map((name) => {
+    const numeric = tags.every(([key, value]) => key !== name || String(Number(value)) === value);
+    return { name, values: new Float64Array(), labels: numeric ? undefined : [] };
+  });
+}
+
 /** @param {Subject} subject */
 export function byTag(subject) {
-  const tags = subject.region.log?.tags ?? [];
+  const tags = subject.region.log?.tags ?? emptyTagColumns(subject.region.peaks);
   if (tags.length === 0) return undefined;
 
   /** @param {TagColumn} tag */
@@ -128,7 +138,7 @@ export function againstReal({ region: { comparison } }) {
   const marks = comparison.peaks.map((peak) => ({
     x: peak.deterministic ?? NaN,
     y: peak.real,
-    kind: peak.verdict,
+    kind: () => peak.verdict,
     label: `${peak.verdict}: ${describe(peak.iteration, peak.deterministic ?? NaN, peak.real)}`,
   }));
   const plot = chart({
@@ -143,12 +153,13 @@ export function againstReal({ region: { comparison } }) {
       { className: peak.verdict },
       element("b", {}, peak.verdict),
       ` iteration ${figure(peak.iteration)} on ${peak.thread}: ${quantity(peak.real, realMetric)}`,
+      peak.verdict === "machine" && peak.cause && ` (${peak.cause.replace("_", " ")})`,
     ),
   );
   const remark =
-    deterministic.length === 0
-      ? "peaks only; set PEAKPROF_LOG in both runs"
-      : `correlation ${comparison.correlation?.toFixed(2) ?? "undefined"}`;
+    comparison.fromLogs
+      ? `correlation ${comparison.correlation?.toFixed(2) ?? "undefined"}`
+      : "peaks only; set PEAKPROF_LOG in both runs";
   const list = element("ul", { className: "verdicts scroll" }, ...verdicts);
   const section = card("Deterministic against real", note(remark), plot, list);
   section.classList.add("comparison");

@@ -41,6 +41,8 @@ function answer({ metric }, region) {
   const spread = Object.entries({ min, median, p99, "p99.9": p999, max }).map(
     ([label, value]) => `${label} ${figure(value, metric)}`,
   );
+  if (region.warmup > 0) spread.push(`${figure(region.warmup)} more set apart as warm-up`);
+  if (region.cancelled > 0) spread.push(`${figure(region.cancelled)} more cancelled`);
   return element(
     "section",
     { className: "answer" },
@@ -54,11 +56,12 @@ function answer({ metric }, region) {
 
 /** @param {Report} report @param {Region} region */
 function regionView(report, region) {
-  if (region.count === 0) {
-    return [element("h2", {}, region.name), note("No iteration of this region was measured.")];
-  }
   const peaks = peakViews(report, region);
-  const subject = { region, metric: report.metric, choosePeak: peaks.choose };
+  if (region.count === 0) {
+    const absent = note("No iteration of this region counts in its figures.");
+    return [element("h2", {}, region.name), absent, ...(region.peaks.length ? peaks.nodes : [])];
+  }
+  const subject = { region, metric: report.metric, choice: peaks.choice };
   const plots = [distribution, timeline, byTag].map((plot) => plot(subject));
   const cards = element("div", { className: "cards" }, ...plots);
   return [answer(report, region), cards, againstReal(subject) ?? "", ...peaks.nodes];
@@ -79,12 +82,12 @@ export function regionViews(report) {
     { title: "Iterations", numeric: true, cell: (region) => figure(region.count) },
   ];
   const budgeted = report.regions.filter((region) => region.budgets.length > 0);
-  const over = budgeted.filter(({ budgets }) => budgets[0].worst > budgets[0].limit);
+  const over = budgeted.filter(({ budgets }) => budgets.some(({ worst, limit }) => worst > limit));
   if (budgeted.length > 0) {
     columns.splice(2, 0, {
       title: "Of budget",
       numeric: true,
-      cell: ({ budgets }) => budgets.length > 0 && gauge(budgets[0]),
+      cell: ({ budgets }) => budgets.filter((budget) => budget.tightest).map(gauge)[0],
     });
   }
   const table = chooser(report.regions, columns, (region) =>

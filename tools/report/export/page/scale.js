@@ -15,19 +15,21 @@ import { tick } from "page/format.js";
 /** A cost can be 0, which has no logarithm. */
 const LEAST_LOGGED = 0.5;
 
-/** The range of the finite values. @param {ArrayLike<number>[]} lists */
+/** Of the finite values. @param {ArrayLike<number>[]} lists */
 export function extent(...lists) {
   let low = Infinity;
   let high = -Infinity;
+  let whole = true;
   for (const list of lists) {
     for (let at = 0; at < list.length; at++) {
       const value = list[at];
       if (!Number.isFinite(value)) continue;
       if (value < low) low = value;
       if (value > high) high = value;
+      if (value !== Math.floor(value)) whole = false;
     }
   }
-  return low <= high ? { low, high } : { low: 0, high: 1 };
+  return low <= high ? { low, high, whole } : { low: 0, high: 1, whole };
 }
 
 /** @param {number} low @param {number} high @param {number} most @param {boolean} [whole] */
@@ -90,7 +92,7 @@ export class Scale {
       : evenTicks(this.low, this.high, most, whole);
     return values.map((value) => ({
       pixel: this.pixel(value),
-      label: labels ? (labels[value] ?? "") : tick(value, metric),
+      label: labels ? (labels[value] ?? "") : tick(value, Math.max(-this.low, this.high), metric),
     }));
   }
 }

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
-// What html.c puts in the page. Long arrays of numbers travel apart from the JSON, as columns.
+// What page_data.c puts in the page. Long arrays of numbers travel apart from the JSON, as columns.
 
 /** A parent comes before its children; node 0 is the root. */
 interface Tree {
-  /** What the totals count: a metric, or "samples". */
+  /** The metric of the costs. */
   unit: string;
+  /** How many samples the costs are estimated from; absent if they are exact. */
+  samples?: number;
   /** Indices into `Report.functions`. */
   name: Float64Array;
   parent: Float64Array;
@@ -18,8 +20,11 @@ interface Peak {
   cost: number;
   iteration: number;
   thread: string;
-  /** Why it is here, if not for its cost. */
-  reason?: string;
+  /** "1" for the costliest peak, or "kept 1". */
+  rank: string;
+  process?: string;
+  /** Callgrind's own file. */
+  dump?: string;
   tags: [string, string][];
   metrics: [string, number][];
   stack: string[];
@@ -48,6 +53,8 @@ interface Budget {
   limit: number;
   worst: number;
   over: number;
+  /** The worst case fills no other budget more. */
+  tightest: boolean;
 }
 
 interface RealPeak {
@@ -56,12 +63,14 @@ interface RealPeak {
   real: number;
   deterministic?: number;
   verdict: string;
+  cause?: string;
 }
 
 interface Comparison {
   deterministicMetric: string;
   realMetric: string;
   correlation?: number;
+  fromLogs: boolean;
   deterministic: Float64Array;
   real: Float64Array;
   iteration: Float64Array;
@@ -76,13 +85,23 @@ interface Region {
   median: number;
   p99: number;
   p999: number;
-  /** The one that the worst case fills most comes first. */
+  warmup: number;
+  cancelled: number;
   budgets: Budget[];
   histogram: { low: Float64Array; high: Float64Array; count: Float64Array };
   peaks: Peak[];
   tree?: Tree;
   log?: Log;
   comparison?: Comparison;
+}
+
+interface Candidate {
+  name: string;
+  /** For a shell. */
+  quoted: string;
+  worst: number;
+  others: number;
+  calls: number;
 }
 
 interface Report {
@@ -93,4 +112,5 @@ interface Report {
   warnings: string[];
   functions: string[];
   regions: Region[];
+  candidates: Candidate[];
 }

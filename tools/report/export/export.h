@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* A capture in other programs' formats, one file for each. */
+#ifndef REPORT_EXPORT_H
+#define REPORT_EXPORT_H
+
+#include <stdio.h>
+
+#include "comparison.h"
+
+/* A whole region, or one iteration of it. */
+struct part {
+    const struct region *region;
+    const struct peak *peak; /* or NULL */
+};
+
+struct selection {
+    const struct capture *capture;
+    GPtrArray *parts;                    /* struct part, the most pressing first */
+    const struct comparison *comparison; /* or NULL */
+};
+
+/* Each leaves a failure to write in the stream's error flag. */
+void export_html(FILE *out, const struct selection *selection);
+void export_pprof(FILE *out, const struct selection *selection);
+void export_callgrind(FILE *out, const struct selection *selection);
+void export_folded(FILE *out, const struct selection *selection);
+void export_trace(FILE *out, const struct selection *selection);
+void export_csv(FILE *out, const struct selection *selection);
+
+/* A line on stderr about what the export lacks. `text` must be safe: see wording.h. */
+void export_remark(const char *text);
+
+#endif

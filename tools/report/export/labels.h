@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* Users' text, as every export writes it. */
+#ifndef REPORT_LABELS_H
+#define REPORT_LABELS_H
+
+#include "wording.h"
+
+/* say_text() for the millions of strings in a log: plain ASCII is returned itself, not a copy. */
+const char *safe_text(const char *raw);
+/* A tag's value, safe. Lasts until the next call with this `scratch`. */
+const char *safe_value(GString *scratch, const struct tag *tag);
+
+/* The rest are as in wording.h. Tells apart a region's threads: "rank 2 worker #3". */
+const char *say_thread_label(const struct thread *thread);
+const char *say_peak_thread_label(const struct peak *peak);
+/* A tag's key; "tag:cost" where it would pass for one of our own fields or metrics. */
+const char *say_tag_key(const struct capture *capture, const char *key);
+
+#endif
