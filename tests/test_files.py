@@ -98,6 +98,7 @@ def test_cut_capture_gives_what_precedes_the_cut(work, sound):
                 assert warns(capture, "cut short") and before <= facts(capture) <= whole
                 before = facts(capture)
     assert before == whole
+    assert "holds no region" in show(work, sound[:described]).stdout
 
 
 def test_flipped_bit_is_noticed_or_changes_nothing(work, sound):

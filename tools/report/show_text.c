@@ -133,6 +133,8 @@ void show_text(FILE *out, const struct capture *capture, const struct show_optio
         print_regions(&view);
     if (capture->candidates->len)
         print_candidates(&view);
+    else if (capture->regions->len == 0 && capture->state == RUN_DAMAGED)
+        fputs("What is sound in this file holds no region.\n\n", out);
     else if (capture->regions->len == 0)
         fputs("No region was measured. Mark one with PEAKPROF_BEGIN and PEAKPROF_END, or name a "
               "function with\n`peakprof-run --function NAME`.\n\n",
