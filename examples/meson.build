@@ -5,6 +5,11 @@ executable('dispatcher', 'dispatcher.c', dependencies: peakprof_dep, c_args: str
 
 lua = dependency('lua5.4', 'lua-5.4', required: false, include_type: 'system')
 if lua.found()
+  # Debian's archive keeps the names of Lua's inner functions, which its shared library lacks.
+  lua_archive = cc.find_library('lua5.4', static: true, required: false)
+  if lua_archive.found()
+    lua = [lua.partial_dependency(compile_args: true), lua_archive, maths, dependency('dl')]
+  endif
   executable('game', 'game.c', dependencies: [peakprof_dep, lua], c_args: strict_warnings)
 endif
 
