@@ -150,6 +150,7 @@ def test_unmatched_name_gets_its_likely_cause(build, work, name, flags, causes):
 def test_unmarked_program_gets_candidates(work, synth):
     messages = work.run(RUN, "--", synth).stderr
     assert "--function" in messages and "audio::Synth::process" in messages
+    assert "_dl_relocate_object" not in messages and "ld-linux" not in messages
 
 
 @valgrind

@@ -41,6 +41,12 @@ static bool is_stub(Addr address)
             !VG_(get_fnname_if_entry)(VG_(current_DiEpoch)(), address, &name));
 }
 
+static bool is_in_loader(Addr address)
+{
+    const DebugInfo *file = VG_(find_DebugInfo)(VG_(current_DiEpoch)(), address);
+    return file && pp_has_prefix(pp_span_of(VG_(DebugInfo_get_soname)(file)), "ld-linux");
+}
+
 static struct {
     Addr start;
     Addr end;
@@ -53,6 +59,7 @@ struct pp_function *pp_function_describe(Addr entry)
     if (!function) {
         function = PP_NEW(struct pp_function, 1);
         function->code = code;
+        function->in_loader = is_in_loader(entry);
         if (is_stub(entry))
             function->flags = PP_FUNCTION_STUB;
         else if ((function->region_name = pp_watch_match(entry)))

@@ -21,6 +21,7 @@ struct pp_function {
     char *region_name;
     struct pp_figures calls; /* for the survey */
     uint64_t worst_call;
+    bool in_loader;
 };
 
 extern struct pp_map pp_called_functions; /* by address */

@@ -25,11 +25,11 @@ void pp_survey_forget(void)
 
 void pp_survey_record(void)
 {
-    /* With fewer calls there is no typical one. */
+    /* With fewer calls there is no typical one, and the loader's start-up has no deadline. */
     enum { MIN_CALLS = 5 };
     for (size_t i = 0; i < pp_all_functions.capacity; i++) {
         const struct pp_function *function = pp_all_functions.entries[i].value;
-        if (!function || function->calls.count < MIN_CALLS ||
+        if (!function || function->in_loader || function->calls.count < MIN_CALLS ||
             function->calls.max == pp_figures_min(&function->calls))
             continue;
         struct pp_candidate_record *record = pp_store_add(sizeof(*record));

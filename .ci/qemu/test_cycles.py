@@ -8,8 +8,9 @@ import pytest
 from harness import Workspace, functions, region
 
 GUEST = pathlib.Path(os.environ["GUEST"])
-# What is left of the two reads once their calibrated cost is taken out.
-ALLOWANCE = 40
+# The library's instructions around its two reads, whose own calibrated cost is taken out, and how
+# much they differ between the library's paths.
+CONSTANT, SPREAD = 300, 16
 LENGTHS = {
     (f"worker-{n}", i): 20_000_000 * n if i == 5 * n else 1000 * n + 100 * i
     for n in (1, 2, 3) for i in range(20)}
@@ -21,13 +22,12 @@ def load(tmp_path):
     return lambda name: work.load(GUEST / "captures" / name, "--sysroot", GUEST / "root")
 
 
-def errors(capture, metric):
-    """Measured minus true, for every iteration."""
+def check_counts(capture, metric):
     peaks = {(p["thread"], p["iteration"]): p for p in region(capture, "loop")["peaks"]}
     assert peaks.keys() == LENGTHS.keys()
     found = sorted({peaks[key]["metrics"][metric] - n for key, n in LENGTHS.items()})
     print(f"\n{metric} minus the loop's length, over {len(peaks)} iterations: {found}")
-    return found
+    assert 0 <= found[0] and found[-1] <= min(CONSTANT, found[0] + SPREAD)
 
 
 @pytest.mark.parametrize("metric", ["cycles", "instructions"])
@@ -35,7 +35,7 @@ def errors(capture, metric):
 def test_n_instructions_count_as_n_on_every_thread(load, setting, metric):
     capture = load(setting)
     assert (capture["backend"], capture["metric"], capture["warnings"]) == ("papi", "cycles", [])
-    assert all(abs(error) <= ALLOWANCE for error in errors(capture, metric))
+    check_counts(capture, metric)
 
 
 def test_each_threads_peak_has_its_iteration_tags_and_stack(load):
@@ -50,7 +50,7 @@ def test_each_threads_peak_has_its_iteration_tags_and_stack(load):
 def test_first_of_the_chosen_events_is_primary(load):
     capture = load("events")
     assert capture["metric"] == "instructions"
-    assert all(abs(error) <= ALLOWANCE for error in errors(capture, "instructions"))
+    check_counts(capture, "instructions")
     assert region(capture, "loop")["peaks"][0]["metrics"]["perf::PAGE-FAULTS"] == 0
 
 
