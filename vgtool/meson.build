@@ -66,12 +66,9 @@ executable(
   'survey.c',
   'track.c',
   'watch.c',
-  include_directories: [
-    capture_include,
-    config_include,
-    include_directories(valgrind_includedir, is_system: true),
-  ],
+  include_directories: [capture_include, config_include],
   c_args: strict_warnings + [
+    '-isystem' + valgrind_includedir,
     '-DVGA_amd64=1',
     '-DVGO_linux=1',
     '-DVGP_amd64_linux=1',

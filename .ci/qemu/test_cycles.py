@@ -10,7 +10,7 @@ from harness import Workspace, functions, region
 GUEST = pathlib.Path(os.environ["GUEST"])
 # The library's instructions around its two reads, whose own calibrated cost is taken out, and how
 # much they differ between the library's paths.
-CONSTANT, SPREAD = 300, 16
+CONSTANT, SPREAD = 300, 32
 LENGTHS = {
     (f"worker-{n}", i): 20_000_000 * n if i == 5 * n else 1000 * n + 100 * i
     for n in (1, 2, 3) for i in range(20)}
