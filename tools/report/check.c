@@ -3,6 +3,7 @@
 #include "check.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "assemble.h"
 #include "intern.h"
@@ -19,7 +20,9 @@ static uint64_t count_of(const struct region *region)
 
 static void warn(struct check *check, const char *text)
 {
-    g_ptr_array_add(check->warnings, (void *)intern(text));
+    text = intern(text);
+    if (!g_ptr_array_find(check->warnings, text, NULL))
+        g_ptr_array_add(check->warnings, (void *)text);
 }
 
 static struct finding *add(struct check *check, struct finding finding)
@@ -77,7 +80,22 @@ static void explain_worst(struct finding *finding, const struct region *baseline
     finding->explanation = best;
 }
 
-static void explain_rise(struct finding *finding, const struct region *region,
+/* Code known only by its offset looks new once it has moved, or has got its name back. */
+static bool blames_renamed_code(const struct explanation *explanation)
+{
+    if (!explanation || explanation->change != CHANGE_NEW)
+        return false;
+    guint depth = 0;
+    g_ptr_array_find(explanation->path, explanation->changed, &depth);
+    const struct contrast *parent = depth ? explanation->path->pdata[depth - 1] : explanation->root;
+    double vanished = 0;
+    FOR_EACH (const struct contrast, child, parent->children)
+        if (child->subject.total <= 0 && strstr(child->function, "+0x"))
+            vanished += child->reference.total;
+    return vanished > MIN(explanation->changed->subject.total, parent->reference.total) / 2;
+}
+
+static void explain_rise(struct check *check, struct finding *finding, const struct region *region,
                          const struct region *baseline)
 {
     if (finding->statistic == STATISTIC_MAX)
@@ -87,6 +105,14 @@ static void explain_rise(struct finding *finding, const struct region *region,
     else
         finding->explanation =
             explain_growth(region->tree, count_of(region), baseline->tree, count_of(baseline));
+    if (!blames_renamed_code(finding->explanation))
+        return;
+    g_clear_pointer(&finding->explanation, explanation_free);
+    warn(check,
+         say("the path that grew in region \"%s\" is unknown, since the baseline has offsets "
+             "in place of names. Keep the symbols, and make a baseline with peakprof-run or "
+             "`peakprof-report merge`, which store the names",
+             say_within(region->name, 80)));
 }
 
 static void check_growth(struct check *check, const struct region *region,
@@ -104,7 +130,7 @@ static void check_growth(struct check *check, const struct region *region,
                                     .value = value,
                                     .reference = before});
     if (failed)
-        explain_rise(finding, region, baseline);
+        explain_rise(check, finding, region, baseline);
 }
 
 static void check_against_baseline(struct check *check, const struct region *region)

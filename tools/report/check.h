@@ -67,9 +67,9 @@ extern const char *const statistic_names[];
 /* check_text.c. As in wording.h. */
 /* "FAILED: 1 of 3 checks" */
 const char *say_result(const struct check *check);
-/* "worst case against the baseline" */
+/* "worst case growth" */
 const char *say_test(const struct finding *finding);
-/* "worst case grew 3.0%, from ... to ...; at most 2% is allowed" */
+/* "worst case grew 3.0%, from ... to ...; the limit is 2%" */
 const char *say_finding(const struct check *check, const struct finding *finding);
 /* A finding as a row of a table. Cells that do not apply are empty. */
 struct finding_cells {
@@ -77,6 +77,7 @@ struct finding_cells {
     const char *test;
     const char *value;
     const char *reference;
+    const char *metric; /* empty for time, whose figures carry their unit */
     const char *change;
 };
 struct finding_cells say_cells(const struct finding *finding);

@@ -21,12 +21,6 @@ static const char *say_code(const char *safe)
     return say("<code>%s</code>", text->str);
 }
 
-/* A figure ends in its metric, which may be any event's name. */
-static const char *say_figure(const char *safe)
-{
-    return strpbrk(safe, "\\`*[]<>|&~$@#:/") ? say_code(safe) : safe;
-}
-
 static void print_block(FILE *out, const char *lines)
 {
     size_t longest = 2;
@@ -40,15 +34,15 @@ void check_markdown(FILE *out, const struct check *check)
 {
     fprintf(out,
             "### peakprof %s\n\n"
-            "| result | region | check | measured | against | change |\n"
-            "| --- | --- | --- | ---: | ---: | ---: |\n",
+            "| result | region | check | measured | against | unit | change |\n"
+            "| --- | --- | --- | ---: | ---: | --- | ---: |\n",
             say_result(check));
     FOR_EACH (const struct finding, finding, check->findings) {
         struct finding_cells cells = say_cells(finding);
-        fprintf(out, "| %s | %s | %s | %s | %s | %s |\n",
+        fprintf(out, "| %s | %s | %s | %s | %s | %s | %s |\n",
                 finding->outcome == OUTCOME_FAILED ? say("**%s**", cells.outcome) : cells.outcome,
-                finding->region ? say_code(say_text(finding->region)) : "", cells.test,
-                say_figure(cells.value), say_figure(cells.reference), cells.change);
+                finding->region ? say_code(say_text(finding->region)) : "", cells.test, cells.value,
+                cells.reference, cells.metric[0] ? say_code(cells.metric) : "", cells.change);
     }
     FOR_EACH (const struct finding, finding, check->findings)
         if (finding->outcome == OUTCOME_FAILED)

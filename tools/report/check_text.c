@@ -14,14 +14,16 @@ static const char *const statistic_words[] = {"worst case", "p99", "mean"};
 /* With as many decimals as it takes to tell it from `other`, and from nothing. */
 static const char *say_percent(double part, double other)
 {
+    enum { MAX_DECIMALS = 7 };
     if (isinf(part))
         return "∞%";
     int decimals = part < 1 ? 1 : 0;
-    for (double scale = 100 * pow(10, decimals); decimals < 9 && part > 0 && part != other;
-         decimals++, scale *= 10)
+    for (; decimals < MAX_DECIMALS && part != other; decimals++) {
+        double scale = 100 * pow(10, decimals);
         if (round(part * scale) != 0 && round(part * scale) != round(other * scale))
             break;
-    return say("%.*f%%", decimals, 100 * part);
+    }
+    return part < 1e-9 ? "<0.0000001%" : say("%.*f%%", decimals, 100 * part);
 }
 
 static const char *say_allowance(const struct rules *rules)
@@ -34,17 +36,22 @@ static uint64_t to_count(long double value)
     return value >= 0x1p64L ? UINT64_MAX : (uint64_t)roundl(value);
 }
 
+static const char *say_unit(const struct finding *finding)
+{
+    return g_str_equal(finding->metric, "ns") ? "" : say_text(finding->metric);
+}
+
 /* In full where rounding would make the two sides look equal. */
 static const char *say_side(const struct finding *finding, long double value, bool with_unit)
 {
     const char *metric = finding->metric;
-    if (finding->value != finding->reference &&
-        g_str_equal(say_value(to_count(finding->value), metric),
-                    say_value(to_count(finding->reference), metric)))
-        return to_count(finding->value) == to_count(finding->reference)
-                   ? say("%.4Lf %s", value, say_text(metric))
-                   : say("%s %s", say_count(to_count(value)), say_text(metric));
-    return (with_unit ? say_amount : say_value)(to_count(value), metric);
+    uint64_t ours = to_count(finding->value);
+    uint64_t theirs = to_count(finding->reference);
+    if (finding->value == finding->reference ||
+        !g_str_equal(say_value(ours, metric), say_value(theirs, metric)))
+        return (with_unit ? say_amount : say_value)(to_count(value), metric);
+    const char *number = ours == theirs ? say("%.4Lf", value) : say_count(to_count(value));
+    return with_unit || !say_unit(finding)[0] ? say("%s %s", number, say_text(metric)) : number;
 }
 
 const char *say_result(const struct check *check)
@@ -66,9 +73,9 @@ const char *say_test(const struct finding *finding)
     case TEST_PRESENT:
         return "region ran";
     case TEST_GROWTH:
-        return finding->metric ? say("%s against baseline", statistic) : "new region";
+        return finding->metric ? say("%s growth", statistic) : "new region";
     default:
-        return say("%s against budget", statistic);
+        return say("%s budget", statistic);
     }
 }
 
@@ -140,10 +147,11 @@ const char *say_finding(const struct check *check, const struct finding *finding
 struct finding_cells say_cells(const struct finding *finding)
 {
     static const char *const outcomes[] = {"FAILED", "passed", "skipped"};
-    struct finding_cells cells = {outcomes[finding->outcome], say_test(finding), "", "", ""};
+    struct finding_cells cells = {outcomes[finding->outcome], say_test(finding), "", "", "", ""};
     if (!finding->metric)
         return cells;
-    cells.value = say_side(finding, finding->value, true);
+    cells.value = say_side(finding, finding->value, false);
+    cells.metric = say_unit(finding);
     if (finding->test == TEST_PROGRAM_BUDGET && finding->reference >= PP_NO_BUDGET)
         return cells;
     double growth = finding_growth(finding);
@@ -259,13 +267,13 @@ const char *say_footer_lines(const struct check *check)
 void check_text(FILE *out, const struct check *check)
 {
     fprintf(out, "%s\n\n", say_result(check));
-    struct table *table = table_new("lLlrrr");
-    table_row(table, "result", "region", "check", "measured", "against", "change");
+    struct table *table = table_new("lLlrrLr");
+    table_row(table, "result", "region", "check", "measured", "against", "unit", "change");
     guint drawn = 0;
     FOR_EACH (const struct finding, finding, check->findings) {
         struct finding_cells cells = say_cells(finding);
         table_row(table, cells.outcome, finding->region ? say_text(finding->region) : "",
-                  cells.test, cells.value, cells.reference, cells.change);
+                  cells.test, cells.value, cells.reference, cells.metric, cells.change);
         if (finding->outcome != OUTCOME_FAILED)
             continue;
         if (!finding->explanation || drawn++ < DRAWN_FAILURES) {
