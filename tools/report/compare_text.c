@@ -60,7 +60,7 @@ static const char *say_work(const struct view *view, const struct subject *subje
     if (ratio <= 1)
         return say("%s the usual work (%s%s)",
                    !peak->paired ? "at most"
-                   : ratio < 1   ? "less than"
+                   : ratio < 0.9 ? "less than"
                                  : "only",
                    peak->paired ? "" : "up to ", cost);
     return say("%s%s the usual work (%s)", peak->paired ? "" : "at most ", say_ratio(ratio), cost);
@@ -137,9 +137,12 @@ static void print_agreement(const struct view *view)
     const struct region_comparison *region = view->region;
     const struct capture *deterministic = view->comparison->deterministic;
     const struct pp_figures *work = &region->deterministic->summary.metrics[0].figures;
+    uint64_t usual_work = summary_percentile(&region->deterministic->summary, 500);
     const char *text = NULL;
     if (pp_figures_min(work) == work->max && work->count > 1) {
         text = "every iteration does the same work";
+    } else if (work->count > 1 && pp_bucket(work->max) == pp_bucket(usual_work)) {
+        text = "no iteration does notably more than the usual work";
     } else if (region->same_peak) {
         text = "the slowest iteration also does the most work";
     } else if (region->deterministic->peaks->len) {

@@ -89,7 +89,9 @@ int run_comparison(struct request *request, char *path)
         g_strconcat("PEAKPROF_LOG=", log && *log ? log : DEFAULT_LOG, NULL);
     off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
     request->input = start_spooling();
-    int status = measure(request, &real, (const char *[]){log_setting, NULL});
+    /* Each run is spared the other's settings, which it would warn of. */
+    const char *native_settings[] = {log_setting, "PEAKPROF_MODEL=", "PEAKPROF_CACHE=", NULL};
+    int status = measure(request, &real, native_settings);
     if (!real)
         return status;
     if (WIFSIGNALED(status)) {
@@ -108,7 +110,9 @@ int run_comparison(struct request *request, char *path)
     request->backend = "valgrind";
     g_autofree char *keep = keep_setting(real);
     g_autofree char *deterministic = g_strconcat(real, ".valgrind", NULL);
-    if (measure(request, &deterministic, (const char *[]){log_setting, keep, NULL}) != status)
+    const char *tool_settings[] = {log_setting, keep,
+                                   "PEAKPROF_EVENTS=", "PEAKPROF_SAMPLE_HZ=", NULL};
+    if (measure(request, &deterministic, tool_settings) != status)
         say("the program ended differently under Valgrind.");
     if (deterministic) {
         print_report((const char *[]){"compare", "--", deterministic, real, NULL});
