@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: MIT */
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "assemble.h"
 #include "command.h"
+#include "wording.h"
 
 /* By a rename, which replaces a link to a live file and never writes through it. */
 static int save(const struct capture *capture, const char *path)
@@ -20,6 +22,25 @@ static int save(const struct capture *capture, const char *path)
     if (!g_file_set_contents(path, data, (gssize)size, &error))
         return command_fail("cannot write %s: %s", path, error->message);
     return 0;
+}
+
+/* Overlapping patterns in a shell do this, and the sum shows no sign of it. */
+static void warn_of_repeats(int count, char **paths)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const char *first = NULL;
+    unsigned repeats = 0;
+    for (int i = 0; i < count; i++) {
+        struct stat status;
+        if (stat(paths[i], &status) == 0 &&
+            !g_hash_table_add(seen, g_strdup_printf("%ju %ju", (uintmax_t)status.st_dev,
+                                                    (uintmax_t)status.st_ino)) &&
+            !repeats++)
+            first = paths[i];
+    }
+    if (repeats)
+        fprintf(stderr, "peakprof-report: warning: %s named again and counted again, first %s\n",
+                say_many(repeats, "file"), say_text(first));
 }
 
 int merge_command(int argc, char **argv)
@@ -44,6 +65,7 @@ int merge_command(int argc, char **argv)
         if (!capture_merge(sum, next, &error))
             return command_fail("cannot merge: %s", error->message);
     }
+    warn_of_repeats(argc - 1, argv + 1);
     capture_finish(sum);
     return save(sum, output);
 }
