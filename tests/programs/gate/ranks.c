@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* An MPI program in which one rank does far more work in one iteration: ranks RANK ITERATION */
+#include <mpi.h>
+#include <peakprof.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "work.h"
+
+SEPARATE void rebalance(void)
+{
+    TURN(500000000);
+}
+
+int main(int count, char **words)
+{
+    int rank;
+    if (count != 3 || MPI_Init(&count, &words) != MPI_SUCCESS)
+        return 1;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    long planted = rank == strtol(words[1], NULL, 10) ? strtol(words[2], NULL, 10) : -1;
+    printf("%d %d\n", rank, (int)getpid());
+    for (int i = 0; i < 20; i++) {
+        PEAKPROF_BEGIN("step");
+        TURN(1000);
+        if (i == planted)
+            rebalance();
+        PEAKPROF_END("step");
+    }
+    /* All four captures are live at once. */
+    MPI_Barrier(MPI_COMM_WORLD);
+    return MPI_Finalize();
+}

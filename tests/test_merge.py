@@ -1,0 +1,185 @@
+# SPDX-License-Identifier: MIT
+"""peakprof-report merge: many threads, processes, ranks and runs as one capture."""
+import random
+import shutil
+import signal
+import socket
+import statistics
+import subprocess
+
+import pytest
+
+import harness
+import hosting
+from plans import Recorder, Step, steps
+
+# Shared memory and loopback only, on however few cores.
+MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", "4",
+          "--host", "localhost", "--mca", "pml", "ob1", "--mca", "btl", "self,vader",
+          "--mca", "btl_vader_single_copy_mechanism", "none", "--mca", "oob_tcp_if_include", "lo"]
+needs_mpi = pytest.mark.skipif(not (shutil.which("mpirun") and shutil.which("mpicc")),
+                               reason="Open MPI is not installed")
+
+
+@pytest.fixture
+def record(build, work):
+    return Recorder(build, work)
+
+
+def run_ranks(build, work, *prefix, **settings):
+    """Plants a peak in iteration 13 of rank 2. Returns each rank's pid."""
+    flags = subprocess.check_output(["mpicc", "--showme"], text=True).split()[1:]
+    # Open MPI leaks, and its hardware survey prints warnings under Valgrind.
+    env = {"ASAN_OPTIONS": "detect_leaks=0", "HWLOC_COMPONENTS": "-x86"}
+    output = work.run(*MPIRUN, *prefix, build("gate/ranks.c", *flags), 2, 13, env=env, **settings)
+    return dict(map(int, line.split()) for line in output.stdout.splitlines())
+
+
+def assert_planted_peak(work, pids, backend):
+    files = sorted(path.name for path in work.folder.glob("capture*"))
+    assert len(files) == 4 and not list(work.live.iterdir())
+    work.report("merge", "-o", "all", *files)
+    merged = work.load("all")
+    step = harness.region(merged, "step")
+    peak = step["peaks"][0]
+    assert merged["backend"] == backend and merged["complete"]
+    assert (peak["rank"], peak["iteration"]) == (2, 13)
+    assert {(each["rank"], each["pid"], each["host"]) for each in step["peaks"]} == \
+        {(rank, pid, socket.gethostname()) for rank, pid in pids.items()}
+    assert [(each["rank"], each["count"]) for each in step["threads"]] == \
+        [(i, 20) for i in range(4)]
+    assert 'iteration 13 on thread "main" of rank 2' in work.report("show", "all").stdout
+    if backend == "valgrind":
+        assert peak["tree"]["children"][0]["function"] == "rebalance"
+
+
+@needs_mpi
+def test_ranks_that_share_an_output_are_merged(build, work, backend):
+    assert_planted_peak(work, run_ranks(build, work, BACKEND=backend), backend)
+
+
+@needs_mpi
+def test_ranks_under_peakprof_run_are_merged(build, work, backend):
+    pids = run_ranks(build, work, harness.RUN, "--backend", backend, "--")
+    assert_planted_peak(work, pids, backend)
+
+
+def merge_at_random(work, chance, files, name):
+    """In any order and any grouping."""
+    files = list(files)
+    while len(files) > 1:
+        chance.shuffle(files)
+        count = chance.randint(2, len(files))
+        work.report("merge", "-o", f"{name}.{len(files)}", *files[:count])
+        files[:count] = [f"{name}.{len(files)}"]
+    return files[0]
+
+
+def split(chance, items, parts):
+    cuts = [0, *sorted(chance.sample(range(1, len(items)), parts - 1)), len(items)]
+    return [items[start:end] for start, end in zip(cuts, cuts[1:])]
+
+
+def comparable(capture):
+    """Without what tells one process from another: pids, iteration numbers and real time."""
+    def of_region(region):
+        figures = "count min max sum mean stddev percentiles histogram callers tree".split()
+        return {**{key: region.get(key) for key in figures},
+                "threads": [{key: each[key] for key in "name count min max mean".split()}
+                            for each in region["threads"]],
+                "peaks": [{key: each.get(key) for key in "cost thread tags stack tree".split()}
+                          for each in region["peaks"]]}
+    return {region["name"]: of_region(region) for region in capture["regions"]}
+
+
+def assert_merges_to(work, chance, parts, whole):
+    merges = [merge_at_random(work, chance, parts, f"merged{i}") for i in range(4)]
+    assert comparable(work.load(merges[0])) == comparable(work.load(whole))
+    assert len({(work.folder / each).read_bytes() for each in merges}) == 1
+    return work.load(merges[0])
+
+
+@pytest.mark.valgrind
+@pytest.mark.parametrize("seed", range(4))
+def test_merged_trees_equal_those_of_one_run(record, work, seed):
+    chance = random.Random(seed)
+    plan = []
+    for turns in chance.sample(range(1, 50000), chance.randint(20, 200)):
+        decode = chance.randrange(turns)
+        plan.append(Step(chance.choice("abc"), chance.choice(["read", "write"]), str(turns), decode,
+                         turns - decode))
+    parts = [record(f"part{i}", part)
+             for i, part in enumerate(split(chance, plan, chance.randint(2, 5)))]
+    merged = assert_merges_to(work, chance, parts, record("whole", plan))
+    for region in merged["regions"]:
+        turns = [step.filter for step in plan if step.region == region["name"]]
+        node = dict(harness.walk(region["tree"]))["process", "filter"]
+        overhead = node["per_call"]["min"] - 2 * min(turns)
+        assert node["calls"] == len(turns)
+        assert node["total"] == sum(2 * each + overhead for each in turns)
+        assert node["per_call"]["max"] == 2 * max(turns) + overhead
+
+
+@pytest.mark.skipif(not hosting.HAS_SDE, reason="PAPI has no libsde here")
+@pytest.mark.parametrize("seed", range(8))
+def test_merged_figures_equal_those_of_one_run(build, work, seed):
+    chance = random.Random(seed)
+    costs = list({int(2 ** chance.uniform(0, 40)) for _ in range(chance.randint(20, 400))})
+    chance.shuffle(costs)
+    host = hosting.Host("papi", build, work)
+
+    def measure(path, costs):
+        host.script(*(f"begin step; int cost {cost}; shift {cost}; end step" for cost in costs),
+                    OUTPUT=path, LOG=10)
+        return path
+    parts = [measure(f"part{i}", part)
+             for i, part in enumerate(split(chance, costs, chance.randint(2, 7)))]
+    (step,) = assert_merges_to(work, chance, parts, measure("whole", costs))["regions"]
+    assert (step["count"], step["min"], step["sum"]) == (len(costs), min(costs), sum(costs))
+    assert step["stddev"] == pytest.approx(statistics.pstdev(costs))
+    assert step["percentiles"]["50"] == pytest.approx(statistics.median_low(costs), rel=0.01)
+    assert [peak["cost"] for peak in step["peaks"]] == sorted(costs, reverse=True)[:5]
+
+
+def test_copy_outlives_its_binary_and_its_process(build, record, work, backend):
+    record.program = work.folder / "app"
+    shutil.copy(build("gate/plan.c"), record.program)
+    record("capture", steps(9, {8: {"sleep_ms": -1}}), backend, status=-signal.SIGKILL)
+    before = work.load()
+    work.report("merge", "-o", "capture", "capture")
+    record.program.unlink()
+    shutil.rmtree(work.live)
+    after = work.load()
+    assert after["regions"] == before["regions"] and after["warnings"] == before["warnings"]
+    assert not after["complete"]
+    assert harness.functions(after["regions"][0]["peaks"][0]["stack"])[0] == "run_step"
+
+
+def test_size_follows_the_result_and_not_the_inputs(record, work):
+    path = record("part", steps(), "clock", LOG=30)
+    for count in 10, 100:
+        copies = [shutil.copy(work.folder / path, work.folder / f"copy{i}") for i in range(count)]
+        work.report("merge", "-o", f"sum{count}", *copies)
+    assert harness.region(work.load("sum100"), "step")["count"] == 3000
+    assert (work.folder / "sum100").stat().st_size < 1.2 * (work.folder / "sum10").stat().st_size
+
+
+@pytest.mark.valgrind
+def test_unlike_captures_are_refused(record, work):
+    exact, real = record("exact", steps()), record("real", steps(), "clock")
+    m4, m7 = (record(model, steps(), MODEL=model) for model in ("cortex-m4", "cortex-m7"))
+    assert "metrics differ" in work.report("merge", "-o", "sum", exact, real, status=2).stderr
+    assert "models differ" in work.report("merge", "-o", "sum", m4, m7, status=2).stderr
+    assert not (work.folder / "sum").exists()
+
+
+def test_failed_merge_leaves_the_output_alone(record, work):
+    (work.folder / "sum").write_text("earlier")
+    (work.folder / "notes").write_text("no capture")
+    result = work.report("merge", "-o", "sum", record("part", steps(), "clock"), "notes", status=2)
+    assert "notes" in result.stderr and (work.folder / "sum").read_text() == "earlier"
+
+
+def test_file_named_twice_is_warned_of(record, work):
+    (work.folder / "link").symlink_to(record("part", steps(), "clock"))
+    assert "counted again, first link" in work.report("merge", "-o", "sum", "part", "link").stderr
