@@ -24,13 +24,17 @@ them, and build with *-g*.
 	Show a running program's regions and peaks, refreshed each second until it
 	ends.
 
-*compare* [*--format=text*|*json*] _DETERMINISTIC_ _REAL_
+*compare* [*--format=text*|*json*] [*--region* _NAME_] _DETERMINISTIC_ _REAL_
 	Set a Valgrind capture beside a native one, and say of each real peak
 	whether the code or the machine caused it.
 
 *check* [*--baseline* _FILE_] [*--max-growth* _2%_] [*--budget* _step=250us_]... _FILE_
 	Fail if a worst iteration grew past its baseline or is over its budget.
-	*--format* is *text*, *json*, *markdown* or *junit*.
+	*--format* is *text*, *json*, *markdown* or *junit*. The growth allowed is 0%
+	by default. *--on* lists what to judge: *max* (the default), *p99*, *mean*.
+	*--region* _NAME_ narrows the check, and repeats. Budgets that the run itself
+	had count too. A region that did not run fails; so does an incomplete
+	capture, without *--allow-incomplete*.
 
 *merge -o* _OUT_ _FILE_...
 	Join captures. Of one file, make a standalone copy.
