@@ -192,3 +192,16 @@ def test_two_captures_of_a_kind_are_refused(record, work, backend):
     path = record("capture", steps(), backend)
     assert "were both made" in work.report("compare", path, path, status=2).stderr
     assert "takes two captures" in work.report("compare", path, status=2).stderr
+
+
+def test_stored_captures_are_compared_without_valgrind(work):
+    """Sanitizers cannot run Valgrind, so this is how they reach the comparison."""
+    exact, real = (harness.SOURCE / "tests" / "golden" / f"v1-{name}.capture"
+                   for name in ("valgrind", "clock"))
+    regions = compare(work, exact, real)["regions"]
+    assert regions and fits(work.report("compare", exact, real).stdout)
+    for region in regions:
+        peaks = harness.region(work.load(real), region["name"])["peaks"]
+        assert [each["real"] for each in region["real_peaks"]] == [each["cost"] for each in peaks]
+        assert region["deterministic"]["max"] == \
+            harness.region(work.load(exact), region["name"])["max"]
