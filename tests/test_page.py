@@ -98,7 +98,7 @@ def test_fifty_regions_rank_by_budget_then_cost(build, work, page):
         ["stage_3", "stage_9"] + [f"stage_{n}" for n in range(49, -1, -1) if n not in (3, 9)]
     assert view.texts(card("Regions", ".note")) == ["50 regions, 1 over budget"]
     view.locator(card("Regions", ">> text=stage_20"), "click")
-    assert "At iteration 20 on main, with mode=landing, load=6." in view.texts(".answer")[0]
+    assert 'iteration 20 on thread "main", with mode=landing, load=6.' in view.texts(".answer")[0]
     by_mode = painted(view, "Cost by tag")
     view.locator('select[aria-label="Tag"]', "selectOption", "load")
     view.locator(card("Cost by tag", ".mark >> nth=0"), "waitFor")

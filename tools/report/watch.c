@@ -85,6 +85,16 @@ static const char *say_state(const struct capture *capture)
     return states[capture->state];
 }
 
+static void print_warnings(FILE *out, const struct capture *capture)
+{
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new();
+    /* The title says that already. */
+    FOR_EACH (char, warning, capture->warnings)
+        if (capture->state != RUN_RUNNING || !g_str_has_prefix(warning, "incomplete:"))
+            g_ptr_array_add(warnings, warning);
+    page_warnings(out, warnings);
+}
+
 static void print_refresh(FILE *out, struct refresh refresh, const char *region, guint rows)
 {
     const struct capture *capture = refresh.capture;
@@ -112,7 +122,7 @@ static void print_refresh(FILE *out, struct refresh refresh, const char *region,
         fputs(region ? say("no region \"%s\" so far\n", say_text(region)) : "no region so far\n",
               out);
     }
-    page_warnings(out, capture->warnings);
+    print_warnings(out, capture);
 }
 
 /* Overwrites the screen in place, which does not flicker, and never lets it wrap or scroll. */

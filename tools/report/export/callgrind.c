@@ -60,7 +60,7 @@ static guint write_function(struct writer *writer, const struct lineage *lineage
 {
     const struct node *node = lineage->node;
     const char *name = say_unique_name(writer, lineage);
-    g_autofree guint *callees = g_new(guint, node->children->len);
+    guint *callees = g_new(guint, node->children->len);
     for (guint i = 0; i < node->children->len; i++)
         callees[i] = write_function(writer, &(struct lineage){node->children->pdata[i], lineage});
     guint id = ++writer->last_id;
@@ -71,6 +71,7 @@ static guint write_function(struct writer *writer, const struct lineage *lineage
         fprintf(writer->out, "cfn=(%u)\ncalls=%" G_GUINT64_FORMAT " 0\n0 %" G_GUINT64_FORMAT "\n",
                 callees[i], MAX(child->calls, 1), child->total);
     }
+    g_free(callees);
     return id;
 }
 

@@ -6,6 +6,7 @@ import { counted, figure, percent, quantity, times } from "page/format.js";
 const ROW_HEIGHT = 20;
 /** Narrower frames appear on zooming in; search finds them all the same. */
 const LEAST_SHARE = 0.002;
+const LEAST_NAMED_SHARE = 0.02;
 const MOST_FRAMES = 3000;
 
 /**
@@ -115,6 +116,7 @@ class Flame {
     });
     const excess = typical ? Math.log(total[node] / typical[node]) / Math.log(this.hottest) : 0;
     frame.classList.toggle("match", this.matches[node] === 1);
+    frame.classList.toggle("narrow", width < LEAST_NAMED_SHARE);
     frame.classList.toggle("cheaper", excess < 0);
     frame.style.cssText =
       `top: ${depth * ROW_HEIGHT}px; left: ${100 * left}%; width: ${100 * width}%;` +

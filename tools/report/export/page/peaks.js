@@ -63,7 +63,7 @@ export function peakViews(report, region) {
     [
       { title: "#", cell: (peak) => peak.rank },
       { title: "Cost", numeric: true, cell: (peak) => figure(peak.cost, report.metric) },
-      { title: "Over median", numeric: true, cell: (peak) => times(peak.cost, region.median) },
+      { title: "× median", numeric: true, cell: (peak) => times(peak.cost, region.median) },
       { title: "Iteration", numeric: true, cell: (peak) => figure(peak.iteration) },
       { title: "Thread", cell: (peak) => peak.thread },
       { title: "Tags", cell: tagText },

@@ -128,7 +128,7 @@ export function byTag(subject) {
 }
 
 /** @param {Subject} subject */
-export function againstReal({ region: { comparison } }) {
+export function againstReal({ region: { comparison, peaks }, choice }) {
   if (!comparison) return undefined;
   const { deterministic, real, iteration, deterministicMetric, realMetric } = comparison;
   /** @param {number} index @param {number} counted @param {number} measured */
@@ -139,6 +139,12 @@ export function againstReal({ region: { comparison } }) {
     x: peak.deterministic ?? NaN,
     y: peak.real,
     kind: () => peak.verdict,
+    onclick: () => {
+      const index = peaks.findIndex(
+        (each) => each.iteration === peak.iteration && each.thread === peak.thread,
+      );
+      if (index >= 0) choice.choose(index);
+    },
     label: `${peak.verdict}: ${describe(peak.iteration, peak.deterministic ?? NaN, peak.real)}`,
   }));
   const plot = chart({

@@ -30,7 +30,8 @@ function answer({ metric }, region) {
     region.median > 0 && `, ${times(region.max, region.median)} the median`,
   );
   const tags = worst?.tags.length ? `, with ${tagText(worst)}` : "";
-  const where = worst && `At iteration ${figure(worst.iteration)} on ${worst.thread}${tags}.`;
+  const where =
+    worst && `At iteration ${figure(worst.iteration)} on thread "${worst.thread}"${tags}.`;
   const why = [worst?.cause, worst?.explanation].map(
     (text) => text && element("p", { className: "why" }, text),
   );
@@ -76,7 +77,7 @@ export function regionViews(report) {
   const columns = [
     { title: "Region", cell: (region) => region.name },
     { title: "Worst", numeric: true, cell: cost("max") },
-    { title: "Over median", numeric: true, cell: (region) => times(region.max, region.median) },
+    { title: "× median", numeric: true, cell: (region) => times(region.max, region.median) },
     { title: "p99", numeric: true, cell: cost("p99") },
     { title: "Median", numeric: true, cell: cost("median") },
     { title: "Iterations", numeric: true, cell: (region) => figure(region.count) },
