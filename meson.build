@@ -21,6 +21,10 @@ strict_warnings = cc.get_supported_arguments(
   '-Wvla',
   '-Wwrite-strings',
 )
+if get_option('b_sanitize') == 'thread'
+  # Our fences order writes for a reader in another process, which ThreadSanitizer does not see.
+  strict_warnings += cc.get_supported_arguments('-Wno-tsan')
+endif
 add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', language: 'c')
 
 papi = dependency('papi', required: get_option('papi'))

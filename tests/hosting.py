@@ -10,6 +10,8 @@ import harness
 HAS_SDE = pathlib.Path("/usr/include/sde_lib.h").exists()
 SDE_FLAGS = ["-DWITH_SDE", "-lsde"] if HAS_SDE else []
 COST = "sde:::test::cost"
+# In the child of a fork, LeakSanitizer misses the other threads, and PAPI drops its old state.
+FORKING = {"LSAN_OPTIONS": "detect_leaks=0"}
 PAPI = pytest.param("papi", marks=pytest.mark.skipif(not HAS_SDE, reason="PAPI has no libsde here"))
 VALGRIND = pytest.param("valgrind", marks=pytest.mark.valgrind)
 

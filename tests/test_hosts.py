@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from harness import SANITIZE, functions
-from hosting import PAPI, VALGRIND, everywhere, natively, on, passes
+from hosting import FORKING, PAPI, VALGRIND, everywhere, natively, on, passes
 from hosting import host_fixture  # noqa: F401
 
 
@@ -73,7 +73,7 @@ def test_stats_dumps_and_resets_go_on_beside_measuring_threads(host):
 
 @everywhere
 def test_child_forked_inside_a_region_gets_its_own_capture(host):
-    host.run(host.build("processes.c"), "fork_in_region")
+    host.run(host.build("processes.c"), "fork_in_region", env=FORKING)
     children = host.files("capture.*")
     assert [host.counts(name) for name in children] == [{"child": 1}] * 5
     assert host.counts()["parent"] == 5 and "child" not in host.counts()

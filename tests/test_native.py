@@ -10,7 +10,7 @@ import tempfile
 import pytest
 
 from harness import walk
-from hosting import COST, by_iteration, exactly, passes
+from hosting import COST, FORKING, by_iteration, exactly, passes
 from hosting import host_fixture  # noqa: F401
 
 TRIPLE = "sde:::test::triple"
@@ -50,7 +50,7 @@ def test_real_event_finds_a_planted_spike(host, event):
 
 @exactly
 def test_forked_child_counts_real_events_of_its_own(host):
-    host.run(host.build("processes.c"), "fork_in_region", EVENTS="perf::TASK-CLOCK")
+    host.run(host.build("processes.c"), "fork_in_region", EVENTS="perf::TASK-CLOCK", env=FORKING)
     if host.work.load()["backend"] != "papi":
         pytest.skip(host.messages[0])
     assert [host.counts(name) for name in host.files("capture.*")] == [{"child": 1}] * 5

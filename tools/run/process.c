@@ -40,7 +40,7 @@ void fail(int status, const char *format, ...)
     va_start(arguments, format);
     say_list(format, arguments);
     va_end(arguments);
-    exit(status);
+    _Exit(status);
 }
 
 void take_signals(void)
@@ -84,7 +84,7 @@ int run_program(char **command, char **environment, int input, int output)
 void exit_like(int wait_status)
 {
     if (!WIFSIGNALED(wait_status))
-        exit(WEXITSTATUS(wait_status));
+        _Exit(WEXITSTATUS(wait_status));
     sigset_t fatal;
     sigemptyset(&fatal);
     sigaddset(&fatal, WTERMSIG(wait_status));
@@ -92,7 +92,7 @@ void exit_like(int wait_status)
     sigaction(WTERMSIG(wait_status), &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     sigprocmask(SIG_UNBLOCK, &fatal, NULL);
     raise(WTERMSIG(wait_status));
-    exit(128 + WTERMSIG(wait_status));
+    _Exit(128 + WTERMSIG(wait_status));
 }
 
 char *beside_self(const char *path)
