@@ -53,7 +53,8 @@ struct pp_row *pp_row_acquire(struct pp_region *region, const char *thread, uint
 void pp_row_clear(struct pp_row *row)
 {
     struct pp_row_record *record = row->record;
-    uint64_t epoch = PP_LOAD(pp_session.epoch);
+    /* Whoever read the old figures is done with them. */
+    uint64_t epoch = PP_ACQUIRE(pp_session.epoch);
     size_t kept = offsetof(struct pp_row_record, cancelled);
     __builtin_memset((char *)record + kept, 0, sizeof(*record) - kept);
     record->longest_interval = 0;

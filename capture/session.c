@@ -96,7 +96,7 @@ int pp_session_dump(const char *pattern)
 void pp_session_reset(void)
 {
     pp_host_lock();
-    PP_ADD(pp_session.epoch, 1);
+    PP_PUBLISH(pp_session.epoch, pp_session.epoch + 1);
     if (pp_session.process)
         PP_STORE(pp_session.process->epoch, pp_session.epoch);
     pp_host_unlock();

@@ -54,8 +54,9 @@ static void *stay_inside(void *name)
     iterate(name, 10);
     PEAKPROF_BEGIN(name);
     sem_post(&inside);
-    for (;;)
-        pause();
+    /* Not pause(): ThreadSanitizer misses the locks of a thread that was cancelled in there. */
+    for (;; sched_yield())
+        pthread_testcancel();
     return NULL;
 }
 
