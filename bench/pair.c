@@ -31,11 +31,15 @@ static void time_pairs(void)
 {
     double pair = 0;
     double bare = 0;
+    double total = 0;
     for (int batch = 0; batch < BATCHES; batch++) {
+        double began = now_ns();
         TIME_BATCH(pair, PASSES, peakprof_region_begin(region); peakprof_region_end(region));
+        total += now_ns() - began;
         TIME_BATCH(bare, PASSES, __asm__ volatile("" : : "r"(__rdtsc()), "r"(__rdtsc())));
     }
     print("pair", pair);
+    print("mean", total / BATCHES / PASSES);
     print("bare", bare);
 }
 

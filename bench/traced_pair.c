@@ -2,6 +2,8 @@
 /* An empty function, for uftrace to record the entry and exit of. */
 #include "timing.h"
 
+enum { BATCHES = 300, PASSES = 20000 };
+
 static __attribute__((noinline)) void traced(void)
 {
     __asm__ volatile("");
@@ -10,8 +12,10 @@ static __attribute__((noinline)) void traced(void)
 int main(void)
 {
     double pair = 0;
-    for (int batch = 0; batch < 100; batch++)
-        TIME_BATCH(pair, 20000, traced());
+    double began = now_ns();
+    for (int batch = 0; batch < BATCHES; batch++)
+        TIME_BATCH(pair, PASSES, traced());
+    print("mean", (now_ns() - began) / BATCHES / PASSES);
     print("pair", pair);
     return 0;
 }

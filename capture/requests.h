@@ -23,7 +23,7 @@ enum pp_request {
     PP_REQUEST_DUMP,   /* (path) -> 0 or a negative errno */
     PP_REQUEST_RESET,
     PP_REQUEST_INCIDENT, /* (enum pp_incident) */
-    PP_REQUEST_GOODBYE, /* (): the program is exiting in good order */
+    PP_REQUEST_GOODBYE,  /* (): the program is exiting in good order */
 
     PP_CPUTIL_REGISTER = 0x43550001,
     PP_CPUTIL_CLEAR,

@@ -133,7 +133,8 @@ def test_new_peaks_beside_dlopen_and_malloc_never_deadlock(host):
 
 @everywhere
 def test_peak_in_an_unloaded_plugin_keeps_its_names(host):
-    host.run(host.build("loader.c"), "in_turn", *[plugin(host, name) for name in ("one", "two")] * 2)
+    plugins = [plugin(host, name) for name in ("one", "two")]
+    host.run(host.build("loader.c"), "in_turn", *plugins * 2)
     for name in ("one", "two"):
         assert [functions(peak["stack"])[:2] for peak in host.region(name)["peaks"]] == \
             [[f"work_of_{name}", "enter"]] * 2

@@ -81,7 +81,8 @@ def test_counter_that_steps_back_never_becomes_a_peak(host):
 @pytest.mark.unsanitized
 @exactly
 @pytest.mark.parametrize("fault", [
-    "begin step; setenv FREEZE 1; end step; setenv FREEZE 0", "begin step; setenv LEAP 1; end step"])
+    "begin step; setenv FREEZE 1; end step; setenv FREEZE 0",
+    "begin step; setenv LEAP 1; end step"])
 def test_frozen_or_leaping_counter_never_becomes_a_peak(host, fault):
     names, *costs = host.script("names", passes(90000), fault, passes(90000),
                                 EVENTS="perf::TASK-CLOCK",

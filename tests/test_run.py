@@ -70,7 +70,8 @@ def test_trouble_gets_one_message(work, arguments, status, cause):
 
 @valgrind
 def test_doctor_tells_what_really_works(work):
-    lines = {line.split()[0]: line for line in work.run(RUN, "--doctor").stdout.splitlines() if line}
+    text = work.run(RUN, "--doctor").stdout
+    lines = {line.split()[0]: line for line in text.splitlines() if line}
     assert "works" in lines["valgrind"] and "works" in lines["clock"]
     has_cycles = work.measure(MINIMAL)["metric"] == "cycles"
     assert ("does not work" not in lines["papi"]) == has_cycles

@@ -43,7 +43,8 @@ def test_costs_equal_a_hand_count(build, work, how):
     # What is left is the program's own code at each call: it moves the handle or a tag's two
     # arguments, and if optimised may test the handle and branch.
     call = {2} if how == "gcc -O0" else {1, 3}
-    assert max(region(capture, name)["max"] for name in ("empty", "empty macro", "empty scope")) <= 4
+    for name in ("empty", "empty macro", "empty scope"):
+        assert region(capture, name)["max"] <= 4
     for name, turns in [("loop 1000", 1000), ("loop 123456", 123456), ("inner", 1000),
                         ("beside a rival", 5000000), ("rival", 7000), ("paused", 1000)]:
         assert cost(name) - loop(turns) in call, name

@@ -52,7 +52,8 @@ def test_library_counts_through_other_tools_requests(work, engine, metric):
     model = "ppc750" if engine == "cputil" else None
     direct = region(work.measure(program, BACKEND="valgrind", MODEL=model), "round")
     capture = work.measure(RUN, "--tool", f"--answer-only={engine}", program)
-    assert (capture["backend"], capture["engine"], capture["metric"]) == ("valgrind", engine, metric)
+    assert (capture["backend"], capture["engine"]) == ("valgrind", engine)
+    assert capture["metric"] == metric
     peak = region(capture, "round")["peaks"][0]
     assert peak["iteration"] == 13 and functions(peak["stack"])[0] == "main"
     assert peak["cost"] == pytest.approx(direct["max"], rel=0.005)

@@ -29,6 +29,7 @@ report_sources = export_sources + files(
   'order.c',
   'page.c',
   'places.c',
+  'ranking.c',
   'reader.c',
   'records.c',
   'sections.c',

@@ -3,28 +3,10 @@
 #include <string.h>
 
 #include "assemble.h"
+#include "ranking.h"
 #include "text_view.h"
 
 enum { DETAILED_REGIONS = 3, LIST_ROWS = 8, FULL_LIST_ROWS = 64, CANDIDATE_ROWS = 15 };
-
-/* Above 1 if a budget was passed; 0 if there is none. */
-static double budget_used(const struct region *region)
-{
-    double most = 0;
-    for (size_t i = 0; i < PP_MAX_METRICS; i++)
-        if (region->budgets[i] != PP_NO_BUDGET)
-            most = MAX(most, (double)region->summary.metrics[i].figures.max /
-                                 (double)MAX(region->budgets[i], 1));
-    return most;
-}
-
-static int order_by_concern(const void *first, const void *second)
-{
-    const struct region *a = *(struct region *const *)first;
-    const struct region *b = *(struct region *const *)second;
-    int order = ORDER(MAX(budget_used(b), 1), MAX(budget_used(a), 1));
-    return order ? order : ORDER(costs_of(b)->max, costs_of(a)->max);
-}
 
 static void print_overview(const struct view *view, const GPtrArray *regions)
 {
@@ -36,11 +18,12 @@ static void print_overview(const struct view *view, const GPtrArray *regions)
     FOR_EACH (const struct region, region, regions) {
         const struct peak *peak = region->peaks->len ? region->peaks->pdata[0] : NULL;
         bool ran = costs_of(region)->count;
+        double share = tightest_budget_share(region);
         table_row(table, say_text(region->name), say_count(costs_of(region)->count),
                   ran ? say_percentile(view, region, 500) : "-",
                   ran ? say_cost(view, costs_of(region)->max) : "-",
                   peak ? say("%" G_GUINT64_FORMAT, peak->iteration) : "",
-                  budget_used(region) > 0 ? say("%.0f%%", 100 * budget_used(region)) : "",
+                  share >= 0 ? say("%.0f%%", 100 * share) : "",
                   peak ? cause_name(peak->cause) : "");
     }
     table_print(table, view->out, 2);
@@ -49,9 +32,7 @@ static void print_overview(const struct view *view, const GPtrArray *regions)
 
 static void print_regions(const struct view *view)
 {
-    g_autoptr(GPtrArray) regions = g_ptr_array_new();
-    g_ptr_array_extend(regions, view->capture->regions, NULL, NULL);
-    g_ptr_array_sort(regions, order_by_concern);
+    g_autoptr(GPtrArray) regions = ranked_regions(view->capture);
     if (regions->len > 1)
         print_overview(view, regions);
     /* One more in full is better than a line that says so. */

@@ -7,8 +7,8 @@
 
 #include "command.h"
 #include "export/labels.h"
-#include "export/ranking.h"
 #include "page.h"
+#include "ranking.h"
 #include "watch_source.h"
 
 #define CURSOR_HOME "\033[H"

@@ -38,6 +38,5 @@ export_sources = [page_shell, pprof_messages] + files(
   'page_numbers.c',
   'paths.c',
   'pprof.c',
-  'ranking.c',
   'trace.c',
 )
