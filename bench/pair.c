@@ -7,7 +7,7 @@
 
 #include "timing.h"
 
-enum { BATCHES = 300, PASSES = 20000 };
+enum { BATCHES = 2000, PASSES = 10000 };
 
 static peakprof_region *region;
 static pthread_barrier_t barrier;

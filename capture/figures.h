@@ -34,11 +34,28 @@ PP_INLINE struct pp_wide pp_wide_product(uint64_t a, uint64_t b)
 #endif
 }
 
+/* PP_ADD in one instruction, which compilers never make of an atomic load and store. */
+PP_INLINE void pp_increase(uint64_t *sum, uint64_t term)
+{
+#ifdef __x86_64__
+    __asm__("addq %1, %0" : "+m"(*sum) : "er"(term) : "cc");
+#else
+    PP_ADD(*sum, term);
+#endif
+}
+
 PP_INLINE void pp_wide_add(struct pp_wide *sum, struct pp_wide term)
 {
+#ifdef __x86_64__
+    __asm__("addq %2, %0; adcq %3, %1"
+            : "+m"(sum->low), "+m"(sum->high)
+            : "r"(term.low), "r"(term.high)
+            : "cc");
+#else
     uint64_t low = sum->low + term.low;
     PP_STORE(sum->low, low);
     PP_ADD(sum->high, term.high + (low < term.low));
+#endif
 }
 
 PP_INLINE uint64_t pp_figures_min(const struct pp_figures *figures)
@@ -52,9 +69,9 @@ PP_INLINE void pp_figures_add(struct pp_figures *figures, uint64_t value)
         PP_STORE(figures->inverted_min, ~value);
     if (PP_UNLIKELY(value > figures->max))
         PP_STORE(figures->max, value);
-    PP_ADD(figures->sum, value);
+    pp_increase(&figures->sum, value);
     pp_wide_add(&figures->squares, pp_wide_product(value, value));
-    PP_ADD(figures->count, 1);
+    pp_increase(&figures->count, 1);
 }
 
 /* `from` may be another thread's. */
@@ -72,6 +89,20 @@ PP_INLINE void pp_figures_merge(struct pp_figures *into, const struct pp_figures
 
 PP_INLINE unsigned pp_bucket(uint64_t value)
 {
+#ifdef __x86_64__
+    /* A double's exponent and first digits say the same as the code below, whose bsr is slow on
+     * AMD. */
+    enum { MANTISSA_BITS = 52, EXPONENT_BIAS = 1023 };
+    if (PP_LIKELY(value >> MANTISSA_BITS == 0)) {
+        union {
+            double number;
+            uint64_t bits;
+        } exact = {(double)(int64_t)value};
+        uint64_t bucket = (exact.bits >> (MANTISSA_BITS - PP_BUCKET_BITS)) -
+                          ((EXPONENT_BIAS + PP_BUCKET_BITS - 1) << PP_BUCKET_BITS);
+        return (unsigned)(value < 1U << PP_BUCKET_BITS ? value : bucket);
+    }
+#endif
     unsigned top_bit = 63U ^ (unsigned)__builtin_clzll(value | 1U << PP_BUCKET_BITS);
     unsigned shift = top_bit - PP_BUCKET_BITS;
     return (shift << PP_BUCKET_BITS) + (unsigned)(value >> shift);

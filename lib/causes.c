@@ -177,6 +177,7 @@ bool pp_causes_take(struct pp_causes *causes, struct pp_evidence *evidence)
         take_usage(causes, evidence);
     take_switches(causes, evidence);
     take_faults(causes, evidence);
+    causes->all_seen = causes->switches_seen + causes->faults_seen;
     return true;
 }
 

@@ -11,6 +11,7 @@ struct pp_causes {
     /* Never NULL: they point at a page that stays zero when there is no ring. */
     const struct perf_event_mmap_page *switches;
     const struct perf_event_mmap_page *faults;
+    uint64_t all_seen; /* the sum of the next two */
     uint64_t switches_seen;
     uint64_t faults_seen;
     enum pp_cause_source source;
@@ -25,8 +26,8 @@ void pp_causes_stop(struct pp_causes *causes);
 
 PP_INLINE bool pp_causes_pending(const struct pp_causes *causes)
 {
-    return ((PP_LOAD(causes->switches->data_head) ^ causes->switches_seen) |
-            (PP_LOAD(causes->faults->data_head) ^ causes->faults_seen)) != 0;
+    return PP_LOAD(causes->switches->data_head) + PP_LOAD(causes->faults->data_head) !=
+           causes->all_seen;
 }
 
 /* What has happened since the last call; false if nothing has. */
