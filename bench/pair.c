@@ -7,7 +7,7 @@
 
 #include "timing.h"
 
-enum { BATCHES = 2000, PASSES = 10000 };
+enum { BATCHES = 600, PASSES = 10000 };
 
 static peakprof_region *region;
 static pthread_barrier_t barrier;

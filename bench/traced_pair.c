@@ -2,7 +2,7 @@
 /* An empty function, for uftrace to record the entry and exit of. */
 #include "timing.h"
 
-enum { BATCHES = 300, PASSES = 20000 };
+enum { BATCHES = 600, PASSES = 10000 };
 
 static __attribute__((noinline)) void traced(void)
 {

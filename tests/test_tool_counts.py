@@ -146,6 +146,13 @@ def test_changed_valgrind_is_named(work):
     assert "valgrind-9.9.9" in result.stderr and "rebuild peakprof" in result.stderr
 
 
+@pytest.mark.parametrize("settings", [{}, {"MODEL": "ppc750"}, {"CACHE": 1}])
+def test_generated_code_passes_vexs_own_checks(build, work, settings):
+    for program in (build(*SQLITE, "-Wl,-z,lazy"), build(*OPUS)):
+        capture = work.measure(RUN, "--tool", "-v", program, 3, **settings)
+        assert capture["regions"][0]["count"] == 3
+
+
 def test_avx512_is_explained(build, work):
     result = work.run(RUN, "--tool", build("avx512.c", link=None), status=-4)
     assert "AVX-512" in result.stderr

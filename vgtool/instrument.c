@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Adds to each block its counts, inline, and a helper call where it leaves a function. */
 #include <libvex_guest_amd64.h>
+#include <pub_tool_options.h>
 
 #include "block.h"
 #include "caches.h"
@@ -285,6 +286,16 @@ static void instrument_statement(struct pp_block *block, struct progress *progre
         }
     }
     addStmtToIRSB(block->out, statement);
+}
+
+/* The linker sends VEX's checks of its own output here. They take an eighth of the time that
+ * translating does, so they run only with -v, which the tests use. */
+__typeof__(sanityCheckIRSB) pp_check_block __asm__("__wrap_sanityCheckIRSB");
+__typeof__(sanityCheckIRSB) pp_check_block_really __asm__("__real_sanityCheckIRSB");
+void pp_check_block(const IRSB *block, const HChar *caller, Bool must_be_flat, IRType guest_word)
+{
+    if (VG_(clo_verbosity) > 0)
+        pp_check_block_really(block, caller, must_be_flat, guest_word);
 }
 
 IRSB *pp_instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *layout,

@@ -88,6 +88,7 @@ executable(
     '-u_start',
     '-Wl,-Ttext-segment=' + valgrind.get_variable('valt_load_address'),
     '-Wl,--wrap=vgModuleLocal_read_debuginfo_dwarf3',
+    '-Wl,--wrap=sanityCheckIRSB',
     core_archives,
     '-lgcc',
   ] + cc.get_supported_link_arguments('-no-pie'),
