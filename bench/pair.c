@@ -18,6 +18,12 @@ static int ascending(const void *a, const void *b)
            (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
+static double quantile(uint64_t *values, size_t count, double share)
+{
+    qsort(values, count, sizeof(*values), ascending);
+    return (double)values[(size_t)(share * (double)(count - 1))];
+}
+
 static double ns_per_tick(void)
 {
     double started = now_ns();
@@ -60,17 +66,14 @@ static void time_tail(void)
     }
     double scale = ns_per_tick();
     for (int bare = 0; bare < 2; bare++) {
-        qsort(ticks[bare], SAMPLES, sizeof(uint64_t), ascending);
-        print(bare ? "bare_p9999" : "p9999",
-              (double)ticks[bare][SAMPLES - SAMPLES / 10000] * scale);
-        print(bare ? "bare_max" : "max", (double)ticks[bare][SAMPLES - 1] * scale);
+        print(bare ? "bare_p9999" : "p9999", quantile(ticks[bare], SAMPLES, 0.9999) * scale);
+        print(bare ? "bare_max" : "max", quantile(ticks[bare], SAMPLES, 1) * scale);
     }
 }
 
 static uint64_t peak_ticks[100000];
 static size_t peak_count;
 
-/* NOLINTNEXTLINE(misc-no-recursion) */
 static __attribute__((noinline)) void set_peaks(int depth)
 {
     enum { RISES = 200, STEP_NS = 100 };
@@ -100,8 +103,7 @@ static void time_peaks(void)
         peakprof_reset();
         set_peaks(11);
     }
-    qsort(peak_ticks, peak_count, sizeof(uint64_t), ascending);
-    print("end", (double)peak_ticks[peak_count / 2] * ns_per_tick());
+    print("end", quantile(peak_ticks, peak_count, 0.5) * ns_per_tick());
 }
 
 /* The other thread does as much work in both cases, so that a shared core is no factor. */
@@ -135,10 +137,8 @@ static void time_two_threads(void)
     rival_stops = 1;
     pthread_join(thread, NULL);
     /* Medians: the best batch would be one in which the rival was not running. */
-    for (int shared = 0; shared < 2; shared++) {
-        qsort(times[shared], BATCHES, sizeof(uint64_t), ascending);
-        print(shared ? "two" : "one", (double)times[shared][BATCHES / 2] / 1000);
-    }
+    print("one", quantile(times[0], BATCHES, 0.5) / 1000);
+    print("two", quantile(times[1], BATCHES, 0.5) / 1000);
 }
 
 static peakprof_region *regions[4096];

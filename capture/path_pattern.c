@@ -17,7 +17,7 @@ static void write_number(char *text, size_t size, uint64_t number)
 
 static const char *expand_escape(struct pp_span *rest, char *value, size_t size)
 {
-    char kind = rest->length ? rest->start[0] : '\0';
+    int kind = rest->length ? rest->start[0] : '\0';
     *rest = pp_skip(*rest, 1);
     if (kind == 'p') {
         write_number(value, size, pp_process_id());

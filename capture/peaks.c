@@ -55,7 +55,7 @@ bool pp_peaks_create(struct pp_row *row)
 
 static void empty(struct pp_peak_record *slot)
 {
-    if (slot && slot->kind != PP_PEAK_EMPTY) {
+    if (slot->kind != PP_PEAK_EMPTY) {
         pp_section_begin_rewrite(&slot->section);
         slot->kind = PP_PEAK_EMPTY;
         slot->node_count = slot->dump = 0;
@@ -67,9 +67,12 @@ void pp_peaks_clear(struct pp_row *row)
 {
     for (uint32_t i = 0; i <= pp_settings.peaks; i++)
         empty(row->peaks[i]);
-    empty(row->slowest[0]);
-    empty(row->slowest[1]);
-    empty(row->samples);
+    if (row->slowest[0])
+        empty(row->slowest[0]);
+    if (row->slowest[1])
+        empty(row->slowest[1]);
+    if (row->samples)
+        empty(row->samples);
     for (struct pp_kept_slot *slot = row->kept; slot; slot = slot->next)
         empty(slot->record);
     row->peak_count = 0;

@@ -32,7 +32,7 @@ static size_t space_at(struct pp_span text, size_t at)
 
 static size_t separator_at(struct pp_span text, size_t at)
 {
-    char c = at < text.length ? text.start[at] : '\0';
+    int c = at < text.length ? text.start[at] : '\0';
     return c == ',' || c == '.' || c == '_' || c == '\'' ? 1 : space_at(text, at);
 }
 

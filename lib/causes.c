@@ -118,7 +118,7 @@ static void take_switches(struct pp_causes *causes, struct pp_evidence *evidence
     }
     uint32_t read = evidence->preemptions + evidence->blocks;
     evidence->lost_switches = (uint32_t)((first - causes->switches_seen) / SWITCH_RECORD / 2);
-    if (evidence->lost_switches) {
+    if (evidence->lost_switches && read) {
         evidence->preempted_ns += evidence->preempted_ns / read * evidence->lost_switches;
         evidence->blocked_ns += evidence->blocked_ns / read * evidence->lost_switches;
     }

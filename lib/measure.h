@@ -48,7 +48,8 @@ PP_INLINE bool pp_measure_close_quickly(struct pp_thread *thread, const uint64_t
                                         uint32_t count)
 {
     struct pp_iteration *iteration = thread->recorder.top;
-    if (PP_UNLIKELY(((uintptr_t)iteration->tree | iteration->dropped) || pp_causes_pending(&thread->causes) ||
+    if (PP_UNLIKELY(((uintptr_t)iteration->tree | iteration->dropped) ||
+                    pp_causes_pending(&thread->causes) ||
                     !pp_iteration_is_ordinary(iteration, values[0])))
         return false;
     pp_row_count(iteration->row, values, count);

@@ -150,7 +150,7 @@ static uint64_t end(struct pp_thread *thread, uint32_t region, struct pp_call ca
 {
     int saved = errno;
     uint64_t totals[PP_MAX_METRICS];
-    uint64_t values[PP_MAX_METRICS];
+    uint64_t values[PP_MAX_METRICS] = {0};
     if (PP_UNLIKELY(!read_counters(&thread->counters, totals, PP_CLOSING)))
         pp_measure_note_fault(thread);
     const struct pp_iteration *iteration = thread->recorder.top;
@@ -159,7 +159,7 @@ static uint64_t end(struct pp_thread *thread, uint32_t region, struct pp_call ca
         pp_measure_subtract(values, totals, iteration->start, count) && is_plausible(values);
     pp_measure_discount_reads(values, count);
     if (PP_UNLIKELY(!sound || iteration->region != region ||
-                    values[count - 1] >= iteration->row->time_threshold ||
+                    values[pp_papi_events.count] >= iteration->row->time_threshold ||
                     !pp_measure_close_quickly(thread, values, count)))
         values[0] = pp_measure_end_at(thread, region, call, totals);
     pp_thread_leave(thread);

@@ -270,7 +270,7 @@ PP_ENTRY int peakprof_region_set_budget(peakprof_region *region, const char *met
 
 PP_ENTRY int peakprof_region_get_stats(peakprof_region *region, peakprof_stats *stats)
 {
-    if (!is_handle(stats ? region : NULL) || stats->size < sizeof(stats->size))
+    if (!is_handle(stats ? region : NULL) || !stats || stats->size < sizeof(stats->size))
         return -EINVAL;
     struct pp_stats found = {0};
     if (pp_library_mode() == PP_MODE_TOOL)

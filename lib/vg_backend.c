@@ -75,9 +75,10 @@ static const char *name_to_run(const char *first_argument, const char *program)
     if (!first_argument || !is_program(executed, program))
         return program;
     const char *slash = strrchr(executed, '/');
+    const char *search_path = getenv("PATH");
     bool found_on_path =
-        slash && getenv("PATH") && strcmp(slash + 1, first_argument) == 0 &&
-        strstr(getenv("PATH"),
+        slash && search_path && strcmp(slash + 1, first_argument) == 0 &&
+        strstr(search_path,
                pp_excerpt((struct pp_span){executed, (size_t)(slash - executed)}).text);
     return found_on_path ? first_argument : slash ? executed : program;
 }

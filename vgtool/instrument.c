@@ -198,8 +198,9 @@ static Addr likely_target(const IRSB *in)
 static bool falls_through(const struct pp_block *block, Addr target)
 {
     enum { JMP_NEAR = 0xe9, JMP_SHORT = 0xeb };
-    uint8_t opcode = *(const uint8_t *)block->instruction;
-    return target == block->next_instruction && opcode != JMP_NEAR && opcode != JMP_SHORT;
+    const uint8_t *opcode = (const uint8_t *)block->instruction;
+    return target == block->next_instruction && opcode && *opcode != JMP_NEAR &&
+           *opcode != JMP_SHORT;
 }
 
 static void follow_direct_jump(struct pp_block *block, const struct progress *progress, Addr target,

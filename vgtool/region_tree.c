@@ -71,7 +71,6 @@ static uint32_t find_child(const struct pp_tree *tree, uint32_t parent, pp_code 
 }
 
 /* Leaves `total` NULL for a node whose cost an ancestor holds already. */
-/* NOLINTNEXTLINE(misc-no-recursion): no deeper than a tree */
 static void link_node(struct pp_track *track, const struct pp_region *region, struct pp_node *node)
 {
     struct pp_tree *tree = track->tree;

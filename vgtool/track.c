@@ -139,7 +139,6 @@ void pp_track_finish(struct pp_track *track)
     track->root.function = pp_guest.frames[track->root.frame].function;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): no deeper than a tree */
 static void start_tally(struct pp_track *track, struct pp_node *node)
 {
     if (node->parent && !(node->parent->tally && node->parent->tally->next))

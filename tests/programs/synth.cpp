@@ -18,8 +18,10 @@
 namespace audio
 {
 struct Synth {
-    std::map<int, int> voices;
     APART int process(int notes);
+
+  private:
+    std::map<int, int> voices;
 };
 
 int Synth::process(int notes)

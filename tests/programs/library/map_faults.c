@@ -9,7 +9,9 @@
 void *mmap64(void *address, size_t size, int protection, int flags, int fd, off64_t offset)
 {
     static int calls;
-    if (++calls < atoi(getenv("FAIL_FROM")) || calls > atoi(getenv("FAIL_TO")))
+    const char *from = getenv("FAIL_FROM");
+    const char *to = getenv("FAIL_TO");
+    if (!from || !to || ++calls < atoi(from) || calls > atoi(to))
         return (void *)syscall(SYS_mmap, address, size, protection, flags, fd, offset);
     (void)!write(STDOUT_FILENO, "\"refused\"\n", 10);
     errno = ENOMEM;

@@ -22,6 +22,7 @@ static int fault(const char *function, int call)
 }
 
 #define REAL(name) ((__typeof__(PAPI_##name) *)dlsym(RTLD_NEXT, "PAPI_" #name))
+/* NOLINTBEGIN(bugprone-macro-parentheses): both bring their own */
 #define WRAP(name, parameters, arguments)                                                          \
     int PAPI_##name parameters                                                                     \
     {                                                                                              \
@@ -29,6 +30,7 @@ static int fault(const char *function, int call)
         int status = fault(#name, ++calls);                                                        \
         return status ? status : REAL(name) arguments;                                             \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 WRAP(library_init, (int version), (version))
 WRAP(thread_init, (unsigned long (*identify)(void)), (identify))
@@ -46,7 +48,8 @@ int PAPI_read(int set, long long *values)
     if (status)
         return status;
     status = REAL(read)(set, values);
-    if (getenv("FREEZE") && *getenv("FREEZE") == '1')
+    const char *freeze = getenv("FREEZE");
+    if (freeze && *freeze == '1')
         values[0] = last;
     if (getenv("LEAP"))
         values[0] += 1LL << 48;
