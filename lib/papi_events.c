@@ -54,10 +54,13 @@ int pp_papi_probe(uint32_t type, uint64_t config)
 static void explain(struct pp_span event, int status, char reason[PP_REASON_SIZE])
 {
     bool hardware = pp_has_prefix(event, "PAPI_");
-    int refusal = pp_has_prefix(event, "sde:::") ? 0
-                  : hardware ? pp_papi_probe(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES)
-                             : pp_papi_probe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-    const PAPI_component_info_t *cpu = pp_papi.get_component_info(0);
+    /* As in sde:::LIBRARY::NAME. */
+    bool other_component = memmem(event.start, event.length, ":::", strlen(":::")) &&
+                           !pp_has_prefix(event, "perf_event:::");
+    int refusal = other_component ? 0
+                  : hardware      ? pp_papi_probe(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES)
+                                  : pp_papi_probe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+    const PAPI_component_info_t *cpu = other_component ? NULL : pp_papi.get_component_info(0);
     if (refusal)
         pp_format(reason, PP_REASON_SIZE, "%s", pp_perf_refusal(refusal));
     else if (cpu && cpu->disabled && cpu->disabled != PAPI_EDELAY_INIT)

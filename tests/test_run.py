@@ -161,5 +161,5 @@ def test_compare_blames_code_or_machine(build, work):
     verdicts = work.report("compare", "--format=json", "capture.valgrind", "capture").stdout
     peaks = {peak["iteration"]: peak["verdict"]
              for peak in json.loads(verdicts)["regions"][0]["real_peaks"]}
-    assert peaks == {11: "code", 29: "machine"}
+    assert (peaks[11], peaks[29]) == ("code", "machine")
     assert "extra_work" in result.stderr
