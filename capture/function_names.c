@@ -44,6 +44,24 @@ struct pp_span pp_plain_function_name(const char *demangled)
     return without_return_type(without_parameters(without_suffix(demangled)));
 }
 
+/* The length of what the source does not spell out at the start of `name`, or 0. */
+static size_t implicit_length(struct pp_span name)
+{
+    static const char anonymous[] = "(anonymous namespace)::";
+    if (pp_has_prefix(name, anonymous))
+        return sizeof(anonymous) - 1;
+    if (!pp_has_prefix(name, "<") && !pp_has_prefix(name, "[abi:"))
+        return 0;
+    int depth = 0;
+    for (size_t i = 0; i < name.length; i++) {
+        char c = name.start[i];
+        depth += (c == '<' || c == '[') - (c == '>' || c == ']');
+        if (depth == 0)
+            return i + 1;
+    }
+    return 0;
+}
+
 /* `*` and `?`; blanks do not count, since nobody types `char const*` as a demangler does. */
 static bool matches(const char *pattern, struct pp_span name, bool wildcards)
 {
@@ -64,7 +82,10 @@ static bool matches(const char *pattern, struct pp_span name, bool wildcards)
             pattern = after_star;
             at = ++retry;
         } else {
-            return false;
+            size_t skipped = implicit_length(pp_skip(name, at));
+            if (!skipped)
+                return false;
+            at += skipped;
         }
     }
     while (*pattern == ' ' || (wildcards && *pattern == '*'))

@@ -113,6 +113,31 @@ def test_names_may_be_globs_signatures_or_symbols(work, synth):
 
 
 @valgrind
+@pytest.mark.parametrize("binding", ["lazy", "now"])
+def test_names_are_those_of_the_source(build, work, binding):
+    turns = {"hidden": 10, "dsp::Filter::run": 20, "dsp::gain": 30, "second_name": 40, "chosen": 50}
+    names = [*turns, "dsp::label", "sin", "strlen"]
+    program = build("spellings.cpp", f"-Wl,-z,{binding}", "-fno-builtin", link=None)
+    capture = watch(work, names, program)
+    assert {name: region(capture, name)["max"] for name in turns} == {
+        name: 2 * count + 2 for name, count in turns.items()}
+    assert all(region(capture, name)["count"] == 7 for name in names[:-1])
+    callers = [functions(each["stack"])[1] for each in region(capture, "strlen")["callers"]]
+    assert "main" in callers and not [name for name in callers if "dl_" in name]
+    focused = work.load("capture", "--focus", "dsp::gain")
+    assert [each["name"] for each in focused["regions"] if "tree" in each] == ["dsp::gain"]
+
+
+@valgrind
+def test_stripped_candidate_can_be_named_as_it_is_shown(build, work):
+    program = build("synth.cpp", "-s", link=None)
+    (name,) = [each["function"] for each in work.measure(RUN, program)["candidates"]
+               if each["count"] == 40]
+    found = region(watch(work, [name], program), name)
+    assert name.startswith("synth+0x") and found["peaks"][0]["iteration"] == 23
+
+
+@valgrind
 def test_iteration_ends_where_the_function_is_left(work, synth):
     capture = watch(work, ["throws", "jumps", "tail_calls", "recurses"], synth)
     for name in ("throws", "jumps", "tail_calls"):
@@ -138,7 +163,8 @@ def test_function_works_beside_marked_regions_and_in_a_late_library(build, work)
 @pytest.mark.parametrize("name, flags, causes", [
     ("never_called", [], ["never called"]),
     ("always_inlined", [], ["it is inlined"]),
-    ("process", [], ["audio::Synth::process"]),
+    ("process", [], ["needs its namespace", "audio::Synth::process"]),
+    ("gain", [], ["needs its namespace", "audio::gain<int>"]),
     ("recurse", [], ["near matches: recurses"]),
     ("recurses", ["-s"], ["stripped", "synth"]),
 ])

@@ -23,6 +23,10 @@ extern SysRes VG_(am_shared_mmap_file_float_valgrind)(SizeT length, UInt protect
                                                       Off64T offset);
 extern SysRes VG_(am_mmap_anon_float_valgrind)(SizeT length);
 extern Bool VG_(get_fnname_raw)(DiEpoch epoch, Addr address, const HChar **name);
+extern Int VG_(DebugInfo_syms_howmany)(const DebugInfo *file);
+extern void VG_(DebugInfo_syms_getidx)(const DebugInfo *file, Int index, Addr *start, UInt *size,
+                                       const HChar **name, const HChar ***aliases, Bool *is_code,
+                                       Bool *is_ifunc, Bool *is_global);
 
 /* Valgrind ends the run when it is out of memory, so these never fail. */
 #define PP_NEW(type, count) ((type *)VG_(calloc)("peakprof", count, sizeof(type)))

@@ -62,8 +62,8 @@ struct pp_function *pp_function_describe(Addr entry)
         function->in_loader = is_in_loader(entry);
         if (is_stub(entry))
             function->flags = PP_FUNCTION_STUB;
-        else if ((function->region_name = pp_watch_match(entry)))
-            function->flags = PP_FUNCTION_WATCHED;
+        else
+            pp_watch_consider(function, entry);
         pp_map_set(&pp_all_functions, code, function);
     }
     if (entry >= api.start && entry < api.end)

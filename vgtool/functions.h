@@ -22,6 +22,7 @@ struct pp_function {
     struct pp_figures calls; /* for the survey */
     uint64_t worst_call;
     bool in_loader;
+    bool is_chooser; /* an ifunc: it returns the code that bears its name on this processor */
 };
 
 extern struct pp_map pp_called_functions; /* by address */

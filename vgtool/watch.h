@@ -7,8 +7,8 @@
 
 void pp_watch_add(const char *pattern);
 bool pp_watch_is_used(void);
-/* The name of the region for the function that starts at `entry`, or NULL. */
-char *pp_watch_match(Addr entry);
+/* Marks the function that starts at `entry` as watched, if a pattern names it. */
+void pp_watch_consider(struct pp_function *function, Addr entry);
 
 /* For the top frame. False if no iteration began. */
 bool pp_watch_begin(struct pp_function *function);

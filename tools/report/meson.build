@@ -55,6 +55,7 @@ report = declare_dependency(
     'report',
     report_sources,
     capture_format_sources,
+    function_name_sources,
     c_args: strict_warnings,
     include_directories: report_include,
     dependencies: tool_dependencies,

@@ -4,14 +4,13 @@
 #include <string.h>
 
 #include "command.h"
+#include "function_names.h"
 #include "tree.h"
 
-/* `ns::step` stands for `ns::step(int)` too, and `*` and `?` are wild. */
+/* What --function takes, or a glob over the whole name as it is shown. */
 static bool is_named(const char *function, const void *name)
 {
-    size_t length = strlen(name);
-    return (strncmp(function, name, length) == 0 &&
-            (function[length] == '\0' || function[length] == '(')) ||
+    return strcmp(function, name) == 0 || pp_match_function(name, function, function).length ||
            (g_utf8_validate(function, -1, NULL) && g_utf8_validate(name, -1, NULL) &&
             g_pattern_match_simple(name, function));
 }

@@ -13,6 +13,7 @@ struct search {
     const char *pattern;
     char *defined_in;
     char *inlined_in;
+    bool lacks_scope;
     char *stripped;   /* the program, if it has no symbol table */
     GHashTable *near; /* name -> distance */
 };
@@ -45,9 +46,12 @@ static void consider(struct search *search, const char *symbol, const char *file
         search->defined_in = g_path_get_basename(file);
     struct pp_span span = pp_plain_function_name(name);
     g_autofree char *plain = g_strndup(span.start, span.length);
-    g_autofree char *member = g_strconcat("::", search->pattern, NULL);
+    bool is_member = false;
+    for (const char *at = plain; !is_member && (at = strstr(at, "::")); at += 2)
+        is_member = pp_match_function(search->pattern, at + 2, at + 2).length;
+    search->lacks_scope |= is_member;
     size_t length = strlen(search->pattern);
-    unsigned distance = g_str_has_suffix(plain, member) ? 1 : edit_distance(search->pattern, plain);
+    unsigned distance = is_member ? 0 : edit_distance(search->pattern, plain);
     if (distance > 1 + length / 4)
         distance = length >= 4 && strstr(plain, search->pattern) ? distance + MAX_COMPARED : 0;
     else
@@ -56,12 +60,20 @@ static void consider(struct search *search, const char *symbol, const char *file
         g_hash_table_insert(search->near, g_steal_pointer(&plain), GUINT_TO_POINTER(distance));
 }
 
+static int stop_at_first(Dwarf_Die *instance, void *unused)
+{
+    (void)instance, (void)unused;
+    return DWARF_CB_ABORT;
+}
+
+/* A function that the compiler only specialised is marked as inline too, but has no instance. */
 static int stop_at_inlined(Dwarf_Die *function, void *pattern)
 {
     const char *name = dwarf_diename(function);
     const char *last_part = g_strrstr(pattern, "::");
     return name && dwarf_func_inline(function) &&
-                   pp_match_function(last_part ? last_part + 2 : pattern, name, name).length
+                   pp_match_function(last_part ? last_part + 2 : pattern, name, name).length &&
+                   dwarf_func_inline_instances(function, stop_at_first, NULL) > 0
                ? DWARF_CB_ABORT
                : DWARF_CB_OK;
 }
@@ -85,6 +97,12 @@ static bool has_section(Elf *elf, GElf_Word type)
     return false;
 }
 
+static bool is_function(const GElf_Sym *symbol)
+{
+    int type = GELF_ST_TYPE(symbol->st_info);
+    return (type == STT_FUNC || type == STT_GNU_IFUNC) && symbol->st_shndx != SHN_UNDEF;
+}
+
 static void search_file(struct search *search, const char *path)
 {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_build_id_find_debuginfo,
@@ -99,7 +117,7 @@ static void search_file(struct search *search, const char *path)
         GElf_Addr address;
         const char *name =
             dwfl_module_getsym_info(module, i, &symbol, &address, NULL, &symbols, NULL);
-        if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF)
+        if (name && is_function(&symbol))
             consider(search, name, path);
     }
     if (module && !has_section(symbols, SHT_SYMTAB) &&
@@ -150,6 +168,8 @@ static void explain(const char *pattern, GHashTable *files)
         say("--function %s matched no call: it is in %s but was never called, or only under "
             "another name for the same code.",
             pattern, search.defined_in);
+    else if (search.lacks_scope)
+        say("--function %s matched nothing: a C++ name needs its namespace and class.", pattern);
     else if (search.stripped)
         say("--function %s matched nothing: it is misspelt, inlined, or a local function of a "
             "stripped file such as %s, which needs its debug symbols installed.",
