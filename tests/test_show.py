@@ -265,6 +265,13 @@ def test_long_and_wide_names_fit_the_page(host):
     assert "x1 " in text and "x2 " in text and "界…界" in text
 
 
+def test_table_cuts_between_tags(host):
+    host.script(*[["string", f"key{i}", "value" * 3] for i in range(8)], passes(1, 2))
+    rows = [line for line in page(host.work, "capture").splitlines() if "…" in line]
+    assert len(rows) == 2
+    assert all(re.search(r'  (key\d="valuevaluevalue", )+…$', row) for row in rows), rows
+
+
 def test_capture_with_no_region_says_what_to_do(host):
     host.script("names", "dump capture")
     assert "PEAKPROF_BEGIN" in page(host.work, "capture") and host.work.load()["regions"] == []

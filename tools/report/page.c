@@ -71,12 +71,22 @@ static void measure(const struct table *table, size_t room, size_t *widths)
     for (; total > room + GAP; total--) {
         size_t *widest = NULL;
         for (size_t i = 0; i < table->count; i++)
-            if (table->columns[i] == 'L' && widths[i] > (widest ? *widest : NARROWEST))
+            if (strchr("LT", table->columns[i]) && widths[i] > (widest ? *widest : NARROWEST))
                 widest = &widths[i];
         if (!widest)
             break;
         --*widest;
     }
+}
+
+/* Whole items, or else the start of the first. */
+static const char *say_list_within(const char *list, size_t columns)
+{
+    if (text_columns(list) <= columns)
+        return list;
+    const char *limit = text_skip_columns(list, columns - 1);
+    const char *comma = g_strrstr_len(list, limit - list, ", ");
+    return say("%.*s…", (int)((comma ? comma + 2 : limit) - list), list);
 }
 
 void table_print(struct table *table, FILE *out, int indent)
@@ -89,7 +99,8 @@ void table_print(struct table *table, FILE *out, int indent)
         for (size_t i = 0; i < table->count; i++) {
             if (!widths[i])
                 continue;
-            const char *cell = say_within(table->cells->pdata[row + i], widths[i]);
+            const char *cell = table->cells->pdata[row + i];
+            cell = (table->columns[i] == 'T' ? say_list_within : say_within)(cell, widths[i]);
             int blank = (int)(widths[i] - text_columns(cell));
             int before = table->columns[i] == 'r' ? blank : 0;
             g_string_append_printf(line, "%*s%s%*s", before, "", cell, blank - before + GAP, "");

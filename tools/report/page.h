@@ -15,7 +15,7 @@ void page_paragraph(FILE *out, const char *lead, const char *text);
 void page_warnings(FILE *out, const GPtrArray *warnings);
 
 /* A letter for each column: `l` and `r` align it, and `L` is also cut to make the table fit.
- * A column with nothing below its heading is left out. */
+ * `T` is an `L` of tags, cut between them. A column with nothing below its heading is left out. */
 struct table *table_new(const char *columns);
 /* One cell for each column; the first row is the heading. */
 void table_row(struct table *table, ...);

@@ -108,7 +108,7 @@ static const char *say_thread_name(const char *name, int64_t rank)
 static void print_peaks(const struct view *view, const GPtrArray *peaks, const char *title)
 {
     int ns = capture_metric(view->capture, "ns");
-    struct table *table = table_new("rrrrLrlL");
+    struct table *table = table_new("rrrrLrlT");
     table_row(table, title, "cost", "elapsed", "iteration", "thread", "pid", "cause", "tags");
     for (guint i = 0; i < MIN(peaks->len, view->list_rows); i++) {
         const struct peak *peak = peaks->pdata[i];

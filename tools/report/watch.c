@@ -61,7 +61,7 @@ static void print_figures(FILE *out, const struct refresh *refresh)
 /* Each line comes from one record, which the reader copies whole or not at all. */
 static void print_peaks(FILE *out, const struct refresh *refresh, guint for_each_region)
 {
-    struct table *table = table_new("LrrLlL");
+    struct table *table = table_new("LrrLlT");
     table_row(table, "peak of", "cost", "iteration", "thread", "cause", "tags");
     FOR_EACH (const struct region, region, refresh->regions) {
         for (guint i = 0; i < MIN(region->peaks->len, for_each_region); i++) {
