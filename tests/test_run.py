@@ -181,6 +181,25 @@ def test_unmarked_program_gets_candidates(work, synth):
 
 
 @valgrind
+def test_regions_of_one_process_replace_the_candidates_of_another(work, synth):
+    result = work.run(RUN, "--backend", "valgrind", "sh", "-c", f"{synth}; {MINIMAL}; true")
+    assert "No region" not in result.stderr and "candidates" not in work.load()
+
+
+@valgrind
+def test_stack_of_a_stripped_program_ends_before_the_c_library(build, work):
+    messages = work.run(RUN, "--function", "sin", build("spellings.cpp", "-s", link=None)).stderr
+    assert "< spellings+0x" in messages and "__libc_start" not in messages
+
+
+@valgrind
+def test_kept_iteration_that_is_the_peak_is_explained_once(work):
+    messages = work.run(RUN, "--backend", "valgrind", BUILD / "examples/dispatcher",
+                        KEEP="round:13,round:2").stderr
+    assert [messages.count(f"at iteration {number} ") for number in (13, 2)] == [1, 1]
+
+
+@valgrind
 def test_compare_blames_code_or_machine(build, work):
     result = work.run(RUN, "--compare", "--", build("work_or_sleep.c"), stdin="11 29\n", PEAKS=2)
     assert result.stdout == "done\n"

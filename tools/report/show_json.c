@@ -373,7 +373,7 @@ void show_json(FILE *out, const struct capture *capture, const struct show_optio
     write_list(&view, "regions", regions, write_region);
     if (capture->modules->len)
         write_list(&view, "modules", capture->modules, write_module);
-    if (capture->candidates->len)
+    if (capture->regions->len == 0 && capture->candidates->len)
         write_list(&view, "candidates", capture->candidates, write_candidate);
     fputs("}\n", out);
 }

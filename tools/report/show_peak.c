@@ -12,7 +12,8 @@ const char *say_stack(const struct stack *stack, size_t limit)
     size_t count = 0;
     while (count < stack->count) {
         const char *function = stack->frames[count].function;
-        if (count && strcmp(function, "start_thread") == 0)
+        if (count &&
+            (strcmp(function, "start_thread") == 0 || g_str_has_prefix(function, "__libc_start_")))
             break;
         count++;
         if (strcmp(function, "main") == 0)

@@ -182,7 +182,8 @@ static void print_whole(const struct view *view, const struct region *region,
     print_account(view, region, peak, "this one");
 }
 
-static void print_kept(const struct view *view, const struct region *region)
+static void print_kept(const struct view *view, const struct region *region,
+                       const struct peak *shown)
 {
     int ns = capture_metric(view->capture, "ns");
     const struct peak *slowest = NULL;
@@ -190,6 +191,8 @@ static void print_kept(const struct view *view, const struct region *region)
     if (region->kept->len)
         print_peaks(view, region->kept, "kept");
     FOR_EACH (const struct peak, peak, region->kept) {
+        if (shown && order_peaks(&peak, &shown) == 0)
+            continue;
         if (!peak->slowest &&
             (view->options->region ? view->list_rows : EXPLAINED_KEPT) > explained++)
             print_whole(view, region, peak, "kept:");
@@ -225,6 +228,6 @@ void print_region(const struct view *view, const struct region *region)
     if (region->peaks->len > 1)
         print_peaks(view, region->peaks, "peak");
     print_splits(view, region);
-    print_kept(view, region);
+    print_kept(view, region, peak);
     fputc('\n', out);
 }

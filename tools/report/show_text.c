@@ -112,7 +112,7 @@ void show_text(FILE *out, const struct capture *capture, const struct show_optio
         print_region(&view, options->region);
     else
         print_regions(&view);
-    if (capture->candidates->len)
+    if (capture->regions->len == 0 && capture->candidates->len)
         print_candidates(&view);
     else if (capture->regions->len == 0 && capture->state == RUN_DAMAGED)
         fputs("What is sound in this file holds no region.\n\n", out);
