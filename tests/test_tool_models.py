@@ -73,8 +73,9 @@ def test_bad_line_is_an_error_with_its_place(cputil, line):
 
 
 def test_program_runs_on_without_a_wrong_model(build, work):
-    result = work.run(build("memory_walk.c"), BACKEND="valgrind", MODEL="z80")
-    assert "ppc750, cortex-m4, cortex-m7, cortex-a53" in result.stderr
+    result = work.run(build("memory_walk.c"), BACKEND="valgrind", MODEL="z80", QUIET=1)
+    (line,) = result.stderr.splitlines()
+    assert "ppc750, cortex-m4, cortex-m7, cortex-a53" in line and "is ignored" in line
     assert work.load()["metric"] == "instructions"
 
 

@@ -52,7 +52,7 @@ extern const size_t pp_model_entry_count;
 bool pp_model_use_processor(struct pp_span name);
 
 /* model_table.c. Each returns false after a message, and leaves the model as it was. */
-bool pp_model_load(const char *path);
+bool pp_model_load(const char *path, const char *outcome); /* `outcome` ends the message */
 bool pp_model_dump(const char *path);
 /* NULL if no parameter has that name. */
 uint32_t *pp_model_parameter(struct pp_span name);

@@ -72,7 +72,7 @@ static void scale_prices(uint32_t divisor)
         pp_model.parameters[i] *= divisor;
 }
 
-static bool apply(const char *path, struct pp_span text)
+static bool apply(const char *path, struct pp_span text, const char *outcome)
 {
     struct loading loading = {.divisor = 1};
     for (size_t i = 0; i < pp_model_entry_count; i++)
@@ -81,7 +81,7 @@ static bool apply(const char *path, struct pp_span text)
     unsigned line;
     const char *problem = pp_table_parse(text, visit, &loading, &line);
     if (problem) {
-        pp_warn("%s:%u: %s.", path, line, problem);
+        pp_warn("%s:%u: %s.%s", path, line, problem, outcome);
     } else {
         scale_prices(loading.divisor);
         loading.applies = true;
@@ -96,19 +96,19 @@ static bool apply(const char *path, struct pp_span text)
     return !problem;
 }
 
-bool pp_model_load(const char *path)
+bool pp_model_load(const char *path, const char *outcome)
 {
     char *text = PP_NEW(char, PP_MAX_TABLE_BYTES + 2);
     long size = pp_file_read_text(path, text, PP_MAX_TABLE_BYTES + 2);
     if (size < 0)
         pp_warn(
             "the model %s is neither a table that can be read (%s) nor one of " PP_PROCESSOR_NAMES
-            ".",
-            path, pp_error_text((int)size));
+            ".%s",
+            path, pp_error_text((int)size), outcome);
     else if (size > PP_MAX_TABLE_BYTES)
-        pp_warn("%s is past the limit of 1 MiB for a cost table.", path);
+        pp_warn("%s is past the limit of 1 MiB for a cost table.%s", path, outcome);
     bool loaded = size >= 0 && size <= PP_MAX_TABLE_BYTES &&
-                  apply(path, (struct pp_span){text, (size_t)size});
+                  apply(path, (struct pp_span){text, (size_t)size}, outcome);
     VG_(free)(text);
     return loaded;
 }

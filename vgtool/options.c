@@ -97,14 +97,13 @@ static bool choose_model(void)
     pp_model_use_processor(pp_span_of("ppc750"));
     if (name && pp_model_use_processor(pp_span_of(name)) && !table_to_load)
         return true;
-    if (table_to_load && !pp_model_load(table_to_load))
+    if (table_to_load && !pp_model_load(table_to_load, ""))
         VG_(exit)(EXIT_BAD_INPUT);
     if (table_to_load || !name || pp_parse_flag(pp_span_of(name)) == 0)
         return table_to_load != NULL;
-    if (pp_model_load(name))
+    if (pp_model_load(name, pp_settings.strict ? "" : " PEAKPROF_MODEL is ignored."))
         return true;
     go_on_without("the model");
-    pp_warn("PEAKPROF_MODEL is ignored.");
     return false;
 }
 
