@@ -60,6 +60,11 @@ def test_dumped_table_loads_back(cputil, work):
     assert cputil(table="\ufeff" + shuffled) == (original, "")
 
 
+def test_table_dumps_with_no_program(work):
+    work.run(RUN, "--tool", "--dump-op-table=dumped.cut")
+    assert f"31\t{DIVISION}\n" in (work.folder / "dumped.cut").read_text()
+
+
 def test_unknown_names_get_one_warning(cputil):
     _, messages = cputil(table=f"1 Iop_Future8\n1 Iop_Future16\n40 {DIVISION}\n")
     assert len(messages.splitlines()) == 1 and "2 names" in messages

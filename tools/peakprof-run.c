@@ -17,8 +17,16 @@ static G_GNUC_NORETURN void run_raw_tool(char **arguments)
         fail(EXIT_USAGE, "--tool needs a program; `--tool --help` lists Valgrind's options.");
     char **environment = g_get_environ();
     GPtrArray *command = tool_command(&environment);
-    for (; *arguments; arguments++)
+    bool dumps = false;
+    bool has_program = false;
+    for (; *arguments; arguments++) {
         g_ptr_array_add(command, *arguments);
+        dumps |= g_str_has_prefix(*arguments, "--dump-op-table=");
+        has_program |= **arguments != '-';
+    }
+    /* Valgrind starts no tool without a program. */
+    if (dumps && !has_program)
+        g_ptr_array_add(command, g_strdup("true"));
     g_ptr_array_add(command, NULL);
     execve(command->pdata[0], (char **)command->pdata, environment);
     fail(EXIT_CANNOT_RUN, "cannot run %s: %s", (char *)command->pdata[0], g_strerror(errno));
