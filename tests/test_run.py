@@ -41,6 +41,16 @@ def test_follows_a_script_and_keeps_input_and_status(work, backend):
     assert region(work.load(), "step")["count"] == 20000
 
 
+@valgrind
+def test_relative_paths_survive_a_script_that_changes_folder(work):
+    (work.folder / "mine.cut").write_text("5 Iop_Add64\n")
+    (work.folder / "elsewhere").mkdir()
+    capture = work.measure(RUN, "--backend", "valgrind", "sh", "-c", f"cd elsewhere; {MINIMAL}",
+                           MODEL="mine.cut", LIVE_DIR="live")
+    assert (capture["model"], capture["warnings"]) == ("mine.cut", [])
+    assert region(capture, "step")["count"] == 10000
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_forwards_a_signal_and_still_reports(work, backend, number):
     running = work.start(RUN, "--backend", backend, "--", BUILD / "examples/game", 10 ** 9)
@@ -62,6 +72,7 @@ def test_forwards_a_signal_and_still_reports(work, backend, number):
     (["-o", "missing/out", "--", MINIMAL], 2, "missing/out"),
     (["--function", "f", "--backend", "papi", "--", "true"], 2, "only under Valgrind"),
     (["--backend", "clock", "--", "true"], 0, "left no capture"),
+    (["--backend", "off", "--", MINIMAL], 0, "backend is off"),
 ])
 def test_trouble_gets_one_message(work, arguments, status, cause):
     (line,) = work.run(RUN, *arguments, status=status).stderr.splitlines()

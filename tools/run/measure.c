@@ -42,6 +42,18 @@ static GPtrArray *full_command(const struct request *request, char ***environmen
     return command;
 }
 
+/* A wrapper script may change its folder before it starts the program. */
+static char **make_absolute(char **environment, const char *name, GFileTest kind)
+{
+    g_autofree char *path = g_strdup(g_environ_getenv(environment, name));
+    if (!path || !g_file_test(g_strstrip(path), kind))
+        return environment;
+    g_autofree char *folder = g_get_current_dir();
+    g_autofree char *absolute = g_build_filename(folder, path, NULL);
+    return g_path_is_absolute(path) ? environment
+                                    : g_environ_setenv(environment, name, absolute, true);
+}
+
 static char **child_environment(const struct request *request, const char *folder,
                                 const char *const *settings)
 {
@@ -51,6 +63,11 @@ static char **child_environment(const struct request *request, const char *folde
     g_string_append(pattern, "/%p");
     environment = g_environ_setenv(environment, "PEAKPROF_OUTPUT", pattern->str, true);
     environment = g_environ_setenv(environment, "PEAKPROF_QUIET", "1", true);
+    environment = make_absolute(environment, "PEAKPROF_LIVE_DIR", G_FILE_TEST_IS_DIR);
+    /* A name with no dot or slash may be a built-in model's, whatever files there are. */
+    const char *model = g_environ_getenv(environment, "PEAKPROF_MODEL");
+    if (model && strpbrk(model, "./"))
+        environment = make_absolute(environment, "PEAKPROF_MODEL", G_FILE_TEST_IS_REGULAR);
     if (request->backend)
         environment = g_environ_setenv(environment, "PEAKPROF_BACKEND", request->backend, true);
     for (; settings && *settings; settings++) {
@@ -119,12 +136,22 @@ static bool publish(const char *merged, char **path, gint64 started)
     return done;
 }
 
+static const char *why_no_capture(const struct request *request)
+{
+    if (g_strcmp0(request->backend, "off") == 0)
+        return "The backend is off.";
+    if (request->under_tool)
+        return "Was it killed before its first iteration, or did a wrapper clear the PEAKPROF_* "
+               "settings?";
+    return "Does it link -lpeakprof and mark a region? Without one, try --function NAME, or "
+           "--backend valgrind for a list of candidates.";
+}
+
 static bool gather(const struct request *request, const char *folder, char **path, gint64 started)
 {
     g_autoptr(GPtrArray) parts = list_parts(folder);
     if (parts->len == 0) {
-        say("the program left no capture. Does it link -lpeakprof and mark a region? Without one, "
-            "try --function NAME, or --backend valgrind for a list of candidates.");
+        say("the program left no capture. %s", why_no_capture(request));
         return false;
     }
     g_autofree char *merged = g_build_filename(folder, "merged", NULL);
