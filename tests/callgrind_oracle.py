@@ -44,9 +44,20 @@ def self_costs(work, function, library, *command, **options):
     return dict(+costs), int(re.search(r"^totals: (\d+)", text, re.M)[1])
 
 
-def cache_misses(work, geometry, *command):
+def with_both_tools(work):
+    """An environment for either tool: its size moves the stack, and so misses by up to 15%."""
+    ours = harness.BUILD / "vgtool"
+    folder = work.folder / "tools"
+    folder.mkdir()
+    theirs = (ours / "default.supp").resolve().parent
+    for path in [*theirs.iterdir(), *ours.glob("peakprof-*-linux")]:
+        (folder / path.name).symlink_to(path)
+    return {"VALGRIND_LIB": str(folder)}
+
+
+def cache_misses(work, geometry, *command, env):
     work.run(valgrind(), "-q", "--tool=cachegrind", "--cache-sim=yes", "--branch-sim=yes",
-             "--cachegrind-out-file=misses", *geometry, *command, BACKEND="off")
+             "--cachegrind-out-file=misses", *geometry, *command, env=env)
     text = (work.folder / "misses").read_text()
     names, values = (re.search(rf"^{key}: (.*)", text, re.M)[1].split()
                      for key in ("events", "summary"))

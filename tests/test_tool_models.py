@@ -124,12 +124,14 @@ def test_miss_penalty_adds_to_cycles(build, work):
 def test_misses_agree_with_cachegrind(build, work, geometry):
     program = build(SOURCE / "bench/workloads/sqlite_inserts.c", "-DPEAKPROF_DISABLE", "-lsqlite3",
                     link=None)
-    theirs = callgrind_oracle.cache_misses(work, geometry, program, 40000)
+    env = callgrind_oracle.with_both_tools(work)
+    theirs = callgrind_oracle.cache_misses(work, geometry, program, 40000, env=env)
     # Cachegrind counts the loader too, whose share a run with no rows shows.
-    start_up = callgrind_oracle.cache_misses(work, geometry, program, 0)
+    start_up = callgrind_oracle.cache_misses(work, geometry, program, 0, env=env)
     ours = {}
     for rows in (40000, 0):
-        work.run(RUN, "--tool", "--function=main", *geometry, program, rows)
+        work.run(callgrind_oracle.valgrind(), "--tool=peakprof", "--function=main", *geometry,
+                 program, rows, env=env)
         ours[rows] = region(work.load(), "main")["metrics"]
     for name in theirs:
         assert ours[40000][name]["sum"] - ours[0][name]["sum"] == \
