@@ -92,7 +92,7 @@ static void warn_of_tool_settings(void)
     if (pp_parse_flag(pp_span_of(pp_setting_text("PEAKPROF_CACHE"))) > 0)
         ignored = "PEAKPROF_CACHE";
     if (ignored)
-        pp_note("%s has no effect here; it needs peakprof's own Valgrind tool "
+        pp_warn("%s has no effect here; it needs peakprof's own Valgrind tool "
                 "(PEAKPROF_BACKEND=valgrind).",
                 ignored);
 }

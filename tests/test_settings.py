@@ -23,7 +23,8 @@ def test_case_blanks_and_empty_values_do_not_matter(host):
     ("KEEP", "step", "REGION:ITERATION"), ("BUDGET", "step", "REGION=LIMIT"),
     ("BUDGET", "step=250", "ambiguous"), ("BUDGET", "step=1,500us", "ambiguous"),
     ("BUDGET", "step=9 furlongs", "does not measure"), ("SAMPLE_HZ", "1e9", "0 to 20000"),
-    ("EVENTS", "cycles", "no effect")])
+    ("EVENTS", "cycles", "no effect"), ("MODEL", "ppc750", "no effect"),
+    ("CACHE", "1", "no effect")])
 def test_wrong_value_gets_one_message_and_the_run_goes_on(host, name, value, hint):
     host.script(passes(1, 1), **{name: value})
     (message,) = host.messages
