@@ -173,6 +173,11 @@ const char *pp_error_text(int error)
     }
 }
 
+uint32_t pp_thread_id(void)
+{
+    return (uint32_t)call(__NR_gettid, 0, 0, 0, 0, 0);
+}
+
 uint64_t pp_process_id(void)
 {
     return (uint64_t)call(__NR_getpid, 0, 0, 0, 0, 0);

@@ -40,6 +40,7 @@ int pp_file_read_link(const char *path, char target[PP_PATH_SIZE]);
 const char *pp_error_text(int error);
 
 uint64_t pp_process_id(void);
+uint32_t pp_thread_id(void);
 uint64_t pp_process_started(void);
 uint64_t pp_wall_clock_ns(void);
 void pp_machine_name(char *name, size_t size);

@@ -137,13 +137,16 @@ struct pp_metric_figures {
     uint64_t over_budget;
 };
 
+/* In a `thread_serial` other than UINT32_MAX: the thread has no name but "thread-N". */
+#define PP_THREAD_UNNAMED 0x80000000U
+
 /* One region on one thread. */
 struct pp_row_record {
     struct pp_section section;
     uint32_t region;
     uint32_t origin;
-    uint32_t thread_serial;
-    uint32_t threads; /* 1; more where ended threads were folded; 0 while the row is unused */
+    uint32_t thread_serial; /* rises in the order of the threads' creation */
+    uint32_t threads;       /* 1; more where ended threads were folded; 0 while the row is unused */
     char thread[PP_THREAD_NAME_SIZE];
     uint64_t epoch;
     uint64_t begun;

@@ -87,7 +87,7 @@ static struct pp_kept_slot *find_kept_slot(const struct pp_row *row, struct pp_k
     for (struct pp_kept_slot *slot = first;
          slot && slot->setting && slot->setting->iteration <= iteration; slot = slot->next)
         if (slot->setting->iteration == iteration &&
-            pp_region_matches(row->region, slot->setting->where, row->record->thread))
+            pp_region_matches(row->region, slot->setting->where, row->record))
             return slot;
     return NULL;
 }

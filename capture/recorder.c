@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "recorder.h"
 
+#include "files.h"
 #include "message.h"
 #include "settings.h"
 
@@ -18,18 +19,23 @@ void pp_recorder_init(struct pp_recorder *recorder, uint32_t serial, const char 
     recorder->top = recorder->open;
     recorder->open[0] = (struct pp_iteration){.region = UINT32_MAX};
     recorder->tags.used = 0;
-    recorder->serial = serial;
-    if (name || serial == 0)
+    recorder->serial = pp_thread_id();
+    if (name || serial == 0) {
         PP_COPY(recorder->name, name ? name : "main");
-    else
+    } else {
         pp_format(recorder->name, sizeof(recorder->name), "thread-%u", serial);
+        recorder->serial |= PP_THREAD_UNNAMED;
+    }
 }
 
 void pp_recorder_rename(struct pp_recorder *recorder, const char *name)
 {
     PP_COPY(recorder->name, name);
-    for (struct pp_row *row = recorder->own_rows; row; row = row->next_of_thread)
+    recorder->serial &= ~PP_THREAD_UNNAMED;
+    for (struct pp_row *row = recorder->own_rows; row; row = row->next_of_thread) {
+        row->record->thread_serial = recorder->serial;
         PP_COPY(row->record->thread, name);
+    }
 }
 
 static void release(struct pp_iteration *iteration)

@@ -133,14 +133,23 @@ int pp_region_set_budget(struct pp_region *region, const char *metric, uint64_t 
     return 0;
 }
 
-bool pp_region_matches(const struct pp_region *region, struct pp_span where, const char *thread)
+static bool is_thread(struct pp_span typed, const struct pp_row_record *row)
+{
+    /* A thread's number is final only in the report, which knows all the others. */
+    if (row->thread_serial & PP_THREAD_UNNAMED)
+        return pp_has_prefix(typed, "thread-");
+    return pp_equals(typed, row->thread);
+}
+
+bool pp_region_matches(const struct pp_region *region, struct pp_span where,
+                       const struct pp_row_record *row)
 {
     struct pp_span name = pp_span_of(region->name);
     if (where.length < name.length || !pp_same_bytes(where.start, name.start, name.length))
         return false;
     struct pp_span rest = pp_trim(pp_skip(where, name.length));
     return rest.length == 0 ||
-           (rest.start[0] == '@' && (!thread || pp_equals(pp_trim(pp_skip(rest, 1)), thread)));
+           (rest.start[0] == '@' && (!row || is_thread(pp_trim(pp_skip(rest, 1)), row)));
 }
 
 void pp_regions_note_unused_settings(void)

@@ -38,8 +38,9 @@ bool pp_region_record(struct pp_region *region);
 /* Lock-free; 0 or a negative errno. */
 int pp_region_set_budget(struct pp_region *region, const char *metric, uint64_t limit);
 
-/* Whether a PEAKPROF_KEEP entry means this region, on `thread` or, for NULL, on any. */
-bool pp_region_matches(const struct pp_region *region, struct pp_span where, const char *thread);
+/* Whether a PEAKPROF_KEEP entry means this region, on the thread of `row` or, for NULL, on any. */
+bool pp_region_matches(const struct pp_region *region, struct pp_span where,
+                       const struct pp_row_record *row);
 
 void pp_regions_note_unused_settings(void);
 void pp_regions_forget(void);

@@ -52,7 +52,7 @@ typedef struct peakprof_stats {
 typedef struct peakprof_peak {
     size_t size; /* of this struct in the library at hand */
     const char *region;
-    const char *thread;
+    const char *thread; /* a report may give an unnamed thread another number */
     const char *metric;
     uint64_t cost;
     uint64_t iteration;

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """The library as a guest of programs that do awkward things."""
+import csv
 import os
 import signal
 import subprocess
@@ -22,6 +23,20 @@ def test_sudden_death_keeps_the_peak_and_names_the_open_region(host, death):
     (peak,) = [each for each in step["peaks"] if each["iteration"] == 2]
     assert peak["tags"] == {"n": 7} and functions(peak["stack"])[0] == "run_command"
     assert "outer" in host.work.report("capture").stdout
+
+
+@everywhere
+def test_threads_are_told_apart_by_the_order_of_their_creation(host):
+    def labels(*name):
+        host.run(host.build("threads.c"), "reversed", *name, LOG=1, KEEP="step@thread-1:0")
+        rows = host.work.report("export", "--format=csv", "-o", "-", "capture").stdout
+        return {int(row["index"]): row["thread"] for row in csv.DictReader(rows.splitlines())}
+
+    assert labels() == {i: f"thread-{i}" for i in range(1, 13)}
+    assert ("thread-1", {"index": 1}) in [(each["thread"], each["tags"])
+                                          for each in host.region()["kept"]]
+    assert labels("thread-%ld") == {i: f"thread-{20 - i}" for i in range(1, 13)}
+    assert labels("worker") == {1: "worker", **{i: f"worker #{i}" for i in range(2, 13)}}
 
 
 @everywhere

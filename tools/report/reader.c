@@ -66,6 +66,46 @@ static void read_incidents(struct reading *reading)
     }
 }
 
+static bool is_unnamed(const struct thread *thread)
+{
+    return thread->serial != UINT32_MAX && thread->serial & PP_THREAD_UNNAMED;
+}
+
+static int order_by_number(const void *first, const void *second)
+{
+    return strverscmp((*(struct thread *const *)first)->name,
+                      (*(struct thread *const *)second)->name);
+}
+
+static int order_by_creation(const void *first, const void *second)
+{
+    int order =
+        ORDER((*(struct thread *const *)first)->serial, (*(struct thread *const *)second)->serial);
+    return order ? order : order_by_number(first, second);
+}
+
+/* A run numbers its unnamed threads as they first measure, which is a race. In the order of their
+ * creation, a number means the same thread in every run. */
+static void renumber_unnamed_threads(struct capture *capture)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) by_number = g_ptr_array_new();
+    FOR_EACH (const struct region, region, capture->regions)
+        FOR_EACH (struct thread, thread, region->threads)
+            if (is_unnamed(thread) && g_hash_table_add(names, (void *)thread->name))
+                g_ptr_array_add(by_number, thread);
+    g_autoptr(GPtrArray) by_creation = g_ptr_array_copy(by_number, NULL, NULL);
+    g_ptr_array_sort(by_number, order_by_number);
+    g_ptr_array_sort(by_creation, order_by_creation);
+    for (guint i = 0; i < by_number->len; i++)
+        g_hash_table_insert(names, (void *)((struct thread *)by_creation->pdata[i])->name,
+                            (void *)((struct thread *)by_number->pdata[i])->name);
+    FOR_EACH (const struct region, region, capture->regions)
+        FOR_EACH (struct thread, thread, region->threads)
+            if (is_unnamed(thread))
+                thread->name = g_hash_table_lookup(names, thread->name);
+}
+
 static void number_threads(struct region *region)
 {
     FOR_EACH (struct thread, thread, region->threads)
@@ -151,6 +191,7 @@ static bool read_sections(struct reading *reading, const GPtrArray *early_peaks,
     read_all(reading, PP_SECTION_ORIGIN, read_origin);
     read_all(reading, PP_SECTION_REGION, read_region);
     read_all(reading, PP_SECTION_ROW, read_row);
+    renumber_unnamed_threads(reading->capture);
     read_all(reading, PP_SECTION_STACK, read_stack);
     read_all(reading, PP_SECTION_CALLER, read_caller);
     if (early_peaks) {

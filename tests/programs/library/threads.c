@@ -23,6 +23,35 @@ static void *once(void *index)
     return NULL;
 }
 
+static int turn;
+
+static void *await_turn(void *index)
+{
+    while (__atomic_load_n(&turn, __ATOMIC_SEQ_CST) != (long)index)
+        usleep(1000);
+    PEAKPROF_BEGIN("step");
+    peakprof_tag_int("index", (long)index);
+    PEAKPROF_END("step");
+    if (arguments[2]) {
+        char name[32];
+        snprintf(name, sizeof(name), arguments[2], 20 - (long)index);
+        peakprof_thread_register(name);
+    }
+    __atomic_fetch_sub(&turn, 1, __ATOMIC_SEQ_CST);
+    return NULL;
+}
+
+/* The last thread to be created is the first to measure. */
+static void reversed(void)
+{
+    pthread_t threads[12];
+    turn = COUNT(threads);
+    for (size_t i = 0; i < COUNT(threads); i++)
+        threads[i] = spawn(await_turn, (long)i + 1);
+    for (size_t i = 0; i < COUNT(threads); i++)
+        join(threads[i]);
+}
+
 static void short_lived(void)
 {
     for (long i = 0; i < atol(arguments[2]); i++)
@@ -168,4 +197,4 @@ static void first_call(void)
 
 RUN_SCENARIOS(SCENARIO(short_lived), SCENARIO(crowd), SCENARIO(unfinished),
               SCENARIO(cancellation_pending), SCENARIO(destructor), SCENARIO(meddle),
-              SCENARIO(first_call))
+              SCENARIO(first_call), SCENARIO(reversed))
