@@ -133,21 +133,41 @@ int pp_region_set_budget(struct pp_region *region, const char *metric, uint64_t 
     return 0;
 }
 
+static bool is_escape_of(struct pp_span text, char byte)
+{
+    static const char digits[] = "0123456789abcdef";
+    const char escape[] = {'\\', 'x', digits[(uint8_t)byte / 16], digits[(uint8_t)byte % 16], 0};
+    return pp_has_prefix(text, escape);
+}
+
+/* Takes `name` off the start of `text`, where any of its bytes may be written as \xNN. */
+static bool take_name(struct pp_span *text, const char *name)
+{
+    for (; *name; name++) {
+        if (is_escape_of(*text, *name))
+            *text = pp_skip(*text, 4);
+        else if (text->length && text->start[0] == *name)
+            *text = pp_skip(*text, 1);
+        else
+            return false;
+    }
+    return true;
+}
+
 static bool is_thread(struct pp_span typed, const struct pp_row_record *row)
 {
     /* A thread's number is final only in the report, which knows all the others. */
     if (row->thread_serial & PP_THREAD_UNNAMED)
         return pp_has_prefix(typed, "thread-");
-    return pp_equals(typed, row->thread);
+    return take_name(&typed, row->thread) && typed.length == 0;
 }
 
 bool pp_region_matches(const struct pp_region *region, struct pp_span where,
                        const struct pp_row_record *row)
 {
-    struct pp_span name = pp_span_of(region->name);
-    if (where.length < name.length || !pp_same_bytes(where.start, name.start, name.length))
+    if (!take_name(&where, region->name))
         return false;
-    struct pp_span rest = pp_trim(pp_skip(where, name.length));
+    struct pp_span rest = pp_trim(where);
     return rest.length == 0 ||
            (rest.start[0] == '@' && (!row || is_thread(pp_trim(pp_skip(rest, 1)), row)));
 }

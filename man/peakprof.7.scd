@@ -73,7 +73,8 @@ true, and their opposites; each is off by default.
 
 *PEAKPROF_KEEP*
 	Up to 1,024 iterations to keep whole, whatever their cost, as in
-	*step:412,step@control:7*, where _control_ is a thread.
+	*step:412,step@control:7*, where _control_ is a thread. Any byte of a name
+	may be written as \\xNN, such as \\x2c for a comma.
 
 *PEAKPROF_LOG*
 	Keep the cost and tags of the last N iterations of each region and thread,

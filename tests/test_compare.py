@@ -53,6 +53,16 @@ def test_extra_work_is_code_and_a_sleep_is_machine(record, work):
 
 
 @pytest.mark.valgrind
+@pytest.mark.parametrize("name", ["a:1,b", " a@b:2; ", ",a\\x2c", AWKWARD])
+def test_real_peaks_are_kept_whatever_the_names(record, work, name):
+    work.run(harness.RUN, "--compare", "--backend", "clock", "--", record.program, PEAKS=1,
+             stdin=as_input(steps(9, {4: SLEEP}, region=name, thread=name)))
+    exact = work.load("capture.valgrind")
+    assert [each["iteration"] for each in harness.region(exact, name)["kept"]] == [4]
+    assert exact["warnings"] == []
+
+
+@pytest.mark.valgrind
 def test_each_run_takes_only_its_own_settings(record, work):
     work.run(harness.RUN, "--compare", "--backend", "clock", "--", record.program,
              stdin=as_input(steps()), MODEL="cortex-m7", SAMPLE_HZ=100)

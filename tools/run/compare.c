@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <glib-unix.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -52,6 +53,17 @@ static int reopen_spool(void)
     return open(path, O_RDONLY | O_CLOEXEC);
 }
 
+/* Escapes what would end an entry or a name, or be trimmed from it. */
+static void append_name(GString *setting, const char *name, char end)
+{
+    for (; *name; name++)
+        if (strchr(",;@", *name) || g_ascii_isspace(*name))
+            g_string_append_printf(setting, "\\x%02x", (unsigned)*name);
+        else
+            g_string_append_c(setting, *name);
+    g_string_append_c(setting, end);
+}
+
 static char *keep_setting(const char *real)
 {
     /* The kernel refuses a longer variable. */
@@ -61,16 +73,24 @@ static char *keep_setting(const char *real)
     g_autoptr(GPtrArray) regions = members(capture, "regions");
     GString *setting = g_string_new("PEAKPROF_KEEP=");
     unsigned count = 0;
+    bool full = false;
     for (unsigned i = 0; i < regions->len * G_N_ELEMENTS(lists); i++) {
         json_object *region = regions->pdata[i / G_N_ELEMENTS(lists)];
         g_autoptr(GPtrArray) peaks = members(region, lists[i % G_N_ELEMENTS(lists)]);
-        for (unsigned k = 0; k < peaks->len; k++)
-            if (++count <= PP_MAX_KEPT && setting->len < MAX_BYTES)
-                g_string_append_printf(setting, "%s@%s:%s,", text_of(region, "name"),
-                                       text_of(peaks->pdata[k], "thread"),
-                                       text_of(peaks->pdata[k], "iteration"));
+        for (unsigned k = 0; k < peaks->len; k++) {
+            if (++count > PP_MAX_KEPT || full)
+                continue;
+            gsize start = setting->len;
+            append_name(setting, text_of(region, "name"), '@');
+            append_name(setting, text_of(peaks->pdata[k], "thread"), ':');
+            append_name(setting, text_of(peaks->pdata[k], "iteration"), ',');
+            if (setting->len >= MAX_BYTES) {
+                g_string_truncate(setting, start);
+                full = true;
+            }
+        }
     }
-    if (count > PP_MAX_KEPT || setting->len >= MAX_BYTES)
+    if (count > PP_MAX_KEPT || full)
         say("there are too many real peaks (%u) to keep a tree for each; lower PEAKPROF_PEAKS.",
             count);
     json_object_put(capture);
