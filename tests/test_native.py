@@ -145,6 +145,11 @@ def test_planted_spikes_get_their_true_cause_as_an_ordinary_user(host, source, r
     assert len(found) == 80 and [pair for pair in found if pair[0] != pair[1]] == []
 
 
+def test_peak_that_was_long_off_the_cpu_is_not_called_work(host, perf):
+    host.run(host.build("spikes.c"), "partly_asleep", 42)
+    assert host.region()["peaks"][0]["cause"] in ("blocked", "preempted")
+
+
 @pytest.mark.unsanitized
 def test_samples_find_the_function_that_fills_a_peak(host, perf):
     host.run(host.build("spikes.c", "-fomit-frame-pointer"), "sampled", SAMPLE_HZ="5 kHz")

@@ -71,12 +71,17 @@ static enum cause judge(const struct capture *capture, const struct peak *peak,
     const struct pp_evidence *evidence = &peak->evidence;
     double half_excess = ((double)peak->values[ns] - usual->values[ns]) / 2;
     double away = off_cpu_ns(evidence) - MIN(usual->off_cpu_ns, usual->values[ns]);
+    enum cause absence =
+        evidence->preempted_ns > evidence->blocked_ns ? CAUSE_PREEMPTED : CAUSE_BLOCKED;
     if (half_excess > 0 && away >= half_excess)
-        return evidence->preempted_ns > evidence->blocked_ns ? CAUSE_PREEMPTED : CAUSE_BLOCKED;
+        return absence;
     double faults = evidence->page_faults - usual->page_faults;
     double huge_faults = MIN(evidence->huge_page_faults, faults);
     if (half_excess > 0 && faults * FAULT_NS + huge_faults * HUGE_FAULT_NS >= half_excess)
         return CAUSE_PAGE_FAULTS;
+    /* One rival gets about half of a core, so a line drawn at a half would decide by chance. */
+    if (half_excess > 0 && away >= 2 * half_excess / 3)
+        return absence;
     return stalled(capture, peak, usual) ? CAUSE_STALLED : CAUSE_WORK;
 }
 

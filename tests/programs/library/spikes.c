@@ -104,6 +104,20 @@ static void causes(void)
     plant("page_faults", touch_fresh_pages, 0);
 }
 
+/* Sleeps, and then works until the sleep is the given percentage of the iteration. */
+static void partly_asleep(void)
+{
+    for (int i = 0; i < 20; i++)
+        iterate("step", 1000);
+    PEAKPROF_BEGIN("step");
+    long long start = clock_ns();
+    usleep(100000);
+    long long end = start + (clock_ns() - start) * 100 / atol(arguments[2]);
+    while (clock_ns() < end)
+        burn(MS / 10);
+    PEAKPROF_END("step");
+}
+
 static NAMED void heavy(void)
 {
     burn(50 * MS);
@@ -127,4 +141,4 @@ static NAMED void sampled(void)
     }
 }
 
-RUN_SCENARIOS(SCENARIO(causes), SCENARIO(sampled))
+RUN_SCENARIOS(SCENARIO(causes), SCENARIO(partly_asleep), SCENARIO(sampled))
