@@ -159,6 +159,13 @@ def test_samples_find_the_function_that_fills_a_peak(host, perf):
 
 
 @pytest.mark.unsanitized
+def test_samples_blame_no_function_for_a_sleep(host, perf):
+    host.run(host.build("spikes.c"), "partly_asleep", 85, SAMPLE_HZ=10000)
+    text = host.work.report("capture").stdout
+    assert "blocked" in text and "of the excess" not in text
+
+
+@pytest.mark.unsanitized
 def test_samples_in_a_plugin_keep_their_names_after_it_is_gone(host, perf):
     host.run(host.build("loader.c"), "inside_region", host.library("plugin.c", "-DWORK=spin"),
              SAMPLE_HZ=2000)

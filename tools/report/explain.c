@@ -185,6 +185,13 @@ struct explanation *explain_peak(const struct region *region, const struct peak 
         weights.sample_cost = MAX(cost, 1) / MAX(samples, 1);
     }
     struct explanation *explanation = explain(peak->tree, all, &weights);
+    /* Samples see only time on the CPU, so they cannot say where a wait was. */
+    if (peak->mostly_away) {
+        g_ptr_array_set_size(explanation->path, 0);
+        explanation->changed = explanation->root;
+        explanation->change = CHANGE_NONE;
+        explanation->share = 0;
+    }
     explanation->first_call =
         explanation->change != CHANGE_NONE && peak->iteration == 0 &&
         first_call_excess(explanation->root) >= DOMINANT * excess_of(explanation->root);

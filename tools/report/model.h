@@ -96,6 +96,7 @@ struct peak {
     enum cause cause;
     bool has_evidence;
     struct pp_evidence evidence;
+    bool mostly_away; /* its cost is time, and nearly all of that was off the CPU */
     bool slowest;     /* its thread's longest in ns, where ns is not the primary metric */
     bool warmup;      /* left out of the region's figures and tree */
     const char *dump; /* callgrind's file, or NULL */

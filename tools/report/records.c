@@ -187,6 +187,9 @@ static struct peak *peak_from(struct reading *reading, const struct pp_peak_reco
     peak->has_evidence = record->flags & PP_PEAK_HAS_EVIDENCE;
     if (peak->has_evidence)
         peak->evidence = record->evidence;
+    peak->mostly_away =
+        capture_metric(reading->capture, "ns") == 0 &&
+        peak->evidence.blocked_ns + peak->evidence.preempted_ns > peak->values[0] / 4 * 3;
     uint32_t cause = record->flags >> PP_PEAK_CAUSE_SHIFT;
     peak->cause = cause < CAUSE_COUNT ? cause : CAUSE_UNKNOWN;
     peak->warmup = reading->merged ? record->flags & PP_PEAK_WARMUP
