@@ -3,6 +3,7 @@
 import errno
 import os
 import pathlib
+import re
 import shutil
 import signal
 import tempfile
@@ -138,11 +139,13 @@ def test_planted_spikes_get_their_true_cause_as_an_ordinary_user(host, source, r
         trials = host.run(*user * (os.geteuid() == 0), program, "causes", CAUSES=source, PEAKS=21,
                           OUTPUT=folder / "out", LIVE_DIR=folder).splitlines()
         capture = host.work.load(folder / "out")
+        faults = host.work.report("--region", trials[-1], folder / "out").stdout
     if any("paranoid" in each for each in capture["warnings"]):
         pytest.skip("perf_event_paranoid keeps ordinary users out")
     found = [(each["name"].split()[0], peak["cause"]) for each in capture["regions"]
              for peak in each["peaks"] if peak["tags"] and each["name"] in trials]
     assert len(found) == 80 and [pair for pair in found if pair[0] != pair[1]] == []
+    assert re.search(r"page faults: \d+ page faults", faults)
 
 
 def test_peak_that_was_long_off_the_cpu_is_not_called_work(host, perf):

@@ -196,9 +196,23 @@ static void add_clause(GString *text, const char *clause)
     g_string_append_printf(text, "%s%s", text->len ? ", " : "", clause);
 }
 
-static const char *say_evidence(const struct pp_evidence *evidence)
+static void add_faults(GString *text, const struct pp_evidence *evidence)
+{
+    if (evidence->page_faults)
+        add_clause(text, say_many(evidence->page_faults, "page fault"));
+    if (evidence->huge_page_faults)
+        add_clause(text, say("%s of them for huge pages", say_count(evidence->huge_page_faults)));
+}
+
+/* What bears out the cause comes first. */
+static const char *say_evidence(const struct pp_evidence *evidence, enum cause cause)
 {
     GString *text = g_string_new(NULL);
+    bool left_cpu = evidence->blocks || evidence->preemptions || evidence->lost_switches;
+    if (cause == CAUSE_PAGE_FAULTS)
+        add_faults(text, evidence);
+    if (cause == CAUSE_WORK && left_cpu)
+        add_clause(text, "mostly on the CPU");
     if (evidence->blocks)
         add_clause(text, say("%s off the CPU in %s", say_value(evidence->blocked_ns, "ns"),
                              say_many(evidence->blocks, "wait")));
@@ -208,12 +222,10 @@ static const char *say_evidence(const struct pp_evidence *evidence)
     if (evidence->lost_switches)
         add_clause(
             text, say("with an estimate for %s more switches", say_count(evidence->lost_switches)));
-    if (!text->len)
+    if (!left_cpu)
         add_clause(text, "on the CPU throughout");
-    if (evidence->page_faults)
-        add_clause(text, say_many(evidence->page_faults, "page fault"));
-    if (evidence->huge_page_faults)
-        add_clause(text, say("%s of them for huge pages", say_count(evidence->huge_page_faults)));
+    if (cause != CAUSE_PAGE_FAULTS)
+        add_faults(text, evidence);
     if (evidence->migrations)
         add_clause(text, say("%s to another core", say_many(evidence->migrations, "move")));
     return keep_string(text);
@@ -227,7 +239,7 @@ const char *say_cause(const struct capture *capture, const struct peak *peak)
         return "unknown: context switches and page faults were not recorded";
     const char *text =
         say("%s: %s", peak->cause == CAUSE_PAGE_FAULTS ? "page faults" : cause_name(peak->cause),
-            say_evidence(&peak->evidence));
+            say_evidence(&peak->evidence, peak->cause));
     double ipc = peak_ipc(capture, peak);
     return ipc > 0 ? say("%s, %.2f instructions per cycle", text, ipc) : text;
 }
