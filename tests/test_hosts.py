@@ -22,7 +22,7 @@ def test_sudden_death_keeps_the_peak_and_names_the_open_region(host, death):
     assert (step["count"], step["sum"], step["max"]) == (3, sum(costs), max(costs))
     (peak,) = [each for each in step["peaks"] if each["iteration"] == 2]
     assert peak["tags"] == {"n": 7} and functions(peak["stack"])[0] == "run_command"
-    assert "outer" in host.work.report("capture").stdout
+    assert "outer" in host.work.report("capture").stdout and host.warning("the process died")
 
 
 @everywhere

@@ -142,7 +142,9 @@ static void note_state(struct reading *reading, bool running)
         capture->state = RUN_COMPLETE;
     } else if (sections->packed) {
         capture->state = RUN_UNFINISHED;
-        note = reading->merged ? NULL : "incomplete: written before the process ended";
+        note = reading->merged ? NULL
+                               : "incomplete: the process died, left by exec or _exit, or was "
+                                 "still running when this was written";
     } else if (running) {
         /* What looks cut or restless is only the owner at work. */
         capture->state = RUN_RUNNING;
