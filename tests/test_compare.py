@@ -180,6 +180,8 @@ def test_processes_that_share_a_thread_name_are_not_paired(record, work):
     comparison = compare(work, "exact", "real")
     assert comparison["regions"][0]["pairs"] == 0
     assert "cannot be paired" in comparison["warnings"][0]
+    text = work.report("compare", "exact", "real").stdout
+    assert "PEAKPROF_LOG" not in text and "PEAKPROF_KEEP" not in text
 
 
 @pytest.mark.valgrind

@@ -76,6 +76,8 @@ static const char *say_verdict(const struct view *view, const struct subject *su
         return say("%s; a single iteration has nothing to stand out from", text);
     text = say("%s = %s the %s", text, say_ratio(weighing->real_ratio),
                weighing->metric ? "mean" : "median");
+    if (peak->verdict == VERDICT_UNKNOWN && view->region->mixed)
+        return say("%s; it cannot be paired with an iteration under Valgrind", text);
     if (peak->verdict == VERDICT_UNKNOWN)
         return say("%s; the run under Valgrind has no record of it", text);
     text = say("%s, with %s", text, say_work(view, subject));
@@ -97,7 +99,7 @@ static const char *say_advice(const struct view *view, const struct subject *sub
             return "Touching and locking its memory beforehand avoids page faults.";
     } else if (subject->explanation && subject->explanation->first_call) {
         return "This is first-call cost. PEAKPROF_WARMUP=1 sets the first iteration apart.";
-    } else if (!subject->peak->twin && subject->weighing.real_ratio > 0) {
+    } else if (!subject->peak->twin && subject->weighing.real_ratio > 0 && !view->region->mixed) {
         return say("To see what it ran, use `peakprof-run --compare`, or run under Valgrind with "
                    "PEAKPROF_KEEP=%s:%" G_GUINT64_FORMAT ".",
                    say_within(view->region->real->name, 200), real->iteration);
@@ -154,9 +156,10 @@ static void print_agreement(const struct view *view)
     if (text)
         page_paragraph(view->out, "  ", text);
 
-    text = !region->from_logs ? "no correlation without PEAKPROF_LOG=N in both runs"
+    text = !region->from_logs ? region->mixed ? "no correlation without paired iterations"
+                                              : "no correlation without PEAKPROF_LOG=N in both runs"
            : isnan(region->correlation)
-               ? "no correlation, since one side never varies"
+               ? "no correlation, since one side never varies in the log"
                : say("correlation %.2f over the logged iterations", region->correlation);
     double ns = real_per_instruction(view->comparison, region, "ns");
     double cycles = real_per_instruction(view->comparison, region, "cycles");

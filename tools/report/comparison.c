@@ -280,6 +280,7 @@ static struct region_comparison *compare_region(struct comparison *comparison,
     list_real_peaks(&pairing);
     pair_threads(&pairing);
     warn_of_differences(&pairing);
+    region->mixed = pairing.mixed_threads > 0;
     /* Peaks are chosen for their cost, and would bias the correlation. */
     region->from_logs = region->pairs->len > 0;
     region->correlation = correlation_of(region->pairs);

@@ -27,6 +27,7 @@ struct region_comparison {
     const struct region *deterministic;
     const struct region *real;
     GArray *pairs;      /* struct pair: every iteration that both runs logged or kept */
+    bool mixed;         /* some thread stands for several, and is not paired */
     bool from_logs;     /* else the pairs are only peaks */
     double correlation; /* Pearson's; NAN with no logs, or where one side never varies */
     bool same_peak;
