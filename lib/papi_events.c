@@ -72,6 +72,8 @@ static void explain(struct pp_span event, int status, char reason[PP_REASON_SIZE
         pp_format(reason, PP_REASON_SIZE, "%s%s", pp_papi_error_text(status),
                   status == PAPI_ECNFLCT || status == PAPI_ECOUNT
                       ? "; too few counters, and peakprof never multiplexes"
+                  : status == PAPI_ENOSUPP || status == PAPI_ENOEVNT
+                      ? "; papi_avail and papi_native_avail list the names"
                       : "");
 }
 

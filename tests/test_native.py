@@ -33,6 +33,7 @@ def test_each_event_has_its_figures_and_a_bad_one_is_named(host):
     host.script(passes(10, 700, 20), EVENTS=f" {TRIPLE}, NO_SUCH_EVENT ,{COST},ns")
     (message,) = host.messages
     assert "NO_SUCH_EVENT (" in message and f"primary metric is {TRIPLE}" in message
+    assert "papi_native_avail" in message
     step = host.region()
     assert (step["sum"], step["metrics"][COST]["sum"]) == (2190, 730)
     values = step["peaks"][0]["metrics"]
