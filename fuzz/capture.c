@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Any bytes are either refused with a message, or a capture that can be shown and merged. */
+/* Any bytes are either refused with a message, or a capture that every command can take. */
 #include <json.h>
 #include <string.h>
 
 #include "assemble.h"
+#include "check.h"
+#include "compare.h"
+#include "export/export.h"
 #include "intern.h"
 #include "libfuzzer.h"
 #include "page.h"
@@ -13,39 +16,122 @@
 /* Nothing lies below this, so no input makes the reader open a file. */
 static const char no_binaries[] = "/dev/null";
 
-typedef void view(FILE *out, const struct capture *capture, const struct show_options *options);
+/* Runs a statement that writes to `out`, and judges what it wrote. */
+#define WRITES(judge_text, statement)                                                              \
+    do {                                                                                           \
+        char *written;                                                                             \
+        size_t length;                                                                             \
+        FILE *out = open_memstream(&written, &length);                                             \
+        statement;                                                                                 \
+        fclose(out);                                                                               \
+        judge_text(written, length);                                                               \
+        free(written);                                                                             \
+    } while (0)
 
-static char *render(view *show, const struct capture *capture, const struct show_options *options)
+static void some_bytes(const char *bytes, size_t size)
 {
-    char *text;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    show(out, capture, options);
-    fclose(out);
+    (void)bytes;
+    g_assert_cmpuint(size, >, 0);
+}
+
+static void safe_text(const char *text, size_t size)
+{
     g_assert_true(g_utf8_validate_len(text, size, NULL));
-    return text;
+    for (; *text; text = g_utf8_next_char(text))
+        g_assert_true(*text == '\n' || !g_unichar_iscntrl(g_utf8_get_char(text)));
 }
 
-static void check_text(const struct capture *capture, const struct show_options *options)
+static void a_page(const char *text, size_t size)
 {
-    g_autofree char *text = render(show_text, capture, options);
-    char *rest = text;
-    for (const char *line; (line = strsep(&rest, "\n"));) {
+    safe_text(text, size);
+    g_autofree char *copy = g_strdup(text);
+    char *rest = copy;
+    for (const char *line; (line = strsep(&rest, "\n"));)
         g_assert_cmpuint(text_columns(line), <=, PAGE_COLUMNS);
-        for (; *line; line = g_utf8_next_char(line))
-            g_assert_false(g_unichar_iscntrl(g_utf8_get_char(line)));
-    }
 }
 
-static void check_json(const struct capture *capture)
+static void valid_json(const char *text, size_t size)
 {
-    g_autofree char *text = render(show_json, capture, &(struct show_options){0});
+    g_assert_true(g_utf8_validate_len(text, size, NULL));
     json_tokener *tokener = json_tokener_new_ex(2 * MAX_TREE_DEPTH + JSON_TOKENER_DEFAULT_DEPTH);
     json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
     json_object *parsed = json_tokener_parse_ex(tokener, text, -1);
     g_assert_nonnull(parsed);
     json_object_put(parsed);
     json_tokener_free(tokener);
+}
+
+static void valid_xml(const char *text, size_t size)
+{
+    safe_text(text, size);
+    g_autoptr(GMarkupParseContext) parser =
+        g_markup_parse_context_new(&(GMarkupParser){0}, 0, NULL, NULL);
+    g_assert_true(g_markup_parse_context_parse(parser, text, (gssize)size, NULL) &&
+                  g_markup_parse_context_end_parse(parser, NULL));
+}
+
+static void check_shown(const struct capture *capture, const struct show_options *options)
+{
+    WRITES(a_page, show_text(out, capture, options));
+}
+
+static void check_gate(const struct capture *capture, const struct capture *baseline)
+{
+    g_autoptr(GArray) budgets = g_array_new(false, false, sizeof(struct budget));
+    g_autoptr(GPtrArray) regions = g_ptr_array_new();
+    FOR_EACH (const struct region, region, capture->regions)
+        g_array_append_vals(budgets, &(struct budget){region->name, 0, 100}, 1);
+    struct rules rules = {baseline, 0, {true, true, true}, budgets, regions, false};
+    struct check *check = check_new(capture, &rules);
+    WRITES(a_page, check_text(out, check));
+    WRITES(valid_json, check_json(out, check));
+    WRITES(safe_text, check_markdown(out, check));
+    WRITES(valid_xml, check_junit(out, check));
+    check_free(check);
+}
+
+static void check_exports(const struct capture *capture, const struct comparison *comparison,
+                          bool of_peaks)
+{
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH (const struct region, region, capture->regions) {
+        struct part part = {region,
+                            of_peaks && region->peaks->len ? region->peaks->pdata[0] : NULL};
+        if (part.peak || !of_peaks)
+            g_ptr_array_add(parts, g_memdup2(&part, sizeof(part)));
+    }
+    struct selection selection = {capture, parts, comparison};
+    WRITES(some_bytes, export_html(out, &selection));
+    WRITES(some_bytes, export_pprof(out, &selection));
+    WRITES(safe_text, export_callgrind(out, &selection));
+    WRITES(safe_text, export_folded(out, &selection));
+    WRITES(valid_json, export_trace(out, &selection));
+    WRITES(safe_text, export_csv(out, &selection));
+}
+
+/* So that each meets other figures and trees under its name. */
+static void trade_contents(struct region *a, struct region *b)
+{
+    struct region first = *a;
+    *a = *b;
+    *b = first;
+    b->name = a->name;
+    a->name = first.name;
+}
+
+/* The other run is the input again under the other kind of backend, so that their regions pair. */
+static void check_two_runs(const struct capture *capture, const uint8_t *data, size_t size)
+{
+    g_autoptr(Capture) other = capture_parse(data, size, no_binaries, NULL);
+    if (size / 8 % 2 && other->regions->len > 1)
+        trade_contents(other->regions->pdata[0], other->regions->pdata[1]);
+    check_gate(capture, other);
+    other->backend = intern(capture_is_deterministic(capture) ? "clock" : "valgrind");
+    struct comparison *comparison = comparison_new(capture, other, NULL);
+    WRITES(a_page, compare_text(out, comparison, NULL));
+    WRITES(valid_json, compare_json(out, comparison, NULL));
+    check_exports(capture, comparison, size / 16 % 2);
+    comparison_free(comparison);
 }
 
 static bool is_about_half(const char *function, const void *unused)
@@ -61,7 +147,7 @@ static void check_focused(struct capture *capture, struct region *region)
     FOR_EACH (struct peak, peak, region->peaks)
         if (peak->tree)
             tree_focus(peak->tree, is_about_half, NULL);
-    check_text(capture, &(struct show_options){.region = region, .focus = "some", .peak = 2});
+    check_shown(capture, &(struct show_options){.region = region, .focus = "some", .peak = 2});
 }
 
 /* What merge writes must read back whole, with the iterations of both. */
@@ -83,7 +169,7 @@ static void check_merged(const struct capture *capture, const uint8_t *data, siz
         g_assert_cmpuint(twice->count, ==, 2 * once->count);
         g_assert_cmpuint(twice->max, ==, once->max);
     }
-    check_text(merged, &(struct show_options){.peak = 1});
+    check_shown(merged, &(struct show_options){.peak = 1});
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -92,8 +178,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct capture *capture = capture_parse(data, size, no_binaries, &error);
     g_assert_true(!capture != !error);
     if (capture) {
-        check_text(capture, &(struct show_options){.peak = 1});
-        check_json(capture);
+        check_shown(capture, &(struct show_options){.peak = 1});
+        WRITES(valid_json, show_json(out, capture, &(struct show_options){0}));
+        check_two_runs(capture, data, size);
         check_merged(capture, data, size);
         if (capture->regions->len)
             check_focused(capture, capture->regions->pdata[0]);
