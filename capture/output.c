@@ -61,8 +61,9 @@ int pp_output_write(const char *path)
     return write_whole(path, pp_store_write);
 }
 
-/* True after an exec, or when a plug-in that holds the library is loaded a second time. */
-static bool is_own_capture(int fd)
+/* Our own, after an exec or when a plug-in that holds the library is loaded a second time; or
+ * another rank's, which may have finished before this one started. */
+static bool is_of_this_run(int fd)
 {
     static uint64_t head[(sizeof(struct pp_file_header) +
                           PP_PACKED_BOUND(sizeof(struct pp_process_record) + 64)) /
@@ -84,6 +85,8 @@ static bool is_own_capture(int fd)
             return false;
         process = &unpacked.record;
     }
+    if (process->rank >= 0 && pp_settings.rank >= 0 && process->rank != pp_settings.rank)
+        return true;
     return process->pid == pp_process_id() && process->started == pp_process_started();
 }
 
@@ -153,7 +156,7 @@ static int set_aside(const struct pp_file_info *found)
                                               : -1;
     struct pp_file_info now;
     /* The lock both detects a running owner and keeps two newcomers from racing. */
-    bool taken = (fd >= 0 && (pp_file_lock(fd) == -EAGAIN || is_own_capture(fd))) ||
+    bool taken = (fd >= 0 && (pp_file_lock(fd) == -EAGAIN || is_of_this_run(fd))) ||
                  (live && !found->owned) ||
                  (found->size && found->modified > pp_settings.started_ns &&
                   found->modified < pp_wall_clock_ns()) ||

@@ -26,6 +26,17 @@ def record(build, work):
     return Recorder(build, work)
 
 
+def test_a_rank_that_starts_late_spares_one_that_has_finished(record, work, backend):
+    def run(rank, count):
+        record("capture", steps(count), backend, env={"OMPI_COMM_WORLD_RANK": str(rank)})
+        return [harness.region(work.load(path), "step")["count"]
+                for path in sorted(work.folder.glob("capture*"))]
+
+    assert run(0, 3) == [3]
+    assert run(1, 4) == [3, 4]
+    assert run(0, 5) == [5, 4]
+
+
 def run_ranks(build, work, *prefix, **settings):
     """Plants a peak in iteration 13 of rank 2. Returns each rank's pid."""
     flags = subprocess.check_output(["mpicc", "--showme"], text=True).split()[1:]
