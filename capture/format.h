@@ -162,7 +162,19 @@ struct pp_row_record {
     struct pp_metric_figures metrics[PP_MAX_METRICS];
     uint64_t recent_intervals[PP_RECENT_INTERVALS];
     uint64_t histogram[PP_BUCKETS];
+    /* 1 + the bucket of the last iteration, which the histogram gets only with the next; or 0. A
+     * store whose address waits for the clock would hold up the program's loads. */
+    uint64_t pending_bucket;
 };
+
+/* `row` may be another thread's, or damaged. */
+PP_INLINE void pp_add_pending_bucket(uint64_t histogram[PP_BUCKETS],
+                                     const struct pp_row_record *row)
+{
+    uint64_t bucket = PP_LOAD(row->pending_bucket) - 1;
+    if (bucket < PP_BUCKETS)
+        histogram[bucket]++;
+}
 
 struct pp_caller_record {
     struct pp_section section;
@@ -299,7 +311,7 @@ _Static_assert(sizeof(struct pp_section) == 24, "released layout");
 _Static_assert(sizeof(struct pp_process_record) == 3400, "released layout");
 _Static_assert(sizeof(struct pp_module_record) == 112, "released layout");
 _Static_assert(sizeof(struct pp_region_record) == 120, "released layout");
-_Static_assert(sizeof(struct pp_row_record) == 33152, "released layout");
+_Static_assert(sizeof(struct pp_row_record) == 33160, "released layout");
 _Static_assert(sizeof(struct pp_caller_record) == 80, "released layout");
 _Static_assert(sizeof(struct pp_path_node) == 32, "released layout");
 _Static_assert(sizeof(struct pp_peak_record) == 2320, "released layout");

@@ -110,7 +110,9 @@ PP_INLINE bool pp_iteration_is_ordinary(const struct pp_iteration *iteration, ui
 PP_INLINE void pp_row_count(struct pp_row *row, const uint64_t *values, uint32_t metric_count)
 {
     struct pp_row_record *record = row->record;
-    pp_increase(&record->histogram[pp_bucket(values[0])], 1);
+    if (PP_LIKELY(record->pending_bucket))
+        pp_increase(&record->histogram[record->pending_bucket - 1], 1);
+    PP_STORE(record->pending_bucket, pp_bucket(values[0]) + 1);
     for (uint32_t i = 0; i < metric_count; i++) {
         if (PP_UNLIKELY(values[i] > PP_LOAD(row->region->budgets[i])))
             PP_ADD(record->metrics[i].over_budget, 1);

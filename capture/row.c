@@ -127,6 +127,7 @@ static void fold(struct pp_row *shared, struct pp_row *row)
     const struct pp_figures *primary = &from->metrics[0].figures;
     for (unsigned i = pp_bucket(pp_figures_min(primary)); i <= pp_bucket(primary->max); i++)
         into->histogram[i] += from->histogram[i];
+    pp_add_pending_bucket(into->histogram, from);
     for (size_t i = 0; i < PP_CALLER_BUCKETS; i++)
         for (const struct pp_caller *caller = row->callers[i]; caller; caller = caller->next)
             if (caller->record->figures.count)
@@ -182,6 +183,7 @@ void pp_rows_summarise(const struct pp_region *region, struct pp_stats *stats)
         stats->over_budget += PP_LOAD(record->metrics[0].over_budget);
         for (size_t i = 0; i < PP_BUCKETS; i++)
             histogram[i] += PP_LOAD(record->histogram[i]);
+        pp_add_pending_bucket(histogram, record);
     }
     for (size_t i = 0; i < PP_COUNT(per_mille); i++)
         stats->percentiles[i] = pp_percentile(histogram, &stats->figures, per_mille[i]);

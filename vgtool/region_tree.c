@@ -123,9 +123,11 @@ static void commit_tallies(struct pp_track *track, const struct pp_region *regio
     struct pp_node *node = &track->root;
     do {
         struct pp_tree_node *total = total_of(track, region, node, commit);
-        const struct pp_tally *tally = node->tally;
+        struct pp_tally *tally = node->tally;
         if (!total)
             continue;
+        pp_calls_settle(&tally->per_call, tally->histogram);
+        pp_calls_settle(&total->per_call, total->histogram);
         pp_figures_merge(&total->per_call, &tally->per_call);
         unsigned last = pp_call_bucket(tally->per_call.max);
         for (unsigned i = pp_call_bucket(pp_figures_min(&tally->per_call)); i <= last; i++)
@@ -147,7 +149,7 @@ void pp_tree_commit(struct pp_track *track, const struct pp_region *region)
     for (const struct pp_finished_call *call = track->next_call; call-- > track->calls;) {
         struct pp_tree_node *total = total_of(track, region, call->node, commit);
         if (PP_LIKELY(total))
-            pp_add_call(&total->per_call, total->histogram, call->cost);
+            pp_calls_add(&total->per_call, total->histogram, call->cost);
     }
     if (track->folded)
         pp_incident(PP_TREE_FOLDED, region);

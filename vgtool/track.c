@@ -157,7 +157,7 @@ void pp_track_tally(struct pp_track *track)
         struct pp_node *node = call->node;
         if (PP_UNLIKELY(!node->tally || !node->tally->next))
             start_tally(track, node);
-        pp_add_call(&node->tally->per_call, node->tally->histogram, call->cost);
+        pp_calls_add(&node->tally->per_call, node->tally->histogram, call->cost);
     }
     track->next_call = track->calls;
 }
@@ -174,6 +174,7 @@ const struct pp_path_node *pp_track_flatten(struct pp_track *track, uint32_t *co
     *count = 0;
     struct pp_node *node = &track->root;
     do {
+        pp_calls_settle(&node->tally->per_call, node->tally->histogram);
         node->tally->flat_index = *count;
         nodes[(*count)++] = (struct pp_path_node){
             .function = node->function ? node->function->code : 0,

@@ -5,6 +5,7 @@
 #ifndef PP_TRACK_H
 #define PP_TRACK_H
 
+#include "call_figures.h"
 #include "guest.h"
 #include "model.h"
 
@@ -67,28 +68,6 @@ void pp_track_close(struct pp_track *track);
 /* pp_track_enter for a call that was not expected. */
 void pp_track_enter_slowly(struct pp_track *track, const struct pp_function *function,
                            uint64_t count);
-
-/* The number of significant bits, read from a double's exponent: bsr is slow on AMD. */
-PP_INLINE unsigned pp_call_bucket(uint64_t cost)
-{
-    enum { MANTISSA_BITS = 52, EXPONENT_BIAS = 1023 };
-    union {
-        double number;
-        uint64_t bits;
-    } odd = {(double)(int64_t)(2 * cost + 1)};
-    return PP_MIN((unsigned)(odd.bits >> MANTISSA_BITS) - EXPONENT_BIAS, PP_CALL_BUCKETS - 1U);
-}
-
-PP_INLINE void pp_add_call(struct pp_figures *figures, uint64_t *histogram, uint64_t cost)
-{
-    /* Not pp_figures_add: extremes change too often here for its branches to be predicted. */
-    figures->count++;
-    figures->inverted_min = PP_MAX(figures->inverted_min, ~cost);
-    figures->max = PP_MAX(figures->max, cost);
-    figures->sum += cost;
-    pp_wide_add(&figures->squares, pp_wide_product(cost, cost));
-    histogram[pp_call_bucket(cost)]++;
-}
 
 /* Whole units since the track began, so that the parts of a tree add up to its cost. */
 PP_INLINE uint64_t pp_track_time(const struct pp_track *track, uint64_t count)

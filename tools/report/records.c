@@ -142,6 +142,7 @@ bool read_row(struct reading *reading, const void *section)
     summary->longest_interval_iteration =
         record->longest_interval ? record->longest_interval_iteration : 0;
     memcpy(summary->histogram, record->histogram, sizeof(summary->histogram));
+    pp_add_pending_bucket(summary->histogram, record);
     memcpy(thread->recent_intervals, record->recent_intervals, sizeof(thread->recent_intervals));
     remember(reading->rows, section, g_memdup2(&(struct row){region, thread}, sizeof(struct row)));
     return true;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "assemble.h"
+#include "call_figures.h"
 #include "reading.h"
 #include "tree.h"
 
@@ -93,7 +94,8 @@ static bool place_page(struct reading *reading, GArray *placed, const struct reg
         const struct pp_tree_node *node = &page->nodes[i];
         struct call_figures per_call = {.figures = node->per_call};
         memcpy(per_call.histogram, node->histogram, sizeof(per_call.histogram));
-        struct node figures = {.total = node->per_call.sum,
+        pp_calls_settle(&per_call.figures, per_call.histogram);
+        struct node figures = {.total = per_call.figures.sum,
                                .calls = node->per_call.count,
                                .iterations = node->iterations,
                                .per_call = &per_call};
