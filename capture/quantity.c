@@ -2,6 +2,7 @@
 #include "quantity.h"
 
 static const char too_large[] = "the number is too large";
+static const char too_fine[] = "it has more decimals than can be measured";
 
 static const struct {
     const char *name;
@@ -36,13 +37,35 @@ static size_t separator_at(struct pp_span text, size_t at)
     return c == ',' || c == '.' || c == '_' || c == '\'' ? 1 : space_at(text, at);
 }
 
+struct number {
+    struct pp_span digits; /* with their separators */
+    int exponent;
+};
+
+/* Reads the e6 or E-04 at `at`, if there is one, and returns its length. */
+static size_t exponent_at(struct pp_span text, size_t at, int *exponent)
+{
+    text = pp_skip(text, at);
+    bool negative = pp_has_prefix(pp_skip(text, 1), "-");
+    size_t first = negative || pp_has_prefix(pp_skip(text, 1), "+") ? 2 : 1;
+    size_t end = first + digits_at(text, first);
+    if (end == first || !(pp_has_prefix(text, "e") || pp_has_prefix(text, "E")))
+        return 0;
+    for (size_t i = first; i < end; i++)
+        *exponent = PP_MIN(*exponent * 10 + text.start[i] - '0', 99);
+    if (negative)
+        *exponent = -*exponent;
+    return end;
+}
+
 /* Splits `text` into its leading number and the unit behind it. */
-static struct pp_span take_number(struct pp_span *text)
+static struct number take_number(struct pp_span *text)
 {
     size_t end = digits_at(*text, 0);
     for (size_t gap; (gap = separator_at(*text, end)) && digits_at(*text, end + gap);)
         end += gap + digits_at(*text, end + gap);
-    struct pp_span number = {text->start, end};
+    struct number number = {{text->start, end}, 0};
+    end += exponent_at(*text, end, &number.exponent);
     *text = pp_trim(pp_skip(*text, end + space_at(*text, end)));
     return number;
 }
@@ -70,7 +93,7 @@ static const char *find_decimal_mark(struct pp_span number, uint64_t scale, size
     return NULL;
 }
 
-static const char *scale_number(struct pp_span number, uint64_t scale, uint64_t *value)
+static const char *scale_digits(struct pp_span number, uint64_t scale, uint64_t *value)
 {
     if (number.length == 0)
         return "expected a number that is not negative";
@@ -95,12 +118,22 @@ static const char *scale_number(struct pp_span number, uint64_t scale, uint64_t 
         unsigned digit = (unsigned)(number.start[at] - '0');
         scale /= 10;
         if (digit && scale == 0)
-            return "it has more decimals than can be measured";
+            return too_fine;
         if (__builtin_add_overflow(total, digit * scale, &total))
             return too_large;
     }
     *value = total;
     return NULL;
+}
+
+static const char *scale_number(struct number number, uint64_t scale, uint64_t *value)
+{
+    for (; number.exponent > 0; number.exponent--)
+        if (__builtin_mul_overflow(scale, 10U, &scale))
+            return too_large;
+    for (; number.exponent < 0; number.exponent++)
+        scale /= 10;
+    return scale ? scale_digits(number.digits, scale, value) : too_fine;
 }
 
 static uint64_t take_multiplier(struct pp_span *unit)
@@ -116,7 +149,7 @@ static uint64_t take_multiplier(struct pp_span *unit)
 const char *pp_parse_count(struct pp_span text, uint64_t *count)
 {
     text = pp_trim(text);
-    struct pp_span number = take_number(&text);
+    struct number number = take_number(&text);
     uint64_t scale = take_multiplier(&text);
     return text.length ? "expected a whole number" : scale_number(number, scale, count);
 }
@@ -126,7 +159,7 @@ const char *pp_parse_percent(struct pp_span text, uint64_t *millionths)
     text = pp_trim(text);
     if (pp_has_prefix(text, "+"))
         text = pp_skip(text, 1);
-    struct pp_span number = take_number(&text);
+    struct number number = take_number(&text);
     const char *problem = scale_number(number, 10000, millionths);
     if (problem || pp_equals(text, "%") || (text.length == 0 && *millionths == 0))
         return problem;
@@ -139,7 +172,7 @@ const char *pp_parse_budget(struct pp_span text, struct pp_budget *budget)
     struct pp_span unit;
     if (!pp_split_last(text, '=', &budget->region, &unit) || budget->region.length == 0)
         return "expected REGION=LIMIT, as in step=250us";
-    struct pp_span number = take_number(&unit);
+    struct number number = take_number(&unit);
     for (size_t i = 0; i < PP_COUNT(time_units); i++) {
         if (pp_is_word(unit, time_units[i].name)) {
             budget->metric = pp_span_of("ns");

@@ -23,6 +23,7 @@ def test_case_blanks_and_empty_values_do_not_matter(host):
     ("KEEP", "step", "REGION:ITERATION"), ("BUDGET", "step", "REGION=LIMIT"),
     ("BUDGET", "step=250", "ambiguous"), ("BUDGET", "step=1,500us", "ambiguous"),
     ("BUDGET", "step=9 furlongs", "does not measure"), ("SAMPLE_HZ", "1e9", "0 to 20000"),
+    ("BUDGET", "step=1e99ns", "too large"), ("BUDGET", "step=1e-10s", "more decimals"),
     ("EVENTS", "cycles", "no effect"), ("MODEL", "ppc750", "no effect"),
     ("CACHE", "1", "no effect")])
 def test_wrong_value_gets_one_message_and_the_run_goes_on(host, name, value, hint):
@@ -33,7 +34,8 @@ def test_wrong_value_gets_one_message_and_the_run_goes_on(host, name, value, hin
 
 
 @pytest.mark.parametrize("typed", ["step=250us", " step = 0.25 ms ,", "x=1s, step=250 \u00b5s",
-                                   "step=250,000ns,x=1s", "step=250US"])
+                                   "step=250,000ns,x=1s", "step=250US", "step=2.5e5ns",
+                                   "step=2.5E-04 s"])
 def test_budget_is_understood_however_it_is_written(host, typed):
     host.script(passes(1), BUDGET=typed)
     assert host.messages == [] and host.region()["metrics"]["ns"]["budget"] == 250000
