@@ -142,12 +142,15 @@ def test_speedscope_gets_the_total_back(build, work, chromium, kind, name, scale
 
 @hosting.exactly
 def test_pprof_labels_each_peak_with_its_tags_within_the_regions_total(host):
+    costs = [900, 10, 20, 500, 30]
     host.script(*(f"int mode {i}; double gain 0.5; string thread x; {hosting.passes(cost)}"
-                  for i, cost in enumerate([900, 10, 20, 500])), PEAKS=2, KEEP="step:0,step:1")
+                  for i, cost in enumerate(costs)), PEAKS=2, KEEP="step:0,step:1")
     found = {labels: cost for _, labels, cost in pprof_samples(host.work)}
-    assert found.pop("region:[step]") == 20
-    assert {re.search(r"iteration:\[(\d)\] mode:\[\1\]", labels)[1]: cost
-            for labels, cost in found.items()} == {"0": 900, "3": 500, "1": 10}
+    assert sum(found.values()) == sum(costs) and found.pop("region:[step]")
+    labelled = {int(re.search(r"iteration:\[(\d)\] mode:\[\1\]", labels)[1]): cost
+                for labels, cost in found.items()}
+    # The slowest iteration by the clock is kept too, and may be any.
+    assert {0, 1, 3} <= set(labelled) and all(costs[i] == labelled[i] for i in labelled)
     assert all("gain:[0.5]" in labels and "tag:thread:[x]" in labels for labels in found)
 
 
