@@ -6,15 +6,11 @@
 
 #include "format.h"
 
-/* The number of significant bits, read from a double's exponent: bsr is slow on AMD. */
+/* The number of significant bits. */
 PP_INLINE unsigned pp_call_bucket(uint64_t cost)
 {
-    enum { MANTISSA_BITS = 52, EXPONENT_BIAS = 1023 };
-    union {
-        double number;
-        uint64_t bits;
-    } odd = {(double)(int64_t)(2 * cost + 1)};
-    return PP_MIN((unsigned)(odd.bits >> MANTISSA_BITS) - EXPONENT_BIAS, PP_CALL_BUCKETS - 1U);
+    unsigned exponent = (unsigned)(pp_double_bits(2 * cost + 1) >> PP_MANTISSA_BITS);
+    return PP_MIN(exponent - PP_EXPONENT_BIAS, PP_CALL_BUCKETS - 1U);
 }
 
 PP_INLINE bool pp_calls_are_equal(const struct pp_figures *figures)

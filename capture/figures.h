@@ -87,19 +87,25 @@ PP_INLINE void pp_figures_merge(struct pp_figures *into, const struct pp_figures
                 (struct pp_wide){PP_LOAD(from->squares.low), PP_LOAD(from->squares.high)});
 }
 
+enum { PP_MANTISSA_BITS = 52, PP_EXPONENT_BIAS = 1023 };
+
+/* `value` as a double, whose exponent finds its top bit: bsr is slow on AMD. */
+PP_INLINE uint64_t pp_double_bits(uint64_t value)
+{
+    union {
+        double number;
+        uint64_t bits;
+    } converted = {(double)(int64_t)value};
+    return converted.bits;
+}
+
 PP_INLINE unsigned pp_bucket(uint64_t value)
 {
 #ifdef __x86_64__
-    /* A double's exponent and first digits say the same as the code below, whose bsr is slow on
-     * AMD. */
-    enum { MANTISSA_BITS = 52, EXPONENT_BIAS = 1023 };
-    if (PP_LIKELY(value >> MANTISSA_BITS == 0)) {
-        union {
-            double number;
-            uint64_t bits;
-        } exact = {(double)(int64_t)value};
-        uint64_t bucket = (exact.bits >> (MANTISSA_BITS - PP_BUCKET_BITS)) -
-                          ((EXPONENT_BIAS + PP_BUCKET_BITS - 1) << PP_BUCKET_BITS);
+    /* A double's exponent and first digits say the same as the code below. */
+    if (PP_LIKELY(value >> PP_MANTISSA_BITS == 0)) {
+        uint64_t bucket = (pp_double_bits(value) >> (PP_MANTISSA_BITS - PP_BUCKET_BITS)) -
+                          ((PP_EXPONENT_BIAS + PP_BUCKET_BITS - 1) << PP_BUCKET_BITS);
         return (unsigned)(value < 1U << PP_BUCKET_BITS ? value : bucket);
     }
 #endif
