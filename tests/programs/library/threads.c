@@ -68,14 +68,20 @@ static void *together(void *unused)
     return unused;
 }
 
-static void crowd(void)
+static void run_at_once(void *(*body)(void *), unsigned count)
 {
     pthread_t threads[256];
-    pthread_barrier_init(&barrier, NULL, COUNT(threads));
-    for (size_t i = 0; i < COUNT(threads); i++)
-        threads[i] = spawn(together, 0);
-    for (size_t i = 0; i < COUNT(threads); i++)
+    CHECK(count <= COUNT(threads));
+    pthread_barrier_init(&barrier, NULL, count);
+    for (unsigned i = 0; i < count; i++)
+        threads[i] = spawn(body, 0);
+    for (unsigned i = 0; i < count; i++)
         join(threads[i]);
+}
+
+static void crowd(void)
+{
+    run_at_once(together, 256);
 }
 
 static void *stay_inside(void *name)
@@ -187,12 +193,7 @@ static void *race_to_start(void *unused)
 
 static void first_call(void)
 {
-    pthread_t threads[8];
-    pthread_barrier_init(&barrier, NULL, COUNT(threads));
-    for (size_t i = 0; i < COUNT(threads); i++)
-        threads[i] = spawn(race_to_start, 0);
-    for (size_t i = 0; i < COUNT(threads); i++)
-        join(threads[i]);
+    run_at_once(race_to_start, 8);
 }
 
 RUN_SCENARIOS(SCENARIO(short_lived), SCENARIO(crowd), SCENARIO(unfinished),
