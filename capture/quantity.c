@@ -149,9 +149,12 @@ static uint64_t take_multiplier(struct pp_span *unit)
 const char *pp_parse_count(struct pp_span text, uint64_t *count)
 {
     text = pp_trim(text);
-    struct number number = take_number(&text);
-    uint64_t scale = take_multiplier(&text);
-    return text.length ? "expected a whole number" : scale_number(number, scale, count);
+    struct pp_span rest = text;
+    struct number number = take_number(&rest);
+    uint64_t scale = take_multiplier(&rest);
+    if (rest.length || exponent_at(text, number.digits.length, &(int){0}))
+        return "expected a whole number";
+    return scale_number(number, scale, count);
 }
 
 const char *pp_parse_percent(struct pp_span text, uint64_t *millionths)
