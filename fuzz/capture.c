@@ -3,15 +3,15 @@
 #include <json.h>
 #include <string.h>
 
-#include "assemble.h"
-#include "check.h"
-#include "compare.h"
-#include "export/export.h"
-#include "intern.h"
 #include "libfuzzer.h"
-#include "page.h"
-#include "show.h"
-#include "tree.h"
+#include "tools/report/assemble.h"
+#include "tools/report/check.h"
+#include "tools/report/compare.h"
+#include "tools/report/export/export.h"
+#include "tools/report/intern.h"
+#include "tools/report/page.h"
+#include "tools/report/show.h"
+#include "tools/report/tree.h"
 
 /* Nothing lies below this, so no input makes the reader open a file. */
 static const char no_binaries[] = "/dev/null";

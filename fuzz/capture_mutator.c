@@ -3,9 +3,9 @@
  * so never sets a field that was zero. */
 #include <string.h>
 
+#include "format/pack.h"
 #include "libfuzzer.h"
-#include "pack.h"
-#include "sections.h"
+#include "tools/report/sections.h"
 
 enum { GROWTH = 256, NEAR_WORDS = 48 };
 enum edit { EDIT_REMOVE, EDIT_REPEAT, EDIT_RETYPE, EDIT_RESIZE, EDIT_WORD, EDIT_KINDS = 12 };

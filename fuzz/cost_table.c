@@ -2,8 +2,8 @@
 /* Any bytes are either a cost table, or refused with a line that the file has. */
 #include <glib.h>
 
-#include "cost_table.h"
 #include "libfuzzer.h"
+#include "settings/cost_table.h"
 
 static const char *write_entry(struct pp_span name, uint32_t count, void *text)
 {

@@ -12,7 +12,6 @@ executable(
 executable(
   'cost_table',
   'cost_table.c',
-  cost_table_sources,
   c_args: strict_warnings,
   link_args: '-fsanitize=fuzzer',
   dependencies: report,

@@ -1,2 +1,1 @@
-launch_include = include_directories('.')
 launch_sources = files('launch.c')

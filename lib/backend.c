@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "backend.h"
 
-#include "session.h"
+#include "recorder/session.h"
 
 void pp_backend_calibrate(const struct pp_backend *backend, struct pp_counters *counters,
                           unsigned metrics)

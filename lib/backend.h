@@ -4,7 +4,7 @@
 #define PP_BACKEND_H
 
 #include "call_paths.h"
-#include "format.h"
+#include "format/format.h"
 
 struct pp_thread;
 

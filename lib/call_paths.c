@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-#include "host.h"
+#include "base/host.h"
 #include "modules.h"
-#include "places.h"
-#include "session.h"
+#include "recorder/places.h"
+#include "recorder/session.h"
 #include "unwinder.h"
 
 enum { OWN_FRAMES = 16, MAX_CHECKS = 2 * PP_MAX_FRAMES, MAX_SCANNED_BYTES = 8192 };

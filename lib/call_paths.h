@@ -4,7 +4,7 @@
 #ifndef PP_CALL_PATHS_H
 #define PP_CALL_PATHS_H
 
-#include "base.h"
+#include "base/compiler.h"
 
 /* The user's call into the API. */
 struct pp_call {

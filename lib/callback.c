@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include <errno.h>
 
-#include "host.h"
+#include "base/host.h"
 #include "library.h"
-#include "session.h"
-#include "store.h"
+#include "recorder/session.h"
+#include "recorder/store.h"
 
 /* Never changed once published, so that a thread cannot get one callback with another's context. */
 struct listener {

@@ -5,10 +5,10 @@
 #include <sys/resource.h>
 #include <time.h>
 
+#include "base/message.h"
 #include "clock.h"
-#include "message.h"
-#include "session.h"
-#include "settings.h"
+#include "recorder/session.h"
+#include "settings/settings.h"
 
 enum {
     SWITCH_PAGES = 2,

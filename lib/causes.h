@@ -4,7 +4,7 @@
 #ifndef PP_CAUSES_H
 #define PP_CAUSES_H
 
-#include "format.h"
+#include "format/format.h"
 #include "perf.h"
 
 struct pp_causes {

@@ -2,9 +2,9 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/files.h"
 #include "clock.h"
-#include "files.h"
-#include "session.h"
+#include "recorder/session.h"
 
 struct pp_clock pp_clock;
 

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host.h"
-#include "message.h"
+#include "base/host.h"
+#include "base/message.h"
 #include "modules.h"
-#include "output.h"
-#include "session.h"
-#include "settings.h"
+#include "recorder/output.h"
+#include "recorder/session.h"
+#include "settings/settings.h"
 #include "vg_backend.h"
 
 static uint64_t cputil_divisor;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The recorder's needs, met from libc without malloc or stdio streams. */
-#include "host.h"
+#include "base/host.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "files.h"
+#include "base/files.h"
 #include "library.h"
 
 /* What the lock's holder had before, and gets back. */

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "settings.h"
+#include "settings/settings.h"
 
 static uint32_t metric_count(void)
 {

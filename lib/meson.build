@@ -1,4 +1,4 @@
-library_sources = capture_sources + launch_sources + files(
+library_sources = recorder_sources + launch_sources + files(
   'backend.c',
   'call_paths.c',
   'callback.c',
@@ -39,7 +39,7 @@ system_libraries = [threads, dependency('dl'), maths]
 libpeakprof = both_libraries(
   'peakprof',
   library_sources,
-  include_directories: [public_include, capture_include, launch_include, config_include],
+  include_directories: [public_include, top_include],
   c_args: strict_warnings + [
     '-DPEAKPROF_BUILDING',
     '-fasynchronous-unwind-tables',

@@ -8,11 +8,11 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "host.h"
+#include "base/host.h"
+#include "base/text.h"
 #include "library.h"
-#include "places.h"
-#include "store.h"
-#include "text.h"
+#include "recorder/places.h"
+#include "recorder/store.h"
 
 enum { BUCKETS = 64, FIRST_PAGE = 4096 };
 

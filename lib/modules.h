@@ -3,8 +3,8 @@
 #ifndef PP_MODULES_H
 #define PP_MODULES_H
 
-#include "files.h"
-#include "format.h"
+#include "base/files.h"
+#include "format/format.h"
 
 struct pp_module;
 

@@ -6,12 +6,12 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/message.h"
 #include "measure.h"
-#include "message.h"
 #include "papi_events.h"
 #include "papi_library.h"
 #include "perf.h"
-#include "settings.h"
+#include "settings/settings.h"
 
 enum {
     /* No core counts this many cycles or instructions in a nanosecond. */

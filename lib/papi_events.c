@@ -3,12 +3,12 @@
 
 #include <string.h>
 
-#include "files.h"
+#include "base/files.h"
+#include "base/message.h"
 #include "library.h"
-#include "message.h"
 #include "papi_library.h"
 #include "perf.h"
-#include "session.h"
+#include "recorder/session.h"
 
 struct pp_papi_events pp_papi_events;
 

@@ -7,8 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "files.h"
-#include "host.h"
+#include "base/files.h"
+#include "base/host.h"
 
 int pp_perf_open(struct perf_event_attr *event)
 {

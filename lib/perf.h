@@ -5,7 +5,7 @@
 
 #include <linux/perf_event.h>
 
-#include "base.h"
+#include "base/compiler.h"
 
 /* A descriptor, or a negative errno. */
 int pp_perf_open(struct perf_event_attr *event);

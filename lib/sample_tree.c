@@ -3,9 +3,9 @@
  * next sibling. */
 #include "sample_tree.h"
 
+#include "format/pack.h"
 #include "modules.h"
-#include "pack.h"
-#include "session.h"
+#include "recorder/session.h"
 
 /* Kept back for the nodes that mark where paths were folded. */
 enum { FOLD_RESERVE = 64 };

@@ -3,7 +3,7 @@
 #ifndef PP_SAMPLE_TREE_H
 #define PP_SAMPLE_TREE_H
 
-#include "format.h"
+#include "format/format.h"
 #include "unwinder.h"
 
 enum { PP_SAMPLE_NODES = 1024 };

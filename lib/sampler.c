@@ -7,8 +7,8 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "message.h"
-#include "settings.h"
+#include "base/message.h"
+#include "settings/settings.h"
 #include "thread.h"
 
 enum { MAX_HZ = 20000 };

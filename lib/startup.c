@@ -9,8 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "message.h"
-#include "settings.h"
+#include "base/message.h"
+#include "settings/settings.h"
 #include "thread.h"
 #include "unwinder.h"
 #include "vg_backend.h"

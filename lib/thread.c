@@ -6,9 +6,9 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "clock.h"
-#include "files.h"
-#include "store.h"
+#include "recorder/store.h"
 
 PP_THREAD_LOCAL struct pp_thread *pp_this_thread;
 PP_THREAD_LOCAL struct pp_thread *pp_quick_thread;

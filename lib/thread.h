@@ -6,7 +6,7 @@
 #include "call_paths.h"
 #include "causes.h"
 #include "library.h"
-#include "recorder.h"
+#include "recorder/recorder.h"
 #include "sampler.h"
 
 /* An open iteration's `tree`. It gets one only when something befalls it, which also sends its

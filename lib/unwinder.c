@@ -12,8 +12,8 @@
 #include <unistd.h>
 #include <unwind.h>
 
+#include "base/host.h"
 #include "config.h"
-#include "host.h"
 #include "library.h"
 
 struct walk {

@@ -3,7 +3,7 @@
 #ifndef PP_UNWINDER_H
 #define PP_UNWINDER_H
 
-#include "base.h"
+#include "base/compiler.h"
 
 struct pp_frame {
     uintptr_t pc; /* where it resumes */

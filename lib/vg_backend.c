@@ -8,12 +8,12 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "base/message.h"
 #include "config.h"
-#include "launch.h"
+#include "launch/launch.h"
 #include "library.h"
-#include "message.h"
 #include "modules.h"
-#include "session.h"
+#include "recorder/session.h"
 
 #if PP_HAVE_VALGRIND_HEADER
 #include <valgrind.h>

@@ -4,7 +4,7 @@
 #define PP_VG_BACKEND_H
 
 #include "backend.h"
-#include "requests.h"
+#include "format/requests.h"
 
 /* Our tool counts nothing from a call into this section until its return. */
 #define PP_ENTRY __attribute__((section("peakprof_api"), noinline, used))

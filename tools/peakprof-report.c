@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "config.h"
-#include "report/command.h"
+#include "tools/report/command.h"
 
 static const struct command {
     const char *name;

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "config.h"
-#include "path_pattern.h"
-#include "run/run.h"
+#include "settings/path_pattern.h"
+#include "tools/run/run.h"
 
 #define BACKENDS "auto, valgrind, papi, clock, off"
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "caches.h"
 
+#include "base/message.h"
 #include "guest.h"
-#include "message.h"
 #include "model.h"
-#include "settings.h"
+#include "settings/settings.h"
 
 enum { ADDRESS_BITS = 7, HISTORY_BITS = 7, TARGETS = 512, MAX_WAYS = 1024 };
 

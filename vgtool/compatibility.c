@@ -6,7 +6,7 @@
 #include "images.h"
 #include "iterations.h"
 #include "region_tree.h"
-#include "settings.h"
+#include "settings/settings.h"
 #include "shadow_stack.h"
 #include "stack_switch.h"
 #include "survey.h"

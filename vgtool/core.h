@@ -16,7 +16,7 @@
 #include <pub_tool_seqmatch.h>
 #include <pub_tool_tooliface.h>
 
-#include "base.h"
+#include "base/compiler.h"
 
 /* The core has these, but its installed headers do not. */
 extern SysRes VG_(am_shared_mmap_file_float_valgrind)(SizeT length, UInt protection, Int fd,

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "functions.h"
 
+#include "base/text.h"
 #include "images.h"
-#include "text.h"
 #include "watch.h"
 
 struct pp_map pp_called_functions;

@@ -4,7 +4,7 @@
 #define PP_FUNCTIONS_H
 
 #include "core.h"
-#include "format.h"
+#include "format/format.h"
 #include "map.h"
 
 enum pp_function_flag {

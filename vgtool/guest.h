@@ -4,7 +4,7 @@
 #define PP_GUEST_H
 
 #include "functions.h"
-#include "recorder.h"
+#include "recorder/recorder.h"
 
 /* In the order of the metrics. Generated code adds to the first two, which lie in the thread's
  * shadow registers: instructions and modelled cycles, the primary one first. */

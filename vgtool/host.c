@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The recorder's needs, met from Valgrind's core. */
-#include "host.h"
+#include "base/host.h"
 
 #include "core.h"
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "images.h"
 
-#include "message.h"
-#include "places.h"
-#include "session.h"
+#include "base/message.h"
+#include "recorder/places.h"
+#include "recorder/session.h"
 
 /* The one layout of .eh_frame_hdr that linkers write: 32-bit offsets from its start. */
 struct unwind_table {

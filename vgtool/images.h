@@ -4,7 +4,7 @@
 #define PP_IMAGES_H
 
 #include "core.h"
-#include "format.h"
+#include "format/format.h"
 
 pp_code pp_code_at(Addr address);
 /* By the unwind table, which a stripped file keeps too; 0 if it has no entry at or before. */

@@ -3,10 +3,10 @@
 #include <libvex_guest_amd64.h>
 #include <pub_tool_options.h>
 
+#include "base/message.h"
 #include "block.h"
 #include "caches.h"
 #include "compatibility.h"
-#include "message.h"
 #include "model.h"
 #include "shadow_stack.h"
 

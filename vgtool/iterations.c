@@ -3,7 +3,7 @@
 
 #include "caches.h"
 #include "region_tree.h"
-#include "settings.h"
+#include "settings/settings.h"
 #include "shadow_stack.h"
 
 struct pp_iteration *pp_iteration_open(struct pp_recorder *lane, uint32_t region, uint32_t caller)

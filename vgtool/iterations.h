@@ -3,7 +3,7 @@
 #ifndef PP_ITERATIONS_H
 #define PP_ITERATIONS_H
 
-#include "requests.h"
+#include "format/requests.h"
 #include "track.h"
 
 /* Opens one, with no start and no track yet; NULL if the region cannot be measured. */

@@ -5,15 +5,15 @@
 #include <pub_tool_vkiscnums.h>
 
 #include "api.h"
+#include "base/message.h"
 #include "block.h"
 #include "compatibility.h"
 #include "config.h"
 #include "images.h"
-#include "message.h"
 #include "options.h"
-#include "output.h"
+#include "recorder/output.h"
 #include "region_tree.h"
-#include "settings.h"
+#include "settings/settings.h"
 #include "shadow_stack.h"
 #include "stack_switch.h"
 #include "survey.h"

@@ -3,7 +3,7 @@
 #ifndef PP_MAP_H
 #define PP_MAP_H
 
-#include "base.h"
+#include "base/compiler.h"
 
 struct pp_map_entry {
     uint64_t key;

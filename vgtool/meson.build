@@ -41,10 +41,8 @@ endforeach
 
 executable(
   'peakprof-' + platform,
-  capture_sources,
-  cost_table_sources,
+  recorder_sources,
   vex_names,
-  function_name_sources,
   'api.c',
   'caches.c',
   'compatibility.c',
@@ -66,7 +64,7 @@ executable(
   'survey.c',
   'track.c',
   'watch.c',
-  include_directories: [capture_include, config_include],
+  include_directories: [top_include],
   c_args: strict_warnings + [
     '-isystem' + valgrind_includedir,
     '-DVGA_amd64=1',

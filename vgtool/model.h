@@ -3,8 +3,8 @@
 #ifndef PP_MODEL_H
 #define PP_MODEL_H
 
+#include "base/text.h"
 #include "core.h"
-#include "text.h"
 
 enum pp_parameter {
     PP_DIVISOR,

@@ -3,10 +3,10 @@
  * a table that another Valgrind wrote. */
 #include "model.h"
 
-#include "cost_table.h"
-#include "files.h"
+#include "base/files.h"
+#include "base/message.h"
 #include "map.h"
-#include "message.h"
+#include "settings/cost_table.h"
 
 static const char *const parameter_names[PP_PARAMETERS] = {
     "divisor", "store",   "block",   "l1_miss", "ll_miss", "branch_miss", "i1_size", "i1_ways",

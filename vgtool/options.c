@@ -4,13 +4,13 @@
 #include <pub_tool_clientstate.h>
 #include <pub_tool_options.h>
 
+#include "base/message.h"
 #include "caches.h"
 #include "compatibility.h"
 #include "config.h"
-#include "message.h"
 #include "model.h"
-#include "session.h"
-#include "settings.h"
+#include "recorder/session.h"
+#include "settings/settings.h"
 #include "survey.h"
 #include "watch.h"
 

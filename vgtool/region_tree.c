@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "region_tree.h"
 
-#include "store.h"
+#include "recorder/store.h"
 
 struct pp_tree *pp_tree_of(struct pp_region *region)
 {

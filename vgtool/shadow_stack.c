@@ -4,7 +4,7 @@
 #include "shadow_stack.h"
 
 #include "images.h"
-#include "places.h"
+#include "recorder/places.h"
 #include "stack_switch.h"
 #include "survey.h"
 #include "track.h"

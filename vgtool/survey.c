@@ -2,7 +2,7 @@
 #include "survey.h"
 
 #include "model.h"
-#include "store.h"
+#include "recorder/store.h"
 
 bool pp_surveying;
 

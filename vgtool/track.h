@@ -5,7 +5,7 @@
 #ifndef PP_TRACK_H
 #define PP_TRACK_H
 
-#include "call_figures.h"
+#include "format/call_figures.h"
 #include "guest.h"
 #include "model.h"
 

@@ -4,9 +4,9 @@
 #include <libvex_guest_amd64.h>
 #include <pub_tool_libcfile.h>
 
-#include "function_names.h"
+#include "base/message.h"
 #include "iterations.h"
-#include "message.h"
+#include "settings/function_names.h"
 #include "shadow_stack.h"
 
 #define REGISTER(name) offsetof(VexGuestAMD64State, guest_##name)

@@ -5,8 +5,10 @@ if cmocka.found()
     executable(
       'unit',
       'unit.c',
-      capture_format_sources,
-      include_directories: capture_include,
+      format_sources,
+      parser_sources,
+      text_sources,
+      include_directories: top_include,
       c_args: strict_warnings,
       dependencies: [cmocka.as_system(), maths],
       build_by_default: false,

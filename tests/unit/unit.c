@@ -8,8 +8,8 @@
 
 #include <cmocka.h>
 
-#include "pack.h"
-#include "quantity.h"
+#include "format/pack.h"
+#include "settings/quantity.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 

@@ -6,7 +6,7 @@
 #include "check.h"
 #include "command.h"
 #include "intern.h"
-#include "quantity.h"
+#include "settings/quantity.h"
 #include "wording.h"
 
 struct options {

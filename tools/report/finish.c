@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "assemble.h"
-#include "incident.h"
+#include "format/incident.h"
 #include "intern.h"
 #include "tree.h"
 #include "wording.h"

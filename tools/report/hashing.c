@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "base.h"
+#include "base/compiler.h"
 
 /* By bytes: with whole words, some collisions would hold for every seed. */
 static guint hash(const void *bytes, size_t size)

@@ -47,15 +47,16 @@ report_sources = export_sources + files(
   'wording.c',
   'writer.c',
 )
-report_include = [config_include, capture_include, include_directories('.')]
+report_include = [top_include, include_directories('.')]
 
 # A library, so that the fuzzers link the same code.
 report = declare_dependency(
   link_with: static_library(
     'report',
     report_sources,
-    capture_format_sources,
-    function_name_sources,
+    format_sources,
+    parser_sources,
+    text_sources,
     c_args: strict_warnings,
     include_directories: report_include,
     dependencies: tool_dependencies,

@@ -9,7 +9,7 @@
 
 #include <glib.h>
 
-#include "format.h"
+#include "format/format.h"
 
 /* FOR_EACH (const struct region, region, capture->regions) walks a GPtrArray. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): a declaration cannot have them */

@@ -5,7 +5,7 @@
 
 #include "allowance.h"
 #include "assemble.h"
-#include "pack.h"
+#include "format/pack.h"
 
 enum { MAX_PACKING_RATIO = 64 };
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "command.h"
-#include "function_names.h"
+#include "settings/function_names.h"
 #include "tree.h"
 
 /* What --function takes, or a glob over the whole name as it is shown. */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "assemble.h"
-#include "call_figures.h"
+#include "format/call_figures.h"
 #include "reading.h"
 #include "tree.h"
 

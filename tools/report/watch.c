@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "command.h"
-#include "export/labels.h"
 #include "page.h"
 #include "ranking.h"
+#include "tools/report/export/labels.h"
 #include "watch_source.h"
 
 #define CURSOR_HOME "\033[H"

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "assemble.h"
+#include "base/text.h"
+#include "format/pack.h"
 #include "intern.h"
-#include "pack.h"
-#include "text.h"
 
 struct writer {
     const struct capture *capture;

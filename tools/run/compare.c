@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "run.h"
-#include "settings.h"
+#include "settings/settings.h"
 
 /* Enough pairs for a correlation, in about 4 MB for each region and thread. */
 #define DEFAULT_LOG "20000"

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "config.h"
-#include "launch.h"
+#include "launch/launch.h"
 #include "run.h"
 
 struct verdict {

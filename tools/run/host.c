@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Enough of a host for the recorder's path patterns and files; nothing is recorded here. */
-#include "host.h"
+#include "base/host.h"
 
 #include <errno.h>
 #include <stdlib.h>

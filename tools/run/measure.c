@@ -7,9 +7,9 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "launch.h"
+#include "launch/launch.h"
+#include "recorder/store.h"
 #include "run.h"
-#include "store.h"
 
 GPtrArray *tool_command(char ***environment)
 {

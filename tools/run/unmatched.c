@@ -4,8 +4,8 @@
 #include <elfutils/libdwfl.h>
 #include <libiberty/demangle.h>
 
-#include "function_names.h"
 #include "run.h"
+#include "settings/function_names.h"
 
 enum { MAX_NEAR = 5, MAX_COMPARED = 128 };
 

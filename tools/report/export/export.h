@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "comparison.h"
+#include "tools/report/comparison.h"
 
 /* A whole region, or one iteration of it. */
 struct part {

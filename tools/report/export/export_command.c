@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "command.h"
 #include "export.h"
-#include "ranking.h"
-#include "wording.h"
+#include "tools/report/command.h"
+#include "tools/report/ranking.h"
+#include "tools/report/wording.h"
 
 enum format { HTML, PPROF, CALLGRIND, FOLDED, TRACE, CSV, FORMAT_COUNT };
 enum { NOT_GIVEN = G_MININT };

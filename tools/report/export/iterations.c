@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "assemble.h"
-#include "wording.h"
+#include "tools/report/assemble.h"
+#include "tools/report/wording.h"
 
 GPtrArray *part_peaks(const struct part *part)
 {

@@ -3,7 +3,7 @@
 #ifndef REPORT_LABELS_H
 #define REPORT_LABELS_H
 
-#include "wording.h"
+#include "tools/report/wording.h"
 
 /* say_text() for the millions of strings in a log: plain ASCII is returned itself, not a copy. */
 const char *safe_text(const char *raw);

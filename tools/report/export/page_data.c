@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "page_data.h"
 
-#include "compare.h"
 #include "iterations.h"
 #include "labels.h"
-#include "ranking.h"
+#include "tools/report/compare.h"
+#include "tools/report/ranking.h"
 
 /* Unlike put_text(), keeps empty text, and shows unsafe bytes as the terminal does. */
 static void put_name(json_object *object, const char *key, const char *raw)

@@ -4,7 +4,7 @@
 #define REPORT_PAGE_DATA_H
 
 #include "export.h"
-#include "json_parts.h"
+#include "tools/report/json_parts.h"
 
 struct page_data {
     const struct capture *capture;

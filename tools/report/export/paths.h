@@ -4,7 +4,7 @@
 #define REPORT_PATHS_H
 
 #include "export.h"
-#include "tree.h"
+#include "tools/report/tree.h"
 
 /* A new tree, whose root has the region's name and the whole cost of the region or of `peak`.
  * A peak that has no tree of its own gets its call stack. */

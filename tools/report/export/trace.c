@@ -4,10 +4,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "assemble.h"
 #include "export.h"
 #include "iterations.h"
 #include "labels.h"
+#include "tools/report/assemble.h"
 
 /* An iteration from the log, or one kept whole. */
 struct slice {

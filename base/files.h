@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+/* Files through bare system calls: safe in a signal handler, and no cancellation points.
+ * Failures are negative errno values. */
+#ifndef PP_FILES_H
+#define PP_FILES_H
+
+#include "compiler.h"
+
+enum { PP_PATH_SIZE = 4096 };
+
+enum pp_file_kind { PP_FILE_REGULAR, PP_FILE_LINK, PP_FILE_OTHER };
+
+struct pp_file_info {
+    enum pp_file_kind kind;
+    uint64_t identity; /* of the device and inode */
+    uint64_t size;
+    uint64_t modified; /* ns since 1970 */
+    bool owned;
+};
+
+enum pp_open_mode { PP_OPEN_READ, PP_OPEN_UPDATE, PP_OPEN_NEW, PP_OPEN_NEW_PRIVATE };
+
+/* Only PP_OPEN_READ follows a link. */
+int pp_file_open(const char *path, enum pp_open_mode mode);
+void pp_file_close(int fd);
+/* Of `fd` when `path` is NULL. Does not follow a link. */
+int pp_file_inspect(int fd, const char *path, struct pp_file_info *info);
+long pp_file_read(int fd, void *buffer, size_t size);
+/* Reads a small file into `text`, which is left empty on failure. */
+long pp_file_read_text(const char *path, char *text, size_t size);
+/* Writes at the end of a file that is `file_size` long so far. Never raises SIGXFSZ. */
+int pp_file_append(int fd, uint64_t file_size, const void *data, size_t size);
+/* Without waiting. The lock lasts as long as any mapping of the file. */
+int pp_file_lock(int fd);
+int pp_file_rename(const char *from, const char *to);
+int pp_file_remove(const char *path);
+int pp_file_link(const char *target, const char *path);
+int pp_file_read_link(const char *path, char target[PP_PATH_SIZE]);
+
+const char *pp_error_text(int error);
+
+uint64_t pp_process_id(void);
+uint32_t pp_thread_id(void);
+uint64_t pp_process_started(void);
+uint64_t pp_wall_clock_ns(void);
+void pp_machine_name(char *name, size_t size);
+void pp_working_folder(char folder[PP_PATH_SIZE]);
+
+#endif

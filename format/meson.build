@@ -1,0 +1,1 @@
+format_sources = files('figures.c', 'incident.c', 'pack.c')

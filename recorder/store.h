@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/* The memory that the capture lives in: a shared mapping of the live file where there is one.
+ * Callers hold the host's lock unless it says otherwise. */
+#ifndef PP_STORE_H
+#define PP_STORE_H
+
+#include "format/format.h"
+
+/* Zeroed private memory for the life of the process, or NULL. */
+void *pp_allocate(size_t size);
+
+/* Creates a live file in `folder` and returns its path; NULL, after a warning, on failure. */
+const char *pp_store_create_live_file(const char *folder);
+/* Removes the live file; the capture goes on in memory. */
+void pp_store_remove_live_file(void);
+
+void pp_store_open(void);
+bool pp_store_is_open(void);
+/* In the child of a fork: lets go of the parent's capture. */
+void pp_store_forget(void);
+
+/* A zeroed section with its pages touched, or NULL. Readers skip it until it is published. */
+void *pp_store_add(size_t size);
+
+PP_INLINE void pp_store_publish(struct pp_section *section, enum pp_section_type type)
+{
+    PP_PUBLISH(section->type, type);
+}
+
+/* Writes the packed capture to a new file; 0 or a negative errno. Needs no lock. */
+int pp_store_write(int fd);
+
+#define PP_LIVE_PREFIX "peakprof-live-"
+
+#endif

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* A thread's tags: a stack of bytes in the capture's own encoding, cut back when an iteration
+ * ends. */
+#ifndef PP_TAGS_H
+#define PP_TAGS_H
+
+#include "format/format.h"
+#include "format/incident.h"
+
+/* Room for a few tags at every level of a deep recursion. */
+enum { PP_TAG_STACK_BYTES = 24 * 1024 };
+
+struct pp_tags {
+    uint32_t used;
+    uint8_t bytes[PP_TAG_STACK_BYTES];
+};
+
+/* `value` is a C string or 8 bytes. Replaces an equal key at or above `scope`. */
+void pp_tags_set(struct pp_tags *tags, uint32_t scope, const char *key, enum pp_tag_type type,
+                 const void *value);
+/* Writes the tags in force and returns their size; one that does not fit counts as `overflow`. */
+uint32_t pp_tags_copy(const struct pp_tags *tags, uint8_t *into, uint32_t room,
+                      enum pp_incident overflow);
+
+#endif
