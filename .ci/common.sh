@@ -26,7 +26,7 @@ build() {
 
 # run_pytest BUILD_FOLDER [PYTEST ARGUMENT]...
 run_pytest() {
-    PEAKPROF_TEST_BUILD=$1 PYTHONPATH=$top/tests pytest-3 -q -rs -p no:cacheprovider "${@:2}"
+    PEAKPROF_TEST_BUILD=$1 pytest-3 -q -n auto -p no:cacheprovider "${@:2}"
 }
 
 # sanitized_tests NAME SANITIZERS

@@ -1,25 +1,44 @@
 # SPDX-License-Identifier: MIT
+"""The markers' meaning, and the fixtures that any test may ask for."""
 import pytest
 
+import browser
 import harness
-
-
-def pytest_configure(config):
-    config.addinivalue_line("markers", "valgrind: runs a program under Valgrind")
-    config.addinivalue_line("markers", "unsanitized: measures what a sanitizer would distort")
+import hosting
+import machine
+import plans
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("valgrind") and not list(harness.BUILD.glob("vgtool/peakprof-*")):
-        pytest.skip("built without the Valgrind tool")
+    if item.get_closest_marker("valgrind") and machine.lacks_valgrind():
+        pytest.skip(machine.lacks_valgrind())
     for marker in ("valgrind", "unsanitized"):
         if harness.SANITIZE != "none" and item.get_closest_marker(marker):
             pytest.skip("cannot run under a sanitizer; the plain build runs it")
 
 
 @pytest.fixture(scope="session")
-def build(tmp_path_factory):
-    return harness.Compiler(tmp_path_factory.mktemp("programs"))
+def shared_folder(request, tmp_path_factory):
+    """One for the whole run, however many workers it has."""
+    folder = tmp_path_factory.getbasetemp()
+    return folder.parent if hasattr(request.config, "workerinput") else folder
+
+
+@pytest.fixture(scope="session")
+def build(shared_folder):
+    return harness.Compiler(shared_folder / "programs")
+
+
+@pytest.fixture(scope="session")
+def probes(build):
+    return machine.Probes(build)
+
+
+@pytest.fixture
+def perf(probes):
+    """For a test of causes or samples, which the kernel must allow."""
+    if probes.lacks_perf():
+        pytest.skip(probes.lacks_perf())
 
 
 @pytest.fixture
@@ -27,6 +46,24 @@ def work(tmp_path):
     return harness.Workspace(tmp_path)
 
 
-@pytest.fixture(params=["clock", pytest.param("valgrind", marks=pytest.mark.valgrind)])
+@pytest.fixture(params=["clock", hosting.VALGRIND])
 def backend(request):
     return request.param
+
+
+@pytest.fixture
+def host(request, build, work):
+    return hosting.Host(getattr(request, "param", "clock"), build, work)
+
+
+@pytest.fixture
+def record(build, work):
+    return plans.Recorder(build, work)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    if browser.missing():
+        pytest.skip(browser.missing())
+    with browser.Browser() as running:
+        yield running

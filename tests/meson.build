@@ -5,7 +5,9 @@ if pytest.found()
   test(
     'pytest',
     pytest,
-    args: ['-q', '-p', 'no:cacheprovider', meson.current_source_dir()],
+    # Meson runs the unit tests itself.
+    args: ['-q', '-n', 'auto', '-p', 'no:cacheprovider', '--ignore', 'tests/test_unit.py'],
+    workdir: meson.project_source_root(),
     env: {
       'CC': cc.cmd_array()[-1],
       'PEAKPROF_TEST_BUILD': meson.project_build_root(),

@@ -9,7 +9,6 @@ import pytest
 
 from harness import functions
 from hosting import COST, VALGRIND, by_iteration, everywhere, exactly, on, passes
-from hosting import host_fixture  # noqa: F401
 
 
 def check_figures(found, costs):

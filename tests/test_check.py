@@ -11,7 +11,8 @@ import pytest
 
 import harness
 import hosting
-from plans import AWKWARD, AWKWARD_SHOWN, Recorder, as_input, fits, steps, words
+import machine
+from plans import AWKWARD, AWKWARD_SHOWN, as_input, fits, steps, words
 
 SPIKE = {"decode": 400000, "filter": 100000, "tag": "spike"}
 # 15,000 turns are 30,000 instructions: 3% of the spike.
@@ -19,15 +20,10 @@ DEARER_SPIKE = {**SPIKE, "filter": 115000}
 
 
 @pytest.fixture
-def record(build, work):
-    return Recorder(build, work)
-
-
-@pytest.fixture
 def scripted(build, work):
     """Makes a capture whose costs are exactly those given; it works under sanitizers too."""
-    if not hosting.HAS_SDE:
-        pytest.skip("PAPI has no libsde here")
+    if machine.lacks_sde():
+        pytest.skip(machine.lacks_sde())
 
     def make(path, *script, **settings):
         hosting.Host("papi", build, work).script(*script, OUTPUT=path, **settings)

@@ -8,17 +8,11 @@ import pytest
 
 import harness
 import hosting
-from plans import AWKWARD, AWKWARD_SHOWN, Recorder, as_input, fits, steps, words
+from plans import AWKWARD, AWKWARD_SHOWN, as_input, fits, steps, words
 
 # Both stand far above what a busy machine adds to an ordinary iteration.
 WORK = {"filter": 200_000_000, "tag": "heavy"}
 SLEEP = {"sleep_ms": 300}
-needs_sde = pytest.mark.skipif(not hosting.HAS_SDE, reason="PAPI has no libsde here")
-
-
-@pytest.fixture
-def record(build, work):
-    return Recorder(build, work)
 
 
 def compare(work, *files):
@@ -115,7 +109,7 @@ def test_iterations_are_paired_within_their_thread(record, work):
 
 
 @pytest.mark.valgrind
-@needs_sde
+@hosting.needs_sde
 @pytest.mark.parametrize("seed", range(3))
 def test_figures_match_the_scripted_costs(record, build, work, seed):
     """PAPI's software-defined counter stands in for time, so that both sides are known."""
@@ -139,7 +133,7 @@ def test_figures_match_the_scripted_costs(record, build, work, seed):
 
 
 @pytest.mark.valgrind
-@needs_sde
+@hosting.needs_sde
 def test_longest_iteration_is_judged_where_a_counter_ranks(record, build, work):
     exact = record("exact", steps(20, {3: {"filter": 100000}}), LOG=20)
     hosting.Host("papi", build, work).script(

@@ -8,12 +8,10 @@ import shutil
 
 import pytest
 
+import browser
 import harness
 import hosting
-from hosting import host_fixture  # noqa: F401
-from programs.views import browser
-from programs.views.fixtures import (  # noqa: F401
-    AWKWARD, AWKWARD_FUNCTION, chromium_fixture, export, measure_awkward, measure_dispatcher)
+from views import AWKWARD, AWKWARD_FUNCTION, export, measure_awkward, measure_dispatcher
 
 FORMATS = ["html", "pprof", "callgrind", "folded", "trace", "csv"]
 CALLEES = {"first2": {1, 2}, "last2": {3, 4}, "inner2": {2, 3}, "outer2": {1, 4}}
@@ -168,11 +166,10 @@ def test_callgrind_dumps_export(build, work):
 
 
 @pytest.mark.unsanitized
-def test_sampled_trees_keep_their_totals(build, work):
+def test_sampled_trees_keep_their_totals(build, work, perf):
     capture = work.measure(build("views/large.c"), 2000000, 50, BACKEND="clock", SAMPLE_HZ=5000)
     region = harness.region(capture, "step")
-    if "tree" not in region:
-        pytest.skip(f"nothing can be sampled here: {capture['warnings']}")
+    assert region["tree"]["sampled"]
     assert sum(by_path(pprof_samples(work)).values()) == region["sum"]
     assert sum(annotated(work)[0].values()) == region["sum"]
     assert sum(folded_paths(work, "--peak=1").values()) == region["max"]

@@ -11,7 +11,7 @@ import pytest
 import capture_file as cf
 import harness
 from harness import REPORT, SOURCE, region, walk
-from hosting import host_fixture, passes  # noqa: F401
+from hosting import passes
 
 GOLDEN = SOURCE / "tests" / "golden"
 # A sanitizer reserves terabytes of addresses, so only the plain build runs under the cap.

@@ -8,8 +8,7 @@ import subprocess
 import pytest
 
 from harness import SANITIZE, functions
-from hosting import FORKING, PAPI, VALGRIND, everywhere, natively, on, passes
-from hosting import host_fixture  # noqa: F401
+from hosting import FORKING, PAPI, TASK_CLOCK, VALGRIND, everywhere, natively, on, passes
 
 
 @everywhere
@@ -69,7 +68,7 @@ def test_threads_may_be_cancelled_or_busy_at_exit(host):
 
 @everywhere
 def test_no_call_is_a_cancellation_point(host):
-    events = {"EVENTS": "perf::TASK-CLOCK"} if host.backend == "papi" else {}
+    events = {"EVENTS": TASK_CLOCK} if host.backend == "papi" else {}
     host.run(host.build("threads.c"), "cancellation_pending", **events)
     assert host.counts() == {"step": 3}
 
@@ -117,7 +116,7 @@ def test_exec_keeps_both_programs_figures(host):
 @pytest.mark.unsanitized
 @everywhere
 def test_daemons_files_are_left_alone(host):
-    events = {"EVENTS": "perf::TASK-CLOCK"} if host.backend == "papi" else {}
+    events = {"EVENTS": TASK_CLOCK} if host.backend == "papi" else {}
     host.run(host.build("processes.c"), "daemonise", QUIET=None, **events)
     assert {path.read_text() for path in host.work.folder.glob("data.*")} == {"intact"}
     assert functions(host.region("new path")["peaks"][0]["stack"])[1] == "on_new_path"
@@ -186,13 +185,10 @@ def test_host_may_measure_its_own_malloc(host):
 
 @pytest.mark.unsanitized
 @on(PAPI)
-def test_host_that_uses_papi_is_not_disturbed(host):
-    result = host.work.run(host.build("own_papi.c", "-lpapi"), "perf::TASK-CLOCK", status=None,
-                           EVENTS="perf::TASK-CLOCK")
-    if result.returncode == 77:
-        pytest.skip("PAPI's perf_event component is off here")
-    assert result.returncode == 0, result.stderr
-    assert host.counts() == {"step": 3} and host.work.load()["metric"] == "perf::TASK-CLOCK"
+def test_host_that_uses_papi_is_not_disturbed(host, probes):
+    theirs, ours = (host.metric, "ns") if probes.lacks_event(TASK_CLOCK) else (TASK_CLOCK,) * 2
+    host.run(host.build("own_papi.c", "-lpapi"), theirs, EVENTS=TASK_CLOCK)
+    assert host.counts() == {"step": 3} and host.work.load()["metric"] == ours
 
 
 @everywhere

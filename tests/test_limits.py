@@ -5,7 +5,6 @@ import signal
 import pytest
 
 from hosting import by_iteration, everywhere, natively, passes
-from hosting import host_fixture  # noqa: F401
 
 
 def shown(host, limit, count):

@@ -11,7 +11,7 @@ import pytest
 
 import harness
 import hosting
-from plans import Recorder, Step, steps
+from plans import Step, steps
 
 # Shared memory and loopback only, on however few cores.
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", "4",
@@ -19,11 +19,6 @@ MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none
           "--mca", "btl_vader_single_copy_mechanism", "none", "--mca", "oob_tcp_if_include", "lo"]
 needs_mpi = pytest.mark.skipif(not (shutil.which("mpirun") and shutil.which("mpicc")),
                                reason="Open MPI is not installed")
-
-
-@pytest.fixture
-def record(build, work):
-    return Recorder(build, work)
 
 
 def test_a_rank_that_starts_late_spares_one_that_has_finished(record, work, backend):
@@ -131,7 +126,7 @@ def test_merged_trees_equal_those_of_one_run(record, work, seed):
         assert node["per_call"]["max"] == 2 * max(turns) + overhead
 
 
-@pytest.mark.skipif(not hosting.HAS_SDE, reason="PAPI has no libsde here")
+@hosting.needs_sde
 @pytest.mark.parametrize("seed", range(8))
 def test_merged_figures_equal_those_of_one_run(build, work, seed):
     chance = random.Random(seed)

@@ -1,27 +1,26 @@
 # SPDX-License-Identifier: MIT
 """Events, causes and samples."""
 import errno
-import os
 import pathlib
 import re
 import shutil
 import signal
 import tempfile
+import time
 
 import pytest
 
 from harness import walk
-from hosting import COST, FORKING, by_iteration, exactly, passes
-from hosting import host_fixture  # noqa: F401
+from hosting import COST, FORKING, TASK_CLOCK, by_iteration, exactly, passes
+from machine import ORDINARY_USER
 
 TRIPLE = "sde:::test::triple"
 
 
-@pytest.fixture
-def perf(host):
-    host.script(passes(1), SAMPLE_HZ=1, OUTPUT="probe", BACKEND="clock", EVENTS=None)
-    if host.messages:
-        pytest.skip(host.messages[0])
+def assert_falls_back_aloud(host, event):
+    assert host.work.load()["metric"] == "ns"
+    for text in host.messages[0], host.warning("the primary metric"):
+        assert re.search(rf"cannot count {event} \(.+\); the primary metric is ns", text, re.I)
 
 
 def denied(host, error):
@@ -29,11 +28,15 @@ def denied(host, error):
 
 
 @exactly
-def test_each_event_has_its_figures_and_a_bad_one_is_named(host):
+def test_each_event_has_its_figures_and_a_bad_one_is_named(host, probes):
     host.script(passes(10, 700, 20), EVENTS=f" {TRIPLE}, NO_SUCH_EVENT ,{COST},ns")
     (message,) = host.messages
     assert "NO_SUCH_EVENT (" in message and f"primary metric is {TRIPLE}" in message
-    assert "papi_native_avail" in message
+    # Where PAPI can count nothing of the kernel's, that is the likelier cause.
+    if probes.lacks_event(TASK_CLOCK):
+        assert "perf_event" in message
+    else:
+        assert "papi_native_avail" in message
     step = host.region()
     assert (step["sum"], step["metrics"][COST]["sum"]) == (2190, 730)
     values = step["peaks"][0]["metrics"]
@@ -41,22 +44,30 @@ def test_each_event_has_its_figures_and_a_bad_one_is_named(host):
 
 
 @exactly
-@pytest.mark.parametrize("event", ["cycles", "Instructions", "perf::TASK-CLOCK"])
-def test_real_event_finds_a_planted_spike(host, event):
-    names, *_ = host.script("names", passes(*[10000] * 7, 50000000, 10000), EVENTS=event)
-    if names[0] != "papi":
-        pytest.skip(host.messages[0])
+@pytest.mark.parametrize("event, papis_name", [
+    ("cycles", "PAPI_TOT_CYC"), ("Instructions", "PAPI_TOT_INS"), (TASK_CLOCK, TASK_CLOCK)])
+def test_real_event_finds_a_planted_spike_or_time_does(host, probes, event, papis_name):
+    names, *costs = host.script("names", passes(*[10000] * 7, 50000000, 10000), EVENTS=event)
     step = host.region()
-    assert step["count"] == 9 and step["peaks"][0]["iteration"] == 7
+    assert step["count"] == 9 and step["peaks"][0]["iteration"] == costs.index(max(costs))
+    if probes.lacks_event(papis_name):
+        assert_falls_back_aloud(host, event)
+        assert costs[7] > 100 * min(costs)
+    else:
+        assert (names[0], names[1].lower(), host.messages) == ("papi", event.lower(), [])
+        assert step["peaks"][0]["iteration"] == 7
 
 
 @exactly
-def test_forked_child_counts_real_events_of_its_own(host):
-    host.run(host.build("processes.c"), "fork_in_region", EVENTS="perf::TASK-CLOCK", env=FORKING)
-    if host.work.load()["backend"] != "papi":
-        pytest.skip(host.messages[0])
+def test_forked_child_counts_real_events_of_its_own(host, probes):
+    host.run(host.build("processes.c"), "fork_in_region", EVENTS=TASK_CLOCK, env=FORKING)
     assert [host.counts(name) for name in host.files("capture.*")] == [{"child": 1}] * 5
-    assert host.counts()["parent"] == 5 and host.messages == []
+    assert host.counts()["parent"] == 5
+    if probes.lacks_event(TASK_CLOCK):
+        assert_falls_back_aloud(host, TASK_CLOCK)
+    else:
+        assert {host.work.load(name)["metric"] for name in host.files()} == {TASK_CLOCK}
+        assert host.messages == []
 
 
 @exactly
@@ -68,9 +79,13 @@ def test_slowest_iteration_is_kept_when_events_rank_the_peaks(host):
 
 
 def test_late_start_shows_in_the_intervals(host):
-    host.script(f"{passes(1)}; sleep 2;" * 20, "sleep 400", passes(1, 1))
+    host.build("script.c")
+    start = time.monotonic_ns()
+    host.script(f"{passes(1)}; sleep 2;" * 20, "sleep 1000", passes(1, 1))
+    elapsed = time.monotonic_ns() - start
     interval = host.region()["interval"]
-    assert 2e6 <= interval["typical_ns"] < 1e8 and 4e8 <= interval["longest_ns"] < 4e9
+    assert 2e6 <= interval["typical_ns"] < (elapsed - 1e9) / 10
+    assert 1e9 <= interval["longest_ns"] < elapsed
     assert interval["longest_iteration"] == 20
 
 
@@ -85,12 +100,11 @@ def test_counter_that_steps_back_never_becomes_a_peak(host):
 @pytest.mark.parametrize("fault", [
     "begin step; setenv FREEZE 1; end step; setenv FREEZE 0",
     "begin step; setenv LEAP 1; end step"])
-def test_frozen_or_leaping_counter_never_becomes_a_peak(host, fault):
-    names, *costs = host.script("names", passes(90000), fault, passes(90000),
-                                EVENTS="perf::TASK-CLOCK",
-                                env={"LD_PRELOAD": str(host.library("papi_faults.c"))})
-    if names[0] != "papi":
-        pytest.skip(host.messages[0])
+def test_frozen_or_leaping_counter_never_becomes_a_peak(host, probes, fault):
+    if probes.lacks_event(TASK_CLOCK):
+        pytest.skip(probes.lacks_event(TASK_CLOCK))
+    costs = host.script(passes(90000), fault, passes(90000), EVENTS=TASK_CLOCK,
+                        env={"LD_PRELOAD": str(host.library("papi_faults.c"))})
     assert costs[1] == 0 and host.counts() == {"step": 2} and host.warning("counter fault")
 
 
@@ -129,20 +143,17 @@ def test_strict_refuses_to_fall_back_before_main(host):
 
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("source", ["perf", "rusage"])
-def test_planted_spikes_get_their_true_cause_as_an_ordinary_user(host, source, request):
-    if source == "perf":
-        request.getfixturevalue("perf")
+def test_planted_spikes_get_their_true_cause_as_an_ordinary_user(host, probes, source):
+    if source == "perf" and probes.lacks_perf(*ORDINARY_USER):
+        pytest.skip(probes.lacks_perf(*ORDINARY_USER))
     with tempfile.TemporaryDirectory() as name:
         folder = pathlib.Path(name)
         folder.chmod(0o777)
         program = shutil.copy(host.build("spikes.c", link="static"), folder)
-        user = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
-        trials = host.run(*user * (os.geteuid() == 0), program, "causes", CAUSES=source, PEAKS=21,
+        trials = host.run(*ORDINARY_USER, program, "causes", CAUSES=source, PEAKS=21,
                           OUTPUT=folder / "out", LIVE_DIR=folder).splitlines()
         capture = host.work.load(folder / "out")
         faults = host.work.report("--region", trials[-1], folder / "out").stdout
-    if any("paranoid" in each for each in capture["warnings"]):
-        pytest.skip("perf_event_paranoid keeps ordinary users out")
     found = [(each["name"].split()[0], peak["cause"]) for each in capture["regions"]
              for peak in each["peaks"] if peak["tags"] and each["name"] in trials]
     assert len(found) == 80 and [pair for pair in found if pair[0] != pair[1]] == []

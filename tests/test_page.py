@@ -6,9 +6,7 @@ import pytest
 
 import harness
 import hosting
-from hosting import host_fixture  # noqa: F401
-from programs.views.fixtures import (  # noqa: F401
-    AWKWARD, AWKWARD_FUNCTION, chromium_fixture, export, measure_awkward, measure_dispatcher)
+from views import AWKWARD, AWKWARD_FUNCTION, export, measure_awkward, measure_dispatcher
 
 FRAMES = ".flame button"
 READ_REPORT = "import('page/load.js').then((module) => module.loadReport())"

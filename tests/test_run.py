@@ -80,11 +80,12 @@ def test_trouble_gets_one_message(work, arguments, status, cause):
 
 
 @valgrind
-def test_doctor_tells_what_really_works(work):
+def test_doctor_tells_what_really_works(work, probes):
     text = work.run(RUN, "--doctor").stdout
     lines = {line.split()[0]: line for line in text.splitlines() if line}
     assert "works" in lines["valgrind"] and "works" in lines["clock"]
-    has_cycles = work.measure(MINIMAL)["metric"] == "cycles"
+    has_cycles = not probes.lacks_event("PAPI_TOT_CYC")
+    assert work.measure(MINIMAL)["metric"] == ("cycles" if has_cycles else "ns")
     assert ("does not work" not in lines["papi"]) == has_cycles
     broken = work.run(RUN, "--doctor", VALGRIND="/nowhere").stdout
     assert "Valgrind is missing" in broken and "apt install valgrind" in broken

@@ -5,7 +5,6 @@ import socket
 import pytest
 
 from hosting import VALGRIND, on, passes
-from hosting import host_fixture  # noqa: F401
 
 
 @on("clock", VALGRIND)

@@ -10,7 +10,7 @@ import unicodedata
 import pytest
 
 from harness import PROGRAMS, REPORT, SANITIZE, SOURCE, functions, region, walk
-from hosting import everywhere, exactly, host_fixture, passes  # noqa: F401
+from hosting import everywhere, exactly, passes
 
 CLANG = pytest.param("clang", marks=[
     pytest.mark.skipif(not shutil.which("clang"), reason="clang is not installed"),

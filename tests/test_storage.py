@@ -9,7 +9,6 @@ import tempfile
 import pytest
 
 from hosting import VALGRIND, on, passes
-from hosting import host_fixture  # noqa: F401
 
 both = on("clock", VALGRIND)
 # From outside: Valgrind finishes in good order when its program kills itself.

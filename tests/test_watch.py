@@ -14,8 +14,7 @@ import pytest
 
 import harness
 import hosting
-from hosting import host_fixture  # noqa: F401
-from programs.views.fixtures import AWKWARD, measure_awkward
+from views import AWKWARD, measure_awkward
 
 PEAK = re.compile(r'step +([\d,.]+)(?: \w?s)? +(\d+) +main +\w+ +a=(\d+), b="(\d+)", c=(-?\d+)')
 

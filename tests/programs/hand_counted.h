@@ -3,9 +3,15 @@
 #ifndef HAND_COUNTED_H
 #define HAND_COUNTED_H
 
-/* Exactly 1 + 2 * turns instructions. */
+/* COUNT_DOWN takes two instructions for each turn, and LOOP exactly 1 + 2 * turns on x86-64. */
+#ifdef __x86_64__
+#define COUNT_DOWN "1: dec %0; jnz 1b"
 #define LOOP(turns)                                                                                \
     __asm__ volatile("mov %0, %%ecx; 1: dec %%ecx; jnz 1b" : : "i"(turns) : "ecx", "cc")
+#else
+#define COUNT_DOWN "1: subs %0, %0, #1\n bne 1b"
+#define LOOP(turns) __asm__ volatile(COUNT_DOWN : "+r"((long){turns}) : : "cc")
+#endif
 
 /* Keeps a function whole, and a call from being a jump. */
 #define SEPARATE __attribute__((noinline, used)) static

@@ -8,7 +8,7 @@
 #define TURN(turns)                                                                                \
     do {                                                                                           \
         long left = (turns) + 1;                                                                   \
-        __asm__ volatile("1: dec %0; jnz 1b" : "+r"(left) : : "cc");                               \
+        __asm__ volatile(COUNT_DOWN : "+r"(left) : : "cc");                                        \
     } while (0)
 
 #endif

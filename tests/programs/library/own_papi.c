@@ -10,8 +10,7 @@ int main(int count, char **words)
     long long counted = 0;
     CHECK(count == 2 && PAPI_library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT);
     CHECK(PAPI_create_eventset(&set) == PAPI_OK);
-    if (PAPI_add_named_event(set, words[1]) != PAPI_OK)
-        return 77;
+    CHECK(PAPI_add_named_event(set, words[1]) == PAPI_OK);
     iterate("step", 100000);
     CHECK(PAPI_start(set) == PAPI_OK);
     iterate("step", 100000);

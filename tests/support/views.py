@@ -3,10 +3,7 @@
 import os
 import subprocess
 
-import pytest
-
 import harness
-from programs.views import browser
 
 # From a user's bytes to what every view must show for them.
 AWKWARD = {
@@ -19,14 +16,6 @@ AWKWARD = {
     "Größe 時間".encode(): "Größe 時間",
 }
 AWKWARD_FUNCTION = (b"f<b>;\"\x1b\xff", r'f<b>;"\x1b\xff')
-
-
-@pytest.fixture(name="chromium", scope="module")
-def chromium_fixture():
-    if browser.missing():
-        pytest.skip(browser.missing())
-    with browser.Browser() as running:
-        yield running
 
 
 def measure_awkward(build, work, backend):

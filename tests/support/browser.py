@@ -7,7 +7,7 @@ import shutil
 import subprocess
 
 HERE = pathlib.Path(__file__).resolve().parent
-NODE_MODULES = HERE.parents[2] / "node_modules"
+NODE_MODULES = HERE.parents[1] / "node_modules"
 LAPTOP = {"width": 1280, "height": 800}
 
 

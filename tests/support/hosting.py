@@ -1,18 +1,20 @@
 # SPDX-License-Identifier: MIT
 """Runs the programs in programs/library on each backend that the library has."""
 import json
-import pathlib
 
 import pytest
 
 import harness
+import machine
 
-HAS_SDE = pathlib.Path("/usr/include/sde_lib.h").exists()
-SDE_FLAGS = ["-DWITH_SDE", "-lsde"] if HAS_SDE else []
+SDE_FLAGS = [] if machine.lacks_sde() else ["-DWITH_SDE", "-lsde"]
 COST = "sde:::test::cost"
+# A real event that needs no hardware counter.
+TASK_CLOCK = "perf::TASK-CLOCK"
 # In the child of a fork, LeakSanitizer misses the other threads, and PAPI drops its old state.
 FORKING = {"LSAN_OPTIONS": "detect_leaks=0"}
-PAPI = pytest.param("papi", marks=pytest.mark.skipif(not HAS_SDE, reason="PAPI has no libsde here"))
+needs_sde = pytest.mark.skipif(bool(machine.lacks_sde()), reason=machine.lacks_sde())
+PAPI = pytest.param("papi", marks=needs_sde)
 VALGRIND = pytest.param("valgrind", marks=pytest.mark.valgrind)
 
 
@@ -80,8 +82,3 @@ def passes(*amounts, name="step"):
 
 def by_iteration(peaks, field):
     return {peak["iteration"]: peak[field] for peak in peaks}
-
-
-@pytest.fixture(name="host")
-def host_fixture(request, build, work):
-    return Host(getattr(request, "param", "clock"), build, work)

@@ -1,12 +1,15 @@
 # SPDX-License-Identifier: MIT
 """Builds test programs against the build folder, runs them, and reads their captures."""
+import contextlib
+import fcntl
+import hashlib
 import json
 import os
 import pathlib
 import subprocess
 import sys
 
-SOURCE = pathlib.Path(__file__).resolve().parent.parent
+SOURCE = pathlib.Path(__file__).resolve().parents[2]
 BUILD = pathlib.Path(os.environ.get("PEAKPROF_TEST_BUILD", SOURCE / "build")).resolve()
 PROGRAMS = SOURCE / "tests" / "programs"
 REPORT = BUILD / "tools" / "peakprof-report"
@@ -19,32 +22,39 @@ COMPILER = os.environ.get("CC", "cc")
 sys.setrecursionlimit(5000)
 
 
+@contextlib.contextmanager
+def locked(path):
+    """Keeps the other workers of this run out."""
+    with open(path, "w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
 class Compiler:
-    """Compiles each program once for each set of flags."""
+    """Compiles each program once for each set of flags, for all who share the folder."""
 
     def __init__(self, folder):
         self.folder = folder
-        self.built = {}
 
     def __call__(self, source, *flags, link="shared", compiler=None):
         """`source` is in tests/programs unless absolute; `link` is shared, static or None."""
-        key = (str(source), flags, link, compiler)
-        if key not in self.built:
-            source = PROGRAMS / source
-            output = self.folder / str(len(self.built)) / source.stem
-            output.parent.mkdir(exist_ok=True)
-            library = {
-                "shared": [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lpeakprof"],
-                "static": [f"{BUILD}/lib/libpeakprof.a"],
-                None: [],
-            }[link]
-            sanitize = [] if SANITIZE == "none" else [f"-fsanitize={SANITIZE}"]
-            compiler = compiler or ("c++" if source.suffix == ".cpp" else COMPILER)
-            subprocess.run(
-                [compiler, "-O2", "-g", "-D_GNU_SOURCE", f"-I{SOURCE}/include", *sanitize,
-                 source, "-o", output, *library, "-pthread", *flags], check=True)
-            self.built[key] = output
-        return self.built[key]
+        source = PROGRAMS / source
+        library = {
+            "shared": [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lpeakprof"],
+            "static": [f"{BUILD}/lib/libpeakprof.a"],
+            None: [],
+        }[link]
+        sanitize = [] if SANITIZE == "none" else [f"-fsanitize={SANITIZE}"]
+        compiler = compiler or ("c++" if source.suffix == ".cpp" else COMPILER)
+        command = [compiler, "-O2", "-g", "-D_GNU_SOURCE", f"-I{SOURCE}/include", *sanitize,
+                   source, *library, "-pthread", *flags]
+        folder = self.folder / hashlib.sha256(repr(command).encode()).hexdigest()[:10]
+        folder.mkdir(parents=True, exist_ok=True)
+        output = folder / source.stem
+        with locked(folder / "lock"):
+            if not output.exists():
+                subprocess.run([*command, "-o", output], check=True)
+        return output
 
 
 class Workspace:

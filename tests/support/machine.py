@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: MIT
+"""What this machine can do. A skip rests on these, which run none of peakprof's code."""
+import functools
+import json
+import os
+import pathlib
+import shutil
+import subprocess
+import tempfile
+
+import harness
+
+# A command prefix that drops root's rights.
+ORDINARY_USER = (["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+                 if os.geteuid() == 0 else [])
+
+
+def pkg_config(package, variable):
+    """Empty if the package is not installed."""
+    return subprocess.run(["pkg-config", f"--variable={variable}", package], capture_output=True,
+                          text=True).stdout.strip()
+
+
+def is_disabled(feature):
+    """Whether whoever set up the build asked to leave it out."""
+    listed = json.loads((harness.BUILD / "meson-info" / "intro-buildoptions.json").read_text())
+    options = {option["name"]: option["value"] for option in listed}
+    return options["auto_features" if options[feature] == "auto" else feature] == "disabled"
+
+
+@functools.cache
+def lacks_valgrind():
+    if is_disabled("valgrind"):
+        return "the build was told to leave Valgrind out"
+    if pkg_config("valgrind", "platform") != "amd64-linux":
+        return "there is no Valgrind for x86-64 here"
+    return ""
+
+
+@functools.cache
+def lacks_papi():
+    if is_disabled("papi"):
+        return "the build was told to leave PAPI out"
+    return "" if pkg_config("papi", "includedir") else "PAPI is not installed"
+
+
+@functools.cache
+def lacks_sde():
+    """PAPI's software-defined events, which need no counters."""
+    header = pathlib.Path(pkg_config("papi", "includedir"), "sde_lib.h")
+    return lacks_papi() or ("" if header.exists() else "PAPI has no libsde here")
+
+
+class Probes:
+    """Each method gives the reason why the machine cannot, or "" if it can."""
+
+    def __init__(self, build):
+        self.build = build
+
+    @functools.cache
+    def lacks_perf(self, *prefix):
+        """`prefix` is a command to run the probe under, such as ORDINARY_USER."""
+        with tempfile.TemporaryDirectory() as folder:
+            os.chmod(folder, 0o755)
+            probe = self.build("machine/perf_event.c", "-fno-sanitize=all", link=None)
+            return subprocess.check_output([*prefix, shutil.copy(probe, folder)], text=True)
+
+    @functools.cache
+    def lacks_event(self, event):
+        if lacks_papi():
+            return lacks_papi()
+        probe = self.build("machine/papi_event.c", "-fno-sanitize=all", "-lpapi", link=None)
+        return subprocess.check_output([probe, event], text=True)
