@@ -4,14 +4,17 @@
 #include <string.h>
 
 #include "libfuzzer.h"
-#include "tools/report/assemble.h"
-#include "tools/report/check.h"
-#include "tools/report/compare.h"
+#include "tools/report/check/check_views.h"
+#include "tools/report/compare/compare_views.h"
 #include "tools/report/export/export.h"
-#include "tools/report/intern.h"
-#include "tools/report/page.h"
-#include "tools/report/show.h"
-#include "tools/report/tree.h"
+#include "tools/report/file/capture_file.h"
+#include "tools/report/html/html.h"
+#include "tools/report/model/assemble.h"
+#include "tools/report/model/merge.h"
+#include "tools/report/model/tree.h"
+#include "tools/report/show/show.h"
+#include "tools/report/util/intern.h"
+#include "tools/report/view/terminal.h"
 
 /* Nothing lies below this, so no input makes the reader open a file. */
 static const char no_binaries[] = "/dev/null";
@@ -41,13 +44,13 @@ static void safe_text(const char *text, size_t size)
         g_assert_true(*text == '\n' || !g_unichar_iscntrl(g_utf8_get_char(text)));
 }
 
-static void a_page(const char *text, size_t size)
+static void fits_terminal(const char *text, size_t size)
 {
     safe_text(text, size);
     g_autofree char *copy = g_strdup(text);
     char *rest = copy;
     for (const char *line; (line = strsep(&rest, "\n"));)
-        g_assert_cmpuint(text_columns(line), <=, PAGE_COLUMNS);
+        g_assert_cmpuint(text_columns(line), <=, TERMINAL_COLUMNS);
 }
 
 static void valid_json(const char *text, size_t size)
@@ -72,7 +75,7 @@ static void valid_xml(const char *text, size_t size)
 
 static void check_shown(const struct capture *capture, const struct show_options *options)
 {
-    WRITES(a_page, show_text(out, capture, options));
+    WRITES(fits_terminal, show_text(out, capture, options));
 }
 
 static void check_gate(const struct capture *capture, const struct capture *baseline)
@@ -83,7 +86,7 @@ static void check_gate(const struct capture *capture, const struct capture *base
         g_array_append_vals(budgets, &(struct budget){region->name, 0, 100}, 1);
     struct rules rules = {baseline, 0, {true, true, true}, budgets, regions, false};
     struct check *check = check_new(capture, &rules);
-    WRITES(a_page, check_text(out, check));
+    WRITES(fits_terminal, check_text(out, check));
     WRITES(valid_json, check_json(out, check));
     WRITES(safe_text, check_markdown(out, check));
     WRITES(valid_xml, check_junit(out, check));
@@ -128,7 +131,7 @@ static void check_two_runs(const struct capture *capture, const uint8_t *data, s
     check_gate(capture, other);
     other->backend = intern(capture_is_deterministic(capture) ? "clock" : "valgrind");
     struct comparison *comparison = comparison_new(capture, other, NULL);
-    WRITES(a_page, compare_text(out, comparison, NULL));
+    WRITES(fits_terminal, compare_text(out, comparison, NULL));
     WRITES(valid_json, compare_json(out, comparison, NULL));
     check_exports(capture, comparison, size / 16 % 2);
     comparison_free(comparison);
@@ -187,7 +190,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     g_clear_error(&error);
     capture_free(capture);
-    wording_release();
+    fmt_release();
     intern_forget();
     return 0;
 }

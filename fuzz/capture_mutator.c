@@ -5,7 +5,7 @@
 
 #include "format/pack.h"
 #include "libfuzzer.h"
-#include "tools/report/sections.h"
+#include "tools/report/file/sections.h"
 
 enum { GROWTH = 256, NEAR_WORDS = 48 };
 enum edit { EDIT_REMOVE, EDIT_REPEAT, EDIT_RETYPE, EDIT_RESIZE, EDIT_WORD, EDIT_KINDS = 12 };
@@ -24,8 +24,8 @@ static void change_word(struct pp_section *section, GRand *random)
         return;
     /* A record's counts and references lie at its head, and its arrays at its end. */
     size_t near = below(random, MIN(count, NEAR_WORDS));
-    size_t places[] = {near, count - 1 - near, below(random, count)};
-    uint64_t *word = &words[places[below(random, PP_COUNT(places))]];
+    size_t spots[] = {near, count - 1 - near, below(random, count)};
+    uint64_t *word = &words[spots[below(random, PP_COUNT(spots))]];
     if (g_rand_boolean(random))
         *word = edges[below(random, PP_COUNT(edges))];
     else

@@ -38,11 +38,7 @@ executable(
   launch_sources,
   file_sources,
   path_pattern_sources,
-  format_sources,
-  parser_sources,
-  text_sources,
   c_args: strict_warnings,
-  include_directories: [top_include],
-  dependencies: tool_dependencies,
+  dependencies: report,
   install: true,
 )

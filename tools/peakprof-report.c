@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Reads captures. Each subcommand lives in report/. */
-#include <errno.h>
+/* Reads captures. Each subcommand lives in report/commands/. */
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "config.h"
-#include "tools/report/command.h"
+#include "tools/report/commands/command.h"
 
 static const struct command {
     const char *name;
@@ -55,8 +54,5 @@ int main(int argc, char **argv)
 {
     /* For GLib's help text. Numbers are written the same in every locale. */
     setlocale(LC_CTYPE, "");
-    int status = run(argc, argv);
-    if (fflush(stdout) != 0 || ferror(stdout))
-        return command_fail("cannot write the report: %s", g_strerror(errno));
-    return status;
+    return command_finish(run(argc, argv));
 }

@@ -96,7 +96,8 @@ static void choose_backend(struct request *request, const char *typed, bool comp
         fail(EXIT_USAGE, "with --compare, --backend is that of the real run: auto, papi or clock.");
     bool surveys = !request->backend && !implied && !command_may_mark_regions(request->command);
     if (surveys)
-        say("%s does not link peakprof, so it runs under Valgrind to find functions worth a look. "
+        notify(
+            "%s does not link peakprof, so it runs under Valgrind to find functions worth a look. "
             "--backend auto runs it natively.",
             request->command[0]);
     request->under_tool |= surveys || request->functions;
@@ -158,8 +159,8 @@ int main(int count, char **arguments)
     if (compares)
         exit_like(run_comparison(&request, path));
     int status = measure(&request, &path, NULL);
-    if (path && print_report((const char *[]){"show", "--", path, NULL}))
-        say("wrote %s.", path);
+    if (path && run_report(show_command, (const char *[]){"show", "--", path, NULL}))
+        notify("wrote %s.", path);
     g_free(path);
     exit_like(status);
 }

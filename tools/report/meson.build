@@ -1,55 +1,19 @@
+# Each folder includes only from those before it.
+report_sources = []
+subdir('util')
+subdir('model')
+subdir('symbols')
+subdir('file')
+subdir('analysis')
+subdir('view')
+subdir('show')
+subdir('check')
+subdir('compare')
 subdir('export')
+subdir('html')
+subdir('commands')
 
-report_sources = export_sources + files(
-  'allowance.c',
-  'binary.c',
-  'causes.c',
-  'check.c',
-  'check_command.c',
-  'check_json.c',
-  'check_junit.c',
-  'check_markdown.c',
-  'check_text.c',
-  'command.c',
-  'compare_command.c',
-  'compare_json.c',
-  'compare_text.c',
-  'compare_verdict.c',
-  'comparison.c',
-  'drawing.c',
-  'explain.c',
-  'finish.c',
-  'hashing.c',
-  'intern.c',
-  'json_parts.c',
-  'lines.c',
-  'merge.c',
-  'merge_command.c',
-  'model.c',
-  'order.c',
-  'page.c',
-  'places.c',
-  'ranking.c',
-  'reader.c',
-  'records.c',
-  'sections.c',
-  'show.c',
-  'show_json.c',
-  'show_peak.c',
-  'show_region.c',
-  'show_text.c',
-  'spans.c',
-  'tags.c',
-  'tree.c',
-  'tree_records.c',
-  'watch.c',
-  'watch_source.c',
-  'wording.c',
-  'writer.c',
-)
-report_include = [top_include, include_directories('.')]
-
-# A library, so that the fuzzers link the same code.
+# Linked by peakprof-report, peakprof-run, the unit tests and the fuzzers.
 report = declare_dependency(
   link_with: static_library(
     'report',
@@ -58,9 +22,9 @@ report = declare_dependency(
     parser_sources,
     text_sources,
     c_args: strict_warnings,
-    include_directories: report_include,
+    include_directories: top_include,
     dependencies: tool_dependencies,
   ),
-  include_directories: report_include,
+  include_directories: top_include,
   dependencies: tool_dependencies,
 )

@@ -68,22 +68,21 @@ static char *keep_setting(const char *real)
 {
     /* The kernel refuses a longer variable. */
     enum { MAX_BYTES = 100000 };
-    static const char *const lists[] = {"peaks", "kept"};
-    json_object *capture = load_capture(real);
-    g_autoptr(GPtrArray) regions = members(capture, "regions");
+    g_autoptr(Capture) capture = command_read(real);
     GString *setting = g_string_new("PEAKPROF_KEEP=");
     unsigned count = 0;
     bool full = false;
-    for (unsigned i = 0; i < regions->len * G_N_ELEMENTS(lists); i++) {
-        json_object *region = regions->pdata[i / G_N_ELEMENTS(lists)];
-        g_autoptr(GPtrArray) peaks = members(region, lists[i % G_N_ELEMENTS(lists)]);
-        for (unsigned k = 0; k < peaks->len; k++) {
+    for (guint i = 0; capture && i < capture->regions->len; i++) {
+        const struct region *region = capture->regions->pdata[i];
+        g_autoptr(GPtrArray) peaks = g_ptr_array_copy(region->peaks, NULL, NULL);
+        g_ptr_array_extend(peaks, region->kept, NULL, NULL);
+        FOR_EACH (const struct peak, peak, peaks) {
             if (++count > PP_MAX_KEPT || full)
                 continue;
             gsize start = setting->len;
-            append_name(setting, text_of(region, "name"), '@');
-            append_name(setting, text_of(peaks->pdata[k], "thread"), ':');
-            append_name(setting, text_of(peaks->pdata[k], "iteration"), ',');
+            append_name(setting, region->name, '@');
+            append_name(setting, peak->thread_name, ':');
+            g_string_append_printf(setting, "%" G_GUINT64_FORMAT ",", peak->iteration);
             if (setting->len >= MAX_BYTES) {
                 g_string_truncate(setting, start);
                 full = true;
@@ -91,9 +90,8 @@ static char *keep_setting(const char *real)
         }
     }
     if (count > PP_MAX_KEPT || full)
-        say("there are too many real peaks (%u) to keep a tree for each; lower PEAKPROF_PEAKS.",
-            count);
-    json_object_put(capture);
+        notify("there are too many real peaks (%u) to keep a tree for each; lower PEAKPROF_PEAKS.",
+               count);
     return g_string_free(setting, false);
 }
 
@@ -115,12 +113,12 @@ int run_comparison(struct request *request, char *path)
     if (!real)
         return status;
     if (WIFSIGNALED(status)) {
-        say("the program was ended by a signal, so it is not run again.");
-        print_report((const char *[]){"show", "--", real, NULL});
+        notify("the program was ended by a signal, so it is not run again.");
+        run_report(show_command, (const char *[]){"show", "--", real, NULL});
         return status;
     }
 
-    say("running it again under Valgrind, with its output hidden.");
+    notify("running it again under Valgrind, with its output hidden.");
     if (request->input >= 0)
         request->input = reopen_spool();
     else
@@ -133,10 +131,10 @@ int run_comparison(struct request *request, char *path)
     const char *tool_settings[] = {log_setting, keep,
                                    "PEAKPROF_EVENTS=", "PEAKPROF_SAMPLE_HZ=", NULL};
     if (measure(request, &deterministic, tool_settings) != status)
-        say("the program ended differently under Valgrind.");
+        notify("the program ended differently under Valgrind.");
     if (deterministic) {
-        print_report((const char *[]){"compare", "--", deterministic, real, NULL});
-        say("wrote %s and %s.", real, deterministic);
+        run_report(compare_command, (const char *[]){"compare", "--", deterministic, real, NULL});
+        notify("wrote %s and %s.", real, deterministic);
     }
     return status;
 }

@@ -17,7 +17,7 @@ GPtrArray *tool_command(char ***environment)
     if (!pp_launch_prepare(&launch, "/proc/self/exe"))
         fail(EXIT_USAGE, "%s.", launch.problem);
     if (launch.problem[0])
-        say("%s.", launch.problem);
+        notify("%s.", launch.problem);
     *environment = g_environ_setenv(*environment, "VALGRIND_LIB", launch.tool_folder, true);
     GPtrArray *command = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(command, g_strdup(launch.valgrind));
@@ -96,7 +96,7 @@ static bool merge(GPtrArray *parts, const char *into)
     for (unsigned i = 0; i < parts->len; i++)
         g_ptr_array_add(arguments, g_strdup(parts->pdata[i]));
     g_ptr_array_add(arguments, NULL);
-    return print_report((const char *const *)arguments->pdata);
+    return run_report(merge_command, (const char *const *)arguments->pdata);
 }
 
 /* A dead process leaves a link and its live file; one that still runs keeps both. */
@@ -105,7 +105,7 @@ static void remove_part(const char *part)
     g_autofree char *target = g_file_read_link(part, NULL);
     int fd = target ? open(target, O_RDONLY | O_CLOEXEC) : -1;
     if (fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0) {
-        say("a process still runs; its capture goes on in %s.", part);
+        notify("a process still runs; its capture goes on in %s.", part);
     } else {
         if (target && strstr(target, "/" PP_LIVE_PREFIX))
             g_unlink(target);
@@ -131,7 +131,7 @@ static bool publish(const char *merged, char **path, gint64 started)
     }
     bool done = g_rename(merged, *path) == 0;
     if (!done)
-        say("cannot write %s: %s.", *path, g_strerror(errno));
+        notify("cannot write %s: %s.", *path, g_strerror(errno));
     close(lock);
     return done;
 }
@@ -151,12 +151,12 @@ static bool gather(const struct request *request, const char *folder, char **pat
 {
     g_autoptr(GPtrArray) parts = list_parts(folder);
     if (parts->len == 0) {
-        say("the program left no capture. %s", why_no_capture(request));
+        notify("the program left no capture. %s", why_no_capture(request));
         return false;
     }
     g_autofree char *merged = g_build_filename(folder, "merged", NULL);
     if (!merge(parts, merged) || !publish(merged, path, started)) {
-        say("the processes' own captures are in %s.", folder);
+        notify("the processes' own captures are in %s.", folder);
         return false;
     }
     if (request->functions)

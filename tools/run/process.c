@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Running the user's program, and peakprof-report. */
+/* Running the user's program, and the report's commands. */
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -13,8 +13,8 @@ static sigset_t taken_signals;
 static sigset_t original_mask;
 static struct sigaction original_child_action;
 
-static void say_list(const char *format, va_list arguments) G_GNUC_PRINTF(1, 0);
-static void say_list(const char *format, va_list arguments)
+static void notify_list(const char *format, va_list arguments) G_GNUC_PRINTF(1, 0);
+static void notify_list(const char *format, va_list arguments)
 {
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
     g_autofree char *text = g_utf8_make_valid(raw, -1);
@@ -26,11 +26,11 @@ static void say_list(const char *format, va_list arguments)
     fprintf(stderr, "%s\n", line->str);
 }
 
-void say(const char *format, ...)
+void notify(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say_list(format, arguments);
+    notify_list(format, arguments);
     va_end(arguments);
 }
 
@@ -38,7 +38,7 @@ void fail(int status, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say_list(format, arguments);
+    notify_list(format, arguments);
     va_end(arguments);
     _Exit(status);
 }
@@ -67,7 +67,7 @@ int run_program(char **command, char **environment, int input, int output)
         sigaction(SIGCHLD, &original_child_action, NULL);
         sigprocmask(SIG_SETMASK, &original_mask, NULL);
         execvpe(command[0], command, environment);
-        say("cannot run %s: %s", command[0], g_strerror(errno));
+        notify("cannot run %s: %s", command[0], g_strerror(errno));
         _exit(EXIT_CANNOT_RUN);
     }
     int status = 0;
@@ -102,55 +102,18 @@ char *beside_self(const char *path)
     return g_build_filename(folder, path, NULL);
 }
 
-static void print_on_stderr(void *unused)
+/* In a child, so that the program's exit status outlives a lack of memory, and so that its next run
+ * inherits nothing that libdw opened. */
+bool run_report(int (*command)(int argc, char **argv), const char *const *arguments)
 {
-    (void)unused;
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-}
-
-static bool call_report(const char *const *arguments, char **output)
-{
-    g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(command, beside_self("peakprof-report"));
-    for (; *arguments; arguments++)
-        g_ptr_array_add(command, g_strdup(*arguments));
-    g_ptr_array_add(command, NULL);
-    g_autoptr(GError) error = NULL;
+    pid_t child = fork();
+    if (child == 0) {
+        char **copy = g_strdupv((char **)arguments);
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+        _exit(command_finish(command((int)g_strv_length(copy), copy)));
+    }
+    if (child < 0)
+        notify("cannot start a process: %s", g_strerror(errno));
     int status = 0;
-    if (!g_spawn_sync(NULL, (char **)command->pdata, NULL, G_SPAWN_DEFAULT,
-                      output ? NULL : print_on_stderr, NULL, output, NULL, &status, &error))
-        say("%s", error->message);
-    return !error && status == 0;
-}
-
-bool print_report(const char *const *arguments)
-{
-    return call_report(arguments, NULL);
-}
-
-json_object *load_capture(const char *path)
-{
-    enum { DEEPEST_TREE = 4096 };
-    g_autofree char *text = NULL;
-    if (!call_report((const char *[]){"show", "--format=json", "--", path, NULL}, &text))
-        return NULL;
-    json_tokener *parser = json_tokener_new_ex(DEEPEST_TREE);
-    json_object *capture = json_tokener_parse_ex(parser, text, -1);
-    json_tokener_free(parser);
-    return capture;
-}
-
-GPtrArray *members(json_object *object, const char *name)
-{
-    json_object *array = json_object_object_get(object, name);
-    GPtrArray *list = g_ptr_array_new();
-    for (size_t i = 0; array && i < json_object_array_length(array); i++)
-        g_ptr_array_add(list, json_object_array_get_idx(array, i));
-    return list;
-}
-
-const char *text_of(json_object *object, const char *name)
-{
-    const char *text = json_object_get_string(json_object_object_get(object, name));
-    return text ? text : "";
+    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }

@@ -3,9 +3,7 @@
 #ifndef PP_RUN_H
 #define PP_RUN_H
 
-#include <glib.h>
-#include <json.h>
-#include <stdbool.h>
+#include "tools/report/commands/command.h"
 
 enum { EXIT_USAGE = 2, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
@@ -19,7 +17,7 @@ struct request {
 };
 
 /* process.c */
-void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void notify(const char *format, ...) G_GNUC_PRINTF(1, 2);
 G_GNUC_NORETURN void fail(int status, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Holds back the signals that are passed on, from now until exit. */
 void take_signals(void);
@@ -28,13 +26,9 @@ int run_program(char **command, char **environment, int input, int output);
 G_GNUC_NORETURN void exit_like(int wait_status);
 /* A file of ours, by its path from this program's folder. */
 char *beside_self(const char *path);
-/* Runs peakprof-report with `arguments`, its output going to stderr. */
-bool print_report(const char *const *arguments);
-/* A capture as JSON, or NULL. */
-json_object *load_capture(const char *path);
-/* The elements of an array member; empty if there is none. */
-GPtrArray *members(json_object *object, const char *name);
-const char *text_of(json_object *object, const char *name);
+/* Runs one of the report's commands, its output going to stderr. `arguments` start with its name.
+ */
+bool run_report(int (*command)(int argc, char **argv), const char *const *arguments);
 
 /* measure.c */
 /* Valgrind's command line up to the program, or an exit. Sets VALGRIND_LIB. */

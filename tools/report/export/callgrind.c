@@ -35,23 +35,23 @@ static void count_paths(GHashTable *counts, const struct node *node)
         count_paths(counts, child);
 }
 
-static const char *say_unique_name(struct writer *writer, const struct lineage *lineage)
+static const char *fmt_unique_name(struct writer *writer, const struct lineage *lineage)
 {
-    const char *name = say_function(lineage->node);
+    const char *name = fmt_function(lineage->node);
     name += strspn(name, " ");
     if (GPOINTER_TO_UINT(g_hash_table_lookup(writer->path_counts, lineage->node->function)) > 1) {
         g_autoptr(GString) text = g_string_new(name);
         for (int i = 0; i < NAMED_CALLERS && (lineage = lineage->caller); i++) {
-            const char *caller = say_function(lineage->node);
+            const char *caller = fmt_function(lineage->node);
             g_string_append_c(text, '\'');
             g_string_append(text, strlen(caller) > CALLER_COLUMNS
-                                      ? say_within(caller, CALLER_COLUMNS)
+                                      ? fmt_within(caller, CALLER_COLUMNS)
                                       : caller);
         }
-        name = say("%s", text->str);
+        name = fmt("%s", text->str);
     }
     for (guint uses; (uses = count_up(writer->name_counts, name)) > 1;)
-        name = say("%s'%u", name, uses);
+        name = fmt("%s'%u", name, uses);
     return name;
 }
 
@@ -59,7 +59,7 @@ static const char *say_unique_name(struct writer *writer, const struct lineage *
 static guint write_function(struct writer *writer, const struct lineage *lineage)
 {
     const struct node *node = lineage->node;
-    const char *name = say_unique_name(writer, lineage);
+    const char *name = fmt_unique_name(writer, lineage);
     guint *callees = g_new(guint, node->children->len);
     for (guint i = 0; i < node->children->len; i++)
         callees[i] = write_function(writer, &(struct lineage){node->children->pdata[i], lineage});
@@ -79,14 +79,14 @@ static void write_header(FILE *out, const struct selection *selection, uint64_t 
 {
     const struct capture *capture = selection->capture;
     fprintf(out, "# callgrind format\nversion: 1\ncreator: peakprof " PP_VERSION "\ncmd: %s\n",
-            say_text(capture->program));
-    fprintf(out, "desc: Metric: %s\n", say_metric(capture));
+            fmt_text(capture->program));
+    fprintf(out, "desc: Metric: %s\n", fmt_metric(capture));
     FOR_EACH (const struct part, part, selection->parts) {
         const struct peak *peak = part->peak;
         if (peak)
             fprintf(out, "desc: Peak: iteration %" G_GUINT64_FORMAT " of %s on %s%s%s\n",
-                    peak->iteration, say_text(part->region->name), say_thread(capture, peak),
-                    peak->tags.size ? ", " : "", say_tags(peak->tags));
+                    peak->iteration, fmt_text(part->region->name), fmt_thread(capture, peak),
+                    peak->tags.size ? ", " : "", fmt_tags(peak->tags));
     }
     g_autofree char *event = g_strdup(capture->metrics[0][0] ? capture->metrics[0] : "cost");
     g_strcanon(event, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');

@@ -76,24 +76,24 @@ static void write_heading(struct writer *writer)
 {
     GString *row = g_string_assign(writer->row, "region,thread,iteration,cost");
     for (uint32_t i = 1; i < writer->capture->metric_count; i++)
-        append_text(g_string_append_c(row, ','), say_text(writer->capture->metrics[i]));
+        append_text(g_string_append_c(row, ','), fmt_text(writer->capture->metrics[i]));
     for (guint i = 0; i < writer->columns.count; i++)
         append_text(g_string_append_c(row, ','),
-                    say_tag_key(writer->capture, writer->columns.keys[i]));
+                    fmt_tag_key(writer->capture, writer->columns.keys[i]));
     fprintf(writer->out, "%s\n", row->str);
 }
 
 static void write_part(struct writer *writer, const struct part *part)
 {
-    const char *region = say_text(part->region->name);
+    const char *region = fmt_text(part->region->name);
     const struct peak *peak = part->peak;
     if (peak) {
-        write_row(writer, region, say_peak_thread_label(peak), peak->iteration, peak->values,
+        write_row(writer, region, fmt_peak_thread_label(peak), peak->iteration, peak->values,
                   peak->tags);
         return;
     }
     FOR_EACH (const struct thread, thread, part->region->threads) {
-        const char *label = say_thread_label(thread);
+        const char *label = fmt_thread_label(thread);
         FOR_EACH (const struct logged, logged, thread->log)
             write_row(writer, region, label, logged->iteration, logged->values, logged->tags);
     }
@@ -110,7 +110,7 @@ void export_csv(FILE *out, const struct selection *selection)
             tag_columns_add_log(&writer.columns, part->region);
     }
     if (writer.columns.dropped)
-        export_remark(say_dropped_tags(&writer.columns));
+        export_remark(fmt_dropped_tags(&writer.columns));
     write_heading(&writer);
     FOR_EACH (const struct part, part, selection->parts)
         write_part(&writer, part);

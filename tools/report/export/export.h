@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "tools/report/comparison.h"
+#include "tools/report/analysis/comparison.h"
 
 /* A whole region, or one iteration of it. */
 struct part {
@@ -20,14 +20,13 @@ struct selection {
 };
 
 /* Each leaves a failure to write in the stream's error flag. */
-void export_html(FILE *out, const struct selection *selection);
 void export_pprof(FILE *out, const struct selection *selection);
 void export_callgrind(FILE *out, const struct selection *selection);
 void export_folded(FILE *out, const struct selection *selection);
 void export_trace(FILE *out, const struct selection *selection);
 void export_csv(FILE *out, const struct selection *selection);
 
-/* A line on stderr about what the export lacks. `text` must be safe: see wording.h. */
+/* A line on stderr about what the export lacks. `text` must be safe: see fmt.h. */
 void export_remark(const char *text);
 
 #endif

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "tools/report/assemble.h"
-#include "tools/report/wording.h"
+#include "tools/report/model/order.h"
+#include "tools/report/view/wording.h"
 
 GPtrArray *part_peaks(const struct part *part)
 {
@@ -55,8 +55,8 @@ void tag_columns_add_log(struct tag_columns *columns, const struct region *regio
     }
 }
 
-const char *say_dropped_tags(const struct tag_columns *columns)
+const char *fmt_dropped_tags(const struct tag_columns *columns)
 {
-    return say("only the first %d tag keys have a column; left out: %s", MAX_TAG_COLUMNS,
-               say_many(columns->dropped, "value"));
+    return fmt("only the first %d tag keys have a column; left out: %s", MAX_TAG_COLUMNS,
+               fmt_plural(columns->dropped, "value"));
 }

@@ -22,7 +22,7 @@ void tag_columns_add(struct tag_columns *columns, struct tags tags);
 void tag_columns_add_log(struct tag_columns *columns, const struct region *region);
 /* -1 if there is none. */
 int tag_column(const struct tag_columns *columns, const char *key);
-/* As in wording.h. */
-const char *say_dropped_tags(const struct tag_columns *columns);
+/* As in fmt.h. */
+const char *fmt_dropped_tags(const struct tag_columns *columns);
 
 #endif

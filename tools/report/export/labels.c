@@ -5,7 +5,7 @@ const char *safe_text(const char *raw)
 {
     for (const char *at = raw; *at; at++)
         if (!g_ascii_isprint(*at))
-            return say_text(raw);
+            return fmt_text(raw);
     return raw;
 }
 
@@ -16,28 +16,28 @@ const char *safe_value(GString *scratch, const struct tag *tag)
     return safe_text(scratch->str);
 }
 
-static const char *say_label(const char *name, int64_t rank, uint32_t ordinal)
+static const char *fmt_label(const char *name, int64_t rank, uint32_t ordinal)
 {
-    return say("%s%s%s", rank < 0 ? "" : say("rank %" G_GINT64_FORMAT " ", rank), say_text(name),
-               ordinal ? say(" #%u", ordinal + 1) : "");
+    return fmt("%s%s%s", rank < 0 ? "" : fmt("rank %" G_GINT64_FORMAT " ", rank), fmt_text(name),
+               ordinal ? fmt(" #%u", ordinal + 1) : "");
 }
 
-const char *say_thread_label(const struct thread *thread)
+const char *fmt_thread_label(const struct thread *thread)
 {
-    return say_label(thread->name, thread->rank, thread->ordinal);
+    return fmt_label(thread->name, thread->rank, thread->ordinal);
 }
 
-const char *say_peak_thread_label(const struct peak *peak)
+const char *fmt_peak_thread_label(const struct peak *peak)
 {
     bool folded = peak->thread_name != peak->thread->name;
-    return say_label(peak->thread_name, peak->origin.rank, folded ? 0 : peak->thread->ordinal);
+    return fmt_label(peak->thread_name, peak->origin.rank, folded ? 0 : peak->thread->ordinal);
 }
 
-const char *say_tag_key(const struct capture *capture, const char *key)
+const char *fmt_tag_key(const struct capture *capture, const char *key)
 {
     static const char *const ours[] = {"region", "thread", "iteration", "cost",
                                        "cause",  "stack",  NULL};
     bool taken = !key[0] || g_strv_contains(ours, key) || capture_metric(capture, key) >= 0 ||
                  g_str_has_prefix(key, "tag:");
-    return say("%s%s", taken ? "tag:" : "", say_text(key));
+    return fmt("%s%s", taken ? "tag:" : "", fmt_text(key));
 }

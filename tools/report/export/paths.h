@@ -4,7 +4,7 @@
 #define REPORT_PATHS_H
 
 #include "export.h"
-#include "tools/report/tree.h"
+#include "tools/report/model/tree.h"
 
 /* A new tree, whose root has the region's name and the whole cost of the region or of `peak`.
  * A peak that has no tree of its own gets its call stack. */
@@ -14,7 +14,7 @@ struct node *paths_of(const struct region *region, const struct peak *peak);
  * paths do not hold it, as can happen with samples. */
 struct node *paths_take(struct node *paths, const struct region *region, const struct peak *peak);
 
-/* As in wording.h, and never empty: readers drop a frame with no name. */
-const char *say_function(const struct node *node);
+/* As in fmt.h, and never empty: readers drop a frame with no name. */
+const char *fmt_function(const struct node *node);
 
 #endif

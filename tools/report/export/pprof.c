@@ -3,11 +3,11 @@
  * sample is packed as a profile of its own, and nothing has to be held. */
 #include <string.h>
 
-#include "export/profile.pb-c.h"
 #include "gzip.h"
 #include "iterations.h"
 #include "labels.h"
 #include "paths.h"
+#include "tools/report/export/profile.pb-c.h"
 
 enum { MAPPING_ID = 1, MOST_FRAMES = MAX_TREE_DEPTH + 2 };
 
@@ -54,7 +54,7 @@ static uint64_t location_id(struct writer *writer, const struct node *node)
     Pprof__Location location = PPROF__LOCATION__INIT;
     Pprof__Profile piece = PPROF__PROFILE__INIT;
     function.id = line.function_id = location.id = id;
-    function.name = string_index(writer, say_function(node));
+    function.name = string_index(writer, fmt_function(node));
     location.mapping_id = MAPPING_ID;
     location.n_lines = piece.n_functions = piece.n_locations = 1;
     location.lines = (Pprof__Line *[]){&line};
@@ -95,14 +95,14 @@ static void add_label(struct writer *writer, const char *key, const char *text)
 
 static void add_peak_labels(struct writer *writer, const struct peak *peak)
 {
-    add_label(writer, "iteration", say("%" G_GUINT64_FORMAT, peak->iteration));
-    add_label(writer, "thread", say_peak_thread_label(peak));
+    add_label(writer, "iteration", fmt("%" G_GUINT64_FORMAT, peak->iteration));
+    add_label(writer, "thread", fmt_peak_thread_label(peak));
     if (peak->cause != CAUSE_NONE)
         add_label(writer, "cause", cause_name(peak->cause));
     g_autoptr(GString) scratch = g_string_new(NULL);
     struct tag tag;
     for (struct tags rest = peak->tags; tags_next(&rest, &tag);)
-        add_label(writer, say_tag_key(writer->capture, tag.key), safe_value(scratch, &tag));
+        add_label(writer, fmt_tag_key(writer->capture, tag.key), safe_value(scratch, &tag));
 }
 
 /* Takes `paths`, which may be NULL. */
@@ -112,7 +112,7 @@ static void write_paths(struct writer *writer, struct node *paths, const struct 
     if (!paths)
         return;
     g_ptr_array_set_size(writer->labels, 0);
-    add_label(writer, "region", say_text(region->name));
+    add_label(writer, "region", fmt_text(region->name));
     if (peak)
         add_peak_labels(writer, peak);
     write_samples(writer, paths, 1);
@@ -134,7 +134,7 @@ static void write_part(struct writer *writer, const struct part *part)
 
 static void write_header(struct writer *writer)
 {
-    const char *metric = say_text(writer->capture->metrics[0]);
+    const char *metric = fmt_text(writer->capture->metrics[0]);
     bool is_time = strcmp(metric, "ns") == 0;
     Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
     Pprof__Mapping mapping = PPROF__MAPPING__INIT;
@@ -143,12 +143,12 @@ static void write_header(struct writer *writer)
     type.type = string_index(writer, is_time ? "elapsed" : metric);
     type.unit = string_index(writer, is_time ? "nanoseconds" : "count");
     mapping.id = MAPPING_ID;
-    mapping.filename = string_index(writer, say_text(writer->capture->program));
+    mapping.filename = string_index(writer, fmt_text(writer->capture->program));
     mapping.has_functions = true;
     piece.n_sample_types = piece.n_mappings = piece.n_comments = 1;
     piece.sample_types = (Pprof__ValueType *[]){&type};
     piece.mappings = (Pprof__Mapping *[]){&mapping};
-    piece.comments = (int64_t[]){string_index(writer, say_metric(writer->capture))};
+    piece.comments = (int64_t[]){string_index(writer, fmt_metric(writer->capture))};
     append(writer, &piece);
 }
 

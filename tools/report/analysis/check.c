@@ -1,0 +1,303 @@
+/* SPDX-License-Identifier: MIT */
+/* Applies the rules. Whatever could not be checked is a failure or a warning, never a pass. */
+#include "check.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "tools/report/util/fmt.h"
+#include "tools/report/util/intern.h"
+
+enum { COMPARED_PEAKS = 16 };
+
+const char *const statistic_names[] = {"max", "p99", "mean", NULL};
+
+static uint64_t count_of(const struct region *region)
+{
+    return region ? region->summary.metrics[0].figures.count : 0;
+}
+
+static void warn(struct check *check, const char *text)
+{
+    text = intern(text);
+    if (!g_ptr_array_find(check->warnings, text, NULL))
+        g_ptr_array_add(check->warnings, (void *)text);
+}
+
+static struct finding *add(struct check *check, struct finding finding)
+{
+    struct finding *copy = g_memdup2(&finding, sizeof(finding));
+    g_ptr_array_add(check->findings, copy);
+    check->outcomes[finding.outcome]++;
+    return copy;
+}
+
+static long double value_of(const struct region *region, uint32_t metric, enum statistic statistic)
+{
+    const struct pp_figures *figures = &region->summary.metrics[metric].figures;
+    if (statistic == STATISTIC_MEAN)
+        return (long double)figures->sum / (long double)MAX(figures->count, 1);
+    return statistic == STATISTIC_P99 ? summary_percentile(&region->summary, 990) : figures->max;
+}
+
+/* NULL if the worst in this metric was not kept whole. */
+static const struct peak *worst_peak(const struct region *region, uint32_t metric)
+{
+    const GPtrArray *lists[] = {region->peaks, region->kept};
+    for (size_t i = 0; i < PP_COUNT(lists); i++)
+        FOR_EACH (const struct peak, peak, lists[i])
+            if (!peak->warmup &&
+                peak->values[metric] == region->summary.metrics[metric].figures.max)
+                return peak;
+    return NULL;
+}
+
+static double distance(const struct contrast *contrast)
+{
+    double sum = fabs(contrast->subject.self - contrast->reference.self);
+    FOR_EACH (const struct contrast, child, contrast->children)
+        sum += distance(child);
+    return sum;
+}
+
+/* Another kind of iteration may have become the worst. What changed in it shows best against the
+ * most similar thing that the baseline has: one of its peaks, or its mean. */
+static void explain_worst(struct finding *finding, const struct region *baseline)
+{
+    const struct node *tree = finding->peak->tree;
+    struct explanation *best = explain_growth(tree, 1, baseline->tree, count_of(baseline));
+    for (guint i = MIN(baseline->peaks->len, COMPARED_PEAKS); i-- > 0;) {
+        const struct peak *peak = baseline->peaks->pdata[i];
+        struct explanation *other = explain_growth(tree, 1, peak->tree, 1);
+        bool nearer = other && (!best || distance(other->root) <= distance(best->root));
+        explanation_free(nearer ? best : other);
+        if (nearer) {
+            best = other;
+            finding->against = peak;
+        }
+    }
+    finding->explanation = best;
+}
+
+/* Code known only by its offset looks new once it has moved, or has got its name back. */
+static bool blames_renamed_code(const struct explanation *explanation)
+{
+    if (!explanation || explanation->change != CHANGE_NEW)
+        return false;
+    guint depth = 0;
+    g_ptr_array_find(explanation->path, explanation->changed, &depth);
+    const struct contrast *parent = depth ? explanation->path->pdata[depth - 1] : explanation->root;
+    double vanished = 0;
+    FOR_EACH (const struct contrast, child, parent->children)
+        if (child->subject.total <= 0 && strstr(child->function, "+0x"))
+            vanished += child->reference.total;
+    return vanished > MIN(explanation->changed->subject.total, parent->reference.total) / 2;
+}
+
+static void explain_rise(struct check *check, struct finding *finding, const struct region *region,
+                         const struct region *baseline)
+{
+    if (finding->statistic == STATISTIC_MAX)
+        finding->peak = worst_peak(region, 0);
+    if (finding->peak)
+        explain_worst(finding, baseline);
+    else
+        finding->explanation =
+            explain_growth(region->tree, count_of(region), baseline->tree, count_of(baseline));
+    if (!blames_renamed_code(finding->explanation))
+        return;
+    g_clear_pointer(&finding->explanation, explanation_free);
+    warn(check,
+         fmt("the path that grew in region \"%s\" is unknown, since the baseline has offsets "
+             "in place of names. Keep the symbols, and make a baseline with peakprof-run or "
+             "`peakprof-report merge`, which store the names",
+             fmt_within(region->name, 80)));
+}
+
+static void check_growth(struct check *check, const struct region *region,
+                         const struct region *baseline, enum statistic statistic)
+{
+    long double value = value_of(region, 0, statistic);
+    long double before = value_of(baseline, 0, statistic);
+    bool failed = (value - before) * 1000000 > before * check->rules->max_growth;
+    struct finding *finding =
+        add(check, (struct finding){.test = TEST_GROWTH,
+                                    .outcome = failed ? OUTCOME_FAILED : OUTCOME_PASSED,
+                                    .region = region->name,
+                                    .statistic = statistic,
+                                    .metric = check->capture->metrics[0],
+                                    .value = value,
+                                    .reference = before});
+    if (failed)
+        explain_rise(check, finding, region, baseline);
+}
+
+static void check_against_baseline(struct check *check, const struct region *region)
+{
+    const struct region *baseline = capture_region(check->rules->baseline, region->name);
+    const char *name = fmt_within(region->name, 80);
+    if (!count_of(baseline)) {
+        add(check, (struct finding){
+                       .test = TEST_GROWTH, .outcome = OUTCOME_SKIPPED, .region = region->name});
+        return;
+    }
+    if (count_of(region) != count_of(baseline))
+        warn(check, fmt("region \"%s\" ran %s, but %s in the baseline", name,
+                        fmt_plural(count_of(region), "iteration"), fmt_count(count_of(baseline))));
+    if (region->summary.warmup.count != baseline->summary.warmup.count)
+        warn(check, fmt("region \"%s\" has %s set apart as warm-up, but %s in the baseline", name,
+                        fmt_plural(region->summary.warmup.count, "iteration"),
+                        fmt_count(baseline->summary.warmup.count)));
+    for (enum statistic each = 0; each < STATISTIC_COUNT; each++)
+        if (check->rules->on[each])
+            check_growth(check, region, baseline, each);
+}
+
+static void check_budget(struct check *check, const struct region *region,
+                         const struct budget *budget, enum test test, enum statistic statistic)
+{
+    long double value = value_of(region, budget->metric, statistic);
+    uint64_t over = region->summary.metrics[budget->metric].over_budget;
+    bool failed = test == TEST_PROGRAM_BUDGET ? over > 0 : value > budget->limit;
+    struct finding *finding =
+        add(check, (struct finding){.test = test,
+                                    .outcome = failed ? OUTCOME_FAILED : OUTCOME_PASSED,
+                                    .region = region->name,
+                                    .statistic = statistic,
+                                    .metric = check->capture->metrics[budget->metric],
+                                    .value = value,
+                                    .reference = budget->limit,
+                                    .over_budget = test == TEST_PROGRAM_BUDGET ? over : 0});
+    if (failed && statistic == STATISTIC_MAX && value > budget->limit)
+        finding->peak = worst_peak(region, budget->metric);
+    if (finding->peak)
+        finding->explanation = explain_peak(region, finding->peak);
+}
+
+static void check_budgets(struct check *check, const struct region *region, bool own_too)
+{
+    const GArray *budgets = check->rules->budgets;
+    bool given[PP_MAX_METRICS] = {false};
+    for (guint i = 0; i < budgets->len; i++) {
+        const struct budget *budget = &g_array_index(budgets, struct budget, i);
+        if (budget->region != region->name)
+            continue;
+        given[budget->metric] = true;
+        for (enum statistic each = 0; each < STATISTIC_COUNT; each++)
+            if (check->rules->on[each])
+                check_budget(check, region, budget, TEST_BUDGET, each);
+    }
+    for (uint32_t i = 0; own_too && i < check->capture->metric_count; i++)
+        if (!given[i] &&
+            (region->budgets[i] != PP_NO_BUDGET || region->summary.metrics[i].over_budget))
+            check_budget(check, region, &(struct budget){region->name, i, region->budgets[i]},
+                         TEST_PROGRAM_BUDGET, STATISTIC_MAX);
+}
+
+static bool is_chosen(const struct rules *rules, const char *name)
+{
+    return !rules->regions->len || g_ptr_array_find(rules->regions, name, NULL);
+}
+
+static void require(struct check *check, GHashTable *missing, const char *name)
+{
+    if (!count_of(capture_region(check->capture, name)) && g_hash_table_add(missing, (void *)name))
+        add(check,
+            (struct finding){.test = TEST_PRESENT, .outcome = OUTCOME_FAILED, .region = name});
+}
+
+static void check_presence(struct check *check)
+{
+    const struct rules *rules = check->rules;
+    g_autoptr(GHashTable) missing = g_hash_table_new(NULL, NULL);
+    FOR_EACH (const char, name, rules->regions)
+        require(check, missing, name);
+    for (guint i = 0; i < rules->budgets->len; i++)
+        require(check, missing, g_array_index(rules->budgets, struct budget, i).region);
+    if (rules->baseline && !rules->regions->len) {
+        FOR_EACH (const struct region, region, rules->baseline->regions)
+            if (count_of(region))
+                require(check, missing, region->name);
+    }
+}
+
+static void warn_if_unlike(struct check *check, const char *what, const char *now,
+                           const char *before)
+{
+    if (now != before)
+        warn(check, fmt("the %s differs from the baseline's, which alone can change costs: \"%s\" "
+                        "now, \"%s\" then",
+                        what, fmt_text(now), fmt_text(before)));
+}
+
+static void warn_of_baseline(struct check *check)
+{
+    const struct capture *capture = check->capture;
+    const struct capture *baseline = check->rules->baseline;
+    warn_if_unlike(check, "processor or its feature set", capture->processor, baseline->processor);
+    warn_if_unlike(check, "libc", capture->libc, baseline->libc);
+    warn_if_unlike(check, "Valgrind", capture->valgrind, baseline->valgrind);
+    warn_if_unlike(check, "counting tool", capture->engine, baseline->engine);
+    if (!capture_is_deterministic(capture))
+        warn(check, "native costs vary from run to run; for a gate that never flakes, measure with "
+                    "PEAKPROF_BACKEND=valgrind");
+    FOR_EACH (const char, warning, baseline->warnings)
+        if (!g_ptr_array_find(capture->warnings, warning, NULL))
+            warn(check, fmt("in the baseline: %s", fmt_text(warning)));
+}
+
+double finding_growth(const struct finding *finding)
+{
+    if (finding->reference <= 0)
+        return finding->value > 0 ? INFINITY : 0;
+    return (double)((finding->value - finding->reference) / finding->reference);
+}
+
+static int order_findings(const void *first, const void *second)
+{
+    const struct finding *a = *(struct finding *const *)first;
+    const struct finding *b = *(struct finding *const *)second;
+    if (a->outcome != b->outcome)
+        return ORDER(a->outcome, b->outcome);
+    if (a->outcome != OUTCOME_FAILED)
+        return 0;
+    return a->metric && b->metric ? ORDER(finding_growth(b), finding_growth(a))
+                                  : ORDER(a->test, b->test);
+}
+
+static void finding_free(struct finding *finding)
+{
+    explanation_free(finding->explanation);
+    g_free(finding);
+}
+
+struct check *check_new(const struct capture *capture, const struct rules *rules)
+{
+    struct check *check = g_new0(struct check, 1);
+    check->capture = capture;
+    check->rules = rules;
+    check->findings = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
+    check->warnings = g_ptr_array_new();
+    if (rules->baseline)
+        warn_of_baseline(check);
+    if (capture->state != RUN_COMPLETE && !rules->allow_incomplete)
+        add(check, (struct finding){.test = TEST_COMPLETE, .outcome = OUTCOME_FAILED});
+    check_presence(check);
+    FOR_EACH (const struct region, region, capture->regions) {
+        if (!count_of(region))
+            continue;
+        if (rules->baseline && is_chosen(rules, region->name))
+            check_against_baseline(check, region);
+        check_budgets(check, region, is_chosen(rules, region->name));
+    }
+    g_ptr_array_sort(check->findings, order_findings);
+    g_ptr_array_extend(check->warnings, capture->warnings, NULL, NULL);
+    return check;
+}
+
+void check_free(struct check *check)
+{
+    g_ptr_array_unref(check->findings);
+    g_ptr_array_unref(check->warnings);
+    g_free(check);
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: MIT */
+/* A capture held against budgets and a baseline: the rules and the findings. */
+#ifndef REPORT_CHECK_H
+#define REPORT_CHECK_H
+
+#include "explain.h"
+
+enum statistic { STATISTIC_MAX, STATISTIC_P99, STATISTIC_MEAN, STATISTIC_COUNT };
+
+struct budget {
+    const char *region; /* interned */
+    uint32_t metric;
+    uint64_t limit;
+};
+
+struct rules {
+    const struct capture *baseline; /* or NULL */
+    uint64_t max_growth;            /* in millionths */
+    bool on[STATISTIC_COUNT];
+    GArray *budgets;    /* struct budget */
+    GPtrArray *regions; /* interned names; empty for all */
+    bool allow_incomplete;
+};
+
+enum test {
+    TEST_COMPLETE,       /* of the run; the rest are of a region */
+    TEST_PRESENT,        /* found only where it fails */
+    TEST_BUDGET,         /* from the command line */
+    TEST_PROGRAM_BUDGET, /* from the capture, where it may have changed during the run */
+    TEST_GROWTH,
+};
+
+enum outcome { OUTCOME_FAILED, OUTCOME_PASSED, OUTCOME_SKIPPED, OUTCOME_COUNT };
+
+struct finding {
+    enum test test;
+    enum outcome outcome;
+    const char *region; /* NULL for TEST_COMPLETE */
+    enum statistic statistic;
+    const char *metric;              /* NULL if the finding has no figures */
+    long double value;               /* holds any count exactly */
+    long double reference;           /* the budget, or the baseline's value */
+    uint64_t over_budget;            /* iterations; TEST_PROGRAM_BUDGET only */
+    const struct peak *peak;         /* the iteration that failed, or NULL */
+    struct explanation *explanation; /* or NULL */
+    const struct peak *against;      /* the baseline's iteration in `explanation`, or NULL */
+};
+
+struct check {
+    const struct capture *capture;
+    const struct rules *rules;
+    GPtrArray *findings; /* struct finding, failures first */
+    guint outcomes[OUTCOME_COUNT];
+    GPtrArray *warnings; /* const char */
+};
+
+struct check *check_new(const struct capture *capture, const struct rules *rules);
+void check_free(struct check *check);
+/* Against the reference: 0.02 is 2% more. Infinite if that is 0 and the value is not. */
+double finding_growth(const struct finding *finding);
+/* As on the command line and in JSON; NULL-ended. */
+extern const char *const statistic_names[];
+
+#endif

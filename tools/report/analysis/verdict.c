@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: MIT */
+/* Whether extra work explains a real peak. */
+#include <math.h>
+
+#include "tools/report/model/order.h"
+#include "verdict.h"
+
+/* A thread with fewer has no usual iteration of its own, and borrows the region's. */
+enum { ENOUGH_ITERATIONS = 8 };
+
+static const double MOST = 0.5;
+/* Unusual work runs with cold caches, and a long iteration meets more of the machine. So where the
+ * work clearly stands out, a small share is enough. */
+static const double CLEARLY_MORE_WORK = 1.5;
+static const double SMALL_SHARE = 0.05;
+
+const struct thread *twin_thread(const struct region *region, const struct thread *thread)
+{
+    guint index;
+    return sorted_find(region->threads, thread, order_threads, &index)
+               ? region->threads->pdata[index]
+               : NULL;
+}
+
+static const struct summary *peers(const struct region *region, const struct thread *thread)
+{
+    return thread && thread->summary.metrics[0].figures.count >= ENOUGH_ITERATIONS
+               ? &thread->summary
+               : &region->summary;
+}
+
+/* Where cycles rank the peaks, the longest iteration may be a peak in time alone. */
+static int peak_metric(const struct capture *real, const struct peak *peak)
+{
+    return g_ptr_array_find(peak->thread->peaks, peak, NULL) ? 0
+                                                             : MAX(capture_metric(real, "ns"), 0);
+}
+
+static double time_on_cpu(const struct peak *peak, int ns)
+{
+    double away = (double)peak->evidence.blocked_ns + (double)peak->evidence.preempted_ns;
+    return MAX((double)peak->values[ns] - away, 0);
+}
+
+struct weighing weigh_peak(const struct comparison *comparison,
+                           const struct region_comparison *region, const struct real_peak *peak)
+{
+    const struct thread *thread = peak->real->thread;
+    const struct summary *real = peers(region->real, thread);
+    const struct summary *work =
+        peers(region->deterministic, twin_thread(region->deterministic, thread));
+    int metric = peak_metric(comparison->real, peak->real);
+    struct weighing weighing = {.metric = metric};
+    if (real->metrics[0].figures.count < 2 || work->metrics[0].figures.count < 2)
+        return weighing;
+
+    uint64_t value = peak->real->values[metric];
+    /* Only the primary metric has a histogram, and so a median. */
+    double usual = metric ? mean_of_others(&real->metrics[metric].figures, value)
+                          : (double)summary_percentile(real, 500);
+    usual = MAX(usual, 1);
+    uint64_t usual_work = summary_percentile(work, 500);
+    weighing.real_ratio = (double)MAX(value, 1) / usual;
+    weighing.work_ratio = pp_bucket(peak->deterministic) == pp_bucket(usual_work)
+                              ? 1
+                              : (double)peak->deterministic / (double)MAX(usual_work, 1);
+
+    double excess = MAX((double)value - usual, 1);
+    double explained = (weighing.work_ratio - 1) * usual;
+    /* Where every iteration waits, the usual pace overprices work. */
+    if (metric == capture_metric(comparison->real, "ns"))
+        explained = MIN(explained, time_on_cpu(peak->real, metric));
+    weighing.share = CLAMP(explained / excess, 0, 1);
+    return weighing;
+}
+
+enum verdict verdict_of(const struct real_peak *peak, const struct weighing *weighing)
+{
+    if (weighing->real_ratio <= 0)
+        return VERDICT_UNKNOWN;
+    if (weighing->share < (weighing->work_ratio >= CLEARLY_MORE_WORK ? SMALL_SHARE : MOST))
+        return VERDICT_MACHINE;
+    /* An upper bound can clear the code, but never convict it. */
+    return peak->paired ? VERDICT_CODE : VERDICT_UNKNOWN;
+}
+
+const char *verdict_name(enum verdict verdict)
+{
+    return verdict == VERDICT_CODE ? "code" : verdict == VERDICT_MACHINE ? "machine" : "unknown";
+}
+
+double real_per_instruction(const struct comparison *comparison,
+                            const struct region_comparison *region, const char *real_metric)
+{
+    int real = capture_metric(comparison->real, real_metric);
+    int work = capture_metric(comparison->deterministic, "instructions");
+    if (real < 0 || work < 0 || !region->deterministic->summary.metrics[work].figures.sum)
+        return NAN;
+    return pp_figures_mean(&region->real->summary.metrics[real].figures) /
+           pp_figures_mean(&region->deterministic->summary.metrics[work].figures);
+}

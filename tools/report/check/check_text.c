@@ -1,0 +1,290 @@
+/* SPDX-License-Identifier: MIT */
+/* Findings in words, which every view uses, and the view for a terminal. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "check_views.h"
+#include "tools/report/view/drawing.h"
+#include "tools/report/view/terminal.h"
+
+enum { DRAWN_FAILURES = 3, LISTED_REGIONS = 8 };
+
+static const char *const statistic_words[] = {"worst case", "p99", "mean"};
+
+/* With as many decimals as it takes to tell it from `other`, and from nothing. */
+static const char *fmt_percent(double part, double other)
+{
+    enum { MAX_DECIMALS = 7 };
+    if (isinf(part))
+        return "∞%";
+    int decimals = part < 1 ? 1 : 0;
+    for (; decimals < MAX_DECIMALS && part != other; decimals++) {
+        double scale = 100 * pow(10, decimals);
+        if (round(part * scale) != 0 && round(part * scale) != round(other * scale))
+            break;
+    }
+    return part < 1e-9 ? "<0.0000001%" : fmt("%.*f%%", decimals, 100 * part);
+}
+
+static const char *fmt_allowance(const struct rules *rules)
+{
+    return fmt("%.10g%%", (double)rules->max_growth / 10000);
+}
+
+static uint64_t to_count(long double value)
+{
+    return value >= 0x1p64L ? UINT64_MAX : (uint64_t)roundl(value);
+}
+
+static const char *fmt_unit(const struct finding *finding)
+{
+    return g_str_equal(finding->metric, "ns") ? "" : fmt_text(finding->metric);
+}
+
+/* In full where rounding would make the two sides look equal. */
+static const char *fmt_side(const struct finding *finding, long double value, bool with_unit)
+{
+    const char *metric = finding->metric;
+    uint64_t ours = to_count(finding->value);
+    uint64_t theirs = to_count(finding->reference);
+    if (finding->value == finding->reference ||
+        !g_str_equal(fmt_value(ours, metric), fmt_value(theirs, metric)))
+        return (with_unit ? fmt_amount : fmt_value)(to_count(value), metric);
+    const char *number = ours == theirs ? fmt("%.4Lf", value) : fmt_count(to_count(value));
+    return with_unit || !fmt_unit(finding)[0] ? fmt("%s %s", number, fmt_text(metric)) : number;
+}
+
+const char *fmt_result(const struct check *check)
+{
+    guint failed = check->outcomes[OUTCOME_FAILED];
+    guint skipped = check->outcomes[OUTCOME_SKIPPED];
+    const char *all = fmt_plural(failed + check->outcomes[OUTCOME_PASSED], "check");
+    const char *text = failed ? fmt("FAILED: %u of %s", failed, all) : fmt("PASSED: %s", all);
+    return skipped ? fmt("%s; %s not in the baseline", text, fmt_plural(skipped, "new region"))
+                   : text;
+}
+
+const char *fmt_test(const struct finding *finding)
+{
+    const char *statistic = statistic_words[finding->statistic];
+    switch (finding->test) {
+    case TEST_COMPLETE:
+        return "run is complete";
+    case TEST_PRESENT:
+        return "region ran";
+    case TEST_GROWTH:
+        return finding->metric ? fmt("%s growth", statistic) : "new region";
+    default:
+        return fmt("%s budget", statistic);
+    }
+}
+
+static const char *fmt_regions(const struct capture *capture)
+{
+    const char *text = "";
+    guint count = 0;
+    FOR_EACH (const struct region, region, capture->regions)
+        if (region->summary.metrics[0].figures.count && ++count <= LISTED_REGIONS)
+            text = fmt("%s%s\"%s\"", text, count > 1 ? ", " : "", fmt_within(region->name, 40));
+    if (count > LISTED_REGIONS)
+        return fmt("%s and %u more", text, count - LISTED_REGIONS);
+    return count ? text : "none";
+}
+
+static const char *fmt_subject(const struct finding *finding)
+{
+    return finding->statistic == STATISTIC_P99 ? "p99 (known within 1%)"
+                                               : statistic_words[finding->statistic];
+}
+
+static const char *fmt_growth(const struct check *check, const struct finding *finding)
+{
+    if (!finding->metric)
+        return "not in the baseline, so its growth is not checked";
+    double growth = finding_growth(finding);
+    const char *value = fmt_side(finding, finding->value, true);
+    if (finding->value == finding->reference)
+        return fmt("%s is unchanged at %s", fmt_subject(finding), value);
+    return fmt("%s %s %s, from %s to %s; the limit is %s", fmt_subject(finding),
+               growth > 0 ? "grew" : "fell",
+               fmt_percent(fabs(growth), (double)check->rules->max_growth / 1000000),
+               fmt_side(finding, finding->reference, false), value, fmt_allowance(check->rules));
+}
+
+static const char *fmt_budget(const struct finding *finding)
+{
+    const char *value = fmt_side(finding, finding->value, true);
+    const char *limit = fmt_side(finding, finding->reference, true);
+    if (finding->over_budget)
+        return fmt("%s over the budget that the run had%s; the worst case is %s",
+                   fmt_plural(finding->over_budget, "iteration"),
+                   finding->value > finding->reference ? fmt(" (%s)", limit) : " at the time",
+                   value);
+    if (finding->outcome == OUTCOME_PASSED)
+        return finding->value > finding->reference
+                   ? fmt("each iteration kept the budget of its time; the worst case is %s", value)
+                   : fmt("%s is %s, within the budget of %s", fmt_subject(finding), value, limit);
+    return fmt("%s is %s, %s over the budget of %s", fmt_subject(finding), value,
+               fmt_percent(finding_growth(finding), 0), limit);
+}
+
+const char *fmt_finding(const struct check *check, const struct finding *finding)
+{
+    switch (finding->test) {
+    case TEST_COMPLETE:
+        return "the capture is incomplete, so the worst iteration may be missing; "
+               "--allow-incomplete checks what is there";
+    case TEST_PRESENT:
+        return fmt("no iteration of it was measured; the regions that ran: %s",
+                   fmt_regions(check->capture));
+    case TEST_GROWTH:
+        return fmt_growth(check, finding);
+    default:
+        return fmt_budget(finding);
+    }
+}
+
+struct finding_cells fmt_cells(const struct finding *finding)
+{
+    static const char *const outcomes[] = {"FAILED", "passed", "skipped"};
+    struct finding_cells cells = {outcomes[finding->outcome], fmt_test(finding), "", "", "", ""};
+    if (!finding->metric)
+        return cells;
+    cells.value = fmt_side(finding, finding->value, false);
+    cells.metric = fmt_unit(finding);
+    if (finding->test == TEST_PROGRAM_BUDGET && finding->reference >= PP_NO_BUDGET)
+        return cells;
+    double growth = finding_growth(finding);
+    cells.reference = fmt_side(finding, finding->reference, false);
+    cells.change =
+        growth == 0 ? "0%" : fmt("%s%s", growth > 0 ? "+" : "-", fmt_percent(fabs(growth), 0));
+    return cells;
+}
+
+static const char *fmt_reference(const struct finding *finding)
+{
+    if (finding->test != TEST_GROWTH)
+        return "the excess over a typical iteration";
+    if (!finding->peak)
+        return "the mean's growth";
+    if (!finding->against)
+        return "the excess over the baseline's mean";
+    if (finding->against->values[0] == to_count(finding->reference))
+        return "the growth";
+    return fmt("the excess over the baseline's iteration %" G_GUINT64_FORMAT,
+               finding->against->iteration);
+}
+
+static void print_reason(FILE *out, const struct check *check, const struct finding *finding)
+{
+    const struct capture *capture = check->capture;
+    const struct explanation *explanation = finding->explanation;
+    const struct peak *peak = finding->peak;
+    if (explanation && explanation->change != CHANGE_NONE) {
+        print_paragraph(out, "  path   ",
+                        fmt("%.0f%% of %s%s is in %s", 100 * explanation->share,
+                            fmt_reference(finding), explanation->sampled ? ", as sampled," : "",
+                            fmt_path(explanation)));
+        print_paragraph(out, "         ", fmt_change(explanation, capture->metrics[0]));
+    }
+    if (explanation && explanation->first_call)
+        print_paragraph(
+            out, "         ",
+            "This is first-call cost. PEAKPROF_WARMUP=1 sets the first iteration apart.");
+    if (peak)
+        print_paragraph(out, "  at     ",
+                        fmt("iteration %" G_GUINT64_FORMAT " on %s%s%s", peak->iteration,
+                            fmt_thread(capture, peak), peak->tags.size ? ", " : "",
+                            fmt_tags(peak->tags)));
+    if (peak && peak->stack->count)
+        print_paragraph(out, "  in     ", fmt_frame(&peak->stack->frames[0]));
+    if (peak && peak->cause != CAUSE_NONE)
+        print_paragraph(out, "  cause  ", fmt_cause(capture, peak));
+}
+
+static void print_heading(FILE *out, const struct check *check, const struct finding *finding)
+{
+    const char *text = fmt_finding(check, finding);
+    print_paragraph(out, "",
+                    finding->region ? fmt("%s: %s", fmt_within(finding->region, 200), text) : text);
+}
+
+static void print_failure(FILE *out, const struct check *check, const struct finding *finding)
+{
+    print_heading(out, check, finding);
+    print_reason(out, check, finding);
+    if (!finding->explanation)
+        return;
+    fputc('\n', out);
+    bool growth = finding->test == TEST_GROWTH;
+    draw_contrast(out, finding->explanation, check->capture->metrics[0],
+                  !finding->peak ? "mean"
+                  : growth       ? "now"
+                                 : "peak",
+                  growth ? "baseline" : "typical");
+}
+
+static void print_footer(FILE *out, const struct check *check)
+{
+    const struct capture *baseline = check->rules->baseline;
+    const char *text = fmt("%s: %s, %s backend", fmt_text(check->capture->path),
+                           fmt_metric(check->capture), fmt_text(check->capture->backend));
+    if (baseline)
+        text = fmt("%s; baseline %s, growth limit %s", text, fmt_text(baseline->path),
+                   fmt_allowance(check->rules));
+    print_paragraph(out, "", text);
+    print_warnings(out, check->warnings);
+}
+
+/* The footer, if `finding` is NULL. */
+static const char *fmt_lines(const struct check *check, const struct finding *finding)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *memory = open_memstream(&text, &size);
+    if (!memory)
+        g_error("out of memory");
+    if (finding)
+        print_failure(memory, check, finding);
+    else
+        print_footer(memory, check);
+    fclose(memory);
+    const char *lines = fmt("%s", text);
+    free(text);
+    return lines;
+}
+
+const char *fmt_failure_lines(const struct check *check, const struct finding *finding)
+{
+    return fmt_lines(check, finding);
+}
+
+const char *fmt_footer_lines(const struct check *check)
+{
+    return fmt_lines(check, NULL);
+}
+
+void check_text(FILE *out, const struct check *check)
+{
+    fprintf(out, "%s\n\n", fmt_result(check));
+    struct table *table = table_new("lLlrrLr");
+    table_row(table, "result", "region", "check", "measured", "against", "unit", "change");
+    guint drawn = 0;
+    FOR_EACH (const struct finding, finding, check->findings) {
+        struct finding_cells cells = fmt_cells(finding);
+        table_row(table, cells.outcome, finding->region ? fmt_text(finding->region) : "",
+                  cells.test, cells.value, cells.reference, cells.metric, cells.change);
+        if (finding->outcome != OUTCOME_FAILED)
+            continue;
+        if (!finding->explanation || drawn++ < DRAWN_FAILURES) {
+            print_failure(out, check, finding);
+        } else {
+            print_heading(out, check, finding);
+            print_reason(out, check, finding);
+        }
+        fputc('\n', out);
+    }
+    table_print(table, out, 0);
+    fputc('\n', out);
+    print_footer(out, check);
+}

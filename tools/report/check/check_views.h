@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* The views of `check`. */
+#ifndef REPORT_CHECK_VIEWS_H
+#define REPORT_CHECK_VIEWS_H
+
+#include <stdio.h>
+
+#include "tools/report/analysis/check.h"
+
+/* check_text.c. As in fmt.h. */
+/* "FAILED: 1 of 3 checks" */
+const char *fmt_result(const struct check *check);
+/* "worst case growth" */
+const char *fmt_test(const struct finding *finding);
+/* "worst case grew 3.0%, from ... to ...; the limit is 2%" */
+const char *fmt_finding(const struct check *check, const struct finding *finding);
+/* A finding as a row of a table. Cells that do not apply are empty. */
+struct finding_cells {
+    const char *outcome;
+    const char *test;
+    const char *value;
+    const char *reference;
+    const char *metric; /* empty for time, whose figures carry their unit */
+    const char *change;
+};
+struct finding_cells fmt_cells(const struct finding *finding);
+/* Whole lines, as on a terminal: where and why it failed; the sources and warnings. */
+const char *fmt_failure_lines(const struct check *check, const struct finding *finding);
+const char *fmt_footer_lines(const struct check *check);
+
+void check_text(FILE *out, const struct check *check);
+void check_json(FILE *out, const struct check *check);
+void check_markdown(FILE *out, const struct check *check);
+void check_junit(FILE *out, const struct check *check);
+
+#endif

@@ -1,0 +1,6 @@
+report_sources += files(
+  'check_json.c',
+  'check_junit.c',
+  'check_markdown.c',
+  'check_text.c',
+)

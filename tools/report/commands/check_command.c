@@ -1,0 +1,214 @@
+/* SPDX-License-Identifier: MIT */
+/* From the command line to the rules. */
+#include <string.h>
+
+#include "command.h"
+#include "settings/quantity.h"
+#include "tools/report/check/check_views.h"
+#include "tools/report/model/merge.h"
+#include "tools/report/util/intern.h"
+#include "tools/report/view/wording.h"
+
+struct options {
+    char *format;
+    char *baseline;
+    char *max_growth;
+    char **statistics;
+    char **budgets;
+    char **regions;
+    gboolean allow_incomplete;
+};
+
+static const char *intern_span(struct pp_span span)
+{
+    return intern_field(span.start, span.length);
+}
+
+static bool read_statistics(struct rules *rules, char **lists)
+{
+    rules->on[STATISTIC_MAX] = !lists;
+    for (; lists && *lists; lists++) {
+        struct pp_span rest = pp_span_of(*lists);
+        do {
+            int statistic =
+                command_choose("--on", intern_span(pp_split(&rest, ",")), statistic_names);
+            if (statistic < 0)
+                return false;
+            rules->on[statistic] = true;
+        } while (rest.length);
+    }
+    return true;
+}
+
+/* A limit may go without its region where only one could be meant. */
+static const char *with_region(const struct capture *capture, const struct rules *rules,
+                               const char *budget)
+{
+    if (strchr(budget, '=') || !g_ascii_isdigit(budget[0]))
+        return budget;
+    if (rules->regions->len == 1)
+        return intern_format("%s=%s", (const char *)rules->regions->pdata[0], budget);
+    if (capture->regions->len == 1)
+        return intern_format("%s=%s", ((const struct region *)capture->regions->pdata[0])->name,
+                             budget);
+    command_fail("--budget %s: it is ambiguous which region this is for, since %s has %u; write "
+                 "REGION=%s",
+                 budget, capture->path, capture->regions->len, budget);
+    return NULL;
+}
+
+static bool refuse_metric(const struct capture *capture, const char *budget, const char *metric)
+{
+    g_autoptr(GString) measured = g_string_new(NULL);
+    for (uint32_t i = 0; i < capture->metric_count; i++)
+        g_string_append_printf(measured, "%s%s", i ? ", " : "", capture->metrics[i]);
+    return !command_fail(
+        "--budget %s: %s was not measured; %s has %s (%s backend)%s", budget,
+        g_str_equal(metric, "ns") ? "time" : intern_format("\"%s\"", metric), capture->path,
+        measured->str, capture->backend,
+        capture_metric(capture, "ns") < 0 ? "" : ", and time is written in ns, us, ms or s");
+}
+
+static bool read_budget(struct rules *rules, const struct capture *capture, const char *typed)
+{
+    const char *text = with_region(capture, rules, typed);
+    if (!text)
+        return false;
+    struct pp_budget parsed;
+    const char *problem = pp_parse_budget(pp_span_of(text), &parsed);
+    if (problem)
+        return !command_fail("--budget %s: %s", typed, problem);
+    if (!parsed.metric.length && capture_metric(capture, "ns") == 0)
+        return !command_fail("--budget %s: it is ambiguous without a unit, since %s measures time; "
+                             "add ns, us or ms",
+                             typed, capture->path);
+    int metric = parsed.metric.length ? capture_metric(capture, intern_span(parsed.metric)) : 0;
+    if (metric < 0)
+        return refuse_metric(capture, typed, intern_span(parsed.metric));
+    if (metric > 0 && rules->on[STATISTIC_P99])
+        return !command_fail("--budget %s: p99 is known only for the primary metric, %s", typed,
+                             capture->metrics[0]);
+    struct budget budget = {intern_span(parsed.region), (uint32_t)metric, parsed.limit};
+    g_array_append_val(rules->budgets, budget);
+    return true;
+}
+
+/* Each option may be a list, as in PEAKPROF_BUDGET. */
+static bool read_budgets(struct rules *rules, const struct capture *capture, char **lists)
+{
+    for (; lists && *lists; lists++) {
+        struct pp_span rest = pp_trim(pp_span_of(*lists));
+        do {
+            if (!read_budget(rules, capture, intern_span(pp_next_budget(&rest))))
+                return false;
+        } while (rest.length);
+    }
+    return true;
+}
+
+static bool read_rules(struct rules *rules, const struct options *options,
+                       const struct capture *capture)
+{
+    const char *problem =
+        options->max_growth ? pp_parse_percent(pp_span_of(options->max_growth), &rules->max_growth)
+                            : NULL;
+    if (problem)
+        return !command_fail("--max-growth %s: %s", options->max_growth, problem);
+    g_autoptr(GError) error = NULL;
+    if (rules->baseline && !captures_are_comparable(rules->baseline, capture, &error))
+        return !command_fail("cannot check against the baseline: %s", error->message);
+    for (char **name = options->regions; name && *name; name++)
+        g_ptr_array_add(rules->regions, (void *)intern(*name));
+    return read_statistics(rules, options->statistics) &&
+           read_budgets(rules, capture, options->budgets);
+}
+
+static int report(const struct capture *capture, const struct rules *rules, int format)
+{
+    static void (*const views[])(FILE *, const struct check *) = {check_text, check_json,
+                                                                  check_markdown, check_junit};
+    struct check *check = check_new(capture, rules);
+    int status = check->outcomes[OUTCOME_FAILED] ? EXIT_CHECK_FAILED : 0;
+    if (status || check->outcomes[OUTCOME_PASSED])
+        views[format](stdout, check);
+    else if (rules->baseline)
+        status = command_fail("nothing to check: no region ran in both %s and the baseline %s",
+                              capture->path, rules->baseline->path);
+    else
+        status = command_fail("nothing to check: %s has no budget on what it measured; give "
+                              "--budget REGION=LIMIT or --baseline FILE",
+                              capture->path);
+    check_free(check);
+    return status;
+}
+
+/* The file is never guessed: the newest one could be the baseline itself. */
+static bool has_one_operand(int argc, char **argv)
+{
+    for (int i = 1; argc > 2 && i < argc; i++)
+        if (!g_file_test(argv[i], G_FILE_TEST_EXISTS))
+            return !command_fail(
+                "\"%s\" is no file; if it is the rest of a value, quote the whole, "
+                "as in --budget 'step=250 us' or --max-growth '2 %%'",
+                argv[i]);
+    if (argc > 2)
+        return !command_fail("check takes one capture; --baseline names the one to compare with, "
+                             "and `peakprof-report merge` makes one of many");
+    return argc == 2 ||
+           !command_fail("name the capture to check; see `peakprof-report check --help`");
+}
+
+static int run(const struct options *options, int argc, char **argv)
+{
+    static const char *const formats[] = {"text", "json", "markdown", "junit", NULL};
+    int format = command_choose("--format", options->format, formats);
+    if (format < 0 || !has_one_operand(argc, argv))
+        return EXIT_BAD_INPUT;
+    if (options->max_growth && !options->baseline)
+        return command_fail("--max-growth needs --baseline FILE");
+    g_autoptr(Capture) capture = command_read(argv[1]);
+    g_autoptr(Capture) baseline =
+        capture && options->baseline ? command_read(options->baseline) : NULL;
+    if (!capture || (options->baseline && !baseline))
+        return EXIT_BAD_INPUT;
+    g_autoptr(GArray) budgets = g_array_new(false, false, sizeof(struct budget));
+    g_autoptr(GPtrArray) regions = g_ptr_array_new();
+    struct rules rules = {.baseline = baseline,
+                          .budgets = budgets,
+                          .regions = regions,
+                          .allow_incomplete = options->allow_incomplete};
+    return read_rules(&rules, options, capture) ? report(capture, &rules, format) : EXIT_BAD_INPUT;
+}
+
+int check_command(int argc, char **argv)
+{
+    struct options options = {0};
+    const GOptionEntry entries[] = {
+        {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &options.baseline,
+         "Fail where a region grew against this capture", "FILE"},
+        {"max-growth", 0, 0, G_OPTION_ARG_FILENAME, &options.max_growth,
+         "The growth to allow, as in 2% (default 0%)", "PERCENT"},
+        {"budget", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.budgets,
+         "As in step=250us or step=40,000instructions; repeats", "REGION=LIMIT"},
+        {"on", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.statistics,
+         "What to judge: any of max (the default), p99, mean", "LIST"},
+        {"region", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.regions, "Only this region; repeats",
+         "NAME"},
+        {"allow-incomplete", 0, 0, G_OPTION_ARG_NONE, &options.allow_incomplete,
+         "Accept a process that died or still runs", NULL},
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &options.format,
+         "text (the default), json, markdown or junit", "F"},
+        G_OPTION_ENTRY_NULL};
+    bool parsed = command_parse(&argc, &argv, "FILE",
+                                "Exits 1 if a region's worst case is over a budget, or grew "
+                                "against a baseline.\nBudgets that the run itself had count too.",
+                                entries);
+    int status = parsed ? run(&options, argc, argv) : EXIT_BAD_INPUT;
+    g_free(options.format);
+    g_free(options.baseline);
+    g_free(options.max_growth);
+    g_strfreev(options.statistics);
+    g_strfreev(options.budgets);
+    g_strfreev(options.regions);
+    return status;
+}

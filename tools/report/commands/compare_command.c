@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+#include "command.h"
+#include "tools/report/compare/compare_views.h"
+
+int compare_command(int argc, char **argv)
+{
+    static const char *const formats[] = {"text", "json", NULL};
+    g_autofree char *format_name = NULL;
+    g_autofree char *name = NULL;
+    const GOptionEntry entries[] = {
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "text (the default) or json", "F"},
+        {"region", 0, 0, G_OPTION_ARG_FILENAME, &name, "Only this region, in full", "NAME"},
+        G_OPTION_ENTRY_NULL};
+    if (!command_parse(&argc, &argv, "DETERMINISTIC REAL",
+                       "Sets a capture made under Valgrind beside a native one, and says of each "
+                       "real peak\nwhether the code or the machine caused it.",
+                       entries))
+        return EXIT_BAD_INPUT;
+    int format = command_choose("--format", format_name, formats);
+    if (format < 0)
+        return EXIT_BAD_INPUT;
+    if (argc != 3)
+        return command_fail("compare takes two captures, one made under Valgrind and one natively; "
+                            "`peakprof-run --compare -- PROGRAM` makes both");
+    g_autoptr(Capture) first = command_read(argv[1]);
+    g_autoptr(Capture) second = first ? command_read(argv[2]) : NULL;
+    if (!second)
+        return EXIT_BAD_INPUT;
+    const struct region *only = name ? command_region(first, name) : NULL;
+    if (name && !(only && command_region(second, name)))
+        return EXIT_BAD_INPUT;
+    g_autoptr(GError) error = NULL;
+    struct comparison *comparison = comparison_new(first, second, &error);
+    if (!comparison)
+        return command_fail("%s", error->message);
+    int status = 0;
+    if (comparison->regions->len)
+        (format ? compare_json : compare_text)(stdout, comparison, only ? only->name : NULL);
+    else
+        status = command_fail("no region ran in both %s and %s", first->path, second->path);
+    comparison_free(comparison);
+    return status;
+}

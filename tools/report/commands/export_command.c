@@ -1,0 +1,201 @@
+/* SPDX-License-Identifier: MIT */
+/* Chooses what to export, and where to. */
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "command.h"
+#include "tools/report/analysis/ranking.h"
+#include "tools/report/export/export.h"
+#include "tools/report/html/html.h"
+#include "tools/report/view/wording.h"
+
+enum format { HTML, PPROF, CALLGRIND, FOLDED, TRACE, CSV, FORMAT_COUNT };
+enum { NOT_GIVEN = G_MININT };
+
+static const char *const format_names[FORMAT_COUNT + 1] = {
+    [HTML] = "html",     [PPROF] = "pprof", [CALLGRIND] = "callgrind",
+    [FOLDED] = "folded", [TRACE] = "trace", [CSV] = "csv"};
+static void (*const writers[FORMAT_COUNT])(FILE *, const struct selection *) = {
+    [HTML] = export_html,     [PPROF] = export_pprof, [CALLGRIND] = export_callgrind,
+    [FOLDED] = export_folded, [TRACE] = export_trace, [CSV] = export_csv};
+
+struct request {
+    enum format format;
+    const char *output;
+    const char *region;
+    int peak;
+    int kept;
+};
+
+/* Among the regions that have an iteration of that rank. */
+static bool select_iterations(struct selection *selection, const GPtrArray *regions,
+                              const struct request *request)
+{
+    bool kept = request->kept != NOT_GIVEN;
+    guint rank = (guint)(kept ? request->kept : request->peak);
+    guint most = 0;
+    FOR_EACH (const struct region, region, regions) {
+        const GPtrArray *peaks = kept ? region->kept : region->peaks;
+        most = MAX(most, peaks->len);
+        if (rank <= peaks->len)
+            g_ptr_array_add(
+                selection->parts,
+                g_memdup2(&(struct part){region, peaks->pdata[rank - 1]}, sizeof(struct part)));
+    }
+    const char *noun = kept ? "kept iteration" : "peak";
+    if (rank > most)
+        return !command_fail("there is no %s %u, only %s; %s keeps more", noun, rank,
+                             fmt_plural(most, noun), kept ? "PEAKPROF_KEEP" : "PEAKPROF_PEAKS");
+    if (selection->parts->len < regions->len)
+        export_remark(fmt("left out, with no %s %u: %s", noun, rank,
+                          fmt_plural(regions->len - selection->parts->len, "region")));
+    return true;
+}
+
+static bool select_parts(struct selection *selection, const struct request *request)
+{
+    g_autoptr(GPtrArray) regions =
+        request->region ? g_ptr_array_new() : ranked_regions(selection->capture);
+    if (request->region) {
+        const struct region *region = command_region(selection->capture, request->region);
+        if (!region)
+            return false;
+        g_ptr_array_add(regions, (void *)region);
+    }
+    if (request->peak != NOT_GIVEN || request->kept != NOT_GIVEN)
+        return select_iterations(selection, regions, request);
+    FOR_EACH (const struct region, region, regions)
+        g_ptr_array_add(selection->parts,
+                        g_memdup2(&(struct part){region, NULL}, sizeof(struct part)));
+    return true;
+}
+
+/* Says what the format could have shown and the capture lacks. False if that is everything. */
+static bool check_contents(const struct selection *selection, enum format format)
+{
+    uint64_t iterations = 0;
+    uint64_t logged = 0;
+    guint treeless = 0;
+    FOR_EACH (const struct part, part, selection->parts) {
+        const struct region *region = part->region;
+        uint64_t count = region->summary.metrics[0].figures.count;
+        treeless += part->peak ? !part->peak->tree : count && !region->tree;
+        if (part->peak)
+            continue;
+        iterations += count;
+        FOR_EACH (const struct thread, thread, region->threads)
+            logged += thread->log->len;
+    }
+    if (format == CSV && iterations && !logged)
+        return !command_fail("%s has no log of its iterations; run with PEAKPROF_LOG=N to keep the "
+                             "last N",
+                             selection->capture->path);
+    if (format == HTML)
+        return true;
+    FOR_EACH (const char, warning, selection->capture->warnings)
+        export_remark(fmt_text(warning));
+    if ((format == CSV || format == TRACE) && logged < iterations)
+        export_remark(fmt("the log holds %s of %s; PEAKPROF_LOG=N keeps the last N",
+                          fmt_count(logged), fmt_plural(iterations, "iteration")));
+    if (format != CSV && format != TRACE && treeless)
+        export_remark(fmt("%s with no call tree; PEAKPROF_BACKEND=valgrind or PEAKPROF_SAMPLE_HZ "
+                          "records trees",
+                          fmt_plural(treeless, "region")));
+    return true;
+}
+
+static int save(const struct selection *selection, const struct request *request)
+{
+    if (strcmp(request->output, "-") == 0) {
+        if (request->format == PPROF && isatty(STDOUT_FILENO))
+            return command_fail("pprof's format is binary, and not for a terminal; use -o FILE");
+        writers[request->format](stdout, selection);
+        return 0;
+    }
+    FILE *out = fopen(request->output, "we");
+    if (!out)
+        return command_fail("cannot write %s: %s", request->output, g_strerror(errno));
+    writers[request->format](out, selection);
+    bool failed = ferror(out);
+    if (fclose(out) != 0 || failed)
+        return command_fail("cannot write all of %s: %s", request->output, g_strerror(errno));
+    return 0;
+}
+
+static bool is_same_file(const char *path, const struct capture *capture)
+{
+    struct stat a;
+    struct stat b;
+    return capture && stat(path, &a) == 0 && stat(capture->path, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+/* `other` may be NULL. */
+static int export(const struct capture *capture, const struct capture *other,
+                  const struct request *request)
+{
+    if (is_same_file(request->output, capture) || is_same_file(request->output, other))
+        return command_fail("-o %s would overwrite the capture itself", request->output);
+    g_autoptr(GError) error = NULL;
+    struct comparison *comparison = other ? comparison_new(capture, other, &error) : NULL;
+    if (error)
+        return command_fail("%s", error->message);
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
+    struct selection selection = {capture, parts, comparison};
+    bool ready = select_parts(&selection, request) && check_contents(&selection, request->format);
+    int status = ready ? save(&selection, request) : EXIT_BAD_INPUT;
+    g_clear_pointer(&comparison, comparison_free);
+    return status;
+}
+
+static bool check_request(const struct request *request, int files)
+{
+    if (request->peak != NOT_GIVEN && request->kept != NOT_GIVEN)
+        return !command_fail("give --peak or --kept, not both");
+    if ((request->peak != NOT_GIVEN && request->peak < 1) ||
+        (request->kept != NOT_GIVEN && request->kept < 1))
+        return !command_fail("--peak and --kept count from 1, the costliest");
+    if (files > (request->format == HTML ? 2 : 1))
+        return !command_fail("export takes one capture, or for html a deterministic and a real "
+                             "one; `peakprof-report merge` makes one of many");
+    return true;
+}
+
+int export_command(int argc, char **argv)
+{
+    g_autofree char *format_name = NULL;
+    g_autofree char *output = NULL;
+    g_autofree char *region = NULL;
+    int peak = NOT_GIVEN;
+    int kept = NOT_GIVEN;
+    const GOptionEntry entries[] = {
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name,
+         "html, pprof, callgrind, folded, trace or csv", "F"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "The file to write; - is stdout", "OUT"},
+        {"region", 0, 0, G_OPTION_ARG_FILENAME, &region, "Only this region", "NAME"},
+        {"peak", 0, 0, G_OPTION_ARG_INT, &peak, "Only the Nth costliest iteration", "N"},
+        {"kept", 0, 0, G_OPTION_ARG_INT, &kept,
+         "Only the Nth costliest kept iteration or callgrind dump", "N"},
+        G_OPTION_ENTRY_NULL};
+    if (!command_parse(&argc, &argv, "--format=F -o OUT [FILE [OTHER]]",
+                       "Writes a capture as a web page, or for another program. With OTHER, the "
+                       "page also sets\nthe deterministic run against the real one.",
+                       entries))
+        return EXIT_BAD_INPUT;
+    if (!format_name || !output)
+        return command_fail("usage: peakprof-report export "
+                            "--format=html|pprof|callgrind|folded|trace|csv -o OUT [FILE]");
+    int format = command_choose("--format", format_name, format_names);
+    if (format < 0)
+        return EXIT_BAD_INPUT;
+    struct request request = {(enum format)format, output, region, peak, kept};
+    if (!check_request(&request, argc - 1))
+        return EXIT_BAD_INPUT;
+    g_autoptr(Capture) capture = command_read(argc > 1 ? argv[1] : NULL);
+    g_autoptr(Capture) other = capture && argc > 2 ? command_read(argv[2]) : NULL;
+    if (!capture || (argc > 2 && !other))
+        return EXIT_BAD_INPUT;
+    return export(capture, other, &request);
+}

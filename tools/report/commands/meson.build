@@ -1,0 +1,10 @@
+report_sources += files(
+  'check_command.c',
+  'command.c',
+  'compare_command.c',
+  'export_command.c',
+  'merge_command.c',
+  'show_command.c',
+  'watch_command.c',
+  'watch_source.c',
+)

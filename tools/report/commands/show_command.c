@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: MIT */
+#include "tools/report/show/show.h"
+
+#include <string.h>
+
+#include "command.h"
+#include "settings/function_names.h"
+#include "tools/report/model/tree.h"
+
+/* What --function takes, or a glob over the whole name as it is shown. */
+static bool is_named(const char *function, const void *name)
+{
+    return strcmp(function, name) == 0 || pp_match_function(name, function, function).length ||
+           (g_utf8_validate(function, -1, NULL) && g_utf8_validate(name, -1, NULL) &&
+            g_pattern_match_simple(name, function));
+}
+
+static bool focus_tree(struct node **tree, const char *function)
+{
+    if (*tree && !tree_focus(*tree, is_named, function))
+        g_clear_pointer(tree, node_free);
+    return *tree != NULL;
+}
+
+static bool focus(struct capture *capture, const struct show_options *options)
+{
+    bool any_tree = false;
+    bool found = false;
+    FOR_EACH (struct region, region, capture->regions) {
+        if (options->region && options->region != region)
+            continue;
+        any_tree |= region->tree != NULL;
+        found |= focus_tree(&region->tree, options->focus);
+        FOR_EACH (struct peak, peak, region->peaks)
+            found |= focus_tree(&peak->tree, options->focus);
+        FOR_EACH (struct peak, peak, region->kept)
+            found |= focus_tree(&peak->tree, options->focus);
+    }
+    if (!found && any_tree)
+        command_fail("--focus: no call path passes through \"%s\"; it may have been inlined",
+                     options->focus);
+    else if (!found)
+        command_fail("--focus needs call trees: run with PEAKPROF_BACKEND=valgrind, or natively "
+                     "with PEAKPROF_SAMPLE_HZ");
+    return found;
+}
+
+int show_command(int argc, char **argv)
+{
+    static const char *const formats[] = {"text", "json", NULL};
+    g_autofree char *format_name = NULL;
+    g_autofree char *region = NULL;
+    g_autofree char *function = NULL;
+    int peak = 1;
+    const GOptionEntry entries[] = {
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "text (the default) or json", "F"},
+        {"region", 0, 0, G_OPTION_ARG_FILENAME, &region, "Only this region, in full", "NAME"},
+        {"focus", 0, 0, G_OPTION_ARG_FILENAME, &function,
+         "Only the call paths through this function", "FUNCTION"},
+        {"peak", 0, 0, G_OPTION_ARG_INT, &peak, "Explain the Nth costliest iteration (default 1)",
+         "N"},
+        G_OPTION_ENTRY_NULL};
+    if (!command_parse(&argc, &argv, "[FILE]",
+                       "Shows the worst iterations of a capture; by default, of the newest one in "
+                       "this folder.",
+                       entries))
+        return EXIT_BAD_INPUT;
+    int format = command_choose("--format", format_name, formats);
+    if (format < 0)
+        return EXIT_BAD_INPUT;
+    if (argc > 2)
+        return command_fail("show takes one capture; `peakprof-report merge` makes one of many");
+    if (peak < 1)
+        return command_fail("--peak counts from 1, the costliest");
+    g_autoptr(Capture) capture = command_read(argc > 1 ? argv[1] : NULL);
+    if (!capture)
+        return EXIT_BAD_INPUT;
+    struct show_options options = {.focus = function, .peak = (unsigned)peak};
+    if (region && !(options.region = command_region(capture, region)))
+        return EXIT_BAD_INPUT;
+    if (function && !focus(capture, &options))
+        return EXIT_BAD_INPUT;
+    (format ? show_json : show_text)(stdout, capture, &options);
+    return 0;
+}

@@ -1,0 +1,332 @@
+/* SPDX-License-Identifier: MIT */
+/* The comparison that people read: the verdict on the worst iteration, then what backs it. */
+#include <math.h>
+
+#include "compare_views.h"
+#include "tools/report/view/drawing.h"
+#include "tools/report/view/terminal.h"
+
+enum { DETAILED_REGIONS = 4, LIST_ROWS = 8, FULL_LIST_ROWS = 64, BAR_COLUMNS = 48 };
+
+struct view {
+    FILE *out;
+    const struct comparison *comparison;
+    const struct region_comparison *region;
+    bool in_full;
+};
+
+/* A real peak, with all that is said of it. */
+struct subject {
+    const struct real_peak *peak;
+    struct weighing weighing;
+    struct explanation *explanation; /* of the extra work, or NULL */
+};
+
+static const struct real_peak *peak_at(const struct region_comparison *region, guint index)
+{
+    return &g_array_index(region->real_peaks, struct real_peak, index);
+}
+
+static struct subject subject_at(const struct view *view, guint index)
+{
+    const struct real_peak *peak = peak_at(view->region, index);
+    struct subject subject = {peak, weigh_peak(view->comparison, view->region, peak), NULL};
+    if (peak->twin && subject.weighing.work_ratio > 1)
+        subject.explanation = explain_peak(view->region->deterministic, peak->twin);
+    if (subject.explanation && subject.explanation->change == CHANGE_NONE)
+        g_clear_pointer(&subject.explanation, explanation_free);
+    return subject;
+}
+
+static const char *fmt_ratio(double ratio)
+{
+    if (ratio <= 0)
+        return "";
+    return ratio < 2 ? fmt("%.2fx", ratio) : fmt("%sx", fmt_number(ratio));
+}
+
+static const char *fmt_real(const struct view *view, const struct subject *subject)
+{
+    int metric = subject->weighing.metric;
+    return fmt_amount(subject->peak->real->values[metric], view->comparison->real->metrics[metric]);
+}
+
+static const char *fmt_work(const struct view *view, const struct subject *subject)
+{
+    const struct real_peak *peak = subject->peak;
+    double ratio = subject->weighing.work_ratio;
+    const char *cost = fmt_amount(peak->deterministic, view->comparison->deterministic->metrics[0]);
+    if (ratio <= 1)
+        return fmt("%s the usual work (%s%s)",
+                   !peak->paired ? "at most"
+                   : ratio < 0.9 ? "less than"
+                                 : "only",
+                   peak->paired ? "" : "up to ", cost);
+    return fmt("%s%s the usual work (%s)", peak->paired ? "" : "at most ", fmt_ratio(ratio), cost);
+}
+
+static const char *fmt_verdict(const struct view *view, const struct subject *subject)
+{
+    const struct real_peak *peak = subject->peak;
+    const struct weighing *weighing = &subject->weighing;
+    const char *text = fmt("iteration %" G_GUINT64_FORMAT " on %s took %s", peak->real->iteration,
+                           fmt_thread(view->comparison->real, peak->real), fmt_real(view, subject));
+    if (weighing->real_ratio <= 0)
+        return fmt("%s; a single iteration has nothing to stand out from", text);
+    text = fmt("%s = %s the %s", text, fmt_ratio(weighing->real_ratio),
+               weighing->metric ? "mean" : "median");
+    if (peak->verdict == VERDICT_UNKNOWN && view->region->mixed)
+        return fmt("%s; it cannot be paired with an iteration under Valgrind", text);
+    if (peak->verdict == VERDICT_UNKNOWN)
+        return fmt("%s; the run under Valgrind has no record of it", text);
+    text = fmt("%s, with %s", text, fmt_work(view, subject));
+    if (peak->verdict == VERDICT_CODE || weighing->work_ratio <= 1)
+        return text;
+    return fmt("%s, which explains under %.0f%% of the delay", text,
+               floor(100 * weighing->share) + 1);
+}
+
+static const char *fmt_advice(const struct view *view, const struct subject *subject)
+{
+    const struct peak *real = subject->peak->real;
+    if (subject->peak->verdict == VERDICT_MACHINE) {
+        if (real->cause == CAUSE_WORK || real->cause == CAUSE_STALLED)
+            return "It stayed on the CPU and ran slowly. Look for cache misses and denormals, "
+                   "which the code can still fix. System calls, interrupts and a hypervisor look "
+                   "the same.";
+        if (real->cause == CAUSE_PAGE_FAULTS)
+            return "Touching and locking its memory beforehand avoids page faults.";
+    } else if (subject->explanation && subject->explanation->first_call) {
+        return "This is first-call cost. PEAKPROF_WARMUP=1 sets the first iteration apart.";
+    } else if (!subject->peak->twin && subject->weighing.real_ratio > 0 && !view->region->mixed) {
+        return fmt("To see what it ran, use `peakprof-run --compare`, or run under Valgrind with "
+                   "PEAKPROF_KEEP=%s:%" G_GUINT64_FORMAT ".",
+                   fmt_within(view->region->real->name, 200), real->iteration);
+    }
+    return NULL;
+}
+
+static void print_subject(const struct view *view, const struct subject *subject)
+{
+    FILE *out = view->out;
+    const struct real_peak *peak = subject->peak;
+    const struct explanation *explanation = subject->explanation;
+    print_paragraph(out, fmt("  %-9s", fmt("%s:", verdict_name(peak->verdict))),
+                    fmt_verdict(view, subject));
+    if (peak->real->tags.size)
+        print_paragraph(out, "  tags     ", fmt_tags(peak->real->tags));
+    if (explanation && (peak->verdict == VERDICT_CODE || subject->weighing.work_ratio >= 2)) {
+        print_paragraph(out, "  path     ",
+                        fmt("%.0f%% of the extra work is in %s", 100 * explanation->share,
+                            fmt_path(explanation)));
+        print_paragraph(out, "           ",
+                        fmt_change(explanation, view->comparison->deterministic->metrics[0]));
+    }
+    /* "work" would contradict the verdict, and means only "on the CPU". */
+    const char *cause = fmt_cause(view->comparison->real, peak->real);
+    if (peak->real->cause == CAUSE_WORK && g_str_has_prefix(cause, "work: "))
+        cause += sizeof("work: ") - 1;
+    if (cause[0] && (peak->verdict != VERDICT_CODE || peak->real->cause != CAUSE_WORK))
+        print_paragraph(out, peak->verdict == VERDICT_CODE ? "  also     " : "  cause    ", cause);
+    const char *advice = fmt_advice(view, subject);
+    if (advice)
+        print_paragraph(out, "           ", advice);
+}
+
+static void print_agreement(const struct view *view)
+{
+    const struct region_comparison *region = view->region;
+    const struct capture *deterministic = view->comparison->deterministic;
+    const struct pp_figures *work = &region->deterministic->summary.metrics[0].figures;
+    uint64_t usual_work = summary_percentile(&region->deterministic->summary, 500);
+    const char *text = NULL;
+    if (pp_figures_min(work) == work->max && work->count > 1) {
+        text = "every iteration does the same work";
+    } else if (work->count > 1 && pp_bucket(work->max) == pp_bucket(usual_work)) {
+        text = "no iteration does notably more than the usual work";
+    } else if (region->same_peak) {
+        text = "the slowest iteration also does the most work";
+    } else if (region->deterministic->peaks->len) {
+        const struct peak *worst = region->deterministic->peaks->pdata[0];
+        text = fmt("the most work is in another: iteration %" G_GUINT64_FORMAT " on %s, with %s",
+                   worst->iteration, fmt_thread(deterministic, worst),
+                   fmt_amount(worst->values[0], deterministic->metrics[0]));
+    }
+    if (text)
+        print_paragraph(view->out, "  ", text);
+
+    text = !region->from_logs ? region->mixed ? "no correlation without paired iterations"
+                                              : "no correlation without PEAKPROF_LOG=N in both runs"
+           : isnan(region->correlation)
+               ? "no correlation, since one side never varies in the log"
+               : fmt("correlation %.2f over the logged iterations", region->correlation);
+    double ns = real_per_instruction(view->comparison, region, "ns");
+    double cycles = real_per_instruction(view->comparison, region, "cycles");
+    if (!isnan(ns))
+        text = fmt("%s; on average %s ns%s for each instruction", text, fmt_number(ns),
+                   isnan(cycles) ? "" : fmt(" and %s cycles", fmt_number(cycles)));
+    print_paragraph(view->out, "  ", text);
+}
+
+static void add_distribution(struct table *table, const char *run, const char *metric,
+                             const struct summary *summary)
+{
+    const struct pp_figures *costs = &summary->metrics[0].figures;
+    table_row(table, run, fmt_value(pp_figures_min(costs), metric),
+              fmt_value(summary_percentile(summary, 500), metric),
+              fmt_value(round_to_count(pp_figures_mean(costs)), metric),
+              fmt_value(summary_percentile(summary, 990), metric), fmt_value(costs->max, metric));
+}
+
+static const char *fmt_real_metric(const struct comparison *comparison)
+{
+    return capture_metric(comparison->real, "ns") == 0
+               ? "time"
+               : fmt_within(comparison->real->metrics[0], 20);
+}
+
+static void print_distributions(const struct view *view)
+{
+    const struct comparison *comparison = view->comparison;
+    const char *metrics[] = {comparison->real->metrics[0], comparison->deterministic->metrics[0]};
+    const char *names[] = {fmt_real_metric(comparison), fmt_within(metrics[1], 20)};
+    const struct summary *summaries[] = {&view->region->real->summary,
+                                         &view->region->deterministic->summary};
+    struct table *table = table_new("Lrrrrr");
+    table_row(table, "", "min", "median", "mean", "p99", "max");
+    for (size_t i = 0; i < PP_COUNT(names); i++)
+        add_distribution(table, names[i], metrics[i], summaries[i]);
+    fputc('\n', view->out);
+    table_print(table, view->out, 2);
+    int width = (int)MAX(text_columns(names[0]), text_columns(names[1]));
+    for (size_t i = 0; i < PP_COUNT(names); i++)
+        fprintf(view->out, "  %-*s  |%s|%s\n", width, names[i], fmt_bars(summaries[i], BAR_COLUMNS),
+                i ? "" : "  (min to max, log-log)");
+}
+
+static const char *fmt_reason(const struct subject *subject)
+{
+    const struct real_peak *peak = subject->peak;
+    if (peak->verdict == VERDICT_CODE)
+        return subject->explanation ? fmt_text(subject->explanation->changed->function) : "";
+    return peak->real->cause == CAUSE_WORK ? "on the CPU" : cause_name(peak->real->cause);
+}
+
+static void add_peak(const struct view *view, struct table *table, const struct subject *subject)
+{
+    const struct real_peak *peak = subject->peak;
+    const struct peak *real = peak->real;
+    const char *thread = fmt_text(real->thread_name);
+    if (real->origin.rank >= 0)
+        thread = fmt("rank %" G_GINT64_FORMAT " %s", real->origin.rank, thread);
+    const char *bound = peak->paired ? "" : "≤";
+    bool weighed = subject->weighing.real_ratio > 0 && peak->verdict != VERDICT_UNKNOWN;
+    table_row(
+        table, fmt("%" G_GUINT64_FORMAT, real->iteration),
+        view->region->real->threads->len > 1 ? thread : "",
+        subject->weighing.metric ? fmt_real(view, subject)
+                                 : fmt_value(real->values[0], view->comparison->real->metrics[0]),
+        fmt_ratio(subject->weighing.real_ratio), fmt("%s%s", bound, fmt_count(peak->deterministic)),
+        weighed ? fmt("%s%s", bound, fmt_ratio(subject->weighing.work_ratio)) : "",
+        verdict_name(peak->verdict), fmt_reason(subject));
+}
+
+/* Each other kind of peak is told in full once. */
+static void print_peaks(const struct view *view)
+{
+    guint count = view->region->real_peaks->len;
+    guint listed = MIN(count, view->in_full ? FULL_LIST_ROWS : LIST_ROWS);
+    g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
+    struct table *table = table_new("rLrrrrlL");
+    table_row(table, "iteration", "thread", fmt_real_metric(view->comparison), "of usual",
+              fmt_within(view->comparison->deterministic->metrics[0], 20), "of usual", "verdict",
+              "reason");
+    for (guint i = 0; i < count; i++) {
+        const struct peak *real = peak_at(view->region, i)->real;
+        int ns = capture_metric(view->comparison->real, "ns");
+        bool longest =
+            ns > 0 && real->values[ns] == view->region->real->summary.metrics[ns].figures.max;
+        if (i >= listed && !longest)
+            continue;
+        struct subject subject = subject_at(view, i);
+        const char *kind = fmt("%d %s", (int)subject.peak->verdict, fmt_reason(&subject));
+        add_peak(view, table, &subject);
+        if (g_hash_table_add(told, (void *)kind) || longest) {
+            if (i)
+                fputc('\n', view->out);
+            print_subject(view, &subject);
+        }
+        explanation_free(subject.explanation);
+    }
+    fputc('\n', view->out);
+    table_print(table, view->out, 2);
+    if (listed < count)
+        fprintf(view->out, "  of %s; %s\n", fmt_plural(count, "peak"),
+                view->in_full ? "--format=json has all" : "--region shows more");
+}
+
+static void print_region(const struct view *view)
+{
+    const struct region *real = view->region->real;
+    print_paragraph(view->out, "",
+                    fmt("%s   %s   %s against %s", fmt_within(real->name, 200),
+                        fmt_plural(real->summary.metrics[0].figures.count, "iteration"),
+                        fmt_metric(view->comparison->real),
+                        fmt_metric(view->comparison->deterministic)));
+    if (view->region->real_peaks->len)
+        print_peaks(view);
+    print_distributions(view);
+    fputc('\n', view->out);
+    print_agreement(view);
+    fputc('\n', view->out);
+}
+
+static int order_by_worst(const void *first, const void *second)
+{
+    const struct region *a = (*(struct region_comparison *const *)first)->real;
+    const struct region *b = (*(struct region_comparison *const *)second)->real;
+    return ORDER(b->summary.metrics[0].figures.max, a->summary.metrics[0].figures.max);
+}
+
+static void print_overview(struct view view, const GPtrArray *regions)
+{
+    struct table *table = table_new("LrrlL");
+    table_row(table, "region", "worst", "at", "verdict", "reason");
+    FOR_EACH (const struct region_comparison, region, regions) {
+        if (!region->real_peaks->len)
+            continue;
+        view.region = region;
+        struct subject subject = subject_at(&view, 0);
+        table_row(table, fmt_text(region->real->name), fmt_real(&view, &subject),
+                  fmt("%" G_GUINT64_FORMAT, subject.peak->real->iteration),
+                  verdict_name(subject.peak->verdict), fmt_reason(&subject));
+        explanation_free(subject.explanation);
+    }
+    table_print(table, view.out, 0);
+    fputc('\n', view.out);
+}
+
+void compare_text(FILE *out, const struct comparison *comparison, const char *only)
+{
+    struct view view = {out, comparison, NULL, only != NULL};
+    g_autoptr(GPtrArray) regions = g_ptr_array_new();
+    FOR_EACH (struct region_comparison, region, comparison->regions)
+        if (!only || only == region->real->name)
+            g_ptr_array_add(regions, region);
+    g_ptr_array_sort(regions, order_by_worst);
+    if (regions->len > 1)
+        print_overview(view, regions);
+    for (guint i = 0; i < MIN(regions->len, DETAILED_REGIONS); i++) {
+        view.region = regions->pdata[i];
+        print_region(&view);
+    }
+    if (regions->len > DETAILED_REGIONS)
+        fprintf(out, "--region NAME shows any region in full; %u are left out here.\n",
+                regions->len - DETAILED_REGIONS);
+    print_paragraph(out, "",
+                    fmt("%s (%s backend) against %s (%s backend)", fmt_text(comparison->real->path),
+                        fmt_text(comparison->real->backend),
+                        fmt_text(comparison->deterministic->path),
+                        fmt_text(comparison->deterministic->backend)));
+    print_warnings(out, comparison->warnings);
+}

@@ -1,0 +1,4 @@
+report_sources += files(
+  'compare_json.c',
+  'compare_text.c',
+)

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* Between a capture file and the model. */
+#ifndef REPORT_CAPTURE_FILE_H
+#define REPORT_CAPTURE_FILE_H
+
+#include "tools/report/model/model.h"
+
+/* `sysroot` may be NULL. Symbol tables are cached, so reading again is cheap. */
+struct capture *capture_read(const char *path, const char *sysroot, GError **error);
+struct capture *capture_parse(const void *bytes, size_t size, const char *sysroot, GError **error);
+
+/* Packed, and with the names of its code. */
+GBytes *capture_pack(const struct capture *capture);
+
+#endif

@@ -1,0 +1,324 @@
+/* SPDX-License-Identifier: MIT */
+/* Opens a capture, reads its sections in the order of their references, and says what is amiss. */
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "capture_file.h"
+#include "reading.h"
+#include "tools/report/model/assemble.h"
+#include "tools/report/model/order.h"
+#include "tools/report/util/fmt.h"
+#include "tools/report/util/hashing.h"
+#include "tools/report/util/intern.h"
+#include "tools/report/util/memory_limit.h"
+
+static void read_all(struct reading *reading, enum pp_section_type type, record_reader *read)
+{
+    struct sections *sections = &reading->sections;
+    for (guint i = 0; i < sections->by_type[type]->len && reading_charge(reading, 0); i++) {
+        g_autofree void *section = sections_copy(sections, type, i);
+        if (section && !read(reading, section))
+            sections->damaged++;
+    }
+}
+
+static bool read_process(struct reading *reading, GError **error)
+{
+    struct sections *sections = &reading->sections;
+    if (sections->by_type[PP_SECTION_PROCESS]->len)
+        reading->process = sections_copy(sections, PP_SECTION_PROCESS, 0);
+    const struct pp_process_record *process = reading->process;
+    if (!process || process->metric_count < 1 || process->metric_count > PP_MAX_METRICS)
+        return REFUSE(error, "the capture is cut or damaged: the description of its run is lost");
+    struct capture *capture = reading->capture;
+    capture->program = INTERN_ARRAY(process->program);
+    capture->backend = INTERN_ARRAY(process->backend);
+    capture->engine = INTERN_ARRAY(process->engine);
+    capture->model = INTERN_ARRAY(process->model);
+    capture->valgrind = INTERN_ARRAY(process->valgrind);
+    capture->processor = INTERN_ARRAY(process->processor);
+    capture->libc = INTERN_ARRAY(process->libc);
+    capture->origin =
+        (struct origin){INTERN_ARRAY(process->host), process->pid, MAX(process->rank, -1)};
+    capture->processes = 1;
+    capture->model_digest = process->model_digest;
+    capture->metric_count = process->metric_count;
+    for (uint32_t i = 0; i < process->metric_count; i++) {
+        capture->metrics[i] = INTERN_ARRAY(process->metrics[i]);
+        capture->read_costs[i] = process->read_costs[i];
+    }
+    capture->peak_limit = process->peaks;
+    capture->log_limit = process->log;
+    capture->sample_hz = process->sample_hz;
+    capture->cause_source = MIN(process->cause_source, (uint32_t)PP_CAUSES_RUSAGE);
+    return true;
+}
+
+static void read_incidents(struct reading *reading)
+{
+    for (size_t i = 0; i < PP_INCIDENT_SLOTS; i++) {
+        uint32_t id = reading->process->incident_regions[i];
+        const struct region *region = id ? BY_ID(reading->regions, id) : NULL;
+        reading->capture->incidents[i] =
+            (struct incident){reading->process->incidents[i], region ? region->name : NULL};
+    }
+}
+
+static bool is_unnamed(const struct thread *thread)
+{
+    return thread->serial != UINT32_MAX && thread->serial & PP_THREAD_UNNAMED;
+}
+
+static int order_by_number(const void *first, const void *second)
+{
+    return strverscmp((*(struct thread *const *)first)->name,
+                      (*(struct thread *const *)second)->name);
+}
+
+static int order_by_creation(const void *first, const void *second)
+{
+    int order =
+        ORDER((*(struct thread *const *)first)->serial, (*(struct thread *const *)second)->serial);
+    return order ? order : order_by_number(first, second);
+}
+
+/* A run numbers its unnamed threads as they first measure, which is a race. In the order of their
+ * creation, a number means the same thread in every run. */
+static void renumber_unnamed_threads(struct capture *capture)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) by_number = g_ptr_array_new();
+    FOR_EACH (const struct region, region, capture->regions)
+        FOR_EACH (struct thread, thread, region->threads)
+            if (is_unnamed(thread) && g_hash_table_add(names, (void *)thread->name))
+                g_ptr_array_add(by_number, thread);
+    g_autoptr(GPtrArray) by_creation = g_ptr_array_copy(by_number, NULL, NULL);
+    g_ptr_array_sort(by_number, order_by_number);
+    g_ptr_array_sort(by_creation, order_by_creation);
+    for (guint i = 0; i < by_number->len; i++)
+        g_hash_table_insert(names, (void *)((struct thread *)by_creation->pdata[i])->name,
+                            (void *)((struct thread *)by_number->pdata[i])->name);
+    FOR_EACH (const struct region, region, capture->regions)
+        FOR_EACH (struct thread, thread, region->threads)
+            if (is_unnamed(thread))
+                thread->name = g_hash_table_lookup(names, thread->name);
+}
+
+static void number_threads(struct region *region)
+{
+    FOR_EACH (struct thread, thread, region->threads)
+        thread->ordinal = thread->serial;
+    g_ptr_array_sort(region->threads, order_threads);
+    const struct thread *last = NULL;
+    FOR_EACH (struct thread, thread, region->threads) {
+        bool alike = last && last->rank == thread->rank && last->name == thread->name;
+        thread->ordinal = alike ? last->ordinal + 1 : 0;
+        last = thread;
+    }
+}
+
+static void settle_threads(struct reading *reading)
+{
+    struct capture *capture = reading->capture;
+    g_ptr_array_sort(capture->regions, order_regions);
+    FOR_EACH (struct region, region, capture->regions) {
+        number_threads(region);
+        FOR_EACH (struct thread, thread, region->threads) {
+            thread_trim(thread, capture);
+            if (!reading->merged && !capture_is_deterministic(capture))
+                judge_causes(capture, thread);
+        }
+    }
+}
+
+static void note_state(struct reading *reading, bool running)
+{
+    struct capture *capture = reading->capture;
+    const struct sections *sections = &reading->sections;
+    const char *note = NULL;
+    if (reading->process->complete) {
+        capture->state = RUN_COMPLETE;
+    } else if (sections->packed) {
+        capture->state = RUN_UNFINISHED;
+        note = reading->merged ? NULL
+                               : "incomplete: the process died, left by exec or _exit, or was "
+                                 "still running when this was written";
+    } else if (running) {
+        /* What looks cut or restless is only the owner at work. */
+        capture->state = RUN_RUNNING;
+        capture_note(capture, intern("incomplete: the process was still running"));
+        return;
+    } else {
+        capture->state = RUN_DIED;
+        note = "incomplete: the process died, or left by exec or _exit; every iteration that it "
+               "finished is here";
+    }
+    if (note)
+        capture_note(capture, intern(note));
+    if (sections->restless)
+        capture_note(capture, intern_format("left out as half-written: %s",
+                                            fmt_plural(sections->restless, "record")));
+    if (sections->cut)
+        capture_note(capture, intern("the file is cut short or damaged; this is what precedes the "
+                                     "break"));
+    if (sections->damaged)
+        capture_note(capture, intern_format("the file is damaged; left out as unsound: %s",
+                                            fmt_plural(sections->damaged, "record")));
+    if (sections->trailing)
+        capture_note(capture, intern_format("ignored: %s behind the capture's end; "
+                                            "`peakprof-report merge` is the way to join captures",
+                                            fmt_plural(sections->trailing, "byte")));
+    if (sections->cut || sections->damaged || sections->trailing)
+        capture->state = RUN_DAMAGED;
+}
+
+/* `early_peaks` are copies made before the sections were found, or NULL. */
+static bool read_sections(struct reading *reading, const GPtrArray *early_peaks, bool running,
+                          GError **error)
+{
+    if (!read_process(reading, error))
+        return false;
+    /* The largest items are known by their count, before any memory goes to them. */
+    GArray *const *by_type = reading->sections.by_type;
+    if ((uint64_t)by_type[PP_SECTION_REGION]->len * sizeof(struct region) +
+            (uint64_t)by_type[PP_SECTION_ROW]->len * sizeof(struct thread) >
+        reading->memory_limit)
+        return refuse_as_too_large(error);
+    read_all(reading, PP_SECTION_MERGE, read_merge);
+    read_all(reading, PP_SECTION_WARNING, read_warning);
+    read_all(reading, PP_SECTION_MODULE, read_module);
+    read_all(reading, PP_SECTION_SYMBOL, read_symbol);
+    read_all(reading, PP_SECTION_ORIGIN, read_origin);
+    read_all(reading, PP_SECTION_REGION, read_region);
+    read_all(reading, PP_SECTION_ROW, read_row);
+    renumber_unnamed_threads(reading->capture);
+    read_all(reading, PP_SECTION_STACK, read_stack);
+    read_all(reading, PP_SECTION_CALLER, read_caller);
+    if (early_peaks) {
+        FOR_EACH (const void, peak, early_peaks)
+            read_peak(reading, peak);
+    } else {
+        read_all(reading, PP_SECTION_PEAK, read_peak);
+    }
+    read_all(reading, PP_SECTION_LOG, read_log);
+    read_all(reading, PP_SECTION_CANDIDATE, read_candidate);
+    read_all(reading, PP_SECTION_TREE, read_tree_page);
+    read_region_trees(reading);
+    if (!reading_charge(reading, 0))
+        return refuse_as_too_large(error);
+    read_incidents(reading);
+    settle_threads(reading);
+    note_state(reading, running);
+    capture_finish(reading->capture);
+    return true;
+}
+
+static void reading_clear(struct reading *reading)
+{
+    g_hash_table_unref(reading->regions);
+    g_hash_table_unref(reading->stacks);
+    g_hash_table_unref(reading->origins);
+    g_hash_table_unref(reading->rows);
+    g_hash_table_unref(reading->names);
+    g_ptr_array_unref(reading->pages);
+    resolver_free(reading->resolver);
+    sections_clear(&reading->sections);
+    g_free(reading->process);
+}
+
+static struct capture *parse(const void *bytes, size_t size, const GPtrArray *early_peaks,
+                             bool running, const char *sysroot, GError **error)
+{
+    struct sections sections = {0};
+    if (!sections_find(&sections, bytes, size, error))
+        return NULL;
+    g_autoptr(Capture) capture = capture_new();
+    capture->path = intern("");
+    struct reading reading = {.sections = sections,
+                              .capture = capture,
+                              .resolver = resolver_new(capture, sysroot),
+                              .memory_limit = memory_limit(),
+                              .regions = table_by_id(NULL),
+                              .stacks = table_by_id(NULL),
+                              .origins = table_by_id(g_free),
+                              .rows = table_by_id(g_free),
+                              .names = g_hash_table_new(NULL, NULL),
+                              .pages = g_ptr_array_new_with_free_func(g_free)};
+    bool read = read_sections(&reading, early_peaks, running, error);
+    reading_clear(&reading);
+    return read ? g_steal_pointer(&capture) : NULL;
+}
+
+struct capture *capture_parse(const void *bytes, size_t size, const char *sysroot, GError **error)
+{
+    return parse(bytes, size, NULL, false, sysroot, error);
+}
+
+/* A running owner writes a peak after its stack, so with the peaks copied first, none refers to a
+ * section that appeared too late for us. */
+static GPtrArray *copy_peaks(int fd)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, false, NULL);
+    struct sections sections = {0};
+    if (!file || !sections_find(&sections, g_mapped_file_get_contents(file),
+                                g_mapped_file_get_length(file), NULL))
+        return NULL;
+    GPtrArray *peaks = sections.packed ? NULL : g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; peaks && i < sections.by_type[PP_SECTION_PEAK]->len; i++) {
+        void *peak = sections_copy(&sections, PP_SECTION_PEAK, i);
+        if (peak)
+            g_ptr_array_add(peaks, peak);
+    }
+    sections_clear(&sections);
+    return peaks;
+}
+
+static struct capture *read_open_file(int fd, const char *sysroot, GError **error)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
+        g_set_error(error, REPORT_ERROR, 0, "not a regular file, so not a peakprof capture");
+        return NULL;
+    }
+    bool running = flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    flock(fd, LOCK_UN);
+    g_autoptr(GPtrArray) peaks = running ? copy_peaks(fd) : NULL;
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, false, error);
+    return file ? parse(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), peaks,
+                        running, sysroot, error)
+                : NULL;
+}
+
+static void explain_failure_to_open(const char *path, int number, GError **error)
+{
+    g_autofree char *target = number == ENOENT ? g_file_read_link(path, NULL) : NULL;
+    if (target && strstr(target, "peakprof-live-"))
+        g_set_error(error, REPORT_ERROR, 0,
+                    "a link to the live capture %s, which is gone: its process never finished, and "
+                    "that folder was emptied since (a reboot) or belongs to another machine or "
+                    "container. PEAKPROF_LIVE_DIR names a folder that lasts.",
+                    target);
+    else
+        g_set_error(error, REPORT_ERROR, 0, "%s", g_strerror(number));
+}
+
+struct capture *capture_read(const char *path, const char *sysroot, GError **error)
+{
+    struct capture *capture = NULL;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0) {
+        explain_failure_to_open(path, errno, error);
+    } else {
+        capture = read_open_file(fd, sysroot, error);
+        close(fd);
+    }
+    if (capture)
+        capture->path = intern(path);
+    else
+        g_prefix_error(error, "%s: ", path);
+    return capture;
+}

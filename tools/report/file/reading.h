@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/* The state of reading one capture, shared by reader.c, records.c and tree_records.c. */
+#ifndef REPORT_READING_H
+#define REPORT_READING_H
+
+#include "sections.h"
+#include "tools/report/symbols/resolver.h"
+
+struct row {
+    struct region *region;
+    struct thread *thread;
+};
+
+struct reading {
+    struct sections sections;
+    struct capture *capture;
+    struct resolver *resolver;
+    struct pp_process_record *process;
+    bool merged;
+    uint64_t memory; /* roughly what the model takes so far, with each use of a name written out */
+    uint64_t memory_limit;
+    /* By section id: */
+    GHashTable *regions; /* struct region */
+    GHashTable *stacks;  /* struct stack */
+    GHashTable *origins; /* struct origin */
+    GHashTable *rows;    /* struct row */
+    GHashTable *names;   /* struct region, by name */
+    GPtrArray *pages;    /* struct pp_tree_record */
+};
+
+#define BY_ID(table, id) g_hash_table_lookup(table, GUINT_TO_POINTER(id))
+
+/* What the allocator, a table and a view add to a small item. */
+enum { ITEM_OVERHEAD = 128 };
+
+/* False once the model is too large; the reader then refuses the capture. */
+static inline bool reading_charge(struct reading *reading, uint64_t bytes)
+{
+    reading->memory += bytes;
+    return reading->memory <= reading->memory_limit;
+}
+
+/* Each takes the private copy of one section, and returns false if it is not sound. */
+typedef bool record_reader(struct reading *reading, const void *section);
+record_reader read_warning, read_module, read_symbol, read_origin, read_merge, read_region,
+    read_stack, read_row, read_caller, read_peak, read_log, read_candidate, read_tree_page;
+
+/* False if the nodes are no tree, or too deep a one. `*tree` stays NULL if there are none. */
+bool read_peak_tree(struct reading *reading, const struct pp_peak_record *record,
+                    const struct region *region, struct node **tree);
+/* Joins the pages. */
+void read_region_trees(struct reading *reading);
+
+#endif

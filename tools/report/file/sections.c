@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: MIT */
+#include "sections.h"
+
+#include <string.h>
+
+#include "format/pack.h"
+#include "tools/report/util/memory_limit.h"
+
+enum { MAX_PACKING_RATIO = 64 };
+
+static const uint32_t fixed_sizes[SECTION_TYPES] = {
+    [PP_SECTION_PROCESS] = sizeof(struct pp_process_record),
+    [PP_SECTION_WARNING] = sizeof(struct pp_warning_record),
+    [PP_SECTION_MODULE] = sizeof(struct pp_module_record),
+    [PP_SECTION_REGION] = sizeof(struct pp_region_record),
+    [PP_SECTION_STACK] = sizeof(struct pp_stack_record),
+    [PP_SECTION_ROW] = sizeof(struct pp_row_record),
+    [PP_SECTION_CALLER] = sizeof(struct pp_caller_record),
+    [PP_SECTION_PEAK] = sizeof(struct pp_peak_record),
+    [PP_SECTION_LOG] = sizeof(struct pp_log_record),
+    [PP_SECTION_TREE] = sizeof(struct pp_tree_record),
+    [PP_SECTION_SYMBOL] = sizeof(struct pp_symbol_record),
+    [PP_SECTION_ORIGIN] = sizeof(struct pp_origin_record),
+    [PP_SECTION_CANDIDATE] = sizeof(struct pp_candidate_record),
+    [PP_SECTION_MERGE] = sizeof(struct pp_merge_record),
+};
+
+static bool check_header(const struct pp_file_header *header, size_t size, GError **error)
+{
+    if (size == 0)
+        return REFUSE(error, "the file is empty, not a peakprof capture");
+    if (size < sizeof(*header) || memcmp(header->magic, PP_MAGIC, sizeof(header->magic)) != 0 ||
+        header->version == 0)
+        return REFUSE(error, "not a peakprof capture");
+    if (header->version > PP_FORMAT_VERSION)
+        return REFUSE(error,
+                      "the capture has format version %u, and this peakprof-report reads up to "
+                      "version %u; it needs a newer peakprof",
+                      header->version, PP_FORMAT_VERSION);
+    return true;
+}
+
+static bool is_size(uint32_t size)
+{
+    return size >= sizeof(struct pp_section) && size % 8 == 0;
+}
+
+static bool is_sound(const struct pp_section *header)
+{
+    return is_size(header->size) &&
+           (!header->packed_size || header->size / MAX_PACKING_RATIO <= header->packed_size);
+}
+
+/* For g_free(); NULL, and counted, if it cannot be had. */
+static struct pp_section *copy_of(struct sections *sections, const struct stored_section *stored,
+                                  uint32_t fixed_size)
+{
+    uint32_t size = stored->header.size;
+    uint32_t packed_size = stored->header.packed_size;
+    if (!is_sound(&stored->header) || MAX(size, packed_size) > sections->largest) {
+        sections->damaged++;
+        return NULL;
+    }
+    uint32_t room = MAX(size, fixed_size);
+    g_autofree struct pp_section *copy = g_malloc0(room);
+    if (packed_size) {
+        /* Unpacking trusts the sizes, which must not change under it. */
+        g_autofree struct pp_section *packed = g_memdup2(stored->at, packed_size);
+        packed->size = size;
+        packed->packed_size = packed_size;
+        if (!pp_section_unpack(copy, packed)) {
+            sections->damaged++;
+            return NULL;
+        }
+    } else if (!pp_section_snapshot(copy, stored->at, size)) {
+        sections->restless++;
+        return NULL;
+    }
+    copy->size = room;
+    return g_steal_pointer(&copy);
+}
+
+/* Damage to its type makes any section look like the end, or like one to skip. */
+static bool is_intact(struct sections *sections, const struct stored_section *stored)
+{
+    g_autofree struct pp_section *copy = copy_of(sections, stored, 0);
+    return copy != NULL;
+}
+
+/* A live file ends in zeros, behind the header that its owner may have been writing. */
+static bool is_unused(const char *bytes, size_t size)
+{
+    for (size_t i = sizeof(struct pp_section); i < MIN(size, sizeof(struct pp_row_record)); i++)
+        if (bytes[i])
+            return false;
+    return true;
+}
+
+/* False if there are too many sections, or too large a one. */
+static bool follow_chain(struct sections *sections, const char *bytes, size_t size)
+{
+    uint64_t room = sections->largest / sizeof(struct stored_section);
+    for (size_t offset = sizeof(struct pp_file_header);
+         size - offset >= sizeof(struct pp_section);) {
+        struct stored_section found = {.at = (const void *)(bytes + offset)};
+        /* The type first: a live section's size is final once its type is published. */
+        uint32_t type = found.header.type = PP_ACQUIRE(found.at->type);
+        found.header.size = PP_ACQUIRE(found.at->size);
+        found.header.packed_size = sections->packed ? found.at->packed_size : 0;
+        uint32_t stored = sections->packed ? found.header.packed_size : found.header.size;
+        if (stored == 0) {
+            sections->cut |= !is_unused(bytes + offset, size - offset);
+            break;
+        }
+        if (!is_size(stored) || stored > size - offset) {
+            sections->cut = true;
+            break;
+        }
+        offset += stored;
+        if (type < SECTION_TYPES && fixed_sizes[type]) {
+            if (room-- == 0 || (is_sound(&found.header) && found.header.size > sections->largest))
+                return false;
+            g_array_append_vals(sections->by_type[type], &found, 1);
+        } else if (sections->packed && is_intact(sections, &found) && type == PP_SECTION_END) {
+            sections->cut = false;
+            sections->trailing = size - offset;
+            break;
+        }
+    }
+    return true;
+}
+
+bool sections_find(struct sections *sections, const void *bytes, size_t size, GError **error)
+{
+    const struct pp_file_header *file = bytes;
+    if (!check_header(file, size, error))
+        return false;
+    sections_clear(sections);
+    *sections = (struct sections){
+        .packed = file->packed, .cut = file->packed, .largest = memory_limit() / 4};
+    for (size_t i = 0; i < SECTION_TYPES; i++)
+        sections->by_type[i] = g_array_new(false, false, sizeof(struct stored_section));
+    if (follow_chain(sections, bytes, size))
+        return true;
+    sections_clear(sections);
+    return refuse_as_too_large(error);
+}
+
+void sections_clear(struct sections *sections)
+{
+    for (size_t i = 0; i < SECTION_TYPES; i++)
+        g_clear_pointer(&sections->by_type[i], g_array_unref);
+}
+
+void *sections_copy(struct sections *sections, enum pp_section_type type, guint index)
+{
+    return copy_of(sections, &g_array_index(sections->by_type[type], struct stored_section, index),
+                   fixed_sizes[type]);
+}

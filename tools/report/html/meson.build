@@ -1,0 +1,26 @@
+page_shell = custom_target(
+  input: files(
+    'page/head.html',
+    'page/style.css',
+    'page/chart.js',
+    'page/dom.js',
+    'page/drawings.js',
+    'page/flame.js',
+    'page/format.js',
+    'page/load.js',
+    'page/main.js',
+    'page/peaks.js',
+    'page/plots.js',
+    'page/regions.js',
+    'page/scale.js',
+  ),
+  output: 'page_shell.h',
+  command: [find_program('embed_page.py'), '@OUTPUT@', '@INPUT@'],
+)
+
+report_sources += [page_shell] + files(
+  'html.c',
+  'page_columns.c',
+  'page_data.c',
+  'page_numbers.c',
+)

@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: MIT */
+/* The long parts of the HTML report, as columns of numbers that a browser need not parse. */
+#include <math.h>
+
+#include "page_data.h"
+#include "tools/report/export/iterations.h"
+#include "tools/report/export/labels.h"
+
+double *put_columns(struct page_data *page, json_object *object, const char *const *keys,
+                    size_t length)
+{
+    guint first = page->numbers->len;
+    guint end = first;
+    for (; *keys; keys++) {
+        json_object *range = put_array(put_object(object, *keys), "column");
+        json_object_array_add(range, json_object_new_uint64(end));
+        end += (guint)length;
+        json_object_array_add(range, json_object_new_uint64(end));
+    }
+    return &g_array_index(g_array_set_size(page->numbers, end), double, first);
+}
+
+/* Where `raw` is in `texts`, which gets it if it is new. */
+static double text_index(json_object *texts, GHashTable *indices, const char *raw)
+{
+    guint place = GPOINTER_TO_UINT(g_hash_table_lookup(indices, raw));
+    if (!place) {
+        json_object_array_add(texts, json_object_new_string(safe_text(raw)));
+        place = g_hash_table_size(indices) + 1;
+        g_hash_table_insert(indices, g_strdup(raw), GUINT_TO_POINTER(place));
+    }
+    return place - 1;
+}
+
+json_object *page_histogram(struct page_data *page, const struct summary *summary)
+{
+    const struct pp_figures *costs = &summary->metrics[0].figures;
+    size_t length = 0;
+    for (unsigned bucket = 0; bucket < PP_BUCKETS; bucket++)
+        length += summary->histogram[bucket] > 0;
+    json_object *object = json_object_new_object();
+    double *row = put_columns(page, object, KEYS("low", "high", "count"), length);
+    for (unsigned bucket = 0; bucket < PP_BUCKETS; bucket++) {
+        if (!summary->histogram[bucket])
+            continue;
+        row[0] = (double)MAX(pp_bucket_low(bucket), pp_figures_min(costs));
+        row[length] = (double)MIN(pp_bucket_high(bucket), costs->max);
+        row[2 * length] = (double)summary->histogram[bucket];
+        row++;
+    }
+    return object;
+}
+
+static void put_tag_column(struct page_data *page, json_object *object, const GPtrArray *log,
+                           const char *key, bool textual)
+{
+    g_autoptr(GHashTable) indices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
+    put(object, "name", json_object_new_string(safe_text(key)));
+    json_object *labels = textual ? put_array(object, "labels") : NULL;
+    double *value = put_columns(page, object, KEYS("values"), log->len);
+    FOR_EACH (const struct logged, logged, log) {
+        struct tags rest = logged->tags;
+        struct tag tag;
+        bool found = false;
+        while (!found && tags_next(&rest, &tag))
+            found = g_str_equal(tag.key, key);
+        if (!found) {
+            *value++ = NAN;
+        } else if (textual) {
+            tag_append_value(g_string_truncate(text, 0), &tag);
+            *value++ = text_index(labels, indices, text->str);
+        } else {
+            *value++ = tag.type == PP_TAG_INT ? (double)tag.integer : tag.real;
+        }
+    }
+}
+
+static void put_tag_columns(struct page_data *page, json_object *object,
+                            const struct region *region, const GPtrArray *log)
+{
+    /* A browser has to hold them all. */
+    enum { MOST_NUMBERS = 64 << 20 };
+    struct tag_columns columns = {0};
+    tag_columns_add_log(&columns, region);
+    json_object *tags = put_array(object, "tags");
+    guint count =
+        MIN(columns.count, (MOST_NUMBERS - MIN(page->numbers->len, MOST_NUMBERS)) / log->len);
+    for (guint i = 0; i < count; i++)
+        put_tag_column(page, append_object(tags), log, columns.keys[i], columns.textual[i]);
+    const char *name = fmt_within(region->name, 60);
+    if (columns.dropped)
+        json_object_array_add(page->warnings,
+                              json_of_text(fmt("%s: %s", name, fmt_dropped_tags(&columns))));
+    if (count < columns.count)
+        json_object_array_add(
+            page->warnings, json_of_text(fmt("%s: the log is too long to plot against its last %s",
+                                             name, fmt_plural(columns.count - count, "tag"))));
+}
+
+json_object *page_log(struct page_data *page, const struct region *region)
+{
+    g_autoptr(GPtrArray) log = g_ptr_array_new();
+    FOR_EACH (const struct thread, thread, region->threads)
+        g_ptr_array_extend(log, thread->log, NULL, NULL);
+    size_t length = log->len;
+    if (!length)
+        return NULL;
+    json_object *object = json_object_new_object();
+    json_object *threads = put_array(object, "threads");
+    double *row = put_columns(page, object, KEYS("thread", "iteration", "cost"), length);
+    FOR_EACH (const struct thread, thread, region->threads) {
+        double index = (double)json_object_array_length(threads);
+        json_object_array_add(threads, json_of_text(fmt_thread_label(thread)));
+        FOR_EACH (const struct logged, logged, thread->log) {
+            row[0] = index;
+            row[length] = (double)logged->iteration;
+            row[2 * length] = (double)logged->values[0];
+            row++;
+        }
+    }
+    put_tag_columns(page, object, region, log);
+    return object;
+}
+
+struct tree_rows {
+    struct page_data *page;
+    double *columns;
+    size_t length;
+    size_t used;
+};
+
+static size_t count_nodes(const struct node *node)
+{
+    size_t count = 1;
+    FOR_EACH (const struct node, child, node->children)
+        count += count_nodes(child);
+    return count;
+}
+
+static void add_node(struct tree_rows *rows, const struct node *node,
+                     const struct contrast *contrast, size_t parent)
+{
+    size_t index = rows->used++;
+    double *row = rows->columns + index;
+    row[0] = text_index(rows->page->functions, rows->page->function_indices, node->function);
+    row[rows->length] = (double)parent;
+    row[2 * rows->length] = (double)node->calls;
+    row[3 * rows->length] = (double)node->total;
+    if (!contrast) {
+        FOR_EACH (const struct node, child, node->children)
+            add_node(rows, child, NULL, index);
+        return;
+    }
+    row[4 * rows->length] = contrast->reference.total;
+    FOR_EACH (const struct contrast, callee, contrast->children) {
+        const struct node *child = node_find(node, callee->function);
+        if (child)
+            add_node(rows, child, callee, index);
+    }
+}
+
+json_object *page_tree(struct page_data *page, const struct node *tree,
+                       const struct explanation *explanation)
+{
+    if (!tree)
+        return NULL;
+    const struct contrast *contrast =
+        explanation && explanation->root->reference.total > 0 ? explanation->root : NULL;
+    json_object *object = json_object_new_object();
+    put(object, "unit", json_of_text(fmt_text(page->capture->metrics[0])));
+    if (tree->samples)
+        put_count(object, "samples", tree->samples);
+    struct tree_rows rows = {.page = page, .length = count_nodes(tree)};
+    rows.columns = put_columns(
+        page, object, KEYS("name", "parent", "calls", "total", contrast ? "typical" : NULL),
+        rows.length);
+    add_node(&rows, tree, contrast, 0);
+    return object;
+}

@@ -1,0 +1,213 @@
+/* SPDX-License-Identifier: MIT */
+#include "page_data.h"
+
+#include "tools/report/analysis/ranking.h"
+#include "tools/report/analysis/verdict.h"
+#include "tools/report/export/iterations.h"
+#include "tools/report/export/labels.h"
+
+/* Unlike put_text(), keeps empty text, and shows unsafe bytes as the terminal does. */
+static void put_name(json_object *object, const char *key, const char *raw)
+{
+    put(object, key, json_object_new_string(safe_text(raw)));
+}
+
+static void append_pair(json_object *array, const char *raw_key, json_object *value)
+{
+    json_object *pair = json_object_new_array();
+    json_object_array_add(pair, json_object_new_string(safe_text(raw_key)));
+    json_object_array_add(pair, value);
+    json_object_array_add(array, pair);
+}
+
+static const char *fmt_explanation(const struct explanation *explanation, const char *metric)
+{
+    if (!explanation || explanation->change == CHANGE_NONE)
+        return "";
+    return fmt("%.0f%% of the excess is in %s\n%s%s", 100 * explanation->share,
+               fmt_path(explanation), fmt_change(explanation, metric),
+               explanation->first_call
+                   ? "\nThis is first-call cost; PEAKPROF_WARMUP=1 sets the first iteration apart."
+                   : "");
+}
+
+static void put_peak(struct page_data *page, json_object *object, const struct region *region,
+                     const struct peak *peak)
+{
+    const struct capture *capture = page->capture;
+    put_count(object, "cost", peak->values[0]);
+    put_count(object, "iteration", peak->iteration);
+    put_name(object, "thread", fmt_peak_thread_label(peak));
+    if (capture->processes > 1)
+        put_text(
+            object, "process",
+            fmt("pid %" G_GUINT64_FORMAT " on %s", peak->origin.pid, fmt_text(peak->origin.host)));
+    json_object *tags = put_array(object, "tags");
+    g_autoptr(GString) scratch = g_string_new(NULL);
+    struct tag tag;
+    for (struct tags rest = peak->tags; tags_next(&rest, &tag);)
+        append_pair(tags, tag.key, json_object_new_string(safe_value(scratch, &tag)));
+    json_object *metrics = put_array(object, "metrics");
+    for (uint32_t i = 0; i < capture->metric_count; i++)
+        append_pair(metrics, capture->metrics[i], json_object_new_uint64(peak->values[i]));
+    json_object *stack = put_array(object, "stack");
+    for (size_t i = 0; i < peak->stack->count; i++)
+        json_object_array_add(stack, json_of_text(fmt_frame(&peak->stack->frames[i])));
+    put_text(object, "cause", fmt_cause(capture, peak));
+    if (peak->dump)
+        put_name(object, "dump", peak->dump);
+    struct explanation *explanation = explain_peak(region, peak);
+    put_text(object, "explanation", fmt_explanation(explanation, capture->metrics[0]));
+    put(object, "tree", page_tree(page, peak->tree, explanation));
+    explanation_free(explanation);
+}
+
+/* As --peak and --kept count. */
+static const char *fmt_rank(const struct region *region, const struct peak *peak)
+{
+    guint index = 0;
+    if (g_ptr_array_find(region->peaks, peak, &index))
+        return fmt_count(index + 1);
+    g_ptr_array_find(region->kept, peak, &index);
+    return fmt("kept %s%s", fmt_count(index + 1),
+               peak->warmup    ? " (warm-up)"
+               : peak->slowest ? " (longest)"
+                               : "");
+}
+
+static void put_peaks(struct page_data *page, json_object *object, const struct part *part)
+{
+    g_autoptr(GPtrArray) peaks = part_peaks(part);
+    json_object *array = put_array(object, "peaks");
+    FOR_EACH (const struct peak, peak, peaks) {
+        json_object *entry = append_object(array);
+        put_text(entry, "rank", fmt_rank(part->region, peak));
+        put_peak(page, entry, part->region, peak);
+    }
+}
+
+static void put_budgets(json_object *object, const struct capture *capture,
+                        const struct region *region)
+{
+    json_object *budgets = put_array(object, "budgets");
+    for (uint32_t i = 0; i < capture->metric_count; i++) {
+        if (budget_share(region, i) < 0)
+            continue;
+        json_object *budget = append_object(budgets);
+        put_name(budget, "metric", capture->metrics[i]);
+        put_count(budget, "limit", region->budgets[i]);
+        put_count(budget, "worst", region->summary.metrics[i].figures.max);
+        put_count(budget, "over", region->summary.metrics[i].over_budget);
+        put_flag(budget, "tightest", budget_share(region, i) >= tightest_budget_share(region));
+    }
+}
+
+static void put_real_peaks(json_object *object, const struct region_comparison *comparison)
+{
+    json_object *peaks = put_array(object, "peaks");
+    for (guint i = 0; i < comparison->real_peaks->len; i++) {
+        const struct real_peak *peak = &g_array_index(comparison->real_peaks, struct real_peak, i);
+        json_object *entry = append_object(peaks);
+        put_count(entry, "iteration", peak->real->iteration);
+        put_name(entry, "thread", fmt_peak_thread_label(peak->real));
+        put_count(entry, "real", peak->real->values[0]);
+        if (peak->paired)
+            put_count(entry, "deterministic", peak->deterministic);
+        put_text(entry, "verdict", verdict_name(peak->verdict));
+        if (peak->real->cause != CAUSE_NONE)
+            put_text(entry, "cause", cause_name(peak->real->cause));
+    }
+}
+
+static void put_comparison(struct page_data *page, json_object *object,
+                           const struct comparison *runs, const struct region_comparison *region)
+{
+    put_name(object, "deterministicMetric", runs->deterministic->metrics[0]);
+    put_name(object, "realMetric", runs->real->metrics[0]);
+    put_real(object, "correlation", region->correlation);
+    put_flag(object, "fromLogs", region->from_logs);
+    size_t length = region->pairs->len;
+    double *row = put_columns(page, object, KEYS("deterministic", "real", "iteration"), length);
+    for (size_t i = 0; i < length; i++, row++) {
+        const struct pair *pair = &g_array_index(region->pairs, struct pair, i);
+        row[0] = (double)pair->deterministic;
+        row[length] = (double)pair->real;
+        row[2 * length] = (double)pair->iteration;
+    }
+    put_real_peaks(object, region);
+}
+
+static void put_region(struct page_data *page, json_object *object, const struct part *part,
+                       const struct comparison *comparison)
+{
+    const struct region *region = part->region;
+    const struct summary *summary = &region->summary;
+    const struct pp_figures *costs = &summary->metrics[0].figures;
+    put_name(object, "name", region->name);
+    put_count(object, "count", costs->count);
+    put_count(object, "min", pp_figures_min(costs));
+    put_count(object, "max", costs->max);
+    put_count(object, "median", summary_percentile(summary, 500));
+    put_count(object, "p99", summary_percentile(summary, 990));
+    put_count(object, "p999", summary_percentile(summary, 999));
+    put_count(object, "warmup", summary->warmup.count);
+    put_count(object, "cancelled", summary->cancelled);
+    put_budgets(object, page->capture, region);
+    put(object, "histogram", page_histogram(page, summary));
+    put_peaks(page, object, part);
+    put(object, "tree", page_tree(page, region->tree, NULL));
+    put(object, "log", page_log(page, region));
+    if (!comparison)
+        return;
+    FOR_EACH (const struct region_comparison, each, comparison->regions)
+        if (each->real == region || each->deterministic == region)
+            put_comparison(page, put_object(object, "comparison"), comparison, each);
+}
+
+static void put_candidates(json_object *report, const struct capture *capture)
+{
+    json_object *array = put_array(report, "candidates");
+    FOR_EACH (const struct candidate, candidate, capture->candidates) {
+        const struct pp_figures *calls = &candidate->per_call;
+        g_autofree char *quoted = g_shell_quote(safe_text(candidate->function));
+        json_object *object = append_object(array);
+        put_name(object, "name", candidate->function);
+        put_name(object, "quoted", quoted);
+        put_count(object, "worst", calls->max);
+        put_real(object, "others", mean_of_others(calls, calls->max));
+        put_count(object, "calls", calls->count);
+    }
+}
+
+static void append_warnings(json_object *array, const char *lead, const GPtrArray *warnings)
+{
+    FOR_EACH (const char, warning, warnings)
+        json_object_array_add(array, json_of_text(fmt("%s%s", lead, fmt_text(warning))));
+}
+
+json_object *page_report(const struct selection *selection, GArray *numbers)
+{
+    const struct capture *capture = selection->capture;
+    const struct comparison *comparison = selection->comparison;
+    json_object *report = json_object_new_object();
+    g_autoptr(GHashTable) indices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct page_data page = {capture, numbers, put_array(report, "functions"), indices,
+                             put_array(report, "warnings")};
+    /* The page travels, and the folder is nobody else's business. */
+    g_autofree char *program = g_path_get_basename(capture->program);
+    put_name(report, "program", program);
+    put_name(report, "metric", capture->metrics[0]);
+    put_text(report, "source", fmt_metric(capture));
+    append_warnings(page.warnings, "", capture->warnings);
+    if (comparison) {
+        bool real_shown = comparison->real == capture;
+        append_warnings(page.warnings, real_shown ? "deterministic run: " : "real run: ",
+                        (real_shown ? comparison->deterministic : comparison->real)->warnings);
+        append_warnings(page.warnings, "", comparison->warnings);
+    }
+    json_object *regions = put_array(report, "regions");
+    FOR_EACH (const struct part, part, selection->parts)
+        put_region(&page, append_object(regions), part, comparison);
+    put_candidates(report, capture);
+    return report;
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* Putting a model together: for the reader and for merging, not for views. */
+#ifndef REPORT_ASSEMBLE_H
+#define REPORT_ASSEMBLE_H
+
+#include "model.h"
+
+/* model.c */
+struct capture *capture_new(void);
+struct region *region_new(const char *name);
+void region_free(struct region *region);
+struct thread *thread_new(void);
+void thread_free(struct thread *thread);
+void peak_free(struct peak *peak);
+void summary_add(struct summary *into, const struct summary *from);
+/* `text` is interned. capture_finish() drops repeats. */
+void capture_note(struct capture *capture, const char *text);
+
+/* finish.c */
+/* Takes `peak`, and keeps it if it is the thread's longest. */
+void thread_offer_slowest(struct thread *thread, struct peak *peak, int ns_metric);
+/* Sorts peaks and log, and cuts them to the capture's limits. */
+void thread_trim(struct thread *thread, const struct capture *capture);
+/* Each leaves one entry for each stack, function or text. */
+void region_fold_callers(struct region *region);
+void capture_fold_lists(struct capture *capture);
+/* Derives the regions' figures and lists, and the warnings, from the threads. */
+void capture_finish(struct capture *capture);
+
+/* causes.c. Of a native thread's peaks, once they are trimmed. */
+void judge_causes(const struct capture *capture, struct thread *thread);
+
+/* tags.c. Copies the sound tags, the last of each key, and returns their size. */
+size_t tags_clean(uint8_t *into, const uint8_t *bytes, size_t size);
+
+#endif

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: MIT */
+/* Whether a slow iteration is the code's fault or the machine's. */
+#include "assemble.h"
+#include "order.h"
+
+/* Generous prices, since a fault in a virtual machine costs several times one on bare metal. */
+enum { FAULT_NS = 8000, HUGE_FAULT_NS = 200000 };
+
+/* Sums over iterations; then, divided by their count, a usual one. */
+struct usual {
+    double count;
+    double values[PP_MAX_METRICS];
+    double off_cpu_ns;
+    double page_faults;
+};
+
+static double off_cpu_ns(const struct pp_evidence *evidence)
+{
+    return (double)evidence->preempted_ns + (double)evidence->blocked_ns;
+}
+
+static void leave_out(struct usual *usual, const struct peak *peak)
+{
+    usual->count--;
+    for (size_t i = 0; i < PP_MAX_METRICS; i++)
+        usual->values[i] -= (double)peak->values[i];
+    usual->off_cpu_ns -= off_cpu_ns(&peak->evidence);
+    usual->page_faults -= peak->evidence.page_faults;
+}
+
+static struct usual sum_of_all(const struct summary *summary)
+{
+    struct usual usual = {.count = (double)summary->metrics[0].figures.count,
+                          .off_cpu_ns = (double)summary->off_cpu_ns,
+                          .page_faults = (double)summary->page_faults};
+    for (size_t i = 0; i < PP_MAX_METRICS; i++)
+        usual.values[i] = (double)summary->metrics[i].figures.sum;
+    return usual;
+}
+
+static struct usual mean_of(struct usual sums)
+{
+    struct usual mean = {.count = sums.count};
+    if (sums.count < 1)
+        return mean;
+    for (size_t i = 0; i < PP_MAX_METRICS; i++)
+        mean.values[i] = MAX(sums.values[i], 0) / sums.count;
+    mean.off_cpu_ns = MAX(sums.off_cpu_ns, 0) / sums.count;
+    mean.page_faults = MAX(sums.page_faults, 0) / sums.count;
+    return mean;
+}
+
+static bool stalled(const struct capture *capture, const struct peak *peak,
+                    const struct usual *usual)
+{
+    int cycles = capture_metric(capture, "cycles");
+    int instructions = capture_metric(capture, "instructions");
+    if (cycles < 0 || instructions < 0 || usual->values[instructions] <= 0)
+        return false;
+    double extra_cycles = (double)peak->values[cycles] - usual->values[cycles];
+    double extra_work = (double)peak->values[instructions] - usual->values[instructions];
+    double explained = extra_work * usual->values[cycles] / usual->values[instructions];
+    return extra_cycles > 0 && explained < extra_cycles / 2;
+}
+
+static enum cause judge(const struct capture *capture, const struct peak *peak,
+                        const struct usual *usual)
+{
+    int ns = capture_metric(capture, "ns");
+    if (!peak->has_evidence || ns < 0)
+        return CAUSE_UNKNOWN;
+    const struct pp_evidence *evidence = &peak->evidence;
+    double half_excess = ((double)peak->values[ns] - usual->values[ns]) / 2;
+    double away = off_cpu_ns(evidence) - MIN(usual->off_cpu_ns, usual->values[ns]);
+    enum cause absence =
+        evidence->preempted_ns > evidence->blocked_ns ? CAUSE_PREEMPTED : CAUSE_BLOCKED;
+    if (half_excess > 0 && away >= half_excess)
+        return absence;
+    double faults = evidence->page_faults - usual->page_faults;
+    double huge_faults = MIN(evidence->huge_page_faults, faults);
+    if (half_excess > 0 && faults * FAULT_NS + huge_faults * HUGE_FAULT_NS >= half_excess)
+        return CAUSE_PAGE_FAULTS;
+    /* One rival gets about half of a core, so a line drawn at a half would decide by chance. */
+    if (half_excess > 0 && away >= 2 * half_excess / 3)
+        return absence;
+    return stalled(capture, peak, usual) ? CAUSE_STALLED : CAUSE_WORK;
+}
+
+void judge_causes(const struct capture *capture, struct thread *thread)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    g_ptr_array_extend(all, thread->peaks, NULL, NULL);
+    g_ptr_array_extend(all, thread->kept, NULL, NULL);
+    if (thread->slowest)
+        g_ptr_array_add(all, thread->slowest);
+
+    /* Other peaks would skew a mean, so they stay out where enough iterations remain. */
+    struct usual ordinary = sum_of_all(&thread->summary);
+    FOR_EACH (const struct peak, peak, thread->peaks)
+        leave_out(&ordinary, peak);
+    guint index;
+    if (thread->slowest && !sorted_find(thread->peaks, thread->slowest, order_peaks, &index))
+        leave_out(&ordinary, thread->slowest);
+    uint64_t median = summary_percentile(&thread->summary, 500);
+
+    FOR_EACH (struct peak, peak, all) {
+        struct usual sums = ordinary;
+        if (ordinary.count < 1) {
+            sums = sum_of_all(&thread->summary);
+            if (!peak->warmup)
+                leave_out(&sums, peak);
+        }
+        struct usual usual = mean_of(sums);
+        if (capture_metric(capture, "ns") == 0 && usual.count >= 1)
+            usual.values[0] = (double)median;
+        peak->cause = judge(capture, peak, &usual);
+    }
+}

@@ -1,0 +1,202 @@
+/* SPDX-License-Identifier: MIT */
+/* What follows from the threads' records, once they are all read or merged. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "assemble.h"
+#include "format/incident.h"
+#include "order.h"
+#include "tools/report/util/fmt.h"
+#include "tools/report/util/intern.h"
+#include "tree.h"
+
+enum { MAX_OPEN_WARNINGS = 32 };
+
+void thread_offer_slowest(struct thread *thread, struct peak *peak, int ns_metric)
+{
+    struct peak *old = thread->slowest;
+    int order = !old            ? 1
+                : ns_metric < 0 ? 0
+                                : ORDER(peak->values[ns_metric], old->values[ns_metric]);
+    bool longer = order ? order > 0 : order_peaks(&peak, &old) < 0;
+    peak->thread = thread;
+    thread->slowest = longer ? peak : old;
+    peak_free(longer ? old : peak);
+}
+
+void thread_trim(struct thread *thread, const struct capture *capture)
+{
+    uint32_t metric_count = capture->metric_count;
+    g_ptr_array_sort(thread->peaks, order_peaks);
+    if (thread->peaks->len > capture->peak_limit)
+        g_ptr_array_set_size(thread->peaks, (int)capture->peak_limit);
+    g_ptr_array_sort_with_data(thread->log, order_logged, &metric_count);
+    if (thread->log->len > capture->log_limit)
+        g_ptr_array_remove_range(thread->log, 0, thread->log->len - capture->log_limit);
+}
+
+/* Folds each item into the first one that has its key, and closes the gaps. */
+static void fold(GPtrArray *items, const void *(*key_of)(const void *item),
+                 void (*absorb)(void *into, void *from))
+{
+    g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
+    guint count = 0;
+    for (guint i = 0; i < items->len; i++) {
+        void *item = g_steal_pointer(&items->pdata[i]);
+        void *first = g_hash_table_lookup(firsts, key_of(item));
+        if (!first) {
+            g_hash_table_insert(firsts, (void *)key_of(item), item);
+            items->pdata[count++] = item;
+        } else if (absorb) {
+            absorb(first, item);
+        }
+    }
+    g_ptr_array_set_size(items, (int)count);
+}
+
+static const void *note_key(const void *note)
+{
+    return note;
+}
+
+static const void *caller_key(const void *caller)
+{
+    return ((const struct caller *)caller)->stack;
+}
+
+static const void *candidate_key(const void *candidate)
+{
+    return ((const struct candidate *)candidate)->function;
+}
+
+static void absorb_caller(void *into, void *from)
+{
+    pp_figures_merge(&((struct caller *)into)->figures, &((struct caller *)from)->figures);
+    g_free(from);
+}
+
+static void absorb_candidate(void *into, void *from)
+{
+    struct candidate *a = into;
+    const struct candidate *b = from;
+    if (b->per_call.max > a->per_call.max ||
+        (b->per_call.max == a->per_call.max && b->worst_call < a->worst_call))
+        a->worst_call = b->worst_call;
+    pp_figures_merge(&a->per_call, &b->per_call);
+    g_free(from);
+}
+
+void region_fold_callers(struct region *region)
+{
+    fold(region->callers, caller_key, absorb_caller);
+}
+
+void capture_fold_lists(struct capture *capture)
+{
+    fold(capture->notes, note_key, NULL);
+    fold(capture->candidates, candidate_key, absorb_candidate);
+}
+
+static bool mark_slowest(const GPtrArray *peaks, const struct peak *slowest)
+{
+    bool found = false;
+    FOR_EACH (struct peak, peak, peaks) {
+        peak->slowest = slowest && order_peaks(&peak, &slowest) == 0;
+        found |= peak->slowest;
+    }
+    return found;
+}
+
+static void list_peaks(struct region *region, struct thread *thread)
+{
+    g_ptr_array_sort(thread->kept, order_peaks);
+    g_ptr_array_extend(region->peaks, thread->peaks, NULL, NULL);
+    g_ptr_array_extend(region->kept, thread->kept, NULL, NULL);
+    bool is_peak = mark_slowest(thread->peaks, thread->slowest);
+    bool is_kept = mark_slowest(thread->kept, thread->slowest);
+    if (!thread->slowest)
+        return;
+    thread->slowest->slowest = true;
+    if (!is_peak && !is_kept)
+        g_ptr_array_add(region->kept, thread->slowest);
+}
+
+static int order_counts(const void *first, const void *second)
+{
+    return ORDER(*(const uint64_t *)first, *(const uint64_t *)second);
+}
+
+static uint64_t typical_interval(const struct region *region)
+{
+    g_autoptr(GArray) intervals = g_array_new(false, false, sizeof(uint64_t));
+    FOR_EACH (const struct thread, thread, region->threads)
+        for (size_t i = 0; i < PP_RECENT_INTERVALS; i++)
+            if (thread->recent_intervals[i])
+                g_array_append_vals(intervals, &thread->recent_intervals[i], 1);
+    g_array_sort(intervals, order_counts);
+    return intervals->len ? g_array_index(intervals, uint64_t, (intervals->len - 1) / 2) : 0;
+}
+
+static void finish_region(struct region *region)
+{
+    memset(&region->summary, 0, sizeof(region->summary));
+    g_ptr_array_set_size(region->peaks, 0);
+    g_ptr_array_set_size(region->kept, 0);
+    FOR_EACH (struct thread, thread, region->threads) {
+        summary_add(&region->summary, &thread->summary);
+        list_peaks(region, thread);
+    }
+    g_ptr_array_sort(region->peaks, order_peaks);
+    g_ptr_array_sort(region->kept, order_peaks);
+    region_fold_callers(region);
+    g_ptr_array_sort(region->callers, order_callers);
+    region->typical_interval = typical_interval(region);
+    tree_finish(region->tree, region->summary.metrics[0].figures.sum);
+}
+
+static void warn(struct capture *capture, const char *text)
+{
+    g_ptr_array_add(capture->warnings, (void *)text);
+}
+
+static void warn_of_open_iterations(struct capture *capture)
+{
+    uint64_t count = 0;
+    FOR_EACH (const struct region, region, capture->regions)
+        FOR_EACH (const struct thread, thread, region->threads)
+            if (thread->summary.open && ++count <= MAX_OPEN_WARNINGS)
+                warn(capture, intern_format("region \"%s\" was still open on thread \"%s\"; that "
+                                            "iteration is not in the figures",
+                                            region->name, thread->name));
+    if (count > MAX_OPEN_WARNINGS)
+        warn(capture, intern_format("a region was still open in %" G_GUINT64_FORMAT " more places",
+                                    count - MAX_OPEN_WARNINGS));
+}
+
+static void warn_of_incidents(struct capture *capture)
+{
+    for (unsigned i = 0; i < PP_INCIDENT_SLOTS; i++) {
+        const struct incident *incident = &capture->incidents[i];
+        if (!incident->count)
+            continue;
+        const char *where =
+            incident->region ? intern_format(", first in region \"%s\"", incident->region) : "";
+        warn(capture, intern_format("%s (%s%s)", pp_incident_text(i),
+                                    fmt_plural(incident->count, "time"), where));
+    }
+}
+
+void capture_finish(struct capture *capture)
+{
+    FOR_EACH (struct region, region, capture->regions)
+        finish_region(region);
+    capture_fold_lists(capture);
+    g_ptr_array_sort(capture->candidates, order_candidates);
+    if (capture->processes > 1)
+        g_ptr_array_sort(capture->notes, order_names);
+    g_ptr_array_set_size(capture->warnings, 0);
+    g_ptr_array_extend(capture->warnings, capture->notes, NULL, NULL);
+    if (capture->state != RUN_RUNNING)
+        warn_of_open_iterations(capture);
+    warn_of_incidents(capture);
+}

@@ -1,0 +1,162 @@
+/* SPDX-License-Identifier: MIT */
+/* Adds one capture to another. Every step is commutative and associative. */
+#include <string.h>
+
+#include "assemble.h"
+#include "merge.h"
+#include "order.h"
+#include "tools/report/util/intern.h"
+#include "tree.h"
+
+bool captures_are_comparable(const struct capture *a, const struct capture *b, GError **error)
+{
+    if (a->metrics[0] != b->metrics[0] ||
+        capture_is_deterministic(a) != capture_is_deterministic(b))
+        return REFUSE(error,
+                      "the metrics differ: %s has %s (%s backend), but %s has %s (%s backend)",
+                      a->path, a->metrics[0], a->backend, b->path, b->metrics[0], b->backend);
+    if (a->model_digest != b->model_digest)
+        return REFUSE(error,
+                      "the processor models differ in their costs or caches: %s has \"%s\", and %s "
+                      "has \"%s\"",
+                      a->path, a->model, b->path, b->model);
+    return true;
+}
+
+static bool have_same_metrics(const struct capture *a, const struct capture *b, GError **error)
+{
+    for (size_t i = 0; i < PP_MAX_METRICS; i++)
+        if (a->metrics[i] != b->metrics[i])
+            return REFUSE(error, "the metrics differ: %s has %s where %s has %s", a->path,
+                          a->metrics[i] ? a->metrics[i] : "nothing", b->path,
+                          b->metrics[i] ? b->metrics[i] : "nothing");
+    return true;
+}
+
+static void move_all(GPtrArray *into, GPtrArray *from)
+{
+    for (guint i = 0; i < from->len; i++)
+        g_ptr_array_add(into, g_steal_pointer(&from->pdata[i]));
+}
+
+static size_t count_intervals(const uint64_t *intervals)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < PP_RECENT_INTERVALS; i++)
+        count += intervals[i] != 0;
+    return count;
+}
+
+/* There is room for one run's recent intervals: the fuller set stays. */
+static void merge_intervals(struct thread *into, const struct thread *from)
+{
+    size_t size = sizeof(into->recent_intervals);
+    size_t ours = count_intervals(into->recent_intervals);
+    size_t theirs = count_intervals(from->recent_intervals);
+    if (theirs > ours ||
+        (theirs == ours && memcmp(from->recent_intervals, into->recent_intervals, size) > 0))
+        memcpy(into->recent_intervals, from->recent_intervals, size);
+}
+
+static void merge_thread(const struct capture *capture, struct thread *into, struct thread *from)
+{
+    summary_add(&into->summary, &from->summary);
+    merge_intervals(into, from);
+    into->folded = MAX(into->folded, from->folded);
+    FOR_EACH (struct peak, peak, from->peaks)
+        peak->thread = into;
+    FOR_EACH (struct peak, peak, from->kept)
+        peak->thread = into;
+    move_all(into->peaks, from->peaks);
+    move_all(into->kept, from->kept);
+    move_all(into->log, from->log);
+    if (from->slowest)
+        thread_offer_slowest(into, g_steal_pointer(&from->slowest), capture_metric(capture, "ns"));
+    thread_trim(into, capture);
+}
+
+static void merge_budgets(struct capture *capture, struct region *into, const struct region *from)
+{
+    for (size_t i = 0; i < capture->metric_count; i++) {
+        if (into->budgets[i] != from->budgets[i])
+            capture_note(capture, intern_format("the merged runs had different budgets for region "
+                                                "\"%s\": the lowest is shown, and each run counted "
+                                                "against its own",
+                                                into->name));
+        into->budgets[i] = MIN(into->budgets[i], from->budgets[i]);
+    }
+}
+
+static void merge_region(struct capture *capture, struct region *into, struct region *from)
+{
+    merge_budgets(capture, into, from);
+    for (guint i = 0; i < from->threads->len; i++) {
+        void **thread = &from->threads->pdata[i];
+        guint at;
+        if (sorted_find(into->threads, *thread, order_threads, &at))
+            merge_thread(capture, into->threads->pdata[at], *thread);
+        else
+            g_ptr_array_insert(into->threads, (int)at, g_steal_pointer(thread));
+    }
+    move_all(into->callers, from->callers);
+    region_fold_callers(into);
+    tree_merge(&into->tree, g_steal_pointer(&from->tree));
+}
+
+/* `what` is NULL for a difference that needs no warning. */
+static void merge_text(struct capture *capture, const char **into, const char *from,
+                       const char *what)
+{
+    if (*into == from)
+        return;
+    if (what && *into && from)
+        capture_note(capture, intern_format("the merged runs differ in their %s", what));
+    if (from && (!*into || strcmp(from, *into) < 0))
+        *into = from;
+}
+
+static void merge_description(struct capture *into, const struct capture *from)
+{
+    merge_text(into, &into->program, from->program, NULL);
+    merge_text(into, &into->backend, from->backend, "backend");
+    merge_text(into, &into->engine, from->engine, "engine");
+    merge_text(into, &into->model, from->model, NULL);
+    merge_text(into, &into->valgrind, from->valgrind, "Valgrind");
+    merge_text(into, &into->processor, from->processor, "processor");
+    merge_text(into, &into->libc, from->libc, "libc");
+    into->processes += from->processes;
+    if (from->state != RUN_COMPLETE)
+        into->state = RUN_UNFINISHED;
+    into->peak_limit = MAX(into->peak_limit, from->peak_limit);
+    into->log_limit = MAX(into->log_limit, from->log_limit);
+    if (!into->sample_hz != !from->sample_hz)
+        capture_note(into, intern("only some of the merged runs were sampled; the regions' trees "
+                                  "spread their samples over all"));
+    into->sample_hz = MAX(into->sample_hz, from->sample_hz);
+    into->cause_source = MAX(into->cause_source, from->cause_source);
+    for (size_t i = 0; i < PP_MAX_METRICS; i++)
+        into->read_costs[i] = MAX(into->read_costs[i], from->read_costs[i]);
+    for (size_t i = 0; i < PP_INCIDENT_SLOTS; i++) {
+        into->incidents[i].count += from->incidents[i].count;
+        merge_text(into, &into->incidents[i].region, from->incidents[i].region, NULL);
+    }
+}
+
+bool capture_merge(struct capture *into, struct capture *from, GError **error)
+{
+    if (!captures_are_comparable(into, from, error) || !have_same_metrics(into, from, error))
+        return false;
+    merge_description(into, from);
+    for (guint i = 0; i < from->regions->len; i++) {
+        void **region = &from->regions->pdata[i];
+        guint at;
+        if (sorted_find(into->regions, *region, order_regions, &at))
+            merge_region(into, into->regions->pdata[at], *region);
+        else
+            g_ptr_array_insert(into->regions, (int)at, g_steal_pointer(region));
+    }
+    move_all(into->notes, from->notes);
+    move_all(into->candidates, from->candidates);
+    capture_fold_lists(into);
+    return true;
+}

@@ -1,0 +1,9 @@
+report_sources += files(
+  'causes.c',
+  'finish.c',
+  'merge.c',
+  'model.c',
+  'order.c',
+  'tags.c',
+  'tree.c',
+)

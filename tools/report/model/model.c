@@ -1,0 +1,196 @@
+/* SPDX-License-Identifier: MIT */
+#include "assemble.h"
+#include "tools/report/util/intern.h"
+#include "tree.h"
+
+#include <string.h>
+
+struct capture *capture_new(void)
+{
+    struct capture *capture = g_new0(struct capture, 1);
+    capture->notes = g_ptr_array_new();
+    capture->warnings = g_ptr_array_new();
+    capture->regions = g_ptr_array_new_with_free_func((GDestroyNotify)region_free);
+    capture->modules = g_ptr_array_new_with_free_func(g_free);
+    capture->candidates = g_ptr_array_new_with_free_func(g_free);
+    return capture;
+}
+
+void capture_free(struct capture *capture)
+{
+    if (!capture)
+        return;
+    g_ptr_array_unref(capture->notes);
+    g_ptr_array_unref(capture->warnings);
+    g_ptr_array_unref(capture->regions);
+    g_ptr_array_unref(capture->modules);
+    g_ptr_array_unref(capture->candidates);
+    g_free(capture);
+}
+
+struct region *region_new(const char *name)
+{
+    struct region *region = g_new0(struct region, 1);
+    region->name = name;
+    for (size_t i = 0; i < PP_MAX_METRICS; i++)
+        region->budgets[i] = PP_NO_BUDGET;
+    region->threads = g_ptr_array_new_with_free_func((GDestroyNotify)thread_free);
+    region->callers = g_ptr_array_new_with_free_func(g_free);
+    region->peaks = g_ptr_array_new();
+    region->kept = g_ptr_array_new();
+    return region;
+}
+
+void region_free(struct region *region)
+{
+    if (!region)
+        return;
+    g_ptr_array_unref(region->threads);
+    g_ptr_array_unref(region->callers);
+    g_ptr_array_unref(region->peaks);
+    g_ptr_array_unref(region->kept);
+    node_free(region->tree);
+    g_free(region);
+}
+
+struct thread *thread_new(void)
+{
+    struct thread *thread = g_new0(struct thread, 1);
+    thread->peaks = g_ptr_array_new_with_free_func((GDestroyNotify)peak_free);
+    thread->kept = g_ptr_array_new_with_free_func((GDestroyNotify)peak_free);
+    thread->log = g_ptr_array_new_with_free_func(g_free);
+    return thread;
+}
+
+void thread_free(struct thread *thread)
+{
+    if (!thread)
+        return;
+    g_ptr_array_unref(thread->peaks);
+    g_ptr_array_unref(thread->kept);
+    g_ptr_array_unref(thread->log);
+    peak_free(thread->slowest);
+    g_free(thread);
+}
+
+/* A peak's tags lie behind it, in the same block. */
+void peak_free(struct peak *peak)
+{
+    if (peak)
+        node_free(peak->tree);
+    g_free(peak);
+}
+
+void capture_note(struct capture *capture, const char *text)
+{
+    g_ptr_array_add(capture->notes, (void *)text);
+}
+
+void summary_add(struct summary *into, const struct summary *from)
+{
+    for (size_t i = 0; i < PP_MAX_METRICS; i++) {
+        pp_figures_merge(&into->metrics[i].figures, &from->metrics[i].figures);
+        into->metrics[i].over_budget += from->metrics[i].over_budget;
+    }
+    pp_figures_merge(&into->warmup, &from->warmup);
+    into->cancelled += from->cancelled;
+    into->open += from->open;
+    into->off_cpu_ns += from->off_cpu_ns;
+    into->page_faults += from->page_faults;
+    if (from->longest_interval > into->longest_interval ||
+        (from->longest_interval == into->longest_interval &&
+         from->longest_interval_iteration < into->longest_interval_iteration)) {
+        into->longest_interval = from->longest_interval;
+        into->longest_interval_iteration = from->longest_interval_iteration;
+    }
+    for (size_t i = 0; i < PP_BUCKETS; i++)
+        into->histogram[i] += from->histogram[i];
+}
+
+bool capture_is_deterministic(const struct capture *capture)
+{
+    return strcmp(capture->backend, "valgrind") == 0;
+}
+
+bool is_offset(const char *function)
+{
+    return strstr(function, "+0x") || g_str_has_prefix(function, "0x");
+}
+
+const struct stack *intern_stack(const struct frame *frames, size_t count)
+{
+    size_t size = sizeof(struct stack) + count * sizeof(*frames);
+    struct stack *stack = g_malloc0(size);
+    stack->count = count;
+    for (size_t i = 0; i < count; i++)
+        stack->frames[i] = frames[i];
+    return intern_block(stack, size);
+}
+
+int capture_metric(const struct capture *capture, const char *name)
+{
+    for (uint32_t i = 0; i < capture->metric_count; i++)
+        if (g_ascii_strcasecmp(capture->metrics[i], name) == 0)
+            return (int)i;
+    return -1;
+}
+
+static int order_name_and_region(const void *name, const void *region)
+{
+    return strcmp(*(const char *const *)name, (*(struct region *const *)region)->name);
+}
+
+struct region *capture_region(const struct capture *capture, const char *name)
+{
+    guint index;
+    return sorted_find(capture->regions, name, order_name_and_region, &index)
+               ? capture->regions->pdata[index]
+               : NULL;
+}
+
+uint64_t summary_percentile(const struct summary *summary, unsigned per_mille)
+{
+    return pp_percentile(summary->histogram, &summary->metrics[0].figures, per_mille);
+}
+
+double mean_of_others(const struct pp_figures *figures, uint64_t value)
+{
+    if (figures->count < 2 || figures->sum < value)
+        return 0;
+    return (double)(figures->sum - value) / (double)(figures->count - 1);
+}
+
+double candidate_excess(const struct candidate *candidate)
+{
+    const struct pp_figures *calls = &candidate->per_call;
+    return calls->count < 2 ? 0 : (double)calls->max - mean_of_others(calls, calls->max);
+}
+
+static double ipc(const struct capture *capture, const uint64_t *values)
+{
+    int cycles = capture_metric(capture, "cycles");
+    int instructions = capture_metric(capture, "instructions");
+    if (cycles < 0 || instructions < 0 || values[cycles] == 0)
+        return 0;
+    return (double)values[instructions] / (double)values[cycles];
+}
+
+double peak_ipc(const struct capture *capture, const struct peak *peak)
+{
+    return ipc(capture, peak->values);
+}
+
+double region_ipc(const struct capture *capture, const struct region *region)
+{
+    uint64_t sums[PP_MAX_METRICS];
+    for (size_t i = 0; i < PP_MAX_METRICS; i++)
+        sums[i] = region->summary.metrics[i].figures.sum;
+    return ipc(capture, sums);
+}
+
+const char *cause_name(enum cause cause)
+{
+    static const char *const names[CAUSE_COUNT] = {"",        "unknown",     "work",   "preempted",
+                                                   "blocked", "page_faults", "stalled"};
+    return names[cause];
+}

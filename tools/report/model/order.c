@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: MIT */
+#include "order.h"
+
+#include <string.h>
+
+#define ELEMENTS(type)                                                                             \
+    const type *a = *(const type *const *)first, *b = *(const type *const *)second
+
+static int first_of(const int *terms, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (terms[i])
+            return terms[i];
+    return 0;
+}
+#define FIRST_OF(...) first_of((int[]){__VA_ARGS__}, sizeof((int[]){__VA_ARGS__}) / sizeof(int))
+
+static int order_stacks(const struct stack *a, const struct stack *b)
+{
+    int order = ORDER(a->count, b->count);
+    for (size_t i = 0; i < a->count && !order && a != b; i++) {
+        const struct frame *x = &a->frames[i];
+        const struct frame *y = &b->frames[i];
+        order = FIRST_OF(strcmp(x->function, y->function), g_strcmp0(x->file, y->file),
+                         ORDER(x->line, y->line));
+    }
+    return order;
+}
+
+static int order_tags(struct tags a, struct tags b)
+{
+    return a.size != b.size ? ORDER(a.size, b.size) : memcmp(a.bytes, b.bytes, a.size);
+}
+
+int order_names(const void *first, const void *second)
+{
+    ELEMENTS(char);
+    return strcmp(a, b);
+}
+
+int order_regions(const void *first, const void *second)
+{
+    ELEMENTS(struct region);
+    return strcmp(a->name, b->name);
+}
+
+int order_threads(const void *first, const void *second)
+{
+    ELEMENTS(struct thread);
+    return FIRST_OF(ORDER(a->rank, b->rank), strcmp(a->name, b->name),
+                    ORDER(a->ordinal, b->ordinal));
+}
+
+int order_peaks(const void *first, const void *second)
+{
+    ELEMENTS(struct peak);
+    if (a->values[0] != b->values[0])
+        return ORDER(b->values[0], a->values[0]);
+    return FIRST_OF(ORDER(a->began, b->began), ORDER(a->origin.rank, b->origin.rank),
+                    strcmp(a->origin.host, b->origin.host), ORDER(a->origin.pid, b->origin.pid),
+                    strcmp(a->thread_name, b->thread_name), ORDER(a->iteration, b->iteration),
+                    memcmp(a->values, b->values, sizeof(a->values)), order_tags(a->tags, b->tags),
+                    order_stacks(a->stack, b->stack));
+}
+
+int order_callers(const void *first, const void *second)
+{
+    ELEMENTS(struct caller);
+    int order = ORDER(b->figures.max, a->figures.max);
+    return order ? order : order_stacks(a->stack, b->stack);
+}
+
+int order_candidates(const void *first, const void *second)
+{
+    ELEMENTS(struct candidate);
+    return FIRST_OF(ORDER(candidate_excess(b), candidate_excess(a)),
+                    strcmp(a->function, b->function));
+}
+
+int order_logged(const void *first, const void *second, void *metric_count)
+{
+    ELEMENTS(struct logged);
+    if (a->began != b->began)
+        return ORDER(a->began, b->began);
+    size_t size = *(const uint32_t *)metric_count * sizeof(a->values[0]);
+    return FIRST_OF(ORDER(a->iteration, b->iteration), memcmp(a->values, b->values, size),
+                    order_tags(a->tags, b->tags));
+}

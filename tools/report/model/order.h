@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* Total orders, so that no result depends on the order of its inputs. Like qsort's, they take
+ * pointers to the elements. */
+#ifndef REPORT_ORDER_H
+#define REPORT_ORDER_H
+
+#include "model.h"
+
+int order_names(const void *first, const void *second);
+int order_regions(const void *first, const void *second);
+int order_threads(const void *first, const void *second);
+int order_peaks(const void *first, const void *second);
+int order_callers(const void *first, const void *second);
+int order_candidates(const void *first, const void *second);
+int order_logged(const void *first, const void *second, void *metric_count);
+
+#endif

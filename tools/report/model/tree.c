@@ -1,0 +1,177 @@
+/* SPDX-License-Identifier: MIT */
+#include "tree.h"
+
+#include <string.h>
+
+enum { FEW_CHILDREN = 16 };
+
+struct node *node_new(const char *function)
+{
+    struct node *node = g_new0(struct node, 1);
+    node->function = function;
+    node->children = g_ptr_array_new_with_free_func((GDestroyNotify)node_free);
+    return node;
+}
+
+void node_free(struct node *node)
+{
+    if (!node)
+        return;
+    g_ptr_array_unref(node->children);
+    g_clear_pointer(&node->by_name, g_hash_table_unref);
+    g_free(node->per_call);
+    g_free(node);
+}
+
+struct node *node_find(const struct node *parent, const char *function)
+{
+    if (!parent)
+        return NULL;
+    if (parent->by_name)
+        return g_hash_table_lookup(parent->by_name, function);
+    FOR_EACH (struct node, child, parent->children)
+        if (child->function == function)
+            return child;
+    return NULL;
+}
+
+static void adopt(struct node *parent, struct node *child)
+{
+    g_ptr_array_add(parent->children, child);
+    if (parent->by_name) {
+        g_hash_table_insert(parent->by_name, (void *)child->function, child);
+    } else if (parent->children->len > FEW_CHILDREN) {
+        parent->by_name = g_hash_table_new(NULL, NULL);
+        FOR_EACH (struct node, each, parent->children)
+            g_hash_table_insert(parent->by_name, (void *)each->function, each);
+    }
+}
+
+struct node *node_child(struct node *parent, const char *function)
+{
+    struct node *child = node_find(parent, function);
+    if (!child) {
+        child = node_new(function);
+        adopt(parent, child);
+    }
+    return child;
+}
+
+void node_add(struct node *into, const struct node *from)
+{
+    into->total += from->total;
+    into->calls += from->calls;
+    into->samples += from->samples;
+    into->iterations += from->iterations;
+    if (!from->per_call)
+        return;
+    if (!into->per_call)
+        into->per_call = g_new0(struct call_figures, 1);
+    pp_figures_merge(&into->per_call->figures, &from->per_call->figures);
+    for (size_t i = 0; i < PP_CALL_BUCKETS; i++)
+        into->per_call->histogram[i] += from->per_call->histogram[i];
+}
+
+static void absorb(struct node *into, struct node *from)
+{
+    node_add(into, from);
+    FOR_EACH (struct node, child, from->children) {
+        struct node *twin = node_find(into, child->function);
+        if (twin)
+            absorb(twin, child);
+        else
+            adopt(into, child);
+    }
+    g_ptr_array_set_free_func(from->children, NULL);
+    node_free(from);
+}
+
+void tree_merge(struct node **into, struct node *from)
+{
+    if (!*into) {
+        *into = from;
+    } else if (from) {
+        if (strcmp(from->function, (*into)->function) < 0)
+            (*into)->function = from->function;
+        absorb(*into, from);
+    }
+}
+
+static int order_nodes(const void *first, const void *second)
+{
+    const struct node *a = *(struct node *const *)first;
+    const struct node *b = *(struct node *const *)second;
+    if (a->samples != b->samples)
+        return ORDER(b->samples, a->samples);
+    return a->total != b->total ? ORDER(b->total, a->total) : strcmp(a->function, b->function);
+}
+
+/* In a live file a child may be an iteration ahead of its parent, which then grows to hold it. */
+static void settle(struct node *node, bool sampled)
+{
+    uint64_t below = 0;
+    FOR_EACH (struct node, child, node->children) {
+        settle(child, sampled);
+        below += MIN(child->total, UINT64_MAX - below);
+        child->iterations = MIN(child->iterations, node->iterations);
+    }
+    node->total = MAX(sampled ? node->samples : node->total, below);
+    node->self = node->total - below;
+    node->samples = sampled ? node->total : 0;
+    g_ptr_array_sort(node->children, order_nodes);
+}
+
+struct sharing {
+    uint64_t cost;
+    uint64_t samples;
+    uint64_t seen;
+    uint64_t given;
+};
+
+/* Rounding the running sum, not each share, makes the shares add up exactly. */
+static void share_out(struct node *node, struct sharing *sharing)
+{
+    sharing->seen += node->self;
+    double part = (double)sharing->seen / (double)sharing->samples;
+    uint64_t due = sharing->seen >= sharing->samples
+                       ? sharing->cost
+                       : MIN(round_to_count(part * (double)sharing->cost), sharing->cost);
+    node->total = node->self = due - sharing->given;
+    sharing->given = due;
+    FOR_EACH (struct node, child, node->children) {
+        share_out(child, sharing);
+        node->total += child->total;
+    }
+}
+
+void tree_finish(struct node *root, uint64_t cost)
+{
+    if (!root)
+        return;
+    settle(root, root->samples > 0);
+    if (root->samples)
+        share_out(root, &(struct sharing){.cost = cost, .samples = root->samples});
+}
+
+bool tree_focus(struct node *root, bool (*wanted)(const char *function, const void *context),
+                const void *context)
+{
+    if (wanted(root->function, context))
+        return true;
+    g_autoptr(GPtrArray) children = root->children;
+    g_ptr_array_set_free_func(children, NULL);
+    root->children = g_ptr_array_new_with_free_func((GDestroyNotify)node_free);
+    g_clear_pointer(&root->by_name, g_hash_table_unref);
+    root->total = root->self = root->samples = 0;
+    FOR_EACH (struct node, child, children) {
+        if (tree_focus(child, wanted, context)) {
+            adopt(root, child);
+            root->total += child->total;
+            root->samples += child->samples;
+        } else {
+            node_free(child);
+        }
+    }
+    g_ptr_array_sort(root->children, order_nodes);
+    return root->children->len > 0;
+}

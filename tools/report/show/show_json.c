@@ -1,0 +1,379 @@
+/* SPDX-License-Identifier: MIT */
+/* Long lists are written an item at a time: as json-c's objects, a tree could take gigabytes. */
+#include <string.h>
+
+#include "show.h"
+#include "tools/report/view/json_writer.h"
+
+/* Explaining a peak walks the region's whole tree, so only the costliest get that. */
+enum { EXPLAINED_PEAKS = 32 };
+
+struct json_view {
+    FILE *out;
+    const struct capture *capture;
+    const struct region *region;
+};
+
+typedef void item_writer(const struct json_view *view, const void *item);
+
+/* Takes `object`, which has a field already, and leaves it open for more. */
+static void write_head(const struct json_view *view, json_object *object)
+{
+    size_t length;
+    const char *text =
+        json_object_to_json_string_length(object, JSON_C_TO_STRING_NOSLASHESCAPE, &length);
+    fwrite(text, 1, length - strlen("}"), view->out);
+    json_object_put(object);
+}
+
+static void write_whole(const struct json_view *view, json_object *object)
+{
+    write_head(view, object);
+    fputc('}', view->out);
+}
+
+static void write_list(const struct json_view *view, const char *key, const GPtrArray *items,
+                       item_writer *write)
+{
+    fprintf(view->out, ",\"%s\":[", key);
+    for (guint i = 0; i < items->len; i++) {
+        if (i)
+            fputc(',', view->out);
+        write(view, items->pdata[i]);
+    }
+    fputc(']', view->out);
+}
+
+static void put_spread(json_object *object, const struct pp_figures *figures)
+{
+    if (!figures->count)
+        return;
+    put_count(object, "min", pp_figures_min(figures));
+    put_count(object, "max", figures->max);
+    put_count(object, "sum", figures->sum);
+    put_real(object, "mean", pp_figures_mean(figures));
+    put_real(object, "stddev", pp_figures_deviation(figures));
+}
+
+static void put_figures(json_object *object, const struct pp_figures *figures)
+{
+    put_count(object, "count", figures->count);
+    put_spread(object, figures);
+}
+
+static void put_unless_zero(json_object *object, const char *key, uint64_t value)
+{
+    if (value)
+        put_count(object, key, value);
+}
+
+static void append_bucket(json_object *histogram, uint64_t min, uint64_t max, uint64_t count)
+{
+    json_object *bucket = append_object(histogram);
+    put_count(bucket, "min", min);
+    put_count(bucket, "max", max);
+    put_count(bucket, "count", count);
+}
+
+static void put_per_call(json_object *object, const struct call_figures *per_call)
+{
+    put_spread(object, &per_call->figures);
+    json_object *histogram = put_array(object, "histogram");
+    for (unsigned bits = 0; bits < PP_CALL_BUCKETS; bits++) {
+        uint64_t limit = (uint64_t)1 << bits;
+        if (per_call->histogram[bits])
+            append_bucket(histogram, limit / 2,
+                          bits + 1 < PP_CALL_BUCKETS ? limit - 1 : per_call->figures.max,
+                          per_call->histogram[bits]);
+    }
+}
+
+static json_object *json_of_node(const struct node *node)
+{
+    json_object *object = json_object_new_object();
+    put(object, "function", json_of_text(node->function));
+    if (!node->samples)
+        put_count(object, "calls", node->calls);
+    put_count(object, "self", node->self);
+    put_count(object, "total", node->total);
+    put_unless_zero(object, "samples", node->samples);
+    put_unless_zero(object, "iterations", node->iterations);
+    if (node->per_call)
+        put_per_call(put_object(object, "per_call"), node->per_call);
+    return object;
+}
+
+static void write_node(const struct json_view *view, const void *item)
+{
+    const struct node *node = item;
+    write_head(view, json_of_node(node));
+    write_list(view, "children", node->children, write_node);
+    fputc('}', view->out);
+}
+
+static void write_tree(const struct json_view *view, const struct node *root)
+{
+    if (!root)
+        return;
+    json_object *object = json_of_node(root);
+    if (root->samples)
+        put_flag(object, "sampled", true);
+    fputs(",\"tree\":", view->out);
+    write_head(view, object);
+    write_list(view, "children", root->children, write_node);
+    fputc('}', view->out);
+}
+
+static void put_stack(json_object *object, const struct stack *stack)
+{
+    json_object *array = put_array(object, "stack");
+    for (size_t i = 0; i < stack->count; i++) {
+        json_object *frame = append_object(array);
+        put_text(frame, "function", stack->frames[i].function);
+        put_text(frame, "file", stack->frames[i].file);
+        put_unless_zero(frame, "line", stack->frames[i].line);
+    }
+}
+
+static void put_rank(json_object *object, int64_t rank)
+{
+    if (rank >= 0)
+        put_count(object, "rank", (uint64_t)rank);
+}
+
+static void put_origin(json_object *object, const struct origin *origin)
+{
+    put_text(object, "host", origin->host);
+    put_count(object, "pid", origin->pid);
+    put_rank(object, origin->rank);
+}
+
+static void put_evidence(json_object *object, const struct pp_evidence *evidence)
+{
+    put_count(object, "off_cpu_ns", evidence->preempted_ns + evidence->blocked_ns);
+    put_count(object, "preempted_ns", evidence->preempted_ns);
+    put_count(object, "blocked_ns", evidence->blocked_ns);
+    put_count(object, "preemptions", evidence->preemptions);
+    put_count(object, "blocks", evidence->blocks);
+    put_count(object, "page_faults", evidence->page_faults);
+    put_count(object, "huge_page_faults", evidence->huge_page_faults);
+    put_count(object, "migrations", evidence->migrations);
+    put_unless_zero(object, "lost_switches", evidence->lost_switches);
+}
+
+static void put_for_metric(json_object *object, const char *metric, json_object *value)
+{
+    g_autofree char *key = g_utf8_make_valid(metric, -1);
+    put(object, key, value);
+}
+
+static json_object *json_of_values(const struct capture *capture, const uint64_t *values)
+{
+    json_object *object = json_object_new_object();
+    for (uint32_t i = 0; i < capture->metric_count; i++)
+        put_for_metric(object, capture->metrics[i], json_object_new_uint64(values[i]));
+    return object;
+}
+
+static void put_peak(json_object *object, const struct capture *capture, const struct peak *peak)
+{
+    put_count(object, "cost", peak->values[0]);
+    put_count(object, "iteration", peak->iteration);
+    put(object, "thread", json_of_text(peak->thread_name));
+    put_origin(object, &peak->origin);
+    if (!capture_is_deterministic(capture))
+        put_count(object, "began_ns", peak->began);
+    put(object, "tags", json_of_tags(peak->tags));
+    put(object, "metrics", json_of_values(capture, peak->values));
+    if (peak_ipc(capture, peak) > 0)
+        put_real(object, "ipc", peak_ipc(capture, peak));
+    put_text(object, "cause", cause_name(peak->cause));
+    if (peak->has_evidence)
+        put_evidence(put_object(object, "evidence"), &peak->evidence);
+    if (peak->slowest)
+        put_flag(object, "slowest", true);
+    if (peak->warmup)
+        put_flag(object, "warmup", true);
+    put_text(object, "dump", peak->dump);
+    put_stack(object, peak->stack);
+}
+
+static bool leads(const GPtrArray *peaks, const struct peak *peak)
+{
+    for (guint i = 0; i < MIN(peaks->len, EXPLAINED_PEAKS); i++)
+        if (peaks->pdata[i] == peak)
+            return true;
+    return false;
+}
+
+static void write_peak(const struct json_view *view, const void *item)
+{
+    const struct peak *peak = item;
+    json_object *object = json_object_new_object();
+    put_peak(object, view->capture, peak);
+    bool explained = leads(view->region->peaks, peak) || leads(view->region->kept, peak);
+    struct explanation *explanation = explained ? explain_peak(view->region, peak) : NULL;
+    put(object, "explanation", json_of_explanation(explanation));
+    explanation_free(explanation);
+    write_head(view, object);
+    write_tree(view, peak->tree);
+    fputc('}', view->out);
+}
+
+static void put_distribution(json_object *object, const struct summary *summary)
+{
+    if (!summary->metrics[0].figures.count)
+        return;
+    json_object *percentiles = put_object(object, "percentiles");
+    put_count(percentiles, "50", summary_percentile(summary, 500));
+    put_count(percentiles, "90", summary_percentile(summary, 900));
+    put_count(percentiles, "99", summary_percentile(summary, 990));
+    put_count(percentiles, "99.9", summary_percentile(summary, 999));
+    json_object *histogram = put_array(object, "histogram");
+    for (unsigned i = 0; i < PP_BUCKETS; i++)
+        if (summary->histogram[i])
+            append_bucket(histogram, pp_bucket_low(i), pp_bucket_high(i), summary->histogram[i]);
+}
+
+static void put_metrics(json_object *object, const struct capture *capture,
+                        const struct region *region)
+{
+    for (uint32_t i = 0; i < capture->metric_count; i++) {
+        const struct pp_metric_figures *figures = &region->summary.metrics[i];
+        json_object *metric = json_object_new_object();
+        put_spread(metric, &figures->figures);
+        if (region->budgets[i] != PP_NO_BUDGET)
+            put_count(metric, "budget", region->budgets[i]);
+        if (region->budgets[i] != PP_NO_BUDGET || figures->over_budget)
+            put_count(metric, "over_budget", figures->over_budget);
+        put_for_metric(object, capture->metrics[i], metric);
+    }
+}
+
+static void put_uncounted(json_object *object, const struct summary *summary)
+{
+    if (summary->warmup.count)
+        put_figures(put_object(object, "warmup"), &summary->warmup);
+    put_unless_zero(object, "cancelled", summary->cancelled);
+    put_unless_zero(object, "open", summary->open);
+}
+
+static void write_thread(const struct json_view *view, const void *item)
+{
+    const struct thread *thread = item;
+    json_object *object = json_object_new_object();
+    put(object, "name", json_of_text(thread->name));
+    put_rank(object, thread->rank);
+    put_figures(object, &thread->summary.metrics[0].figures);
+    put_uncounted(object, &thread->summary);
+    if (thread->folded > 1)
+        put_count(object, "threads", thread->folded);
+    put_unless_zero(object, "logged", thread->log->len);
+    write_whole(view, object);
+}
+
+static void write_caller(const struct json_view *view, const void *item)
+{
+    const struct caller *caller = item;
+    json_object *object = json_object_new_object();
+    put_stack(object, caller->stack);
+    put_figures(object, &caller->figures);
+    write_whole(view, object);
+}
+
+static void put_region(json_object *object, const struct capture *capture,
+                       const struct region *region)
+{
+    const struct summary *summary = &region->summary;
+    put(object, "name", json_of_text(region->name));
+    put_figures(object, &summary->metrics[0].figures);
+    put_distribution(object, summary);
+    put_metrics(put_object(object, "metrics"), capture, region);
+    if (region_ipc(capture, region) > 0)
+        put_real(object, "ipc", region_ipc(capture, region));
+    put_uncounted(object, summary);
+    if (summary->longest_interval) {
+        json_object *interval = put_object(object, "interval");
+        put_unless_zero(interval, "typical_ns", region->typical_interval);
+        put_count(interval, "longest_ns", summary->longest_interval);
+        put_count(interval, "longest_iteration", summary->longest_interval_iteration);
+    }
+}
+
+static void write_region(const struct json_view *outer, const void *item)
+{
+    const struct region *region = item;
+    struct json_view view = {outer->out, outer->capture, region};
+    json_object *object = json_object_new_object();
+    put_region(object, view.capture, region);
+    write_head(&view, object);
+    write_list(&view, "threads", region->threads, write_thread);
+    if (region->callers->len)
+        write_list(&view, "callers", region->callers, write_caller);
+    write_list(&view, "peaks", region->peaks, write_peak);
+    write_list(&view, "kept", region->kept, write_peak);
+    write_tree(&view, region->tree);
+    fputc('}', view.out);
+}
+
+static void put_run(json_object *object, const struct capture *capture)
+{
+    put_count(object, "schema", JSON_SCHEMA);
+    put_text(object, "backend", capture->backend);
+    put_text(object, "engine", capture->engine);
+    put_text(object, "metric", capture->metrics[0]);
+    put_text(object, "model", capture->model);
+    put_flag(object, "complete", capture->state == RUN_COMPLETE);
+    if (capture->state == RUN_RUNNING)
+        put_flag(object, "running", true);
+    put_text(object, "program", capture->program);
+    put_count(object, "processes", capture->processes);
+    if (capture->processes == 1)
+        put_origin(object, &capture->origin);
+    put_text(object, "valgrind", capture->valgrind);
+    put_text(object, "processor", capture->processor);
+    put_text(object, "libc", capture->libc);
+    put_unless_zero(object, "sample_hz", capture->sample_hz);
+    static const uint64_t none[PP_MAX_METRICS];
+    if (memcmp(capture->read_costs, none, sizeof(none)) != 0)
+        put(object, "read_costs", json_of_values(capture, capture->read_costs));
+    put(object, "warnings", json_of_texts(capture->warnings));
+}
+
+static void write_module(const struct json_view *view, const void *item)
+{
+    const struct module *module = item;
+    json_object *object = json_object_new_object();
+    put(object, "path", json_of_text(module->path));
+    put_text(object, "build_id", module->build_id);
+    write_whole(view, object);
+}
+
+static void write_candidate(const struct json_view *view, const void *item)
+{
+    const struct candidate *candidate = item;
+    json_object *object = json_object_new_object();
+    put_text(object, "function", candidate->function);
+    put_figures(object, &candidate->per_call);
+    put_count(object, "worst_call", candidate->worst_call);
+    put_real(object, "excess", candidate_excess(candidate));
+    write_whole(view, object);
+}
+
+void show_json(FILE *out, const struct capture *capture, const struct show_options *options)
+{
+    struct json_view view = {out, capture, NULL};
+    g_autoptr(GPtrArray) regions = g_ptr_array_new();
+    FOR_EACH (struct region, region, capture->regions)
+        if (!options->region || options->region == region)
+            g_ptr_array_add(regions, region);
+    json_object *object = json_object_new_object();
+    put_run(object, capture);
+    write_head(&view, object);
+    write_list(&view, "regions", regions, write_region);
+    if (capture->modules->len)
+        write_list(&view, "modules", capture->modules, write_module);
+    if (capture->regions->len == 0 && capture->candidates->len)
+        write_list(&view, "candidates", capture->candidates, write_candidate);
+    fputs("}\n", out);
+}

@@ -1,0 +1,237 @@
+/* SPDX-License-Identifier: MIT */
+/* One region in the text report: the answer first, then what backs it. */
+#include <string.h>
+
+#include "text_view.h"
+#include "tools/report/model/order.h"
+#include "tools/report/view/drawing.h"
+
+enum { EXPLAINED_KEPT = 2, BAR_COLUMNS = 48 };
+
+const char *fmt_percentile(const struct view *view, const struct region *region, unsigned per_mille)
+{
+    uint64_t cost = summary_percentile(&region->summary, per_mille);
+    bool exact = pp_figures_min(costs_of(region)) == costs_of(region)->max ||
+                 pp_bucket_low(pp_bucket(cost)) == pp_bucket_high(pp_bucket(cost));
+    return fmt("%s%s", exact ? "" : "~", fmt_cost(view, cost));
+}
+
+static const char *fmt_mean(const struct pp_figures *figures, const char *metric)
+{
+    return fmt_value(round_to_count(pp_figures_mean(figures)), metric);
+}
+
+static void print_rest(const struct view *view, guint count)
+{
+    if (count > view->list_rows)
+        fprintf(view->out, "  and %s more; %s\n", fmt_count(count - view->list_rows),
+                view->options->region ? "--format=json has all" : "--region shows more");
+}
+
+static void print_distribution(const struct view *view, const struct region *region)
+{
+    const struct summary *summary = &region->summary;
+    const struct pp_figures *costs = costs_of(region);
+    const char *min = fmt_cost(view, pp_figures_min(costs));
+    const char *max = fmt_cost(view, costs->max);
+    if (costs->count < 2)
+        return;
+    if (pp_figures_min(costs) == costs->max) {
+        fputs("  every iteration costs the same\n", view->out);
+        return;
+    }
+    print_paragraph(view->out, "  ",
+                    fmt("min %s   median %s   mean %s   p99 %s   max %s", min,
+                        fmt_percentile(view, region, 500), fmt_mean(costs, view->metric),
+                        fmt_percentile(view, region, 990), max));
+    unsigned columns =
+        (unsigned)MIN(BAR_COLUMNS, TERMINAL_COLUMNS - 20 - strlen(min) - strlen(max));
+    columns = MIN(columns, pp_bucket(costs->max) - pp_bucket(pp_figures_min(costs)) + 1);
+    if (columns > 1)
+        fprintf(view->out, "  %s |%s| %s  (log-log)\n", min, fmt_bars(summary, columns), max);
+}
+
+static void print_facts(const struct view *view, const struct region *region)
+{
+    const struct summary *summary = &region->summary;
+    for (uint32_t i = 0; i < view->capture->metric_count; i++) {
+        const char *metric = view->capture->metrics[i];
+        uint64_t over = summary->metrics[i].over_budget;
+        if (region->budgets[i] != PP_NO_BUDGET)
+            print_paragraph(
+                view->out, "  ",
+                fmt("budget %s: %s", fmt_amount(region->budgets[i], metric),
+                    over ? fmt("EXCEEDED by %s", fmt_plural(over, "iteration")) : "kept"));
+    }
+    if (summary->longest_interval)
+        print_paragraph(view->out, "  ",
+                        fmt("begin to begin: %slongest %s, before iteration %" G_GUINT64_FORMAT,
+                            region->typical_interval
+                                ? fmt("typical %s, ", fmt_value(region->typical_interval, "ns"))
+                                : "",
+                            fmt_value(summary->longest_interval, "ns"),
+                            summary->longest_interval_iteration));
+    if (summary->warmup.count)
+        fprintf(view->out, "  set apart as warm-up: %s, worst %s\n",
+                fmt_plural(summary->warmup.count, "iteration"),
+                fmt_cost(view, summary->warmup.max));
+    if (summary->cancelled)
+        fprintf(view->out, "  cancelled: %s\n", fmt_plural(summary->cancelled, "iteration"));
+    if (summary->open)
+        fprintf(view->out, "  still open: %s\n", fmt_plural(summary->open, "iteration"));
+}
+
+static void print_metrics(const struct view *view, const struct region *region,
+                          const struct peak *peak)
+{
+    if (view->capture->metric_count < 2 || !costs_of(region)->count)
+        return;
+    struct table *table = table_new("Lrrrr");
+    table_row(table, "metric", "this peak", "min", "mean", "max");
+    for (uint32_t i = 0; i < view->capture->metric_count; i++) {
+        const char *metric = view->capture->metrics[i];
+        const struct pp_figures *figures = &region->summary.metrics[i].figures;
+        table_row(table, fmt_text(metric), peak ? fmt_value(peak->values[i], metric) : "",
+                  fmt_value(pp_figures_min(figures), metric), fmt_mean(figures, metric),
+                  fmt_value(figures->max, metric));
+    }
+    if (region_ipc(view->capture, region) > 0)
+        table_row(table, "instructions per cycle",
+                  peak ? fmt("%.2f", peak_ipc(view->capture, peak)) : "", "",
+                  fmt("%.2f", region_ipc(view->capture, region)), "");
+    fputc('\n', view->out);
+    table_print(table, view->out, 2);
+}
+
+static const char *fmt_thread_name(const char *name, int64_t rank)
+{
+    return rank < 0 ? fmt_text(name) : fmt("rank %" G_GINT64_FORMAT " %s", rank, fmt_text(name));
+}
+
+static void print_peaks(const struct view *view, const GPtrArray *peaks, const char *title)
+{
+    int ns = capture_metric(view->capture, "ns");
+    struct table *table = table_new("rrrrLrlT");
+    table_row(table, title, "cost", "elapsed", "iteration", "thread", "pid", "cause", "tags");
+    for (guint i = 0; i < MIN(peaks->len, view->list_rows); i++) {
+        const struct peak *peak = peaks->pdata[i];
+        table_row(table, fmt_count(i + 1), fmt_cost(view, peak->values[0]),
+                  ns > 0 ? fmt_value(peak->values[ns], "ns") : "",
+                  fmt("%" G_GUINT64_FORMAT, peak->iteration),
+                  fmt_thread_name(peak->thread_name, peak->origin.rank),
+                  view->capture->processes > 1 ? fmt("%" G_GUINT64_FORMAT, peak->origin.pid) : "",
+                  cause_name(peak->cause), fmt_tags(peak->tags));
+    }
+    fputc('\n', view->out);
+    table_print(table, view->out, 2);
+    print_rest(view, peaks->len);
+}
+
+static void add_figures(const struct view *view, struct table *table,
+                        const struct pp_figures *figures, const char *name)
+{
+    table_row(table, fmt_count(figures->count), fmt_cost(view, pp_figures_min(figures)),
+              fmt_mean(figures, view->metric), fmt_cost(view, figures->max), name);
+}
+
+static struct table *figures_table(const struct view *view, const char *title)
+{
+    struct table *table = table_new("rrrrL");
+    table_row(table, "count", "min", "mean", "max", title);
+    fputc('\n', view->out);
+    return table;
+}
+
+static int order_by_worst(const void *first, const void *second)
+{
+    return ORDER((*(struct thread *const *)second)->summary.metrics[0].figures.max,
+                 (*(struct thread *const *)first)->summary.metrics[0].figures.max);
+}
+
+static void print_splits(const struct view *view, const struct region *region)
+{
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
+    FOR_EACH (struct thread, thread, region->threads)
+        if (thread->summary.metrics[0].figures.count)
+            g_ptr_array_add(threads, thread);
+    if (threads->len > 1) {
+        g_ptr_array_sort(threads, order_by_worst);
+        struct table *table = figures_table(view, "thread");
+        for (guint i = 0; i < MIN(threads->len, view->list_rows); i++) {
+            const struct thread *thread = threads->pdata[i];
+            add_figures(view, table, &thread->summary.metrics[0].figures,
+                        fmt_thread_name(thread->name, thread->rank));
+        }
+        table_print(table, view->out, 2);
+        print_rest(view, threads->len);
+    }
+    if (region->callers->len > 1) {
+        struct table *table = figures_table(view, "entered from");
+        for (guint i = 0; i < MIN(region->callers->len, view->list_rows); i++) {
+            const struct caller *caller = region->callers->pdata[i];
+            add_figures(view, table, &caller->figures,
+                        caller->stack->count ? fmt_stack(caller->stack, 3) : "(other callers)");
+        }
+        table_print(table, view->out, 2);
+        print_rest(view, region->callers->len);
+    }
+}
+
+static void print_whole(const struct view *view, const struct region *region,
+                        const struct peak *peak, const char *title)
+{
+    fputc('\n', view->out);
+    print_answer(view, region, peak, title);
+    print_account(view, region, peak, "this one");
+}
+
+static void print_kept(const struct view *view, const struct region *region,
+                       const struct peak *shown)
+{
+    int ns = capture_metric(view->capture, "ns");
+    const struct peak *slowest = NULL;
+    guint explained = 0;
+    if (region->kept->len)
+        print_peaks(view, region->kept, "kept");
+    FOR_EACH (const struct peak, peak, region->kept) {
+        if (shown && order_peaks(&peak, &shown) == 0)
+            continue;
+        if (!peak->slowest &&
+            (view->options->region ? view->list_rows : EXPLAINED_KEPT) > explained++)
+            print_whole(view, region, peak, "kept:");
+        if (peak->slowest && ns >= 0 && peak->values[ns] == region->summary.metrics[ns].figures.max)
+            slowest = peak;
+    }
+    if (slowest)
+        print_whole(view, region, slowest,
+                    fmt("longest in time (%s):", fmt_value(slowest->values[ns], "ns")));
+}
+
+void print_region(const struct view *view, const struct region *region)
+{
+    FILE *out = view->out;
+    print_paragraph(out, "",
+                    fmt("%s   %s   %s", fmt_within(region->name, 200),
+                        fmt_plural(costs_of(region)->count, "iteration"),
+                        fmt_metric(view->capture)));
+    guint rank = MIN(view->options->peak, region->peaks->len);
+    const struct peak *peak = rank ? region->peaks->pdata[rank - 1] : NULL;
+    if (rank && rank < view->options->peak)
+        fprintf(out, "  (there is no peak %u; PEAKPROF_PEAKS keeps more)\n", view->options->peak);
+    if (peak)
+        print_answer(view, region, peak, rank == 1 ? "worst" : fmt("peak %u:", rank));
+    else if (costs_of(region)->count)
+        fprintf(out, "  worst %s\n", fmt_cost(view, costs_of(region)->max));
+    print_distribution(view, region);
+    print_facts(view, region);
+    if (peak) {
+        fputc('\n', out);
+        print_account(view, region, peak, "peak");
+    }
+    print_metrics(view, region, peak);
+    if (region->peaks->len > 1)
+        print_peaks(view, region->peaks, "peak");
+    print_splits(view, region);
+    print_kept(view, region, peak);
+    fputc('\n', out);
+}

@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: MIT */
+/* The report that people read: which regions to show, and where the figures came from. */
+#include <string.h>
+
+#include "text_view.h"
+#include "tools/report/analysis/ranking.h"
+
+enum { DETAILED_REGIONS = 3, LIST_ROWS = 8, FULL_LIST_ROWS = 64, CANDIDATE_ROWS = 15 };
+
+static void print_overview(const struct view *view, const GPtrArray *regions)
+{
+    print_paragraph(view->out, "",
+                    fmt("%s   %s", fmt_plural(regions->len, "region"), fmt_metric(view->capture)));
+    struct table *table = table_new("Lrrrrrl");
+    table_row(table, "region", "iterations", "median", "worst", "at iteration", "of budget",
+              "cause");
+    FOR_EACH (const struct region, region, regions) {
+        const struct peak *peak = region->peaks->len ? region->peaks->pdata[0] : NULL;
+        bool ran = costs_of(region)->count;
+        double share = tightest_budget_share(region);
+        table_row(table, fmt_text(region->name), fmt_count(costs_of(region)->count),
+                  ran ? fmt_percentile(view, region, 500) : "-",
+                  ran ? fmt_cost(view, costs_of(region)->max) : "-",
+                  peak ? fmt("%" G_GUINT64_FORMAT, peak->iteration) : "",
+                  share >= 0 ? fmt("%.0f%%", 100 * share) : "",
+                  peak ? cause_name(peak->cause) : "");
+    }
+    table_print(table, view->out, 2);
+    fputc('\n', view->out);
+}
+
+static void print_regions(const struct view *view)
+{
+    g_autoptr(GPtrArray) regions = ranked_regions(view->capture);
+    if (regions->len > 1)
+        print_overview(view, regions);
+    /* One more in full is better than a line that says so. */
+    guint detailed = regions->len <= DETAILED_REGIONS + 1 ? regions->len : DETAILED_REGIONS;
+    for (guint i = 0; i < detailed; i++)
+        print_region(view, regions->pdata[i]);
+    if (detailed < regions->len)
+        fprintf(view->out, "--region NAME shows any of the other %s.\n",
+                fmt_plural(regions->len - detailed, "region"));
+}
+
+/* For the first function that has a name, and a short enough one for a line to copy. */
+static void print_suggestion(const struct view *view)
+{
+    FOR_EACH (const struct candidate, candidate, view->capture->candidates) {
+        const char *name = candidate->function;
+        if (is_offset(name) || strlen(name) > TERMINAL_COLUMNS)
+            continue;
+        g_autofree char *quoted = g_shell_quote(fmt_text(name));
+        bool plain = !strpbrk(fmt_text(name), " !\"#$&'()*;<>?[\\]`{|}~");
+        const char *line =
+            fmt("Try: peakprof-run --function %s -- PROGRAM", plain ? fmt_text(name) : quoted);
+        if (text_columns(line) <= TERMINAL_COLUMNS) {
+            fprintf(view->out, "\n%s\n", line);
+            return;
+        }
+    }
+}
+
+static void print_candidates(const struct view *view)
+{
+    const GPtrArray *candidates = view->capture->candidates;
+    print_paragraph(view->out, "",
+                    fmt("No region was measured. These functions' worst calls stand furthest above "
+                        "their others, in %s:",
+                        fmt_metric(view->capture)));
+    struct table *table = table_new("rrrrL");
+    table_row(table, "worst call", "others' mean", "calls", "worst is", "function");
+    for (guint i = 0; i < MIN(candidates->len, CANDIDATE_ROWS); i++) {
+        const struct candidate *candidate = candidates->pdata[i];
+        const struct pp_figures *calls = &candidate->per_call;
+        table_row(table, fmt_cost(view, calls->max),
+                  fmt_cost(view, round_to_count(mean_of_others(calls, calls->max))),
+                  fmt_count(calls->count), fmt("#%" G_GUINT64_FORMAT, candidate->worst_call),
+                  fmt_text(candidate->function));
+    }
+    fputc('\n', view->out);
+    table_print(table, view->out, 2);
+    print_suggestion(view);
+    fputc('\n', view->out);
+}
+
+static void print_source(const struct view *view)
+{
+    const struct capture *capture = view->capture;
+    const char *text = fmt("%s: %s, %s backend", fmt_text(capture->path),
+                           fmt_text(capture->program), fmt_text(capture->backend));
+    if (capture->engine[0] && strcmp(capture->engine, "peakprof") != 0)
+        text = fmt("%s under %s", text, fmt_text(capture->engine));
+    if (capture->model[0])
+        text = fmt("%s, model %s", text, fmt_text(capture->model));
+    if (capture->processes > 1)
+        text = fmt("%s, %s processes", text, fmt_count(capture->processes));
+    if (capture->read_costs[0])
+        text = fmt("%s; measuring costs %s, taken out of each iteration", text,
+                   fmt_amount(capture->read_costs[0], view->metric));
+    print_paragraph(view->out, "", text);
+}
+
+void show_text(FILE *out, const struct capture *capture, const struct show_options *options)
+{
+    struct view view = {out, capture, options, capture->metrics[0],
+                        options->region ? FULL_LIST_ROWS : LIST_ROWS};
+    if (capture->state != RUN_COMPLETE)
+        fputs("This capture is incomplete: see the warnings at the end.\n\n", out);
+    if (options->region)
+        print_region(&view, options->region);
+    else
+        print_regions(&view);
+    if (capture->regions->len == 0 && capture->candidates->len)
+        print_candidates(&view);
+    else if (capture->regions->len == 0 && capture->state == RUN_DAMAGED)
+        fputs("What is sound in this file holds no region.\n\n", out);
+    else if (capture->regions->len == 0)
+        fputs("No region was measured. Mark one with PEAKPROF_BEGIN and PEAKPROF_END, or name a "
+              "function with\n`peakprof-run --function NAME`.\n\n",
+              out);
+    else if (!capture_is_deterministic(capture) && !capture->sample_hz)
+        print_paragraph(out, "",
+                        "To see what ran inside a peak, use PEAKPROF_BACKEND=valgrind, or set "
+                        "PEAKPROF_SAMPLE_HZ.");
+    print_source(&view);
+    print_warnings(out, capture->warnings);
+}

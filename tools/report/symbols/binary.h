@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* Names and lines from an ELF file and its debug information. */
+#ifndef REPORT_BINARY_H
+#define REPORT_BINARY_H
+
+#include "tools/report/model/model.h"
+
+struct binary;
+
+struct function_name {
+    const char *name; /* demangled, without a compiler's suffixes; NULL if unknown */
+    bool cold;        /* a part that the compiler moved out of that function */
+};
+
+/* Cached, and never freed. NULL, with a `problem`, unless the file is the one that ran. */
+struct binary *binary_open(const struct module *module, const char *sysroot, const char **problem);
+struct function_name binary_function(struct binary *binary, uint64_t address);
+/* The frames at an address, inlined ones first. The last is named `outermost`. */
+const struct stack *binary_frames(struct binary *binary, uint64_t address, const char *outermost);
+
+/* `name` is `symbol` demangled. Neither has a version, or outlasts the call. */
+typedef void function_visitor(const char *symbol, const char *name, void *context);
+void binary_each_function(struct binary *binary, function_visitor *visit, void *context);
+/* Whether it has no symbol table, not even in a separate debug file. */
+bool binary_is_stripped(struct binary *binary);
+/* Whether a function for whose name `wanted` holds was inlined anywhere. */
+bool binary_inlines(struct binary *binary, bool (*wanted)(const char *name, const void *context),
+                    const void *context);
+
+const char *build_id_text(const uint8_t *bytes, size_t size);
+
+#endif

@@ -1,0 +1,5 @@
+report_sources += files(
+  'binary.c',
+  'lines.c',
+  'resolver.c',
+)

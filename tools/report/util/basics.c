@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+#include "basics.h"
+
+#include <math.h>
+
+bool sorted_find(const GPtrArray *array, const void *item, GCompareFunc order, guint *index)
+{
+    guint low = 0;
+    for (guint high = array->len; low < high;) {
+        guint middle = low + (high - low) / 2;
+        if (order(&item, &array->pdata[middle]) > 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    *index = low;
+    return low < array->len && order(&item, &array->pdata[low]) == 0;
+}
+
+uint64_t round_to_count(double value)
+{
+    return value >= 0x1p64 ? UINT64_MAX : value > 0 ? (uint64_t)round(value) : 0;
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* Errors, orders and loops, as all of the report writes them. */
+#ifndef REPORT_BASICS_H
+#define REPORT_BASICS_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define REPORT_ERROR g_quark_from_static_string("peakprof-report")
+/* Sets `error` and gives false. */
+#define REFUSE(error, ...) (g_set_error(error, REPORT_ERROR, 0, __VA_ARGS__), false)
+
+/* As a term of a comparison function; the next term decides if it is 0. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* FOR_EACH (const struct region, region, capture->regions) walks a GPtrArray. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declaration cannot have them */
+#define FOR_EACH(type, item, array)                                                                \
+    for (guint item##_index = 0, item##_go = 1; item##_go && item##_index < (array)->len;          \
+         item##_index++)                                                                           \
+        for (type *item = (item##_go = 0, (array)->pdata[item##_index]); !item##_go; item##_go = 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Where `item` is, or belongs, in a sorted array. */
+bool sorted_find(const GPtrArray *array, const void *item, GCompareFunc order, guint *index);
+/* Rounds to the nearest count, within the range of one. */
+uint64_t round_to_count(double value);
+
+#endif

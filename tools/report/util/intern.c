@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: MIT */
+#include "intern.h"
+
+#include <string.h>
+
+#include "hashing.h"
+
+static GHashTable *names;
+static GHashTable *blocks;
+
+static const char *intern_owned(char *text)
+{
+    if (!names)
+        names = g_hash_table_new_full(hash_text, g_str_equal, g_free, NULL);
+    const char *known = g_hash_table_lookup(names, text);
+    if (known) {
+        g_free(text);
+        return known;
+    }
+    g_hash_table_add(names, text);
+    return text;
+}
+
+const char *intern(const char *text)
+{
+    return intern_owned(g_strdup(text));
+}
+
+const char *intern_field(const char *text, size_t size)
+{
+    size_t length = strnlen(text, size);
+    if (length > MAX_NAME_BYTES)
+        return intern_format("%.*s…", MAX_NAME_BYTES - (int)strlen("…"), text);
+    return intern_owned(g_strndup(text, length));
+}
+
+const char *intern_format(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return intern_owned(text);
+}
+
+const void *intern_block(void *block, size_t size)
+{
+    if (!blocks)
+        blocks =
+            g_hash_table_new_full(hash_bytes, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    g_autoptr(GBytes) key = g_bytes_new_take(block, size);
+    GBytes *known = g_hash_table_lookup(blocks, key);
+    if (known)
+        return g_bytes_get_data(known, NULL);
+    g_hash_table_add(blocks, g_bytes_ref(key));
+    return block;
+}
+
+void intern_forget(void)
+{
+    g_clear_pointer(&names, g_hash_table_unref);
+    g_clear_pointer(&blocks, g_hash_table_unref);
+}

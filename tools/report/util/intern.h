@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* One copy of each name and stack, so that pointers can be compared. */
+#ifndef REPORT_INTERN_H
+#define REPORT_INTERN_H
+
+#include "basics.h"
+
+enum { MAX_NAME_BYTES = 16384 };
+
+const char *intern(const char *text);
+/* `text` need not end within `size`. Past MAX_NAME_BYTES it is cut, and ends in an ellipsis. */
+const char *intern_field(const char *text, size_t size);
+#define INTERN_ARRAY(array) intern_field(array, sizeof(array))
+const char *intern_format(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* Takes `block`, which is from g_malloc(). */
+const void *intern_block(void *block, size_t size);
+
+/* For a fuzzer, between inputs: nothing interned may be in use. */
+void intern_forget(void);
+
+#endif

@@ -1,0 +1,8 @@
+report_sources += files(
+  'basics.c',
+  'fmt.c',
+  'hashing.c',
+  'intern.c',
+  'memory_limit.c',
+  'spans.c',
+)

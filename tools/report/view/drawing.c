@@ -1,0 +1,151 @@
+/* SPDX-License-Identifier: MIT */
+#include "drawing.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "terminal.h"
+
+enum { TREE_ROWS = 22, MAX_INDENT = 24, LONG_CHAIN = 8 };
+
+const char *fmt_bars(const struct summary *summary, unsigned columns)
+{
+    static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    const struct pp_figures *figures = &summary->metrics[0].figures;
+    double low = log1p((double)pp_figures_min(figures));
+    double range = log1p((double)figures->max) - low;
+    g_autofree double *heights = g_new0(double, columns);
+    double tallest = 1;
+    for (unsigned i = 0; i < PP_BUCKETS; i++) {
+        if (!summary->histogram[i])
+            continue;
+        double middle = ((double)pp_bucket_low(i) + (double)pp_bucket_high(i)) / 2;
+        double place = range <= 0 || i == pp_bucket(pp_figures_min(figures)) ? 0
+                       : i == pp_bucket(figures->max)                        ? 1
+                                                      : (log1p(middle) - low) / range;
+        double *height = &heights[MIN(round_to_count(place * (columns - 1)), columns - 1)];
+        *height += (double)summary->histogram[i];
+        tallest = MAX(tallest, *height);
+    }
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (unsigned i = 0; i < columns; i++) {
+        double level = heights[i] > 1 ? log(heights[i]) / log(tallest) : 0;
+        g_string_append(text, heights[i] > 0 ? bars[round_to_count(level * 7)] : " ");
+    }
+    return fmt("%s", text->str);
+}
+
+struct drawing {
+    struct table *table;
+    const struct explanation *explanation;
+    const char *metric;
+    GHashTable *shown;
+    bool has_reference;
+};
+
+/* A path matters by its cost or by its change, each against the root's. */
+static double weight_of(const struct contrast *node, const struct contrast *root)
+{
+    double change = fabs(node->subject.total - node->reference.total);
+    double root_change = fabs(root->subject.total - root->reference.total);
+    return MAX(node->subject.total / MAX(root->subject.total, 1),
+               root_change >= 1 ? change / root_change : 0);
+}
+
+/* The headline's path, and then the weightiest paths next to those already chosen. */
+static void choose_rows(struct drawing *drawing)
+{
+    const struct contrast *root = drawing->explanation->root;
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+    g_ptr_array_add(chosen, (void *)root);
+    g_ptr_array_extend(chosen, drawing->explanation->path, NULL, NULL);
+    FOR_EACH (void, node, chosen)
+        g_hash_table_add(drawing->shown, node);
+    for (guint rows = MIN(chosen->len, TREE_ROWS - 6); rows < TREE_ROWS; rows++) {
+        struct contrast *best = NULL;
+        double best_weight = 0.02;
+        FOR_EACH (const struct contrast, parent, chosen) {
+            FOR_EACH (struct contrast, child, parent->children) {
+                double weight = weight_of(child, root);
+                if (weight > best_weight && !g_hash_table_contains(drawing->shown, child)) {
+                    best = child;
+                    best_weight = weight;
+                }
+            }
+        }
+        if (!best)
+            break;
+        g_ptr_array_add(chosen, best);
+        g_hash_table_add(drawing->shown, best);
+    }
+}
+
+static const char *fmt_cost(const struct drawing *drawing, double cost)
+{
+    return cost <= 0 ? "-" : cost < 0.5 ? "<1" : fmt_value(round_to_count(cost), drawing->metric);
+}
+
+static const char *fmt_calls(const struct drawing *drawing, double calls)
+{
+    return drawing->explanation->sampled ? "" : calls > 0 ? fmt_number(calls) : "-";
+}
+
+static void add_row(struct drawing *drawing, const struct contrast *node, unsigned depth,
+                    const char *name)
+{
+    double excess = node->subject.total - node->reference.total;
+    const char *change = fabs(excess) < 0.5
+                             ? "0"
+                             : fmt("%s%s", excess > 0 ? "+" : "-", fmt_cost(drawing, fabs(excess)));
+    bool both = drawing->has_reference;
+    const char *label = depth > MAX_INDENT ? fmt("%*s[%u] %s", MAX_INDENT, "", depth, name)
+                                           : fmt("%*s%s", (int)depth, "", name);
+    table_row(drawing->table, fmt_cost(drawing, node->subject.total),
+              fmt_calls(drawing, node->subject.calls),
+              both ? fmt_cost(drawing, node->reference.total) : "",
+              both ? fmt_calls(drawing, node->reference.calls) : "", both ? change : "", label);
+}
+
+static const struct contrast *only_shown_child(const struct drawing *drawing,
+                                               const struct contrast *node)
+{
+    const struct contrast *only = NULL;
+    FOR_EACH (const struct contrast, child, node->children) {
+        if (g_hash_table_contains(drawing->shown, child)) {
+            if (only)
+                return NULL;
+            only = child;
+        }
+    }
+    return only;
+}
+
+static void add_rows(struct drawing *drawing, const struct contrast *node, unsigned depth)
+{
+    add_row(drawing, node, depth, fmt_text(node->function));
+    unsigned chain = 0;
+    for (const struct contrast *at = node; (at = only_shown_child(drawing, at));)
+        chain++;
+    if (chain > 2 * LONG_CHAIN && depth >= LONG_CHAIN / 2) {
+        unsigned skipped = chain - LONG_CHAIN;
+        for (unsigned i = 0; i < skipped; i++)
+            node = only_shown_child(drawing, node);
+        add_row(drawing, node, ++depth,
+                fmt("(%u levels down to) %s", skipped, fmt_text(node->function)));
+    }
+    FOR_EACH (const struct contrast, child, node->children)
+        if (g_hash_table_contains(drawing->shown, child))
+            add_rows(drawing, child, depth + 1);
+}
+
+void draw_contrast(FILE *out, const struct explanation *explanation, const char *metric,
+                   const char *subject, const char *reference)
+{
+    g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
+    struct drawing drawing = {table_new("rrrrrL"), explanation, metric, shown,
+                              explanation->root->reference.total > 0};
+    table_row(drawing.table, subject, "calls", reference, "calls", "excess", "call path");
+    choose_rows(&drawing);
+    add_rows(&drawing, explanation->root, 0);
+    table_print(drawing.table, out, 2);
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* The model's parts as JSON. */
+#ifndef REPORT_JSON_WRITER_H
+#define REPORT_JSON_WRITER_H
+
+#include <json.h>
+#include <stdio.h>
+
+#include "tools/report/analysis/explain.h"
+
+enum { JSON_SCHEMA = 1 };
+
+/* Each leaves the field out if there is nothing to put: NULL, empty text, or not a number. */
+void put(json_object *object, const char *key, json_object *value);
+void put_text(json_object *object, const char *key, const char *raw);
+void put_real(json_object *object, const char *key, double value);
+
+void put_count(json_object *object, const char *key, uint64_t value);
+void put_flag(json_object *object, const char *key, bool value);
+/* These return what they added. */
+json_object *put_array(json_object *object, const char *key);
+json_object *put_object(json_object *object, const char *key);
+json_object *append_object(json_object *array);
+
+/* Invalid UTF-8 becomes U+FFFD. */
+json_object *json_of_text(const char *raw);
+json_object *json_of_texts(const GPtrArray *texts);
+json_object *json_of_tags(struct tags tags);
+/* NULL if it names no change. */
+json_object *json_of_explanation(const struct explanation *explanation);
+
+/* With no spaces; it lasts until `object` is printed again or freed. */
+const char *json_text(json_object *object);
+/* Takes `object`. */
+void print_json(FILE *out, json_object *object);
+
+#endif

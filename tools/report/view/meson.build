@@ -1,0 +1,6 @@
+report_sources += files(
+  'drawing.c',
+  'json_writer.c',
+  'terminal.c',
+  'wording.c',
+)

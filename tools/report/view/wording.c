@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: MIT */
+#include "wording.h"
+
+#include <string.h>
+
+static bool is_time(const char *metric)
+{
+    return strcmp(metric, "ns") == 0;
+}
+
+const char *fmt_value(uint64_t value, const char *metric)
+{
+    static const char *const units[] = {"us", "ms", "s"};
+    if (!is_time(metric))
+        return fmt_count(value);
+    if (value < 1000)
+        return fmt("%u ns", (unsigned)value);
+    double scaled = (double)value / 1000;
+    size_t unit = 0;
+    for (; scaled >= 999.5 && unit + 1 < PP_COUNT(units); unit++)
+        scaled /= 1000;
+    return fmt("%.*f %s", scaled < 9.995 ? 2 : scaled < 99.95 ? 1 : 0, scaled, units[unit]);
+}
+
+const char *fmt_amount(uint64_t value, const char *metric)
+{
+    return is_time(metric) ? fmt_value(value, metric)
+                           : fmt("%s %s", fmt_count(value), fmt_text(metric));
+}
+
+const char *fmt_metric(const struct capture *capture)
+{
+    const char *metric = fmt_text(capture->metrics[0]);
+    if (is_time(metric))
+        return "elapsed time";
+    if (strcmp(metric, "model_cycles") == 0)
+        return fmt("%s (an estimate for %s)", metric,
+                   capture->model[0] ? fmt_text(capture->model) : "the tool's model");
+    if (!capture_is_deterministic(capture))
+        return fmt("%s (counted by PAPI)", metric);
+    return strcmp(capture->engine, "callgrind") == 0 ? fmt("%s (counted by callgrind)", metric)
+                                                     : fmt("%s (exact)", metric);
+}
+
+const char *fmt_tags(struct tags tags)
+{
+    g_autofree char *raw = tags_to_text(tags);
+    return fmt_text(raw);
+}
+
+const char *fmt_frame(const struct frame *frame)
+{
+    if (!frame->file)
+        return fmt_text(frame->function);
+    g_autofree char *file = g_path_get_basename(frame->file);
+    return fmt("%s (%s:%" G_GUINT64_FORMAT ")", fmt_text(frame->function), fmt_text(file),
+               frame->line);
+}
+
+const char *fmt_thread(const struct capture *capture, const struct peak *peak)
+{
+    const char *text = fmt("thread \"%s\"", fmt_text(peak->thread_name));
+    if (peak->origin.rank >= 0)
+        text = fmt("%s of rank %" G_GINT64_FORMAT, text, peak->origin.rank);
+    if (capture->processes > 1)
+        text = fmt("%s (pid %" G_GUINT64_FORMAT " on %s)", text, peak->origin.pid,
+                   fmt_text(peak->origin.host));
+    return text;
+}
+
+static void add_clause(GString *text, const char *clause)
+{
+    g_string_append_printf(text, "%s%s", text->len ? ", " : "", clause);
+}
+
+static void add_faults(GString *text, const struct pp_evidence *evidence)
+{
+    if (evidence->page_faults)
+        add_clause(text, fmt_plural(evidence->page_faults, "page fault"));
+    if (evidence->huge_page_faults)
+        add_clause(text, fmt("%s of them for huge pages", fmt_count(evidence->huge_page_faults)));
+}
+
+/* What bears out the cause comes first. */
+static const char *fmt_evidence(const struct pp_evidence *evidence, enum cause cause)
+{
+    GString *text = g_string_new(NULL);
+    bool left_cpu = evidence->blocks || evidence->preemptions || evidence->lost_switches;
+    if (cause == CAUSE_PAGE_FAULTS)
+        add_faults(text, evidence);
+    if (cause == CAUSE_WORK && left_cpu)
+        add_clause(text, "mostly on the CPU");
+    if (evidence->blocks)
+        add_clause(text, fmt("%s off the CPU in %s", fmt_value(evidence->blocked_ns, "ns"),
+                             fmt_plural(evidence->blocks, "wait")));
+    if (evidence->preemptions)
+        add_clause(text, fmt("%s off the CPU in %s", fmt_value(evidence->preempted_ns, "ns"),
+                             fmt_plural(evidence->preemptions, "preemption")));
+    if (evidence->lost_switches)
+        add_clause(
+            text, fmt("with an estimate for %s more switches", fmt_count(evidence->lost_switches)));
+    if (!left_cpu)
+        add_clause(text, "on the CPU throughout");
+    if (cause != CAUSE_PAGE_FAULTS)
+        add_faults(text, evidence);
+    if (evidence->migrations)
+        add_clause(text, fmt("%s to another core", fmt_plural(evidence->migrations, "move")));
+    return fmt_take(text);
+}
+
+const char *fmt_cause(const struct capture *capture, const struct peak *peak)
+{
+    if (peak->cause == CAUSE_NONE)
+        return "";
+    if (!peak->has_evidence)
+        return "unknown: context switches and page faults were not recorded";
+    const char *text =
+        fmt("%s: %s", peak->cause == CAUSE_PAGE_FAULTS ? "page faults" : cause_name(peak->cause),
+            fmt_evidence(&peak->evidence, peak->cause));
+    double ipc = peak_ipc(capture, peak);
+    return ipc > 0 ? fmt("%s, %.2f instructions per cycle", text, ipc) : text;
+}
+
+/* A library is named once for a run of offsets into it. */
+static const char *without_library(const char *function, const char *previous)
+{
+    const char *offset = strstr(function, "+0x");
+    bool same =
+        offset && strncmp(function, previous, (size_t)(offset - function) + strlen("+0x")) == 0;
+    return same ? offset : function;
+}
+
+const char *fmt_path(const struct explanation *explanation)
+{
+    enum { FIRST = 2, LAST = 3, NAME_COLUMNS = 70 };
+    const GPtrArray *path = explanation->path;
+    if (path->len == 0)
+        return fmt_within(explanation->root->function, NAME_COLUMNS);
+    g_autoptr(GString) text = g_string_new(NULL);
+    const char *previous = "";
+    guint skipped = 0;
+    for (guint i = 0; i < path->len; i++) {
+        const struct contrast *step = path->pdata[i];
+        if (path->len > FIRST + LAST + 1 && i >= FIRST && i + LAST < path->len &&
+            step != explanation->changed) {
+            skipped++;
+            continue;
+        }
+        if (skipped)
+            g_string_append_printf(text, " > (%u more)", skipped);
+        g_string_append_printf(text, "%s%s", i ? " > " : "",
+                               fmt_within(without_library(step->function, previous), NAME_COLUMNS));
+        previous = step->function;
+        skipped = 0;
+    }
+    return fmt("%s", text->str);
+}
+
+static const char *fmt_cost_of_call(const struct path_cost *cost, const char *metric)
+{
+    return fmt_value(round_to_count(cost->total / (cost->calls > 0 ? cost->calls : 1)), metric);
+}
+
+const char *fmt_change(const struct explanation *explanation, const char *metric)
+{
+    const struct contrast *node = explanation->changed;
+    const char *name = fmt_within(node->function, 70);
+    switch (explanation->change) {
+    case CHANGE_NEW:
+        return explanation->sampled ? fmt("%s is new: no other sample has it on this path", name)
+                                    : fmt("%s is new on this path", name);
+    case CHANGE_MORE_CALLS:
+        return fmt("%s is called more often: %s call%s against %s", name,
+                   fmt_number(node->subject.calls), node->subject.calls == 1 ? "" : "s",
+                   fmt_number(node->reference.calls));
+    case CHANGE_DEARER:
+        return fmt("%s is dearer%s: %s against %s", name,
+                   explanation->sampled || node == explanation->root ? "" : " for each call",
+                   fmt_cost_of_call(&node->subject, metric),
+                   fmt_cost_of_call(&node->reference, metric));
+    default:
+        return "";
+    }
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* The model's parts as people read them. Results are as in fmt.h. */
+#ifndef REPORT_WORDING_H
+#define REPORT_WORDING_H
+
+#include "tools/report/analysis/explain.h"
+#include "tools/report/util/fmt.h"
+
+/* For tables: "1.25 ms" if the metric is ns, else "18,931,129". */
+const char *fmt_value(uint64_t value, const char *metric);
+/* For sentences: "1.25 ms", "18,931,129 instructions". */
+const char *fmt_amount(uint64_t value, const char *metric);
+/* "instructions (exact)", "model_cycles (an estimate for ppc750)", "elapsed time". */
+const char *fmt_metric(const struct capture *capture);
+/* mode=3, name="x"; empty if there are none. */
+const char *fmt_tags(struct tags tags);
+/* run_frame (game.c:41) */
+const char *fmt_frame(const struct frame *frame);
+/* thread "main", with rank, pid and host where the capture has several processes. */
+const char *fmt_thread(const struct capture *capture, const struct peak *peak);
+/* "blocked: 5.1 ms off the CPU in 1 wait, ..."; empty for CAUSE_NONE. */
+const char *fmt_cause(const struct capture *capture, const struct peak *peak);
+/* "a > b > c" */
+const char *fmt_path(const struct explanation *explanation);
+/* "b is called more often: 2,000 calls against 3"; empty for CHANGE_NONE. */
+const char *fmt_change(const struct explanation *explanation, const char *metric);
+
+#endif
