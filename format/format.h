@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The capture file, byte for byte. doc/format.md explains it; released layouts only ever grow at
- * the end, and a reader takes a missing tail as zeros. */
+/* The capture file, byte for byte. doc/format.md explains it. A record gains fields at the end of
+ * its fixed part, and an array's items at theirs; a reader takes what is missing as zeros. */
 #ifndef PP_FORMAT_H
 #define PP_FORMAT_H
 
@@ -9,7 +9,7 @@
 #include "figures.h"
 
 #define PP_MAGIC "PEAKPROF"
-#define PP_FORMAT_VERSION 1
+#define PP_FORMAT_VERSION 2
 
 enum {
     PP_MAX_METRICS = 12,
@@ -21,7 +21,6 @@ enum {
     PP_RECENT_INTERVALS = 256,
     PP_TREE_PAGE_NODES = 128,
     PP_CALL_BUCKETS = 40,
-    PP_INCIDENT_SLOTS = 32,
     PP_MAX_FRAMES = 128,
     PP_MAX_TREE_DEPTH = 512,
 };
@@ -49,16 +48,36 @@ enum pp_section_type {
     PP_SECTION_ORIGIN,
     PP_SECTION_CANDIDATE,
     PP_SECTION_MERGE,
+    PP_SECTION_HISTOGRAM,
+    PP_SECTION_TYPES
 };
 
 struct pp_section {
-    uint32_t type;
+    uint16_t type;
+    uint16_t fixed_size;  /* of the record's struct, with this header; its arrays lie behind */
     uint32_t id;          /* how later sections refer to this one; 0 means none */
     uint32_t size;        /* with this header, unpacked; a multiple of 8 */
     uint32_t packed_size; /* the same as stored, or 0 if stored as it is */
     uint32_t sequence;    /* odd while the owner rewrites the section */
     uint32_t checksum;    /* of a packed section */
 };
+
+/* Items behind a record's fixed part. Text is an array of bytes, with no zero at its end. */
+struct pp_array {
+    uint32_t offset; /* from the start of the section; a multiple of 8 */
+    uint32_t stride;
+    uint32_t count;
+};
+
+#define PP_ITEMS(record, array) ((void *)((uintptr_t)(record) + (record)->array.offset))
+
+/* Lays out `count` items at the end of a record that takes `*size` bytes so far. */
+PP_INLINE struct pp_array pp_array_append(size_t *size, size_t stride, size_t count)
+{
+    struct pp_array array = {(uint32_t)*size, (uint32_t)stride, (uint32_t)count};
+    *size += PP_ROUND_UP(stride * count, 8);
+    return array;
+}
 
 /* A place in code: the module's index in the top 16 bits, its ELF address below. */
 typedef uint64_t pp_code;
@@ -75,61 +94,81 @@ enum {
 
 enum pp_cause_source { PP_CAUSES_NONE, PP_CAUSES_PERF, PP_CAUSES_RUSAGE };
 
+/* What a backend can do. Views go by these, and never by its name. */
+enum pp_ability {
+    PP_DETERMINISTIC = 1, /* the machine plays no part in its costs */
+    PP_EXACT_TREES = 2,   /* each peak has every call that it made */
+    PP_FOREIGN_TOOL = 4,  /* another project's tool counted, which `counter` names */
+};
+
+struct pp_metric {
+    uint64_t read_cost; /* taken out of every iteration */
+    char name[PP_METRIC_NAME_SIZE];
+};
+
+struct pp_incident_count {
+    uint64_t count;
+    uint32_t first_region;
+    uint32_t unused;
+};
+
 struct pp_process_record {
     struct pp_section section;
+    uint64_t run_id;     /* shared by the processes of one run; 0 if unknown */
+    uint64_t process_id; /* of no other process, on any machine; 0 if unknown */
     uint64_t pid;
     uint64_t started; /* clock ticks from boot: tells a process from a later one with its pid */
     int64_t rank;     /* negative outside MPI */
     uint64_t epoch;   /* rows and trees of another epoch were reset */
+    uint64_t model_digest;
     uint32_t complete;
-    uint32_t metric_count; /* the first metric is primary */
+    uint32_t abilities;
     uint32_t peaks;
     uint32_t log;
     uint32_t sample_hz;
     uint32_t cause_source;
-    uint64_t model_digest;
-    uint64_t incidents[PP_INCIDENT_SLOTS];
-    uint32_t incident_regions[PP_INCIDENT_SLOTS]; /* where each kind first happened */
-    uint64_t read_costs[PP_MAX_METRICS];          /* taken out of every iteration */
+    struct pp_array metrics;   /* struct pp_metric; the first is primary */
+    struct pp_array incidents; /* struct pp_incident_count, by kind; the regions' are in them */
     char backend[16];
-    char engine[16];
+    char counter[16]; /* the Valgrind tool, if any */
     char valgrind[32];
     char processor[64];
     char libc[64];
     char host[80];
     char model[256];
     char program[256];
-    char dump_prefix[512];
-    char metrics[PP_MAX_METRICS][PP_METRIC_NAME_SIZE];
 };
 
 struct pp_warning_record {
     struct pp_section section;
-    char text[];
+    uint32_t code;        /* enum pp_warning */
+    struct pp_array text; /* the details, for people */
 };
 
 struct pp_module_record {
     struct pp_section section;
-    uint32_t index;
-    uint32_t build_id_size;
-    uint8_t build_id[64];
     uint64_t file_size; /* with `modified`, identifies a file that has no build-id */
     uint64_t modified;  /* ns since 1970 */
-    char path[];
+    uint32_t index;
+    struct pp_array build_id;
+    struct pp_array path;
+    uint32_t unused;
 };
 
 #define PP_NO_BUDGET UINT64_MAX
 
 struct pp_region_record {
     struct pp_section section;
-    uint64_t budgets[PP_MAX_METRICS];
-    char name[];
+    struct pp_array name;
+    struct pp_array budgets;   /* uint64_t, by metric; one that is missing is PP_NO_BUDGET */
+    struct pp_array incidents; /* uint64_t, by kind */
+    uint32_t unused;
 };
 
 struct pp_stack_record {
     struct pp_section section;
-    uint64_t count;
-    pp_code frames[]; /* innermost first; each points inside its call instruction */
+    struct pp_array frames; /* pp_code, innermost first; each points inside its call instruction */
+    uint32_t unused;
 };
 
 struct pp_metric_figures {
@@ -148,33 +187,39 @@ struct pp_row_record {
     uint32_t thread_serial; /* rises in the order of the threads' creation */
     uint32_t threads;       /* 1; more where ended threads were folded; 0 while the row is unused */
     char thread[PP_THREAD_NAME_SIZE];
+    struct pp_array metrics;          /* struct pp_metric_figures */
+    struct pp_array recent_intervals; /* uint64_t ns from begin to begin, in any order; or 0 */
     uint64_t epoch;
     uint64_t begun;
     uint64_t closed;
     uint64_t last_begin;
+    /* Everything from here on is forgotten at a reset. */
     uint64_t longest_interval;
     uint64_t longest_interval_iteration;
-    /* Everything from here on is forgotten at a reset. */
+    /* 1 + the bucket of the last iteration, which the histogram gets only with the next; or 0. A
+     * store whose address waits for the clock would hold up the program's loads. */
+    uint64_t pending_bucket;
     uint64_t cancelled;
     uint64_t off_cpu_ns;
     uint64_t page_faults;
     struct pp_figures warmup;
-    struct pp_metric_figures metrics[PP_MAX_METRICS];
-    uint64_t recent_intervals[PP_RECENT_INTERVALS];
-    uint64_t histogram[PP_BUCKETS];
-    /* 1 + the bucket of the last iteration, which the histogram gets only with the next; or 0. A
-     * store whose address waits for the clock would hold up the program's loads. */
-    uint64_t pending_bucket;
 };
 
-/* `row` may be another thread's, or damaged. */
-PP_INLINE void pp_add_pending_bucket(uint64_t histogram[PP_BUCKETS],
-                                     const struct pp_row_record *row)
-{
-    uint64_t bucket = PP_LOAD(row->pending_bucket) - 1;
-    if (bucket < PP_BUCKETS)
-        histogram[bucket]++;
-}
+enum { PP_BLOCK_BUCKETS = 1 << PP_BUCKET_BITS };
+
+/* Bucket `first + i` has `counts[i] << shift` iterations, added up over all of a row's blocks. */
+struct pp_histogram_block {
+    uint16_t first; /* a multiple of PP_BLOCK_BUCKETS */
+    uint16_t shift; /* 0, or 32 for the upper halves of large counts */
+    uint32_t counts[PP_BLOCK_BUCKETS];
+};
+
+/* Of a row's primary metric; a row may have several. */
+struct pp_histogram_record {
+    struct pp_section section;
+    uint32_t row;
+    struct pp_array blocks; /* struct pp_histogram_block */
+};
 
 struct pp_caller_record {
     struct pp_section section;
@@ -195,13 +240,15 @@ struct pp_evidence {
     uint32_t lost_switches; /* counted, but their records were overwritten */
 };
 
-/* A tree as an array: node 0 is the root, and a parent comes before its children. */
+/* A tree as an array: node 0 is the root, and a parent comes before its children. Siblings may
+ * have one function, called from different places. */
 struct pp_path_node {
     pp_code function;
-    uint64_t calls;
-    uint64_t total; /* with its children */
+    pp_code call_site; /* inside the call instruction; 0 if unknown */
+    uint64_t calls;    /* 0 in a sampled tree */
+    uint64_t total;    /* with its children */
     uint32_t parent;
-    uint32_t reserved;
+    uint32_t unused;
 };
 
 enum pp_peak_kind {
@@ -213,80 +260,85 @@ enum pp_peak_kind {
 };
 
 enum pp_peak_flag {
-    PP_PEAK_HAS_EVIDENCE = 1,
-    PP_PEAK_SAMPLED = 2, /* the tree's totals count samples */
-    PP_PEAK_WARMUP = 4,  /* merged captures only */
+    PP_PEAK_SAMPLED = 1, /* the tree's totals count samples */
+    PP_PEAK_WARMUP = 2,  /* left out of the row's figures */
 };
-
-/* In a merged capture, the flags from this bit up hold the cause as it was judged. */
-enum { PP_PEAK_CAUSE_SHIFT = 8 };
 
 /* Tags lie end to end, each a type byte, two length bytes, the key and the value. Of equal keys
  * the last one holds. */
 enum pp_tag_type { PP_TAG_INT = 1, PP_TAG_DOUBLE, PP_TAG_STRING };
 enum { PP_TAG_HEADER = 3, PP_TAG_MAX_LENGTH = 255 };
 
+/* An iteration kept whole. */
 struct pp_peak_record {
     struct pp_section section;
     uint32_t row;
     uint32_t origin;
-    uint32_t kind;
-    uint32_t flags;
+    uint16_t kind;
+    uint16_t flags;
     uint32_t stack;
-    uint32_t dump; /* the part number of callgrind's dump */
-    uint32_t tag_bytes;
-    uint32_t node_count;
     uint64_t iteration;
     uint64_t began; /* ns from the start natively; under Valgrind, only an order */
+    uint64_t score; /* by which its kind is ranked; only the writer needs it */
     char thread[PP_THREAD_NAME_SIZE];
-    struct pp_evidence evidence;
-    uint64_t values[PP_MAX_METRICS];
-    uint8_t tags[PP_PEAK_TAG_BYTES];
-    struct pp_path_node nodes[];
+    struct pp_array values;   /* uint64_t, by metric */
+    struct pp_array evidence; /* one struct pp_evidence, or none */
+    struct pp_array tags;
+    struct pp_array nodes; /* struct pp_path_node */
+    struct pp_array file;  /* the path of another tool's profile of this iteration */
+    uint32_t cause;        /* as it was judged, in a merged capture */
 };
 
-/* A log entry is an iteration number, `began`, the bytes of tags, one value for each metric, then
- * PP_LOG_TAG_BYTES of tags. */
-enum { PP_LOG_ITERATION, PP_LOG_BEGAN, PP_LOG_TAG_SIZE, PP_LOG_VALUES };
-#define PP_LOG_ENTRY_WORDS(metrics) (PP_LOG_VALUES + (metrics) + PP_LOG_TAG_BYTES / 8)
+struct pp_log_entry {
+    uint64_t iteration;
+    uint64_t began;
+    uint64_t tag_bytes;
+};
 
+/* Item i of `values` and of `tags` belongs to entry i. */
 struct pp_log_record {
     struct pp_section section;
-    uint32_t row;
-    uint32_t count;
     uint64_t page; /* orders the pages of a row */
-    uint64_t entries[];
+    uint32_t row;
+    struct pp_array entries; /* struct pp_log_entry */
+    struct pp_array values;  /* each a uint64_t for every metric */
+    struct pp_array tags;    /* each the room for one entry's tags */
 };
 
 struct pp_tree_node {
     pp_code function;
-    uint32_t parent;     /* counted over all of the region's pages */
-    uint32_t index;      /* its own; only the writer needs it */
-    uint64_t iterations; /* in which the path ran */
+    pp_code call_site;
+    uint32_t parent; /* counted over all of the region's pages */
+    uint32_t index;  /* its own; only the writer needs it */
+    /* In which the path ran. Of the nodes with one path of functions, one counts each iteration. */
+    uint64_t iterations;
     struct pp_figures per_call;
     uint64_t histogram[PP_CALL_BUCKETS];
 };
 
 struct pp_tree_record {
     struct pp_section section;
+    uint64_t epoch;
     uint32_t region;
     uint32_t first;
-    uint32_t count;
-    uint32_t reserved;
-    uint64_t epoch;
-    struct pp_tree_node nodes[];
+    struct pp_array nodes; /* struct pp_tree_node */
+    uint32_t unused;
 };
 
 /* A name resolved ahead of time, so that the capture outlives its binaries. */
 struct pp_symbol_record {
     struct pp_section section;
+    pp_code code; /* the place that it names; 0 if unknown */
     uint64_t line;
-    char names[]; /* the function, then the file, each ended by a zero */
+    struct pp_array function;
+    struct pp_array file;
 };
 
-/* The process that a row or peak of a merged capture came from. */
+/* A process of a merged capture; its rows and peaks refer to it. */
 struct pp_origin_record {
     struct pp_section section;
+    uint64_t run_id;
+    uint64_t process_id;
     uint64_t pid;
     int64_t rank;
     char host[80];
@@ -300,25 +352,40 @@ struct pp_candidate_record {
     struct pp_figures per_call;
 };
 
-/* Marks a merged capture. There, a peak's `dump` is the id of a SYMBOL that names the file. */
+/* Marks a merged capture. */
 struct pp_merge_record {
     struct pp_section section;
     uint64_t processes;
 };
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "captures are little-endian");
-_Static_assert(sizeof(struct pp_section) == 24, "released layout");
-_Static_assert(sizeof(struct pp_process_record) == 3400, "released layout");
-_Static_assert(sizeof(struct pp_module_record) == 112, "released layout");
-_Static_assert(sizeof(struct pp_region_record) == 120, "released layout");
-_Static_assert(sizeof(struct pp_row_record) == 33160, "released layout");
-_Static_assert(sizeof(struct pp_caller_record) == 80, "released layout");
-_Static_assert(sizeof(struct pp_path_node) == 32, "released layout");
-_Static_assert(sizeof(struct pp_peak_record) == 2320, "released layout");
-_Static_assert(sizeof(struct pp_log_record) == 40, "released layout");
-_Static_assert(sizeof(struct pp_tree_node) == 392, "released layout");
-_Static_assert(sizeof(struct pp_tree_record) == 48, "released layout");
-_Static_assert(sizeof(struct pp_origin_record) == 120, "released layout");
-_Static_assert(sizeof(struct pp_candidate_record) == 88, "released layout");
+
+/* The same on 32-bit and 64-bit machines. */
+#define PP_PIN_SIZE(name, size) _Static_assert(sizeof(struct name) == (size), "a released layout")
+PP_PIN_SIZE(pp_section, 24);
+PP_PIN_SIZE(pp_array, 12);
+PP_PIN_SIZE(pp_metric, 136);
+PP_PIN_SIZE(pp_incident_count, 16);
+PP_PIN_SIZE(pp_process_record, 912);
+PP_PIN_SIZE(pp_warning_record, 40);
+PP_PIN_SIZE(pp_module_record, 72);
+PP_PIN_SIZE(pp_region_record, 64);
+PP_PIN_SIZE(pp_stack_record, 40);
+PP_PIN_SIZE(pp_metric_figures, 56);
+PP_PIN_SIZE(pp_row_record, 256);
+PP_PIN_SIZE(pp_histogram_block, 260);
+PP_PIN_SIZE(pp_histogram_record, 40);
+PP_PIN_SIZE(pp_caller_record, 80);
+PP_PIN_SIZE(pp_evidence, 40);
+PP_PIN_SIZE(pp_path_node, 40);
+PP_PIN_SIZE(pp_peak_record, 192);
+PP_PIN_SIZE(pp_log_entry, 24);
+PP_PIN_SIZE(pp_log_record, 72);
+PP_PIN_SIZE(pp_tree_node, 400);
+PP_PIN_SIZE(pp_tree_record, 56);
+PP_PIN_SIZE(pp_symbol_record, 64);
+PP_PIN_SIZE(pp_origin_record, 136);
+PP_PIN_SIZE(pp_candidate_record, 88);
+PP_PIN_SIZE(pp_merge_record, 32);
 
 #endif

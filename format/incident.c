@@ -1,10 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "incident.h"
 
-#include "format.h"
-
-_Static_assert((int)PP_INCIDENT_KINDS <= (int)PP_INCIDENT_SLOTS, "a capture holds every kind");
-
 static const char *const texts[PP_INCIDENT_KINDS] = {
     [PP_END_WITHOUT_BEGIN] = "misuse: an end or cancel with no begin was ignored",
     [PP_WRONG_ORDER] = "misuse: wrong order, an iteration was still open at the end of the one "

@@ -58,6 +58,7 @@ void pp_section_pack(struct pp_section *packed, const struct pp_section *section
         }
     }
     *packed = (struct pp_section){.type = section->type,
+                                  .fixed_size = section->fixed_size,
                                   .id = section->id,
                                   .size = section->size,
                                   .packed_size = (uint32_t)((char *)into - (char *)packed)};

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* What a warning is about. The numbers are stored in captures. */
+#ifndef PP_WARNING_H
+#define PP_WARNING_H
+
+enum pp_warning {
+    PP_WARNING_OTHER,
+    PP_WARNING_SETTING,       /* a wrong or ineffective one; its default holds */
+    PP_WARNING_BUDGET,        /* one that cannot be applied */
+    PP_WARNING_UNUSED_BUDGET, /* it names no region of this process */
+    PP_WARNING_UNUSED_KEEP,
+    PP_WARNING_MODEL,     /* costs are not priced as was asked */
+    PP_WARNING_FALLBACK,  /* another backend or metric measures than was asked for */
+    PP_WARNING_NO_CYCLES, /* `auto` found no counters */
+    PP_WARNING_COUNTER,   /* one failed during the run */
+    PP_WARNING_DISTORTED, /* the figures hold more than the program's own cost */
+    PP_WARNING_UNMEASURED,
+    PP_WARNING_NO_CAUSES,
+    PP_WARNING_NO_SAMPLES,
+    PP_WARNING_OUTPUT, /* the capture's file or its live file */
+    PP_WARNING_UNSUPPORTED_CODE,
+    PP_WARNING_TOO_MANY, /* warnings: later ones are missing */
+    /* From here on, given by a reader and stored by `merge`. */
+    PP_WARNING_INCOMPLETE,
+    PP_WARNING_DAMAGED,
+    PP_WARNING_UNKNOWN_RECORDS,
+    PP_WARNING_MISSING_BINARY,
+    PP_WARNING_UNLIKE_RUNS,
+};
+
+#endif
