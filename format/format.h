@@ -332,6 +332,8 @@ struct pp_symbol_record {
     uint64_t line;
     struct pp_array function;
     struct pp_array file;
+    struct pp_array frames; /* of a call site: pp_code of earlier SYMBOLs, inlined ones first */
+    uint32_t unused;
 };
 
 /* A process of a merged capture; its rows and peaks refer to it. */
@@ -383,7 +385,7 @@ PP_PIN_SIZE(pp_log_entry, 24);
 PP_PIN_SIZE(pp_log_record, 72);
 PP_PIN_SIZE(pp_tree_node, 400);
 PP_PIN_SIZE(pp_tree_record, 56);
-PP_PIN_SIZE(pp_symbol_record, 64);
+PP_PIN_SIZE(pp_symbol_record, 80);
 PP_PIN_SIZE(pp_origin_record, 136);
 PP_PIN_SIZE(pp_candidate_record, 88);
 PP_PIN_SIZE(pp_merge_record, 32);

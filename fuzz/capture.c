@@ -129,7 +129,7 @@ static void check_two_runs(const struct capture *capture, const uint8_t *data, s
     if (size / 8 % 2 && other->regions->len > 1)
         trade_contents(other->regions->pdata[0], other->regions->pdata[1]);
     check_gate(capture, other);
-    other->backend = intern(capture_is_deterministic(capture) ? "clock" : "valgrind");
+    other->abilities ^= PP_DETERMINISTIC;
     struct comparison *comparison = comparison_new(capture, other, NULL);
     WRITES(fits_terminal, compare_text(out, comparison, NULL));
     WRITES(valid_json, compare_json(out, comparison, NULL));

@@ -8,7 +8,15 @@
 #include "tools/report/file/sections.h"
 
 enum { GROWTH = 256, NEAR_WORDS = 48 };
-enum edit { EDIT_REMOVE, EDIT_REPEAT, EDIT_RETYPE, EDIT_RESIZE, EDIT_WORD, EDIT_KINDS = 12 };
+enum edit {
+    EDIT_REMOVE,
+    EDIT_REPEAT,
+    EDIT_RETYPE,
+    EDIT_RESIZE,
+    EDIT_FIXED_SIZE,
+    EDIT_WORD,
+    EDIT_KINDS = 12
+};
 
 static uint32_t below(GRand *random, size_t limit)
 {
@@ -39,9 +47,11 @@ static GByteArray *edit(const struct pp_section *original, GRand *random)
     memcpy(section, original, original->size);
     enum edit kind = MIN(below(random, EDIT_KINDS), EDIT_WORD);
     if (kind == EDIT_RETYPE)
-        section->type = below(random, SECTION_TYPES + 1);
+        section->type = (uint16_t)below(random, PP_SECTION_TYPES + 1);
     if (kind == EDIT_RESIZE)
         section->size += below(random, GROWTH / 8) * 8;
+    if (kind == EDIT_FIXED_SIZE)
+        section->fixed_size = (uint16_t)below(random, section->size + 8);
     if (kind == EDIT_WORD)
         change_word(section, random);
     struct pp_section *packed = g_malloc(PP_PACKED_BOUND(section->size));
@@ -58,7 +68,7 @@ static GByteArray *edit(const struct pp_section *original, GRand *random)
 static size_t edit_section(uint8_t *data, size_t size, size_t room, struct sections *sections,
                            GRand *random)
 {
-    enum pp_section_type type = below(random, SECTION_TYPES);
+    enum pp_section_type type = below(random, PP_SECTION_TYPES);
     if (sections->by_type[type]->len == 0)
         return 0;
     guint index = below(random, sections->by_type[type]->len);

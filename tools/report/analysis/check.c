@@ -237,7 +237,7 @@ static void warn_of_baseline(struct check *check)
     warn_if_unlike(check, "processor or its feature set", capture->processor, baseline->processor);
     warn_if_unlike(check, "libc", capture->libc, baseline->libc);
     warn_if_unlike(check, "Valgrind", capture->valgrind, baseline->valgrind);
-    warn_if_unlike(check, "counting tool", capture->engine, baseline->engine);
+    warn_if_unlike(check, "counting tool", capture->counter, baseline->counter);
     if (!capture_is_deterministic(capture))
         warn(check, "native costs vary from run to run; for a gate that never flakes, measure with "
                     "PEAKPROF_BACKEND=valgrind");

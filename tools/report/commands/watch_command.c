@@ -88,10 +88,11 @@ static const char *fmt_state(const struct capture *capture)
 static void print_lasting_warnings(FILE *out, const struct capture *capture)
 {
     g_autoptr(GPtrArray) warnings = g_ptr_array_new();
+    g_ptr_array_extend(warnings, capture->warnings, NULL, NULL);
     /* The title says that already. */
-    FOR_EACH (char, warning, capture->warnings)
-        if (capture->state != RUN_RUNNING || !g_str_has_prefix(warning, "incomplete:"))
-            g_ptr_array_add(warnings, warning);
+    FOR_EACH (const struct warning, warning, capture->stored_warnings)
+        if (capture->state == RUN_RUNNING && warning->code == PP_WARNING_INCOMPLETE)
+            g_ptr_array_remove(warnings, (void *)warning->text);
     print_warnings(out, warnings);
 }
 

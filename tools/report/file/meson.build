@@ -1,4 +1,7 @@
 report_sources += files(
+  'code_writer.c',
+  'format1.c',
+  'layout.c',
   'reader.c',
   'records.c',
   'sections.c',

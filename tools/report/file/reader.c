@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "capture_file.h"
+#include "format1.h"
 #include "reading.h"
 #include "tools/report/model/assemble.h"
 #include "tools/report/model/order.h"
@@ -16,40 +17,86 @@
 #include "tools/report/util/intern.h"
 #include "tools/report/util/memory_limit.h"
 
-static void read_all(struct reading *reading, enum pp_section_type type, record_reader *read)
+static bool keep_process(struct reading *reading, const void *section)
+{
+    reading->process = g_memdup2(section, ((const struct pp_section *)section)->size);
+    return true;
+}
+
+static record_reader *const readers[PP_SECTION_TYPES] = {
+    [PP_SECTION_PROCESS] = keep_process, [PP_SECTION_TREE] = read_tree_page,
+    [PP_SECTION_WARNING] = read_warning, [PP_SECTION_MODULE] = read_module,
+    [PP_SECTION_REGION] = read_region,   [PP_SECTION_STACK] = read_stack,
+    [PP_SECTION_ROW] = read_row,         [PP_SECTION_HISTOGRAM] = read_histogram,
+    [PP_SECTION_CALLER] = read_caller,   [PP_SECTION_PEAK] = read_peak,
+    [PP_SECTION_LOG] = read_log,         [PP_SECTION_SYMBOL] = read_symbol,
+    [PP_SECTION_ORIGIN] = read_origin,   [PP_SECTION_CANDIDATE] = read_candidate,
+    [PP_SECTION_MERGE] = read_merge,
+};
+
+/* Takes `stored`. False if it is not sound. */
+static bool read_record(struct reading *reading, enum pp_section_type type,
+                        struct pp_section *stored)
+{
+    uint32_t stored_size = stored->size;
+    g_autofree struct pp_section *record = layout_conform(stored, type, reading->sections.largest);
+    /* Tiny strides would buy a file much work for few bytes. */
+    if (record && record->size > stored_size)
+        reading_charge(reading, record->size - stored_size);
+    return record && readers[type](reading, record);
+}
+
+/* Takes `stored`, which may be NULL. Beyond here, nothing knows of other formats or layouts. */
+static bool read_section(struct reading *reading, enum pp_section_type type,
+                         struct pp_section *stored)
+{
+    if (!stored)
+        return true;
+    if (reading->sections.version != 1)
+        return read_record(reading, type, stored);
+    struct pp_section *records[FORMAT1_MOST_RECORDS];
+    size_t count = format1_migrate(reading->format1, type, stored, records);
+    bool sound = count > 0;
+    for (size_t i = 0; i < count; i++)
+        sound &= read_record(reading, records[i]->type, records[i]);
+    return sound;
+}
+
+static void read_all(struct reading *reading, enum pp_section_type type)
 {
     struct sections *sections = &reading->sections;
-    for (guint i = 0; i < sections->by_type[type]->len && reading_charge(reading, 0); i++) {
-        g_autofree void *section = sections_copy(sections, type, i);
-        if (section && !read(reading, section))
+    for (guint i = 0; i < sections->by_type[type]->len && reading_charge(reading, 0); i++)
+        if (!read_section(reading, type, sections_copy(sections, type, i)))
             sections->damaged++;
-    }
 }
 
 static bool read_process(struct reading *reading, GError **error)
 {
     struct sections *sections = &reading->sections;
     if (sections->by_type[PP_SECTION_PROCESS]->len)
-        reading->process = sections_copy(sections, PP_SECTION_PROCESS, 0);
+        read_section(reading, PP_SECTION_PROCESS, sections_copy(sections, PP_SECTION_PROCESS, 0));
     const struct pp_process_record *process = reading->process;
-    if (!process || process->metric_count < 1 || process->metric_count > PP_MAX_METRICS)
+    if (!process || process->metrics.count < 1 || process->metrics.count > PP_MAX_METRICS)
         return REFUSE(error, "the capture is cut or damaged: the description of its run is lost");
     struct capture *capture = reading->capture;
     capture->program = INTERN_ARRAY(process->program);
     capture->backend = INTERN_ARRAY(process->backend);
-    capture->engine = INTERN_ARRAY(process->engine);
+    capture->abilities = process->abilities;
+    capture->counter = INTERN_ARRAY(process->counter);
     capture->model = INTERN_ARRAY(process->model);
     capture->valgrind = INTERN_ARRAY(process->valgrind);
     capture->processor = INTERN_ARRAY(process->processor);
     capture->libc = INTERN_ARRAY(process->libc);
     capture->origin =
-        (struct origin){INTERN_ARRAY(process->host), process->pid, MAX(process->rank, -1)};
+        (struct origin){process->run_id, process->process_id, INTERN_ARRAY(process->host),
+                        process->pid, MAX(process->rank, -1)};
     capture->processes = 1;
     capture->model_digest = process->model_digest;
-    capture->metric_count = process->metric_count;
-    for (uint32_t i = 0; i < process->metric_count; i++) {
-        capture->metrics[i] = INTERN_ARRAY(process->metrics[i]);
-        capture->read_costs[i] = process->read_costs[i];
+    capture->metric_count = process->metrics.count;
+    const struct pp_metric *metrics = PP_ITEMS(process, metrics);
+    for (uint32_t i = 0; i < process->metrics.count; i++) {
+        capture->metrics[i] = INTERN_ARRAY(metrics[i].name);
+        capture->read_costs[i] = metrics[i].read_cost;
     }
     capture->peak_limit = process->peaks;
     capture->log_limit = process->log;
@@ -60,11 +107,14 @@ static bool read_process(struct reading *reading, GError **error)
 
 static void read_incidents(struct reading *reading)
 {
-    for (size_t i = 0; i < PP_INCIDENT_SLOTS; i++) {
-        uint32_t id = reading->process->incident_regions[i];
+    const struct pp_incident_count *counts = PP_ITEMS(reading->process, incidents);
+    for (size_t i = 0; i < reading->process->incidents.count; i++) {
+        struct incident *incident = &reading->capture->incidents[MIN(i, INCIDENT_SLOTS - 1)];
+        uint32_t id = counts[i].first_region;
         const struct region *region = id ? BY_ID(reading->regions, id) : NULL;
-        reading->capture->incidents[i] =
-            (struct incident){reading->process->incidents[i], region ? region->name : NULL};
+        incident->count += counts[i].count;
+        if (region && !incident->region)
+            incident->region = region->name;
     }
 }
 
@@ -135,43 +185,52 @@ static void settle_threads(struct reading *reading)
     }
 }
 
-static void note_state(struct reading *reading, bool running)
+static void judge_state(struct reading *reading, bool running)
 {
     struct capture *capture = reading->capture;
     const struct sections *sections = &reading->sections;
-    const char *note = NULL;
+    const char *text = NULL;
+    if (sections->unknown)
+        capture_warn(capture, PP_WARNING_UNKNOWN_RECORDS,
+                     intern_format("skipped: %s that only a newer peakprof can read",
+                                   fmt_plural(sections->unknown, "record")));
     if (reading->process->complete) {
         capture->state = RUN_COMPLETE;
     } else if (sections->packed) {
         capture->state = RUN_UNFINISHED;
-        note = reading->merged ? NULL
+        text = reading->merged ? NULL
                                : "incomplete: the process died, left by exec or _exit, or was "
                                  "still running when this was written";
     } else if (running) {
         /* What looks cut or restless is only the owner at work. */
         capture->state = RUN_RUNNING;
-        capture_note(capture, intern("incomplete: the process was still running"));
+        capture_warn(capture, PP_WARNING_INCOMPLETE,
+                     intern("incomplete: the process was still running"));
         return;
     } else {
         capture->state = RUN_DIED;
-        note = "incomplete: the process died, or left by exec or _exit; every iteration that it "
+        text = "incomplete: the process died, or left by exec or _exit; every iteration that it "
                "finished is here";
     }
-    if (note)
-        capture_note(capture, intern(note));
+    if (text)
+        capture_warn(capture, PP_WARNING_INCOMPLETE, intern(text));
     if (sections->restless)
-        capture_note(capture, intern_format("left out as half-written: %s",
-                                            fmt_plural(sections->restless, "record")));
+        capture_warn(capture, PP_WARNING_INCOMPLETE,
+                     intern_format("left out as half-written: %s",
+                                   fmt_plural(sections->restless, "record")));
     if (sections->cut)
-        capture_note(capture, intern("the file is cut short or damaged; this is what precedes the "
-                                     "break"));
+        capture_warn(capture, PP_WARNING_DAMAGED,
+                     intern("the file is cut short or damaged; this is what precedes the "
+                            "break"));
     if (sections->damaged)
-        capture_note(capture, intern_format("the file is damaged; left out as unsound: %s",
-                                            fmt_plural(sections->damaged, "record")));
+        capture_warn(capture, PP_WARNING_DAMAGED,
+                     intern_format("the file is damaged; left out as unsound: %s",
+                                   fmt_plural(sections->damaged, "record")));
     if (sections->trailing)
-        capture_note(capture, intern_format("ignored: %s behind the capture's end; "
-                                            "`peakprof-report merge` is the way to join captures",
-                                            fmt_plural(sections->trailing, "byte")));
+        capture_warn(capture, PP_WARNING_DAMAGED,
+                     intern_format("ignored: %s behind the capture's end; "
+                                   "`peakprof-report merge` is the way to join captures",
+                                   fmt_plural(sections->trailing, "byte")));
     if (sections->cut || sections->damaged || sections->trailing)
         capture->state = RUN_DAMAGED;
 }
@@ -188,31 +247,35 @@ static bool read_sections(struct reading *reading, const GPtrArray *early_peaks,
             (uint64_t)by_type[PP_SECTION_ROW]->len * sizeof(struct thread) >
         reading->memory_limit)
         return refuse_as_too_large(error);
-    read_all(reading, PP_SECTION_MERGE, read_merge);
-    read_all(reading, PP_SECTION_WARNING, read_warning);
-    read_all(reading, PP_SECTION_MODULE, read_module);
-    read_all(reading, PP_SECTION_SYMBOL, read_symbol);
-    read_all(reading, PP_SECTION_ORIGIN, read_origin);
-    read_all(reading, PP_SECTION_REGION, read_region);
-    read_all(reading, PP_SECTION_ROW, read_row);
+    read_all(reading, PP_SECTION_MERGE);
+    read_all(reading, PP_SECTION_WARNING);
+    read_all(reading, PP_SECTION_MODULE);
+    read_all(reading, PP_SECTION_SYMBOL);
+    read_all(reading, PP_SECTION_ORIGIN);
+    if (!reading->merged)
+        g_ptr_array_add(reading->capture->origins,
+                        g_memdup2(&reading->capture->origin, sizeof(struct origin)));
+    read_all(reading, PP_SECTION_REGION);
+    read_all(reading, PP_SECTION_ROW);
+    read_all(reading, PP_SECTION_HISTOGRAM);
     renumber_unnamed_threads(reading->capture);
-    read_all(reading, PP_SECTION_STACK, read_stack);
-    read_all(reading, PP_SECTION_CALLER, read_caller);
+    read_all(reading, PP_SECTION_STACK);
+    read_all(reading, PP_SECTION_CALLER);
     if (early_peaks) {
-        FOR_EACH (const void, peak, early_peaks)
-            read_peak(reading, peak);
+        FOR_EACH (const struct pp_section, peak, early_peaks)
+            read_section(reading, PP_SECTION_PEAK, g_memdup2(peak, peak->size));
     } else {
-        read_all(reading, PP_SECTION_PEAK, read_peak);
+        read_all(reading, PP_SECTION_PEAK);
     }
-    read_all(reading, PP_SECTION_LOG, read_log);
-    read_all(reading, PP_SECTION_CANDIDATE, read_candidate);
-    read_all(reading, PP_SECTION_TREE, read_tree_page);
+    read_all(reading, PP_SECTION_LOG);
+    read_all(reading, PP_SECTION_CANDIDATE);
+    read_all(reading, PP_SECTION_TREE);
     read_region_trees(reading);
     if (!reading_charge(reading, 0))
         return refuse_as_too_large(error);
     read_incidents(reading);
     settle_threads(reading);
-    note_state(reading, running);
+    judge_state(reading, running);
     capture_finish(reading->capture);
     return true;
 }
@@ -226,6 +289,7 @@ static void reading_clear(struct reading *reading)
     g_hash_table_unref(reading->names);
     g_ptr_array_unref(reading->pages);
     resolver_free(reading->resolver);
+    format1_free(reading->format1);
     sections_clear(&reading->sections);
     g_free(reading->process);
 }
@@ -239,6 +303,7 @@ static struct capture *parse(const void *bytes, size_t size, const GPtrArray *ea
     g_autoptr(Capture) capture = capture_new();
     capture->path = intern("");
     struct reading reading = {.sections = sections,
+                              .format1 = format1_new(),
                               .capture = capture,
                               .resolver = resolver_new(capture, sysroot),
                               .memory_limit = memory_limit(),

@@ -3,6 +3,7 @@
 #ifndef REPORT_READING_H
 #define REPORT_READING_H
 
+#include "layout.h"
 #include "sections.h"
 #include "tools/report/symbols/resolver.h"
 
@@ -13,6 +14,7 @@ struct row {
 
 struct reading {
     struct sections sections;
+    struct format1 *format1;
     struct capture *capture;
     struct resolver *resolver;
     struct pp_process_record *process;
@@ -40,14 +42,15 @@ static inline bool reading_charge(struct reading *reading, uint64_t bytes)
     return reading->memory <= reading->memory_limit;
 }
 
-/* Each takes the private copy of one section, and returns false if it is not sound. */
+/* Each takes one record from layout_conform(), and returns false if it is not sound. */
 typedef bool record_reader(struct reading *reading, const void *section);
 record_reader read_warning, read_module, read_symbol, read_origin, read_merge, read_region,
-    read_stack, read_row, read_caller, read_peak, read_log, read_candidate, read_tree_page;
+    read_stack, read_row, read_histogram, read_caller, read_peak, read_log, read_candidate,
+    read_tree_page;
 
-/* False if the nodes are no tree, or too deep a one. `*tree` stays NULL if there are none. */
+/* False if the nodes are no tree, or too deep a one. Both trees stay NULL if there are none. */
 bool read_peak_tree(struct reading *reading, const struct pp_peak_record *record,
-                    const struct region *region, struct node **tree);
+                    const struct region *region, struct node **tree, struct node **sites);
 /* Joins the pages. */
 void read_region_trees(struct reading *reading);
 

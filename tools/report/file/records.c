@@ -7,8 +7,6 @@
 #include "tools/report/model/tree.h"
 #include "tools/report/util/intern.h"
 
-#define TAIL_BYTES(record) ((record)->section.size - sizeof(*(record)))
-
 static void remember(GHashTable *table, const struct pp_section *section, const void *item)
 {
     g_hash_table_insert(table, GUINT_TO_POINTER(section->id), (void *)item);
@@ -34,19 +32,21 @@ bool read_warning(struct reading *reading, const void *section)
 {
     const struct pp_warning_record *record = section;
     if (charge_record(reading, section))
-        capture_note(reading->capture, intern_field(record->text, TAIL_BYTES(record)));
+        capture_warn(reading->capture, record->code, INTERN_TEXT(record, text));
     return true;
 }
 
 bool read_module(struct reading *reading, const void *section)
 {
-    return !charge_record(reading, section) || resolver_add_module(reading->resolver, section);
+    return !charge_record(reading, section) ||
+           resolver_add_module(reading->resolver, section, reading->merged);
 }
 
 bool read_symbol(struct reading *reading, const void *section)
 {
     const struct pp_symbol_record *record = section;
-    if (charge_record(reading, section))
+    if (charge_record(reading, section) &&
+        reading_charge(reading, (uint64_t)record->frames.count * sizeof(struct frame)))
         resolver_add_symbol(reading->resolver, record);
     return true;
 }
@@ -54,9 +54,14 @@ bool read_symbol(struct reading *reading, const void *section)
 bool read_origin(struct reading *reading, const void *section)
 {
     const struct pp_origin_record *record = section;
-    struct origin origin = {INTERN_ARRAY(record->host), record->pid, MAX(record->rank, -1)};
-    if (charge_record(reading, section))
-        remember(reading->origins, section, g_memdup2(&origin, sizeof(origin)));
+    struct origin origin = {record->run_id, record->process_id, INTERN_ARRAY(record->host),
+                            record->pid, MAX(record->rank, -1)};
+    if (!charge_record(reading, section))
+        return true;
+    remember(reading->origins, section, g_memdup2(&origin, sizeof(origin)));
+    /* The others only give a row its rank. */
+    if (origin.pid || origin.process_id)
+        g_ptr_array_add(reading->capture->origins, g_memdup2(&origin, sizeof(origin)));
     return true;
 }
 
@@ -71,13 +76,16 @@ bool read_merge(struct reading *reading, const void *section)
 bool read_region(struct reading *reading, const void *section)
 {
     const struct pp_region_record *record = section;
-    const char *name = intern_field(record->name, TAIL_BYTES(record));
+    const char *name = INTERN_TEXT(record, name);
     if (g_hash_table_contains(reading->names, name))
         return false;
     if (!reading_charge(reading, sizeof(struct region) + record->section.size))
         return true;
     struct region *region = region_new(name);
-    memcpy(region->budgets, record->budgets, sizeof(region->budgets));
+    COPY_ITEMS(region->budgets, PP_MAX_METRICS, record, budgets);
+    const uint64_t *incidents = PP_ITEMS(record, incidents);
+    for (size_t i = 0; i < record->incidents.count; i++)
+        region->incidents[MIN(i, INCIDENT_SLOTS - 1)] += incidents[i];
     g_ptr_array_add(reading->capture->regions, region);
     g_hash_table_insert(reading->names, (void *)name, region);
     remember(reading->regions, section, region);
@@ -87,10 +95,8 @@ bool read_region(struct reading *reading, const void *section)
 bool read_stack(struct reading *reading, const void *section)
 {
     const struct pp_stack_record *record = section;
-    if (record->count > TAIL_BYTES(record) / sizeof(pp_code))
-        return false;
     const struct stack *stack =
-        resolver_stack(reading->resolver, record->frames, (size_t)record->count);
+        resolver_stack(reading->resolver, PP_ITEMS(record, frames), record->frames.count);
     if (charge_record(reading, section))
         remember(reading->stacks, section, charge_stack(reading, stack));
     return true;
@@ -117,8 +123,9 @@ bool read_row(struct reading *reading, const void *section)
     uint64_t open = record->begun - MIN(record->closed, record->begun);
     if (record->threads == 0 || (!current && !open))
         return true;
-    const struct pp_figures *costs = &record->metrics[0].figures;
-    if (!region || (current && pp_figures_min(costs) > costs->max))
+    const struct pp_metric_figures *costs = PP_ITEMS(record, metrics);
+    if (!region ||
+        (current && record->metrics.count && pp_figures_min(&costs->figures) > costs->figures.max))
         return false;
     if (!reading_charge(reading, sizeof(struct thread)))
         return true;
@@ -132,8 +139,7 @@ bool read_row(struct reading *reading, const void *section)
     summary->open = open;
     if (!current)
         return true;
-    memcpy(summary->metrics, record->metrics,
-           reading->capture->metric_count * sizeof(summary->metrics[0]));
+    COPY_ITEMS(summary->metrics, reading->capture->metric_count, record, metrics);
     summary->warmup = record->warmup;
     summary->cancelled = record->cancelled;
     summary->off_cpu_ns = record->off_cpu_ns;
@@ -141,10 +147,25 @@ bool read_row(struct reading *reading, const void *section)
     summary->longest_interval = record->longest_interval;
     summary->longest_interval_iteration =
         record->longest_interval ? record->longest_interval_iteration : 0;
-    memcpy(summary->histogram, record->histogram, sizeof(summary->histogram));
-    pp_add_pending_bucket(summary->histogram, record);
-    memcpy(thread->recent_intervals, record->recent_intervals, sizeof(thread->recent_intervals));
+    if (record->pending_bucket - 1 < PP_BUCKETS)
+        summary->histogram[record->pending_bucket - 1]++;
+    COPY_ITEMS(thread->recent_intervals, PP_RECENT_INTERVALS, record, recent_intervals);
     remember(reading->rows, section, g_memdup2(&(struct row){region, thread}, sizeof(struct row)));
+    return true;
+}
+
+bool read_histogram(struct reading *reading, const void *section)
+{
+    const struct pp_histogram_record *record = section;
+    const struct pp_histogram_block *block = PP_ITEMS(record, blocks);
+    const struct row *row = BY_ID(reading->rows, record->row);
+    for (size_t left = record->blocks.count; row && left--; block++) {
+        if (block->first > PP_BUCKETS - PP_BLOCK_BUCKETS || block->shift > 32)
+            return false;
+        uint64_t *counts = row->thread->summary.histogram + block->first;
+        for (size_t i = 0; i < PP_BLOCK_BUCKETS; i++)
+            counts[i] += (uint64_t)block->counts[i] << block->shift;
+    }
     return true;
 }
 
@@ -158,20 +179,10 @@ bool read_caller(struct reading *reading, const void *section)
     return true;
 }
 
-static const char *dump_file(struct reading *reading, uint32_t dump)
-{
-    const struct pp_process_record *process = reading->process;
-    if (dump && reading->merged)
-        return resolver_function(reading->resolver, PP_CODE(PP_MODULE_SYMBOL, dump)).name;
-    if (!dump || !process->dump_prefix[0])
-        return NULL;
-    return intern_format("%s.%u", INTERN_ARRAY(process->dump_prefix), dump);
-}
-
 static struct peak *peak_from(struct reading *reading, const struct pp_peak_record *record,
                               const struct thread *thread)
 {
-    struct peak *peak = g_malloc0(sizeof(*peak) + record->tag_bytes);
+    struct peak *peak = g_malloc0(sizeof(*peak) + record->tags.count);
     uint8_t *tags = (uint8_t *)(peak + 1);
     peak->thread = thread;
     peak->thread_name = thread->folded == 1 && thread->serial != UINT32_MAX && !reading->merged
@@ -180,22 +191,18 @@ static struct peak *peak_from(struct reading *reading, const struct pp_peak_reco
     peak->origin = origin_of(reading, record->origin);
     peak->iteration = record->iteration;
     peak->began = record->began;
-    memcpy(peak->values, record->values, reading->capture->metric_count * sizeof(peak->values[0]));
-    peak->tags = (struct tags){tags, tags_clean(tags, record->tags, record->tag_bytes)};
+    COPY_ITEMS(peak->values, reading->capture->metric_count, record, values);
+    peak->tags = (struct tags){tags, tags_clean(tags, PP_ITEMS(record, tags), record->tags.count)};
     peak->stack = stack_of(reading, record->stack);
-    peak->dump = dump_file(reading, record->dump);
+    peak->dump = record->file.count ? INTERN_TEXT(record, file) : NULL;
     reading_charge(reading, peak->dump ? strlen(peak->dump) : 0);
-    peak->has_evidence = record->flags & PP_PEAK_HAS_EVIDENCE;
-    if (peak->has_evidence)
-        peak->evidence = record->evidence;
+    peak->has_evidence = record->evidence.count > 0;
+    COPY_ITEMS(&peak->evidence, 1, record, evidence);
     peak->mostly_away =
         capture_metric(reading->capture, "ns") == 0 &&
         peak->evidence.blocked_ns + peak->evidence.preempted_ns > peak->values[0] / 4 * 3;
-    uint32_t cause = record->flags >> PP_PEAK_CAUSE_SHIFT;
-    peak->cause = cause < CAUSE_COUNT ? cause : CAUSE_UNKNOWN;
-    peak->warmup = reading->merged ? record->flags & PP_PEAK_WARMUP
-                                   : record->kind == PP_PEAK_KEPT &&
-                                         record->iteration < thread->summary.warmup.count;
+    peak->cause = record->cause < CAUSE_COUNT ? record->cause : CAUSE_UNKNOWN;
+    peak->warmup = record->flags & PP_PEAK_WARMUP;
     return peak;
 }
 
@@ -203,21 +210,24 @@ bool read_peak(struct reading *reading, const void *section)
 {
     const struct pp_peak_record *record = section;
     const struct row *row = BY_ID(reading->rows, record->row);
+    reading->sections.unknown += record->kind > PP_PEAK_ALL_SAMPLES;
     if (!row || record->kind == PP_PEAK_EMPTY || record->kind > PP_PEAK_ALL_SAMPLES)
         return true;
     struct node *tree = NULL;
-    if (record->tag_bytes > sizeof(record->tags) ||
-        record->node_count > TAIL_BYTES(record) / sizeof(record->nodes[0]))
+    struct node *sites = NULL;
+    if (record->tags.count > PP_PEAK_TAG_BYTES)
         return false;
-    if (!reading_charge(reading, sizeof(struct peak) + ITEM_OVERHEAD + record->tag_bytes))
+    if (!reading_charge(reading, sizeof(struct peak) + ITEM_OVERHEAD + record->tags.count))
         return true;
-    bool sound = read_peak_tree(reading, record, row->region, &tree);
+    bool sound = read_peak_tree(reading, record, row->region, &tree, &sites);
     if (record->kind == PP_PEAK_ALL_SAMPLES) {
         tree_merge(&row->region->tree, tree);
+        tree_merge(&row->region->sites, sites);
         return sound;
     }
     struct peak *peak = peak_from(reading, record, row->thread);
     peak->tree = tree;
+    peak->sites = sites;
     tree_finish(tree, peak->values[0]);
     if (record->kind == PP_PEAK_SLOWEST)
         thread_offer_slowest(row->thread, peak, capture_metric(reading->capture, "ns"));
@@ -232,24 +242,27 @@ bool read_log(struct reading *reading, const void *section)
     const struct pp_log_record *record = section;
     const struct row *row = BY_ID(reading->rows, record->row);
     size_t metrics = reading->capture->metric_count;
-    size_t words = PP_LOG_ENTRY_WORDS(metrics);
-    if (record->count > TAIL_BYTES(record) / 8 / words)
+    const struct pp_log_entry *entries = PP_ITEMS(record, entries);
+    const uint8_t *all_values = PP_ITEMS(record, values);
+    const uint8_t *all_tags = PP_ITEMS(record, tags);
+    if (record->values.count < record->entries.count || record->tags.count < record->entries.count)
         return false;
-    for (size_t i = 0; row && i < record->count; i++) {
-        const uint64_t *entry = record->entries + i * words;
-        if (entry[PP_LOG_TAG_SIZE] > PP_LOG_TAG_BYTES)
+    for (size_t i = 0; row && i < record->entries.count; i++) {
+        if (entries[i].tag_bytes > MIN(record->tags.stride, PP_PEAK_TAG_BYTES))
             return false;
-        size_t tag_bytes = (size_t)entry[PP_LOG_TAG_SIZE];
+        size_t tag_bytes = (size_t)entries[i].tag_bytes;
         size_t size = sizeof(struct logged) + metrics * 8 + tag_bytes;
         if (!reading_charge(reading, size))
             break;
         struct logged *logged = g_malloc(size);
         uint8_t *tags = (uint8_t *)(logged->values + metrics);
-        logged->iteration = entry[PP_LOG_ITERATION];
-        logged->began = entry[PP_LOG_BEGAN];
-        memcpy(logged->values, entry + PP_LOG_VALUES, metrics * 8);
-        logged->tags = (struct tags){
-            tags, tags_clean(tags, (const uint8_t *)(entry + PP_LOG_VALUES + metrics), tag_bytes)};
+        logged->iteration = entries[i].iteration;
+        logged->began = entries[i].began;
+        memset(logged->values, 0, metrics * 8);
+        memcpy(logged->values, all_values + i * record->values.stride,
+               MIN(metrics * 8, record->values.stride));
+        logged->tags =
+            (struct tags){tags, tags_clean(tags, all_tags + i * record->tags.stride, tag_bytes)};
         g_ptr_array_add(row->thread->log, logged);
     }
     return true;

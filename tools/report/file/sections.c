@@ -4,26 +4,10 @@
 #include <string.h>
 
 #include "format/pack.h"
+#include "layout.h"
 #include "tools/report/util/memory_limit.h"
 
-enum { MAX_PACKING_RATIO = 64 };
-
-static const uint32_t fixed_sizes[SECTION_TYPES] = {
-    [PP_SECTION_PROCESS] = sizeof(struct pp_process_record),
-    [PP_SECTION_WARNING] = sizeof(struct pp_warning_record),
-    [PP_SECTION_MODULE] = sizeof(struct pp_module_record),
-    [PP_SECTION_REGION] = sizeof(struct pp_region_record),
-    [PP_SECTION_STACK] = sizeof(struct pp_stack_record),
-    [PP_SECTION_ROW] = sizeof(struct pp_row_record),
-    [PP_SECTION_CALLER] = sizeof(struct pp_caller_record),
-    [PP_SECTION_PEAK] = sizeof(struct pp_peak_record),
-    [PP_SECTION_LOG] = sizeof(struct pp_log_record),
-    [PP_SECTION_TREE] = sizeof(struct pp_tree_record),
-    [PP_SECTION_SYMBOL] = sizeof(struct pp_symbol_record),
-    [PP_SECTION_ORIGIN] = sizeof(struct pp_origin_record),
-    [PP_SECTION_CANDIDATE] = sizeof(struct pp_candidate_record),
-    [PP_SECTION_MERGE] = sizeof(struct pp_merge_record),
-};
+enum { MAX_PACKING_RATIO = 64, UNUSED_BYTES_SEEN = 32768 };
 
 static bool check_header(const struct pp_file_header *header, size_t size, GError **error)
 {
@@ -52,8 +36,7 @@ static bool is_sound(const struct pp_section *header)
 }
 
 /* For g_free(); NULL, and counted, if it cannot be had. */
-static struct pp_section *copy_of(struct sections *sections, const struct stored_section *stored,
-                                  uint32_t fixed_size)
+static struct pp_section *copy_of(struct sections *sections, const struct stored_section *stored)
 {
     uint32_t size = stored->header.size;
     uint32_t packed_size = stored->header.packed_size;
@@ -61,8 +44,7 @@ static struct pp_section *copy_of(struct sections *sections, const struct stored
         sections->damaged++;
         return NULL;
     }
-    uint32_t room = MAX(size, fixed_size);
-    g_autofree struct pp_section *copy = g_malloc0(room);
+    g_autofree struct pp_section *copy = g_malloc0(size);
     if (packed_size) {
         /* Unpacking trusts the sizes, which must not change under it. */
         g_autofree struct pp_section *packed = g_memdup2(stored->at, packed_size);
@@ -76,24 +58,30 @@ static struct pp_section *copy_of(struct sections *sections, const struct stored
         sections->restless++;
         return NULL;
     }
-    copy->size = room;
     return g_steal_pointer(&copy);
 }
 
 /* Damage to its type makes any section look like the end, or like one to skip. */
 static bool is_intact(struct sections *sections, const struct stored_section *stored)
 {
-    g_autofree struct pp_section *copy = copy_of(sections, stored, 0);
+    g_autofree struct pp_section *copy = copy_of(sections, stored);
     return copy != NULL;
 }
 
 /* A live file ends in zeros, behind the header that its owner may have been writing. */
 static bool is_unused(const char *bytes, size_t size)
 {
-    for (size_t i = sizeof(struct pp_section); i < MIN(size, sizeof(struct pp_row_record)); i++)
+    for (size_t i = sizeof(struct pp_section); i < MIN(size, UNUSED_BYTES_SEEN); i++)
         if (bytes[i])
             return false;
     return true;
+}
+
+static bool is_known(const struct sections *sections, const struct pp_section *header)
+{
+    if (sections->version == 1 && (header->fixed_size || header->type > PP_SECTION_MERGE))
+        return false;
+    return layout_is_known(header->type);
 }
 
 /* False if there are too many sections, or too large a one. */
@@ -104,7 +92,8 @@ static bool follow_chain(struct sections *sections, const char *bytes, size_t si
          size - offset >= sizeof(struct pp_section);) {
         struct stored_section found = {.at = (const void *)(bytes + offset)};
         /* The type first: a live section's size is final once its type is published. */
-        uint32_t type = found.header.type = PP_ACQUIRE(found.at->type);
+        uint16_t type = found.header.type = PP_ACQUIRE(found.at->type);
+        found.header.fixed_size = PP_LOAD(found.at->fixed_size);
         found.header.size = PP_ACQUIRE(found.at->size);
         found.header.packed_size = sections->packed ? found.at->packed_size : 0;
         uint32_t stored = sections->packed ? found.header.packed_size : found.header.size;
@@ -117,14 +106,18 @@ static bool follow_chain(struct sections *sections, const char *bytes, size_t si
             break;
         }
         offset += stored;
-        if (type < SECTION_TYPES && fixed_sizes[type]) {
+        if (is_known(sections, &found.header)) {
             if (room-- == 0 || (is_sound(&found.header) && found.header.size > sections->largest))
                 return false;
             g_array_append_vals(sections->by_type[type], &found, 1);
-        } else if (sections->packed && is_intact(sections, &found) && type == PP_SECTION_END) {
+        } else if (sections->packed && !is_intact(sections, &found)) {
+            continue;
+        } else if (sections->packed && type == PP_SECTION_END) {
             sections->cut = false;
             sections->trailing = size - offset;
             break;
+        } else if (type > PP_SECTION_END) {
+            sections->unknown++;
         }
     }
     return true;
@@ -136,9 +129,11 @@ bool sections_find(struct sections *sections, const void *bytes, size_t size, GE
     if (!check_header(file, size, error))
         return false;
     sections_clear(sections);
-    *sections = (struct sections){
-        .packed = file->packed, .cut = file->packed, .largest = memory_limit() / 4};
-    for (size_t i = 0; i < SECTION_TYPES; i++)
+    *sections = (struct sections){.version = file->version,
+                                  .packed = file->packed,
+                                  .cut = file->packed,
+                                  .largest = memory_limit() / 4};
+    for (size_t i = 0; i < PP_SECTION_TYPES; i++)
         sections->by_type[i] = g_array_new(false, false, sizeof(struct stored_section));
     if (follow_chain(sections, bytes, size))
         return true;
@@ -148,12 +143,11 @@ bool sections_find(struct sections *sections, const void *bytes, size_t size, GE
 
 void sections_clear(struct sections *sections)
 {
-    for (size_t i = 0; i < SECTION_TYPES; i++)
+    for (size_t i = 0; i < PP_SECTION_TYPES; i++)
         g_clear_pointer(&sections->by_type[i], g_array_unref);
 }
 
 void *sections_copy(struct sections *sections, enum pp_section_type type, guint index)
 {
-    return copy_of(sections, &g_array_index(sections->by_type[type], struct stored_section, index),
-                   fixed_sizes[type]);
+    return copy_of(sections, &g_array_index(sections->by_type[type], struct stored_section, index));
 }

@@ -14,7 +14,7 @@ void thread_free(struct thread *thread);
 void peak_free(struct peak *peak);
 void summary_add(struct summary *into, const struct summary *from);
 /* `text` is interned. capture_finish() drops repeats. */
-void capture_note(struct capture *capture, const char *text);
+void capture_warn(struct capture *capture, uint32_t code, const char *text);
 
 /* finish.c */
 /* Takes `peak`, and keeps it if it is the thread's longest. */

@@ -47,16 +47,16 @@ static void fold(GPtrArray *items, const void *(*key_of)(const void *item),
         if (!first) {
             g_hash_table_insert(firsts, (void *)key_of(item), item);
             items->pdata[count++] = item;
-        } else if (absorb) {
+        } else {
             absorb(first, item);
         }
     }
     g_ptr_array_set_size(items, (int)count);
 }
 
-static const void *note_key(const void *note)
+static const void *warning_key(const void *warning)
 {
-    return note;
+    return ((const struct warning *)warning)->text;
 }
 
 static const void *caller_key(const void *caller)
@@ -67,6 +67,14 @@ static const void *caller_key(const void *caller)
 static const void *candidate_key(const void *candidate)
 {
     return ((const struct candidate *)candidate)->function;
+}
+
+/* Format 1 has the same text with no code. */
+static void absorb_warning(void *into, void *from)
+{
+    struct warning *a = into;
+    a->code = MAX(a->code, ((const struct warning *)from)->code);
+    g_free(from);
 }
 
 static void absorb_caller(void *into, void *from)
@@ -93,7 +101,7 @@ void region_fold_callers(struct region *region)
 
 void capture_fold_lists(struct capture *capture)
 {
-    fold(capture->notes, note_key, NULL);
+    fold(capture->stored_warnings, warning_key, absorb_warning);
     fold(capture->candidates, candidate_key, absorb_candidate);
 }
 
@@ -175,7 +183,7 @@ static void warn_of_open_iterations(struct capture *capture)
 
 static void warn_of_incidents(struct capture *capture)
 {
-    for (unsigned i = 0; i < PP_INCIDENT_SLOTS; i++) {
+    for (unsigned i = 0; i < INCIDENT_SLOTS; i++) {
         const struct incident *incident = &capture->incidents[i];
         if (!incident->count)
             continue;
@@ -186,16 +194,32 @@ static void warn_of_incidents(struct capture *capture)
     }
 }
 
+static void sort_without_repeats(GPtrArray *origins)
+{
+    g_ptr_array_sort(origins, order_origins);
+    guint count = 0;
+    for (guint i = 0; i < origins->len; i++) {
+        struct origin *origin = g_steal_pointer(&origins->pdata[i]);
+        if (count && order_origins(&origin, &origins->pdata[count - 1]) == 0)
+            g_free(origin);
+        else
+            origins->pdata[count++] = origin;
+    }
+    g_ptr_array_set_size(origins, (int)count);
+}
+
 void capture_finish(struct capture *capture)
 {
     FOR_EACH (struct region, region, capture->regions)
         finish_region(region);
     capture_fold_lists(capture);
+    sort_without_repeats(capture->origins);
     g_ptr_array_sort(capture->candidates, order_candidates);
     if (capture->processes > 1)
-        g_ptr_array_sort(capture->notes, order_names);
+        g_ptr_array_sort(capture->stored_warnings, order_warnings);
     g_ptr_array_set_size(capture->warnings, 0);
-    g_ptr_array_extend(capture->warnings, capture->notes, NULL, NULL);
+    FOR_EACH (const struct warning, warning, capture->stored_warnings)
+        warn(capture, warning->text);
     if (capture->state != RUN_RUNNING)
         warn_of_open_iterations(capture);
     warn_of_incidents(capture);

@@ -79,10 +79,11 @@ static void merge_budgets(struct capture *capture, struct region *into, const st
 {
     for (size_t i = 0; i < capture->metric_count; i++) {
         if (into->budgets[i] != from->budgets[i])
-            capture_note(capture, intern_format("the merged runs had different budgets for region "
-                                                "\"%s\": the lowest is shown, and each run counted "
-                                                "against its own",
-                                                into->name));
+            capture_warn(capture, PP_WARNING_UNLIKE_RUNS,
+                         intern_format("the merged runs had different budgets for region "
+                                       "\"%s\": the lowest is shown, and each run counted "
+                                       "against its own",
+                                       into->name));
         into->budgets[i] = MIN(into->budgets[i], from->budgets[i]);
     }
 }
@@ -101,6 +102,9 @@ static void merge_region(struct capture *capture, struct region *into, struct re
     move_all(into->callers, from->callers);
     region_fold_callers(into);
     tree_merge(&into->tree, g_steal_pointer(&from->tree));
+    tree_merge(&into->sites, g_steal_pointer(&from->sites));
+    for (size_t i = 0; i < INCIDENT_SLOTS; i++)
+        into->incidents[i] += from->incidents[i];
 }
 
 /* `what` is NULL for a difference that needs no warning. */
@@ -110,7 +114,8 @@ static void merge_text(struct capture *capture, const char **into, const char *f
     if (*into == from)
         return;
     if (what && *into && from)
-        capture_note(capture, intern_format("the merged runs differ in their %s", what));
+        capture_warn(capture, PP_WARNING_UNLIKE_RUNS,
+                     intern_format("the merged runs differ in their %s", what));
     if (from && (!*into || strcmp(from, *into) < 0))
         *into = from;
 }
@@ -119,24 +124,29 @@ static void merge_description(struct capture *into, const struct capture *from)
 {
     merge_text(into, &into->program, from->program, NULL);
     merge_text(into, &into->backend, from->backend, "backend");
-    merge_text(into, &into->engine, from->engine, "engine");
+    merge_text(into, &into->counter, from->counter, "engine");
     merge_text(into, &into->model, from->model, NULL);
     merge_text(into, &into->valgrind, from->valgrind, "Valgrind");
     merge_text(into, &into->processor, from->processor, "processor");
     merge_text(into, &into->libc, from->libc, "libc");
+    into->abilities = (into->abilities & from->abilities) |
+                      ((into->abilities | from->abilities) & PP_FOREIGN_TOOL);
+    if (into->origin.run_id != from->origin.run_id)
+        into->origin.run_id = 0;
     into->processes += from->processes;
     if (from->state != RUN_COMPLETE)
         into->state = RUN_UNFINISHED;
     into->peak_limit = MAX(into->peak_limit, from->peak_limit);
     into->log_limit = MAX(into->log_limit, from->log_limit);
     if (!into->sample_hz != !from->sample_hz)
-        capture_note(into, intern("only some of the merged runs were sampled; the regions' trees "
-                                  "spread their samples over all"));
+        capture_warn(into, PP_WARNING_UNLIKE_RUNS,
+                     intern("only some of the merged runs were sampled; the regions' trees "
+                            "spread their samples over all"));
     into->sample_hz = MAX(into->sample_hz, from->sample_hz);
     into->cause_source = MAX(into->cause_source, from->cause_source);
     for (size_t i = 0; i < PP_MAX_METRICS; i++)
         into->read_costs[i] = MAX(into->read_costs[i], from->read_costs[i]);
-    for (size_t i = 0; i < PP_INCIDENT_SLOTS; i++) {
+    for (size_t i = 0; i < INCIDENT_SLOTS; i++) {
         into->incidents[i].count += from->incidents[i].count;
         merge_text(into, &into->incidents[i].region, from->incidents[i].region, NULL);
     }
@@ -155,7 +165,8 @@ bool capture_merge(struct capture *into, struct capture *from, GError **error)
         else
             g_ptr_array_insert(into->regions, (int)at, g_steal_pointer(region));
     }
-    move_all(into->notes, from->notes);
+    move_all(into->origins, from->origins);
+    move_all(into->stored_warnings, from->stored_warnings);
     move_all(into->candidates, from->candidates);
     capture_fold_lists(into);
     return true;

@@ -1,5 +1,6 @@
 report_sources += files(
   'causes.c',
+  'code.c',
   'finish.c',
   'merge.c',
   'model.c',

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 #include "assemble.h"
-#include "tools/report/util/intern.h"
 #include "tree.h"
 
 #include <string.h>
@@ -8,10 +7,11 @@
 struct capture *capture_new(void)
 {
     struct capture *capture = g_new0(struct capture, 1);
-    capture->notes = g_ptr_array_new();
+    capture->origins = g_ptr_array_new_with_free_func(g_free);
+    capture->stored_warnings = g_ptr_array_new_with_free_func(g_free);
     capture->warnings = g_ptr_array_new();
     capture->regions = g_ptr_array_new_with_free_func((GDestroyNotify)region_free);
-    capture->modules = g_ptr_array_new_with_free_func(g_free);
+    capture->modules = g_ptr_array_new();
     capture->candidates = g_ptr_array_new_with_free_func(g_free);
     return capture;
 }
@@ -20,7 +20,8 @@ void capture_free(struct capture *capture)
 {
     if (!capture)
         return;
-    g_ptr_array_unref(capture->notes);
+    g_ptr_array_unref(capture->origins);
+    g_ptr_array_unref(capture->stored_warnings);
     g_ptr_array_unref(capture->warnings);
     g_ptr_array_unref(capture->regions);
     g_ptr_array_unref(capture->modules);
@@ -50,6 +51,7 @@ void region_free(struct region *region)
     g_ptr_array_unref(region->peaks);
     g_ptr_array_unref(region->kept);
     node_free(region->tree);
+    node_free(region->sites);
     g_free(region);
 }
 
@@ -76,14 +78,17 @@ void thread_free(struct thread *thread)
 /* A peak's tags lie behind it, in the same block. */
 void peak_free(struct peak *peak)
 {
-    if (peak)
-        node_free(peak->tree);
+    if (!peak)
+        return;
+    node_free(peak->tree);
+    node_free(peak->sites);
     g_free(peak);
 }
 
-void capture_note(struct capture *capture, const char *text)
+void capture_warn(struct capture *capture, uint32_t code, const char *text)
 {
-    g_ptr_array_add(capture->notes, (void *)text);
+    g_ptr_array_add(capture->stored_warnings,
+                    g_memdup2(&(struct warning){code, text}, sizeof(struct warning)));
 }
 
 void summary_add(struct summary *into, const struct summary *from)
@@ -109,22 +114,12 @@ void summary_add(struct summary *into, const struct summary *from)
 
 bool capture_is_deterministic(const struct capture *capture)
 {
-    return strcmp(capture->backend, "valgrind") == 0;
+    return capture->abilities & PP_DETERMINISTIC;
 }
 
 bool is_offset(const char *function)
 {
     return strstr(function, "+0x") || g_str_has_prefix(function, "0x");
-}
-
-const struct stack *intern_stack(const struct frame *frames, size_t count)
-{
-    size_t size = sizeof(struct stack) + count * sizeof(*frames);
-    struct stack *stack = g_malloc0(size);
-    stack->count = count;
-    for (size_t i = 0; i < count; i++)
-        stack->frames[i] = frames[i];
-    return intern_block(stack, size);
 }
 
 int capture_metric(const struct capture *capture, const char *name)

@@ -10,6 +10,8 @@
 #include <glib.h>
 
 #include "format/format.h"
+#include "format/incident.h"
+#include "format/warning.h"
 #include "tools/report/util/basics.h"
 
 struct frame {
@@ -23,6 +25,29 @@ struct stack {
     struct frame frames[]; /* innermost first */
 };
 
+struct module {
+    const char *path;
+    const char *build_id; /* in hex; may be empty */
+    uint64_t size;        /* with `modified`, identifies a file that has no build-id */
+    uint64_t modified;    /* ns since 1970 */
+};
+
+/* A place in code. Like modules, these are interned. */
+struct location {
+    uint64_t address;            /* in the module's ELF file, or else absolute; 0 if unknown */
+    const struct module *module; /* or NULL */
+    const char *function;
+    /* No part of its identity, and for location_frames() alone: */
+    const struct stack *frames;
+    struct binary *binary;
+};
+
+/* A function as it is called from one place. Interned. */
+struct site {
+    const struct location *function;
+    const struct location *call; /* NULL if unknown */
+};
+
 struct call_figures {
     struct pp_figures figures;
     uint64_t histogram[PP_CALL_BUCKETS]; /* [k]: calls whose cost has k significant bits */
@@ -30,17 +55,20 @@ struct call_figures {
 
 enum { MAX_TREE_DEPTH = PP_MAX_TREE_DEPTH + 2 };
 
-/* A call path. Costs are in the primary metric, and total = self + the children's totals. */
+/* A call path. Costs are in the primary metric, and total = self + the children's totals.
+ * A tree by name has one child for each function's name. A tree by site has one for each site, in
+ * no order, and only the figures that were recorded: no `self`, and no `total` for samples. */
 struct node {
     const char *function;
+    const struct site *site; /* NULL in a tree by name */
     uint64_t total;
     uint64_t self;
-    uint64_t calls;                /* 0 in a sampled tree */
-    uint64_t samples;              /* with its children; 0 in an exact tree */
-    uint64_t iterations;           /* in which the path ran; a region's exact tree only */
-    struct call_figures *per_call; /* a region's exact tree only, else NULL */
-    GPtrArray *children;           /* struct node, costliest first, with distinct names */
-    GHashTable *by_name;           /* private to tree.c */
+    uint64_t calls;                      /* 0 in a sampled tree */
+    uint64_t samples;                    /* with its children; 0 in an exact tree */
+    uint64_t iterations;                 /* in which the path ran; a region's exact tree only */
+    const struct call_figures *per_call; /* a region's exact tree only, else NULL */
+    GPtrArray *children;                 /* struct node, costliest first */
+    GHashTable *by_key;                  /* private to tree.c */
 };
 
 /* Tags as stored. Read them with tags_next(); each key comes once. */
@@ -57,7 +85,10 @@ struct tag {
     char string[PP_TAG_MAX_LENGTH + 1];
 };
 
+/* A process. */
 struct origin {
+    uint64_t run_id; /* this and the next are 0 if unknown */
+    uint64_t process_id;
     const char *host;
     uint64_t pid;
     int64_t rank; /* negative outside MPI */
@@ -85,7 +116,8 @@ struct peak {
     uint64_t values[PP_MAX_METRICS]; /* [0] is its cost */
     struct tags tags;
     const struct stack *stack; /* may have no frames */
-    struct node *tree;         /* or NULL */
+    struct node *tree;         /* by name, or NULL */
+    struct node *sites;        /* the same tree by site */
     enum cause cause;
     bool has_evidence;
     struct pp_evidence evidence;
@@ -135,23 +167,22 @@ struct thread {
     GPtrArray *log;       /* struct logged, in order of `began` */
 };
 
+/* The last one also takes all the kinds beyond it, which only a later release knows. */
+enum { INCIDENT_SLOTS = 64 };
+_Static_assert((int)PP_INCIDENT_KINDS < (int)INCIDENT_SLOTS, "each known kind has a slot");
+
 struct region {
     const char *name;
-    uint64_t budgets[PP_MAX_METRICS]; /* or PP_NO_BUDGET */
-    struct summary summary;           /* all threads together; the count may be 0 */
-    uint64_t typical_interval;        /* ns; 0 if unknown */
-    GPtrArray *threads;               /* struct thread, by rank, name and ordinal */
-    GPtrArray *callers;               /* struct caller, worst first */
-    GPtrArray *peaks;                 /* the threads' peaks, costliest first */
-    GPtrArray *kept;                  /* the threads' kept and slowest ones, costliest first */
-    struct node *tree;                /* all iterations, or NULL */
-};
-
-struct module {
-    const char *path;
-    const char *build_id; /* in hex; may be empty */
-    uint64_t size;        /* with `modified`, identifies a file that has no build-id */
-    uint64_t modified;    /* ns since 1970 */
+    uint64_t budgets[PP_MAX_METRICS];   /* or PP_NO_BUDGET */
+    struct summary summary;             /* all threads together; the count may be 0 */
+    uint64_t typical_interval;          /* ns; 0 if unknown */
+    GPtrArray *threads;                 /* struct thread, by rank, name and ordinal */
+    GPtrArray *callers;                 /* struct caller, worst first */
+    GPtrArray *peaks;                   /* the threads' peaks, costliest first */
+    GPtrArray *kept;                    /* the threads' kept and slowest ones, costliest first */
+    struct node *tree;                  /* all iterations by name, or NULL */
+    struct node *sites;                 /* the same tree by site */
+    uint64_t incidents[INCIDENT_SLOTS]; /* its share of the capture's; format 1 has none */
 };
 
 /* A function's calls, in a run that had no region. */
@@ -166,6 +197,11 @@ struct incident {
     const char *region; /* where it first happened, or NULL */
 };
 
+struct warning {
+    uint32_t code; /* enum pp_warning, or a later release's */
+    const char *text;
+};
+
 /* RUN_UNFINISHED: a copy made before its process ended. */
 enum run_state { RUN_COMPLETE, RUN_RUNNING, RUN_DIED, RUN_DAMAGED, RUN_UNFINISHED };
 
@@ -173,12 +209,13 @@ struct capture {
     const char *path;
     const char *program;
     const char *backend;
-    const char *engine; /* this and the next four may be empty */
+    uint32_t abilities;  /* enum pp_ability */
+    const char *counter; /* the Valgrind tool; this and the next four may be empty */
     const char *model;
     const char *valgrind;
     const char *processor;
     const char *libc;
-    struct origin origin; /* meaningless if processes > 1 */
+    struct origin origin; /* if processes > 1, only a run id that all share */
     uint64_t processes;
     enum run_state state;
     uint64_t model_digest;
@@ -189,12 +226,13 @@ struct capture {
     uint32_t log_limit;
     uint32_t sample_hz;
     enum pp_cause_source cause_source;
-    struct incident incidents[PP_INCIDENT_SLOTS];
-    GPtrArray *notes;      /* const char: the warnings that are stored as text */
-    GPtrArray *warnings;   /* const char: all that a view should show, notes included */
-    GPtrArray *regions;    /* struct region, by name */
-    GPtrArray *modules;    /* struct module; none in a merged capture */
-    GPtrArray *candidates; /* struct candidate, largest excess first */
+    struct incident incidents[INCIDENT_SLOTS];
+    GPtrArray *origins;         /* struct origin: each process once, as far as they are known */
+    GPtrArray *stored_warnings; /* struct warning: those that do not follow from the figures */
+    GPtrArray *warnings;        /* const char: all that a view should show */
+    GPtrArray *regions;         /* struct region, by name */
+    GPtrArray *modules;         /* struct module; none in a merged capture */
+    GPtrArray *candidates;      /* struct candidate, largest excess first */
 };
 
 /* model.c */
@@ -205,6 +243,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Capture, capture_free)
 bool capture_is_deterministic(const struct capture *capture);
 /* Whether a function is known only as `library+0xoffset`, or by its address. */
 bool is_offset(const char *function);
+const struct module *intern_module(struct module module);
+struct location *intern_location(const struct module *module, uint64_t address,
+                                 const char *function);
+const struct site *intern_site(const struct location *function, const struct location *call);
 const struct stack *intern_stack(const struct frame *frames, size_t count);
 /* The metric's index, or -1. */
 int capture_metric(const struct capture *capture, const char *name);
@@ -230,7 +272,8 @@ void tag_append_value(GString *text, const struct tag *tag);
 /* The same for all of them: mode=3, name="x". For g_free(). */
 char *tags_to_text(struct tags tags);
 
-/* tree.c. `function` is interned; `parent` may be NULL. NULL if there is no such child. */
+/* tree.c. In a tree by name. `function` is interned; `parent` may be NULL. NULL if there is no such
+ * child. */
 struct node *node_find(const struct node *parent, const char *function);
 
 #endif

@@ -32,10 +32,40 @@ static int order_tags(struct tags a, struct tags b)
     return a.size != b.size ? ORDER(a.size, b.size) : memcmp(a.bytes, b.bytes, a.size);
 }
 
-int order_names(const void *first, const void *second)
+int order_warnings(const void *first, const void *second)
 {
-    ELEMENTS(char);
-    return strcmp(a, b);
+    ELEMENTS(struct warning);
+    return strcmp(a->text, b->text);
+}
+
+int order_origins(const void *first, const void *second)
+{
+    ELEMENTS(struct origin);
+    return FIRST_OF(ORDER(a->rank, b->rank), strcmp(a->host, b->host), ORDER(a->pid, b->pid),
+                    ORDER(a->process_id, b->process_id), ORDER(a->run_id, b->run_id));
+}
+
+static int order_modules(const struct module *a, const struct module *b)
+{
+    if (a == b || !a || !b)
+        return ORDER(a != NULL, b != NULL);
+    return FIRST_OF(strcmp(a->path, b->path), strcmp(a->build_id, b->build_id),
+                    ORDER(a->size, b->size), ORDER(a->modified, b->modified));
+}
+
+static int order_locations(const struct location *a, const struct location *b)
+{
+    if (a == b || !a || !b)
+        return ORDER(a != NULL, b != NULL);
+    return FIRST_OF(strcmp(a->function, b->function), order_modules(a->module, b->module),
+                    ORDER(a->address, b->address));
+}
+
+int order_sites(const void *first, const void *second)
+{
+    ELEMENTS(struct node);
+    return FIRST_OF(order_locations(a->site->function, b->site->function),
+                    order_locations(a->site->call, b->site->call));
 }
 
 int order_regions(const void *first, const void *second)
@@ -60,7 +90,8 @@ int order_peaks(const void *first, const void *second)
                     strcmp(a->origin.host, b->origin.host), ORDER(a->origin.pid, b->origin.pid),
                     strcmp(a->thread_name, b->thread_name), ORDER(a->iteration, b->iteration),
                     memcmp(a->values, b->values, sizeof(a->values)), order_tags(a->tags, b->tags),
-                    order_stacks(a->stack, b->stack));
+                    order_stacks(a->stack, b->stack),
+                    ORDER(a->origin.process_id, b->origin.process_id));
 }
 
 int order_callers(const void *first, const void *second)

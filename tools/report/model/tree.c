@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "tree.h"
+#include "order.h"
 
 #include <string.h>
 
@@ -18,32 +19,41 @@ void node_free(struct node *node)
     if (!node)
         return;
     g_ptr_array_unref(node->children);
-    g_clear_pointer(&node->by_name, g_hash_table_unref);
-    g_free(node->per_call);
+    g_clear_pointer(&node->by_key, g_hash_table_unref);
+    if (node->per_call)
+        g_rc_box_release((void *)node->per_call);
     g_free(node);
+}
+
+static const void *key_of(const struct node *node)
+{
+    return node->site ? (const void *)node->site : node->function;
+}
+
+static struct node *find(const struct node *parent, const void *key)
+{
+    if (parent->by_key)
+        return g_hash_table_lookup(parent->by_key, key);
+    FOR_EACH (struct node, child, parent->children)
+        if (key_of(child) == key)
+            return child;
+    return NULL;
 }
 
 struct node *node_find(const struct node *parent, const char *function)
 {
-    if (!parent)
-        return NULL;
-    if (parent->by_name)
-        return g_hash_table_lookup(parent->by_name, function);
-    FOR_EACH (struct node, child, parent->children)
-        if (child->function == function)
-            return child;
-    return NULL;
+    return parent ? find(parent, function) : NULL;
 }
 
 static void adopt(struct node *parent, struct node *child)
 {
     g_ptr_array_add(parent->children, child);
-    if (parent->by_name) {
-        g_hash_table_insert(parent->by_name, (void *)child->function, child);
+    if (parent->by_key) {
+        g_hash_table_insert(parent->by_key, (void *)key_of(child), child);
     } else if (parent->children->len > FEW_CHILDREN) {
-        parent->by_name = g_hash_table_new(NULL, NULL);
+        parent->by_key = g_hash_table_new(NULL, NULL);
         FOR_EACH (struct node, each, parent->children)
-            g_hash_table_insert(parent->by_name, (void *)each->function, each);
+            g_hash_table_insert(parent->by_key, (void *)key_of(each), each);
     }
 }
 
@@ -57,6 +67,21 @@ struct node *node_child(struct node *parent, const char *function)
     return child;
 }
 
+struct node *site_node_new(const struct site *site)
+{
+    struct node *node = node_new(site->function->function);
+    node->site = site;
+    return node;
+}
+
+struct node *site_node_child(struct node *parent, const struct site *site)
+{
+    struct node *child = find(parent, site);
+    if (!child)
+        adopt(parent, child = site_node_new(site));
+    return child;
+}
+
 void node_add(struct node *into, const struct node *from)
 {
     into->total += from->total;
@@ -65,18 +90,24 @@ void node_add(struct node *into, const struct node *from)
     into->iterations += from->iterations;
     if (!from->per_call)
         return;
-    if (!into->per_call)
-        into->per_call = g_new0(struct call_figures, 1);
-    pp_figures_merge(&into->per_call->figures, &from->per_call->figures);
+    /* Most functions have one site, and then both trees share these large figures. */
+    if (!into->per_call) {
+        into->per_call = g_rc_box_acquire((void *)from->per_call);
+        return;
+    }
+    struct call_figures *sum = g_rc_box_dup(sizeof(*sum), (void *)into->per_call);
+    pp_figures_merge(&sum->figures, &from->per_call->figures);
     for (size_t i = 0; i < PP_CALL_BUCKETS; i++)
-        into->per_call->histogram[i] += from->per_call->histogram[i];
+        sum->histogram[i] += from->per_call->histogram[i];
+    g_rc_box_release((void *)into->per_call);
+    into->per_call = sum;
 }
 
 static void absorb(struct node *into, struct node *from)
 {
     node_add(into, from);
     FOR_EACH (struct node, child, from->children) {
-        struct node *twin = node_find(into, child->function);
+        struct node *twin = find(into, key_of(child));
         if (twin)
             absorb(twin, child);
         else
@@ -91,8 +122,11 @@ void tree_merge(struct node **into, struct node *from)
     if (!*into) {
         *into = from;
     } else if (from) {
-        if (strcmp(from->function, (*into)->function) < 0)
+        if (from->site ? order_sites(&from, into) < 0
+                       : strcmp(from->function, (*into)->function) < 0) {
             (*into)->function = from->function;
+            (*into)->site = from->site;
+        }
         absorb(*into, from);
     }
 }
@@ -161,7 +195,7 @@ bool tree_focus(struct node *root, bool (*wanted)(const char *function, const vo
     g_autoptr(GPtrArray) children = root->children;
     g_ptr_array_set_free_func(children, NULL);
     root->children = g_ptr_array_new_with_free_func((GDestroyNotify)node_free);
-    g_clear_pointer(&root->by_name, g_hash_table_unref);
+    g_clear_pointer(&root->by_key, g_hash_table_unref);
     root->total = root->self = root->samples = 0;
     FOR_EACH (struct node, child, children) {
         if (tree_focus(child, wanted, context)) {
@@ -174,4 +208,17 @@ bool tree_focus(struct node *root, bool (*wanted)(const char *function, const vo
     }
     g_ptr_array_sort(root->children, order_nodes);
     return root->children->len > 0;
+}
+
+void tree_drop_unused(struct node *node)
+{
+    for (guint i = node->children->len; i--;) {
+        struct node *child = node->children->pdata[i];
+        tree_drop_unused(child);
+        if (child->calls || child->total || child->children->len)
+            continue;
+        if (node->by_key)
+            g_hash_table_remove(node->by_key, key_of(child));
+        g_ptr_array_remove_index_fast(node->children, i);
+    }
 }

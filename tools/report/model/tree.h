@@ -9,12 +9,18 @@ struct node *node_new(const char *function);
 void node_free(struct node *node);
 /* Finds or adds it. */
 struct node *node_child(struct node *parent, const char *function);
-/* Adds the figures of `from`, and not its children. */
+/* The same two, for a tree by site. */
+struct node *site_node_new(const struct site *site);
+struct node *site_node_child(struct node *parent, const struct site *site);
+/* Adds the figures of `from`, and not its children. A `per_call` is a GRcBox. */
 void node_add(struct node *into, const struct node *from);
 
 /* Takes `from`. Either may be NULL; roots merge whatever their names. */
 void tree_merge(struct node **into, struct node *from);
-/* Orders the children and derives self costs. A sampled tree shares out `cost`. */
+/* Drops the paths with no calls, which only warm-up or cancelled iterations took. */
+void tree_drop_unused(struct node *node);
+/* Of a tree by name: orders the children and derives self costs. A sampled tree shares out `cost`.
+ */
 void tree_finish(struct node *root, uint64_t cost);
 /* Drops the paths that do not pass through a function for which `wanted` holds. The nodes above
  * it then count only what is left, so that self costs still add up. False if nothing is left. */

@@ -320,7 +320,7 @@ static void put_run(json_object *object, const struct capture *capture)
 {
     put_count(object, "schema", JSON_SCHEMA);
     put_text(object, "backend", capture->backend);
-    put_text(object, "engine", capture->engine);
+    put_text(object, "engine", capture->counter);
     put_text(object, "metric", capture->metrics[0]);
     put_text(object, "model", capture->model);
     put_flag(object, "complete", capture->state == RUN_COMPLETE);

@@ -89,8 +89,8 @@ static void print_source(const struct view *view)
     const struct capture *capture = view->capture;
     const char *text = fmt("%s: %s, %s backend", fmt_text(capture->path),
                            fmt_text(capture->program), fmt_text(capture->backend));
-    if (capture->engine[0] && strcmp(capture->engine, "peakprof") != 0)
-        text = fmt("%s under %s", text, fmt_text(capture->engine));
+    if (capture->abilities & PP_FOREIGN_TOOL)
+        text = fmt("%s under %s", text, fmt_text(capture->counter));
     if (capture->model[0])
         text = fmt("%s, model %s", text, fmt_text(capture->model));
     if (capture->processes > 1)

@@ -11,9 +11,14 @@
 
 enum { MAX_SCOPE_DEPTH = 256 };
 
+struct unit {
+    Dwarf_Die entry;
+    GArray *functions; /* struct span; the item is a Dwarf_Die. NULL until it is needed. */
+};
+
 struct lines {
     uint64_t bias;
-    GArray *units; /* struct span; the item is a Dwarf_Die */
+    GArray *units; /* struct span; the item is a struct unit */
 };
 
 const char *plain_name(const char *symbol)
@@ -48,7 +53,7 @@ struct lines *lines_new(Dwarf *dwarf, uint64_t bias)
             if (span.start == 0)
                 continue;
             if (!span.item)
-                span.item = g_memdup2(&unit, sizeof(unit));
+                span.item = g_memdup2(&(struct unit){.entry = unit}, sizeof(struct unit));
             g_array_append_val(lines->units, span);
         }
     }
@@ -56,25 +61,56 @@ struct lines *lines_new(Dwarf *dwarf, uint64_t bias)
     return lines;
 }
 
-/* Adds the inlined calls around `address`, outermost first; false if no function holds it.
- * dwarf_getscopes() misses lambdas, and calls that were inlined across units. */
-static bool find_inlined(Dwarf_Die *scope, uint64_t address, bool in_function, unsigned depth,
-                         GArray *calls)
+/* dwarf_getfuncs() and dwarf_getscopes() miss lambdas, and calls that were inlined across units. */
+static void list_functions(Dwarf_Die *scope, unsigned depth, GArray *functions)
 {
     Dwarf_Die child;
     if (depth > MAX_SCOPE_DEPTH || dwarf_child(scope, &child) != 0)
-        return false;
+        return;
     do {
-        if (dwarf_haspc(&child, address) > 0) {
-            if (dwarf_tag(&child) == DW_TAG_inlined_subroutine)
-                g_array_append_val(calls, child);
-            find_inlined(&child, address, true, depth + 1, calls);
-            return true;
+        struct span span = {.preference = (int)functions->len};
+        Dwarf_Addr base;
+        for (ptrdiff_t next = 0;
+             dwarf_tag(&child) == DW_TAG_subprogram &&
+             (next = dwarf_ranges(&child, next, &base, &span.start, &span.end)) > 0;) {
+            if (span.start == 0)
+                continue;
+            if (!span.item)
+                span.item = g_memdup2(&child, sizeof(child));
+            g_array_append_val(functions, span);
         }
-        if (!in_function && find_inlined(&child, address, false, depth + 1, calls))
-            return true;
+        list_functions(&child, depth + 1, functions);
     } while (dwarf_siblingof(&child, &child) == 0);
-    return false;
+}
+
+/* Of functions that the linker folded into one, the first comes last and is found. */
+static int order_functions(const void *first, const void *second)
+{
+    const struct span *a = first;
+    const struct span *b = second;
+    return a->start != b->start ? ORDER(a->start, b->start) : ORDER(b->preference, a->preference);
+}
+
+/* Adds the inlined calls around `address`, outermost first. */
+static void find_inlined(struct unit *unit, uint64_t address, GArray *calls)
+{
+    if (!unit->functions) {
+        unit->functions = g_array_new(false, false, sizeof(struct span));
+        list_functions(&unit->entry, 0, unit->functions);
+        spans_sort(unit->functions, order_functions);
+    }
+    const Dwarf_Die *function = spans_find(unit->functions, address);
+    if (!function)
+        return;
+    Dwarf_Die scope = *function;
+    for (unsigned depth = 0; depth <= MAX_SCOPE_DEPTH && dwarf_child(&scope, &scope) == 0;
+         depth++) {
+        while (dwarf_haspc(&scope, address) <= 0)
+            if (dwarf_siblingof(&scope, &scope) != 0)
+                return;
+        if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
+            g_array_append_val(calls, scope);
+    }
 }
 
 static const char *inlined_name(Dwarf_Die *call)
@@ -113,15 +149,15 @@ const struct stack *lines_frames(const struct lines *lines, uint64_t address, co
     address -= lines->bias;
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct frame));
     struct frame frame = {0};
-    const Dwarf_Die *found = spans_find(lines->units, address);
+    struct unit *found = (struct unit *)spans_find(lines->units, address);
     if (found) {
-        Dwarf_Die unit = *found;
+        Dwarf_Die unit = found->entry;
         Dwarf_Line *row = dwarf_getsrc_die(&unit, address);
         int line = 0;
         if (row && dwarf_lineno(row, &line) == 0)
             frame = place(dwarf_linesrc(row, NULL, NULL), (uint64_t)line);
         g_autoptr(GArray) calls = g_array_new(false, false, sizeof(Dwarf_Die));
-        find_inlined(&unit, address, false, 0, calls);
+        find_inlined(found, address, calls);
         for (guint i = calls->len; i--;) {
             Dwarf_Die *call = &g_array_index(calls, Dwarf_Die, i);
             frame.function = inlined_name(call);

@@ -7,23 +7,31 @@
 #include "tools/report/util/hashing.h"
 #include "tools/report/util/intern.h"
 
+enum { MAX_BUILD_ID_BYTES = 64 };
+
 struct loaded {
-    struct module module;
+    const struct module *module;
     bool tried;
     struct binary *binary;
+};
+
+struct symbol {
+    struct frame frame;
+    const struct location *location;
 };
 
 struct resolver {
     struct capture *capture;
     const char *sysroot;
     GHashTable *modules;   /* struct loaded, by index */
-    GHashTable *symbols;   /* struct frame, by id */
+    GHashTable *symbols;   /* struct symbol, by id */
     GHashTable *functions; /* struct known, by code */
 };
 
 struct known {
     pp_code code;
     struct function_name function;
+    const struct location *location; /* NULL until it is asked for */
 };
 
 struct resolver *resolver_new(struct capture *capture, const char *sysroot)
@@ -42,34 +50,25 @@ void resolver_free(struct resolver *resolver)
     g_free(resolver);
 }
 
-bool resolver_add_module(struct resolver *resolver, const struct pp_module_record *record)
+bool resolver_add_module(struct resolver *resolver, const struct pp_module_record *record,
+                         bool merged)
 {
-    if (record->build_id_size > sizeof(record->build_id) || record->index == PP_MODULE_NONE ||
+    if (record->build_id.count > MAX_BUILD_ID_BYTES || record->index == PP_MODULE_NONE ||
         record->index >= PP_MODULE_SYMBOL)
         return false;
     if (g_hash_table_contains(resolver->modules, GUINT_TO_POINTER(record->index)))
         return true;
     struct loaded *loaded = g_new0(struct loaded, 1);
-    loaded->module.path = intern_field(record->path, record->section.size - sizeof(*record));
-    loaded->module.build_id = build_id_text(record->build_id, record->build_id_size);
-    loaded->module.size = record->file_size;
-    loaded->module.modified = record->modified;
+    loaded->module = intern_module((struct module){
+        .path = intern_field(PP_ITEMS(record, path), record->path.count),
+        .build_id = build_id_text(PP_ITEMS(record, build_id), record->build_id.count),
+        .size = record->file_size,
+        .modified = record->modified});
+    loaded->tried = merged;
     g_hash_table_insert(resolver->modules, GUINT_TO_POINTER(record->index), loaded);
-    g_ptr_array_add(resolver->capture->modules, g_memdup2(&loaded->module, sizeof(loaded->module)));
+    if (!merged)
+        g_ptr_array_add(resolver->capture->modules, (void *)loaded->module);
     return true;
-}
-
-void resolver_add_symbol(struct resolver *resolver, const struct pp_symbol_record *record)
-{
-    size_t room = record->section.size - sizeof(*record);
-    struct frame *frame = g_new0(struct frame, 1);
-    frame->function = intern_field(record->names, room);
-    size_t file = strlen(frame->function) + 1;
-    if (file < room && record->names[file]) {
-        frame->file = intern_field(record->names + file, room - file);
-        frame->line = record->line;
-    }
-    g_hash_table_insert(resolver->symbols, GUINT_TO_POINTER(record->section.id), frame);
 }
 
 static struct loaded *module_of(const struct resolver *resolver, pp_code code)
@@ -77,35 +76,60 @@ static struct loaded *module_of(const struct resolver *resolver, pp_code code)
     return g_hash_table_lookup(resolver->modules, GUINT_TO_POINTER(PP_CODE_MODULE(code)));
 }
 
-static const struct frame *symbol_of(const struct resolver *resolver, pp_code code)
+static const struct symbol *symbol_of(const struct resolver *resolver, pp_code code)
 {
     if (PP_CODE_MODULE(code) != PP_MODULE_SYMBOL)
         return NULL;
     return g_hash_table_lookup(resolver->symbols, GUINT_TO_POINTER((uint32_t)code));
 }
 
+static struct location *location_at(const struct resolver *resolver, pp_code code,
+                                    const char *function)
+{
+    const struct loaded *loaded = module_of(resolver, code);
+    bool known = loaded || PP_CODE_MODULE(code) == PP_MODULE_NONE;
+    return intern_location(loaded ? loaded->module : NULL, known ? PP_CODE_ADDRESS(code) : 0,
+                           function);
+}
+
+void resolver_add_symbol(struct resolver *resolver, const struct pp_symbol_record *record)
+{
+    struct symbol *symbol = g_new0(struct symbol, 1);
+    const char *file = intern_field(PP_ITEMS(record, file), record->file.count);
+    symbol->frame.function = intern_field(PP_ITEMS(record, function), record->function.count);
+    if (file[0]) {
+        symbol->frame.file = file;
+        symbol->frame.line = record->line;
+    }
+    struct location *location = location_at(resolver, record->code, symbol->frame.function);
+    if (record->frames.count)
+        location->frames = resolver_stack(resolver, PP_ITEMS(record, frames), record->frames.count);
+    symbol->location = location;
+    g_hash_table_insert(resolver->symbols, GUINT_TO_POINTER(record->section.id), symbol);
+}
+
 static struct binary *binary_of(struct resolver *resolver, struct loaded *loaded)
 {
     /* The kernel's vDSO has a name, but no file. */
-    if (loaded && !loaded->tried && loaded->module.path[0] == '/') {
+    if (loaded && !loaded->tried && loaded->module->path[0] == '/') {
         const char *problem = NULL;
         loaded->tried = true;
-        loaded->binary = binary_open(&loaded->module, resolver->sysroot, &problem);
+        loaded->binary = binary_open(loaded->module, resolver->sysroot, &problem);
         if (!loaded->binary)
-            capture_note(resolver->capture,
+            capture_warn(resolver->capture, PP_WARNING_MISSING_BINARY,
                          intern_format("%s %s, so its code shows as offsets. --sysroot names a "
                                        "folder with the right files; `peakprof-report merge` "
                                        "stores the names in a capture.",
-                                       loaded->module.path, problem));
+                                       loaded->module->path, problem));
     }
     return loaded ? loaded->binary : NULL;
 }
 
 static struct function_name resolve(struct resolver *resolver, pp_code code)
 {
-    const struct frame *symbol = symbol_of(resolver, code);
+    const struct symbol *symbol = symbol_of(resolver, code);
     if (symbol || code == PP_CODE_FOLDED)
-        return (struct function_name){symbol ? symbol->function : intern("[folded]"), false};
+        return (struct function_name){symbol ? symbol->frame.function : intern("[folded]"), false};
     uint64_t address = PP_CODE_ADDRESS(code);
     struct loaded *loaded = module_of(resolver, code);
     if (!loaded)
@@ -114,21 +138,51 @@ static struct function_name resolve(struct resolver *resolver, pp_code code)
     if (binary_of(resolver, loaded))
         function = binary_function(loaded->binary, address);
     if (!function.name) {
-        g_autofree char *file = g_path_get_basename(loaded->module.path);
+        g_autofree char *file = g_path_get_basename(loaded->module->path);
         function.name = intern_format("%.255s+0x%" G_GINT64_MODIFIER "x", file, address);
     }
     return function;
 }
 
-struct function_name resolver_function(struct resolver *resolver, pp_code code)
+static struct known *look_up(struct resolver *resolver, pp_code code)
 {
     struct known *known = g_hash_table_lookup(resolver->functions, &code);
     if (!known) {
         known = g_new(struct known, 1);
-        *known = (struct known){code, resolve(resolver, code)};
+        *known = (struct known){.code = code, .function = resolve(resolver, code)};
         g_hash_table_add(resolver->functions, known);
     }
-    return known->function;
+    return known;
+}
+
+struct function_name resolver_function(struct resolver *resolver, pp_code code)
+{
+    return look_up(resolver, code)->function;
+}
+
+const struct location *resolver_location(struct resolver *resolver, pp_code code)
+{
+    const struct symbol *symbol = symbol_of(resolver, code);
+    if (symbol)
+        return symbol->location;
+    struct known *known = look_up(resolver, code);
+    if (!known->location) {
+        struct location *location = location_at(resolver, code, known->function.name);
+        struct binary *binary = binary_of(resolver, module_of(resolver, code));
+        if (binary)
+            location->binary = binary;
+        known->location = location;
+    }
+    return known->location;
+}
+
+const struct stack *location_frames(const struct location *location)
+{
+    if (location->frames)
+        return location->frames;
+    if (location->binary)
+        return binary_frames(location->binary, location->address, location->function);
+    return intern_stack(&(struct frame){.function = location->function}, 1);
 }
 
 static bool is_own_wrapper(const struct frame *frame)
@@ -142,11 +196,11 @@ const struct stack *resolver_stack(struct resolver *resolver, const pp_code *cod
 {
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct frame));
     for (size_t i = 0; i < count && frames->len < MAX_EXPANDED_FRAMES; i++) {
-        const struct frame *symbol = symbol_of(resolver, codes[i]);
+        const struct symbol *symbol = symbol_of(resolver, codes[i]);
         struct frame bare = {.function = resolver_function(resolver, codes[i]).name};
         struct binary *binary = binary_of(resolver, module_of(resolver, codes[i]));
         if (!binary) {
-            g_array_append_vals(frames, symbol ? symbol : &bare, 1);
+            g_array_append_vals(frames, symbol ? &symbol->frame : &bare, 1);
             continue;
         }
         const struct stack *inlined =

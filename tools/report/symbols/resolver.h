@@ -12,12 +12,19 @@ enum { MAX_EXPANDED_FRAMES = 2048 };
 struct resolver *resolver_new(struct capture *capture, const char *sysroot);
 void resolver_free(struct resolver *resolver);
 
-/* False if the record is not sound. */
-bool resolver_add_module(struct resolver *resolver, const struct pp_module_record *record);
+/* False if the record is not sound. A merged capture has its names, so its files are never opened.
+ */
+bool resolver_add_module(struct resolver *resolver, const struct pp_module_record *record,
+                         bool merged);
 void resolver_add_symbol(struct resolver *resolver, const struct pp_symbol_record *record);
 
 /* Always has a name: `library+0xoffset` at worst. */
 struct function_name resolver_function(struct resolver *resolver, pp_code code);
+const struct location *resolver_location(struct resolver *resolver, pp_code code);
 const struct stack *resolver_stack(struct resolver *resolver, const pp_code *codes, size_t count);
+
+/* The frames there, inlined ones first: as a merged capture stored them for a call site, or else
+ * from the binary. */
+const struct stack *location_frames(const struct location *location);
 
 #endif

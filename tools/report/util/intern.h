@@ -12,7 +12,7 @@ const char *intern(const char *text);
 const char *intern_field(const char *text, size_t size);
 #define INTERN_ARRAY(array) intern_field(array, sizeof(array))
 const char *intern_format(const char *format, ...) G_GNUC_PRINTF(1, 2);
-/* Takes `block`, which is from g_malloc(). */
+/* Takes `block`, which is from g_malloc(). Its first `size` bytes tell it from others. */
 const void *intern_block(void *block, size_t size);
 
 /* For a fuzzer, between inputs: nothing interned may be in use. */

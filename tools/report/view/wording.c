@@ -38,8 +38,9 @@ const char *fmt_metric(const struct capture *capture)
                    capture->model[0] ? fmt_text(capture->model) : "the tool's model");
     if (!capture_is_deterministic(capture))
         return fmt("%s (counted by PAPI)", metric);
-    return strcmp(capture->engine, "callgrind") == 0 ? fmt("%s (counted by callgrind)", metric)
-                                                     : fmt("%s (exact)", metric);
+    return capture->abilities & PP_FOREIGN_TOOL
+               ? fmt("%s (counted by %s)", metric, fmt_text(capture->counter))
+               : fmt("%s (exact)", metric);
 }
 
 const char *fmt_tags(struct tags tags)
