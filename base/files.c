@@ -5,10 +5,8 @@
 #include <linux/errno.h>
 #include <linux/fcntl.h>
 #include <linux/stat.h>
-#include <linux/utsname.h>
 
 #include "host.h"
-#include "settings/quantity.h"
 
 /* The kernel's headers hide these from, or define them differently for, 32-bit programs. */
 enum {
@@ -16,13 +14,10 @@ enum {
     TYPE_REGULAR = 0100000,
     TYPE_LINK = 0120000,
     LIMIT_FILE_SIZE = 1,
-    CLOCK_WALL = 0,
 };
-#ifdef __NR_clock_gettime64
-#define NR_CLOCK_GETTIME __NR_clock_gettime64
+#ifdef __NR_geteuid32
 #define NR_GETEUID __NR_geteuid32
 #else
-#define NR_CLOCK_GETTIME __NR_clock_gettime
 #define NR_GETEUID __NR_geteuid
 #endif
 
@@ -134,87 +129,4 @@ int pp_file_read_link(const char *path, char target[PP_PATH_SIZE])
     long length = call(__NR_readlinkat, AT_FDCWD, (long)path, (long)target, PP_PATH_SIZE - 1, 0);
     target[PP_MAX(length, 0)] = '\0';
     return (int)PP_MIN(length, 0);
-}
-
-const char *pp_error_text(int error)
-{
-    switch (-error) {
-    case EPERM:
-        return "Operation not permitted";
-    case ENOENT:
-        return "No such file or directory";
-    case ENOMEM:
-        return "Cannot allocate memory";
-    case EACCES:
-        return "Permission denied";
-    case EEXIST:
-        return "File exists";
-    case ENOTDIR:
-        return "Not a directory";
-    case EISDIR:
-        return "Is a directory or a device";
-    case ENFILE:
-    case EMFILE:
-        return "Too many open files";
-    case EFBIG:
-        return "File too large";
-    case ENOSPC:
-        return "No space left on device";
-    case EDQUOT:
-        return "Disk quota exceeded";
-    case EROFS:
-        return "Read-only file system";
-    case ENAMETOOLONG:
-        return "File name too long";
-    case ESTALE:
-        return "The file was replaced";
-    default:
-        return "Input/output error";
-    }
-}
-
-uint32_t pp_thread_id(void)
-{
-    return (uint32_t)call(__NR_gettid, 0, 0, 0, 0, 0);
-}
-
-uint64_t pp_process_id(void)
-{
-    return (uint64_t)call(__NR_getpid, 0, 0, 0, 0, 0);
-}
-
-uint64_t pp_process_started(void)
-{
-    enum { FIELDS_FROM_NAME_TO_START = 20 };
-    char status[1024];
-    struct pp_span name;
-    struct pp_span rest = {"", 0};
-    struct pp_span field = rest;
-    pp_file_read_text("/proc/self/stat", status, sizeof(status));
-    pp_split_last(pp_span_of(status), ')', &name, &rest);
-    for (int i = 0; i < FIELDS_FROM_NAME_TO_START; i++)
-        field = pp_split(&rest, " ");
-    uint64_t ticks = 0;
-    pp_parse_count(field, &ticks);
-    return ticks;
-}
-
-uint64_t pp_wall_clock_ns(void)
-{
-    uint64_t now[2] = {0, 0};
-    call(NR_CLOCK_GETTIME, CLOCK_WALL, (long)now, 0, 0, 0);
-    return now[0] * 1000000000 + now[1];
-}
-
-void pp_machine_name(char *name, size_t size)
-{
-    struct new_utsname machine = {0};
-    call(__NR_uname, (long)&machine, 0, 0, 0, 0);
-    pp_copy(name, size, pp_span_of(machine.nodename));
-}
-
-void pp_working_folder(char folder[PP_PATH_SIZE])
-{
-    if (call(__NR_getcwd, (long)folder, PP_PATH_SIZE, 0, 0, 0) < 0)
-        pp_copy(folder, PP_PATH_SIZE, pp_span_of("."));
 }

@@ -37,13 +37,4 @@ int pp_file_remove(const char *path);
 int pp_file_link(const char *target, const char *path);
 int pp_file_read_link(const char *path, char target[PP_PATH_SIZE]);
 
-const char *pp_error_text(int error);
-
-uint64_t pp_process_id(void);
-uint32_t pp_thread_id(void);
-uint64_t pp_process_started(void);
-uint64_t pp_wall_clock_ns(void);
-void pp_machine_name(char *name, size_t size);
-void pp_working_folder(char folder[PP_PATH_SIZE]);
-
 #endif

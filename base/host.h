@@ -7,8 +7,6 @@
 
 #include "compiler.h"
 
-struct pp_iteration;
-
 /* Returns the result or a negative errno. */
 long pp_host_syscall(long number, long a, long b, long c, long d, long e);
 /* Zeroed private pages for `fd` -1, else that file's pages, shared. NULL on failure. */
@@ -19,12 +17,11 @@ const char *pp_host_getenv(const char *name);
 void pp_host_format(char *buffer, size_t size, const char *format, va_list arguments)
     PP_PRINTF(3, 0);
 void pp_host_print(const char *line);
+/* Of a negative errno. */
+const char *pp_host_error_text(int error);
 
 /* Guards everything that is not one thread's own. Nests. */
 void pp_host_lock(void);
 void pp_host_unlock(void);
-
-/* An iteration with a `tree` is over, recorded or not. */
-void pp_host_release_tree(struct pp_iteration *iteration);
 
 #endif

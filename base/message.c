@@ -2,17 +2,19 @@
 #include "message.h"
 
 #include "host.h"
-#include "recorder/store.h"
+#include "memory.h"
 #include "text.h"
 
 enum { LINE_SIZE = 1024, MAX_WARNINGS = 256 };
 
 struct warning {
     struct warning *next;
+    unsigned code;
     char text[];
 };
 
 static struct warning *warnings;
+static void (*record_warning)(unsigned code, const char *text);
 
 bool pp_format(char *buffer, size_t size, const char *format, ...)
 {
@@ -37,18 +39,8 @@ static void print(const char *text)
     pp_host_print(line);
 }
 
-static void record(const struct warning *warning)
-{
-    size_t size = pp_length(warning->text, LINE_SIZE) + 1;
-    struct pp_warning_record *record = pp_store_add(sizeof(*record) + size);
-    if (record) {
-        __builtin_memcpy(record->text, warning->text, size);
-        pp_store_publish(&record->section, PP_SECTION_WARNING);
-    }
-}
-
 /* False if the user has had this text, or enough of them. */
-static bool remember(const char *text)
+static bool remember(unsigned code, const char *text)
 {
     struct pp_span span = pp_span_of(text);
     unsigned count = 0;
@@ -57,28 +49,33 @@ static bool remember(const char *text)
     for (; *link && !pp_equals(span, (*link)->text); link = &(*link)->next)
         count++;
     bool fresh = !*link && count < MAX_WARNINGS;
-    if (!*link && count == MAX_WARNINGS)
+    if (!*link && count == MAX_WARNINGS) {
+        code = PP_TOO_MANY_WARNINGS;
         span = pp_span_of("more warnings followed, past the limit of 256 different ones.");
+    }
     struct warning *warning =
         !*link && count <= MAX_WARNINGS ? pp_allocate(sizeof(*warning) + span.length + 1) : NULL;
     if (warning) {
         pp_copy(warning->text, span.length + 1, span);
+        warning->code = code;
         *link = warning;
-        if (pp_store_is_open())
-            record(warning);
+        if (record_warning)
+            record_warning(code, warning->text);
     }
     pp_host_unlock();
     return fresh;
 }
 
-void pp_warnings_record(void)
+void pp_warnings_send_to(void (*record)(unsigned code, const char *text))
 {
+    record_warning = record;
     /* Recording may add a warning, which records itself. */
     unsigned count = 0;
     for (const struct warning *warning = warnings; warning; warning = warning->next)
         count++;
-    for (const struct warning *warning = warnings; warning && count--; warning = warning->next)
-        record(warning);
+    for (const struct warning *warning = warnings; record && warning && count--;
+         warning = warning->next)
+        record(warning->code, warning->text);
 }
 
 #define FORMAT_ARGUMENTS(line, format)                                                             \
@@ -89,24 +86,24 @@ void pp_warnings_record(void)
         va_end(arguments);                                                                         \
     } while (0)
 
-void pp_say(const char *format, ...)
+void pp_print(const char *format, ...)
 {
     char line[LINE_SIZE];
     FORMAT_ARGUMENTS(line, format);
     print(line);
 }
 
-void pp_note(const char *format, ...)
+void pp_note(unsigned code, const char *format, ...)
 {
     char line[LINE_SIZE];
     FORMAT_ARGUMENTS(line, format);
-    remember(line);
+    remember(code, line);
 }
 
-void pp_warn(const char *format, ...)
+void pp_warn(unsigned code, const char *format, ...)
 {
     char line[LINE_SIZE];
     FORMAT_ARGUMENTS(line, format);
-    if (remember(line))
+    if (remember(code, line))
         print(line);
 }

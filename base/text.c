@@ -58,15 +58,21 @@ bool pp_equals(struct pp_span span, const char *text)
 
 bool pp_has_prefix(struct pp_span span, const char *prefix)
 {
-    for (size_t i = 0; prefix[i]; i++)
-        if (i == span.length || pp_lower(span.start[i]) != pp_lower(prefix[i]))
+    size_t length = pp_length(prefix, SIZE_MAX);
+    return length <= span.length && pp_same_bytes(span.start, prefix, length);
+}
+
+bool pp_starts_with_word(struct pp_span span, const char *word)
+{
+    for (size_t i = 0; word[i]; i++)
+        if (i == span.length || pp_lower(span.start[i]) != pp_lower(word[i]))
             return false;
     return true;
 }
 
 bool pp_is_word(struct pp_span span, const char *word)
 {
-    return pp_has_prefix(span, word) && pp_length(word, span.length + 1) == span.length;
+    return pp_starts_with_word(span, word) && pp_length(word, span.length + 1) == span.length;
 }
 
 bool pp_copy(char *into, size_t size, struct pp_span span)

@@ -59,9 +59,10 @@ bool pp_split_last(struct pp_span span, char separator, struct pp_span *before,
                    struct pp_span *after);
 
 bool pp_equals(struct pp_span span, const char *text);
+bool pp_has_prefix(struct pp_span span, const char *prefix);
 /* These two ignore letter case. */
 bool pp_is_word(struct pp_span span, const char *word);
-bool pp_has_prefix(struct pp_span span, const char *prefix);
+bool pp_starts_with_word(struct pp_span span, const char *word);
 
 /* Always ends `into` with a zero; false if the text was cut. */
 bool pp_copy(char *into, size_t size, struct pp_span span);

@@ -1,13 +1,18 @@
 /* SPDX-License-Identifier: MIT */
-/* Valgrind client requests. A statically linked library may be older than the tool that it runs
- * under, so released numbers and arguments never change. */
+/* Valgrind client requests. A statically linked library may be older or newer than the tool that it
+ * runs under. Requests may be added, and structures may grow at their end; any other change raises
+ * the version. */
 #ifndef PP_REQUESTS_H
 #define PP_REQUESTS_H
 
-#include <stdint.h>
+#include "figures.h"
+
+enum { PP_PROTOCOL_VERSION = 2 };
 
 enum pp_request {
-    /* (start, end of the API's code, struct pp_greeting *) -> 1 */
+    /* (start, end of the API's code, struct pp_greeting *, version) -> the tool's version.
+     * The same in every version. Where the two differ, the newer side tells the user, and nothing
+     * is measured. */
     PP_REQUEST_HELLO = 'P' << 24 | 'K' << 16,
     PP_REQUEST_REGION,   /* (name) -> index */
     PP_REQUEST_BEGIN,    /* (index) */
@@ -39,11 +44,14 @@ enum pp_request {
     PP_CALLGRIND_GET_TOTAL,
 };
 
+/* In each of these the library sets `size`, and the tool writes no further. */
 struct pp_greeting {
+    uint64_t size;
     char metric[32];
 };
 
 struct pp_ending {
+    uint64_t size;
     uint64_t cost;
     /* The rest is filled in only with `new_maximum`. */
     uint64_t new_maximum;
@@ -51,5 +59,19 @@ struct pp_ending {
     const char *region; /* in the tool's memory */
     const char *thread;
 };
+
+struct pp_stats {
+    uint64_t size;
+    struct pp_figures figures;
+    uint64_t over_budget;
+    uint64_t percentiles[4]; /* 50, 90, 99, 99.9 */
+};
+
+PP_INLINE void pp_request_reply(uint64_t *into, const void *reply, size_t size)
+{
+    size = (size_t)PP_MIN(*into, size);
+    if (size > sizeof(*into))
+        __builtin_memcpy(into + 1, (const uint64_t *)reply + 1, size - sizeof(*into));
+}
 
 #endif

@@ -3,6 +3,8 @@
 #ifndef PP_WARNING_H
 #define PP_WARNING_H
 
+#include "base/message.h"
+
 enum pp_warning {
     PP_WARNING_OTHER,
     PP_WARNING_SETTING,       /* a wrong or ineffective one; its default holds */
@@ -27,5 +29,7 @@ enum pp_warning {
     PP_WARNING_MISSING_BINARY,
     PP_WARNING_UNLIKE_RUNS,
 };
+
+_Static_assert((int)PP_WARNING_TOO_MANY == (int)PP_TOO_MANY_WARNINGS, "one code");
 
 #endif

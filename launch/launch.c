@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "config.h"
+#include "settings/table.h"
 
 const char *const pp_launch_options[] = {
     "--tool=peakprof", "--quiet", "--vgdb=no", "--fair-sched=try", "--max-threads=1100", NULL,
@@ -28,7 +29,7 @@ static bool find_tool(struct pp_launch *launch, const char *own_file)
     static const char *const nearby[] = {"peakprof", PP_TOOL_DIR_FROM_BIN, "../vgtool"};
     const char *tool = "peakprof-" PP_VALGRIND_PLATFORM;
     char *folder = launch->tool_folder;
-    const char *chosen = secure_getenv("PEAKPROF_TOOL_DIR");
+    const char *chosen = secure_getenv(pp_setting_name(PP_SETTING_TOOL_DIR));
     char own_folder[PATH_MAX];
     if (!(chosen && *chosen) && own_file && realpath(own_file, own_folder)) {
         *strrchr(own_folder, '/') = '\0';
@@ -76,7 +77,7 @@ bool pp_launch_prepare(struct pp_launch *launch, const char *own_file)
                  "this peakprof was built without its Valgrind tool; install valgrind and rebuild");
         return false;
     }
-    const char *chosen = secure_getenv("PEAKPROF_VALGRIND");
+    const char *chosen = secure_getenv(pp_setting_name(PP_SETTING_VALGRIND));
     snprintf(launch->valgrind, sizeof(launch->valgrind), "%s",
              chosen && *chosen ? chosen : PP_VALGRIND_LAUNCHER);
     if (!find_tool(launch, own_file)) {

@@ -4,12 +4,15 @@
 #include <string.h>
 
 #include "base/host.h"
-#include "base/message.h"
-#include "modules.h"
-#include "recorder/output.h"
+#include "base/process.h"
+#include "format/warning.h"
+#include "lib/stacks/loaded_files.h"
 #include "recorder/session.h"
+#include "settings/path_pattern.h"
 #include "settings/settings.h"
 #include "vg_backend.h"
+
+enum { ABILITIES = PP_DETERMINISTIC | PP_FOREIGN_TOOL };
 
 static uint64_t cputil_divisor;
 
@@ -72,10 +75,9 @@ static void read_callgrind_options(void)
 
 static void locate_dumps(void)
 {
-    dumps.pid = pp_process_id();
+    dumps.pid = pp_pid();
     pp_expand_path(dumps.pattern, dumps.path, PP_PATH_SIZE);
     pp_anchor_path(dumps.prefix, dumps.path);
-    PP_COPY(pp_session.description.dump_prefix, dumps.prefix);
 }
 
 /* The program's own dumps use up part numbers too, and callgrind numbers the threads. */
@@ -110,6 +112,14 @@ static void remove_dump(uint32_t part)
     pp_file_remove(dumps.path);
 }
 
+static bool take_dump(struct pp_counters *counters, char path[PP_PATH_SIZE])
+{
+    uint32_t part = counters->dump;
+    counters->dump = 0;
+    name_dump(part, path, PP_PATH_SIZE);
+    return part != 0;
+}
+
 static bool collect_dump(struct pp_counters *counters, const char *label)
 {
     static char text[16384];
@@ -117,7 +127,7 @@ static bool collect_dump(struct pp_counters *counters, const char *label)
     if (counters->dump)
         remove_dump(counters->dump);
     counters->dump = 0;
-    if (dumps.pid != pp_process_id())
+    if (dumps.pid != pp_pid())
         locate_dumps();
     const char *summary =
         find_dump(label, &counters->dump, text, sizeof(text)) ? strstr(text, "\nsummary:") : NULL;
@@ -152,7 +162,8 @@ static void start_callgrind_thread(struct pp_counters *counters)
 {
     *counters = (struct pp_counters){0};
     if (++dumps.threads == 2 && !dumps.separate_threads)
-        pp_warn("stock callgrind adds every thread's work to each iteration; give it "
+        pp_warn(PP_WARNING_DISTORTED,
+                "stock callgrind adds every thread's work to each iteration; give it "
                 "--separate-threads=yes.");
 }
 
@@ -163,11 +174,12 @@ static void stop_callgrind_thread(struct pp_counters *counters)
     counters->dump = 0;
 }
 
-static const struct pp_backend *describe(const struct pp_backend *backend, const char *engine,
+static const struct pp_backend *describe(const struct pp_backend *backend, const char *counter,
                                          const char *metric)
 {
     struct pp_counters counters = {0};
-    PP_COPY(pp_session.description.engine, engine);
+    PP_COPY(pp_session.description.counter, counter);
+    pp_session.peaks_have_files = backend->take_file != NULL;
     pp_session_add_metric(metric);
     pp_backend_calibrate(backend, &counters, 1);
     stop_callgrind_thread(&counters);
@@ -176,16 +188,21 @@ static const struct pp_backend *describe(const struct pp_backend *backend, const
 
 const struct pp_backend *pp_foreign_tool_backend(char reason[PP_REASON_SIZE])
 {
-    static const struct pp_backend cputil = {
-        .name = "valgrind", .start_thread = register_with_cputil, .read = read_cputil};
-    static const struct pp_backend patched = {
-        .name = "valgrind", .read = read_patched_callgrind, .is_plausible = has_advanced};
+    static const struct pp_backend cputil = {.name = "valgrind",
+                                             .abilities = ABILITIES,
+                                             .start_thread = register_with_cputil,
+                                             .read = read_cputil};
+    static const struct pp_backend patched = {.name = "valgrind",
+                                              .abilities = ABILITIES,
+                                              .read = read_patched_callgrind,
+                                              .is_plausible = has_advanced};
     static const struct pp_backend stock = {.name = "valgrind",
+                                            .abilities = ABILITIES,
                                             .start_thread = start_callgrind_thread,
                                             .stop_thread = stop_callgrind_thread,
                                             .read = read_stock_callgrind,
                                             .is_plausible = has_advanced,
-                                            .remove_dump = remove_dump};
+                                            .take_file = take_dump};
     char tool[PP_PATH_SIZE];
     pp_mapped_valgrind_tool(tool);
     /* Some tools complain of each request that they do not know. */

@@ -1,24 +1,30 @@
 library_sources = recorder_sources + launch_sources + files(
-  'backend.c',
-  'call_paths.c',
-  'callback.c',
-  'causes.c',
-  'clock_backend.c',
+  'counters/backend.c',
+  'counters/clock_backend.c',
   'foreign_tools.c',
-  'host.c',
-  'measure.c',
-  'modules.c',
+  'host/lock.c',
+  'host/mode.c',
+  'host/stderr.c',
+  'host/system.c',
+  'kernel/causes.c',
+  'kernel/clock.c',
+  'kernel/perf.c',
   'peakprof.c',
-  'perf.c',
-  'sample_tree.c',
-  'sampler.c',
+  'stacks/call_paths.c',
+  'stacks/loaded_files.c',
+  'stacks/sample_tree.c',
+  'stacks/unwinder.c',
   'startup.c',
-  'thread.c',
-  'unwinder.c',
+  'threads/callback.c',
+  'threads/extras.c',
+  'threads/measure.c',
+  'threads/sampler.c',
+  'threads/sampling.c',
+  'threads/thread.c',
   'vg_backend.c',
 )
 if papi.found()
-  library_sources += files('papi_backend.c', 'papi_events.c', 'papi_library.c')
+  library_sources += files('papi_backend.c', 'counters/papi_events.c', 'counters/papi_library.c')
 else
   library_sources += files('papi_absent.c')
 endif

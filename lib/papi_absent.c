@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include "backend.h"
 #include "base/message.h"
+#include "lib/counters/backend.h"
 
 const struct pp_backend *pp_papi_backend(bool insist, char reason[PP_REASON_SIZE])
 {

@@ -6,11 +6,11 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "base/message.h"
-#include "measure.h"
-#include "papi_events.h"
-#include "papi_library.h"
-#include "perf.h"
+#include "format/warning.h"
+#include "lib/counters/papi_events.h"
+#include "lib/counters/papi_library.h"
+#include "lib/kernel/perf.h"
+#include "lib/threads/measure.h"
 #include "settings/settings.h"
 
 enum {
@@ -68,17 +68,19 @@ static void start_thread(struct pp_counters *counters)
 {
     int status = start_sets(counters);
     if (status != PAPI_OK)
-        pp_warn("PAPI cannot start on a thread (%s); its iterations are dropped and counted, and "
+        pp_warn(PP_WARNING_COUNTER,
+                "PAPI cannot start on a thread (%s); its iterations are dropped and counted, and "
                 "the other threads go on measuring %s.",
-                pp_papi_error_text(status), pp_session.description.metrics[0]);
+                pp_papi_error_text(status), pp_session_primary_metric());
 }
 
 static PP_NOINLINE void recover(struct pp_counters *counters, int status)
 {
     pp_host_lock();
-    pp_warn("PAPI could not read its counters (%s); the iterations then open are dropped and "
+    pp_warn(PP_WARNING_COUNTER,
+            "PAPI could not read its counters (%s); the iterations then open are dropped and "
             "counted, and %s is measured afresh.",
-            pp_papi_error_text(status), pp_session.description.metrics[0]);
+            pp_papi_error_text(status), pp_session_primary_metric());
     /* Restarting each time would put set-up into every iteration. */
     static unsigned restarts;
     if (restarts++ < 1000) {
@@ -138,7 +140,7 @@ static void begin(struct pp_thread *thread, uint32_t region, struct pp_call call
     if (PP_LIKELY(iteration)) {
         if (PP_UNLIKELY(!read_counters(&thread->counters, iteration->start, PP_OPENING)))
             pp_measure_note_fault(thread);
-        pp_recorder_note_time(iteration, iteration->start[pp_papi_events.count]);
+        pp_iteration_note_time(iteration, iteration->start[pp_papi_events.count]);
     } else {
         pp_measure_begin(thread, region, call);
     }
@@ -159,7 +161,6 @@ static uint64_t end(struct pp_thread *thread, uint32_t region, struct pp_call ca
         pp_measure_subtract(values, totals, iteration->start, count) && is_plausible(values);
     pp_measure_discount_reads(values, count);
     if (PP_UNLIKELY(!sound || iteration->region != region ||
-                    values[pp_papi_events.count] >= iteration->row->time_threshold ||
                     !pp_measure_close_quickly(thread, values, count)))
         values[0] = pp_measure_end_at(thread, region, call, totals);
     pp_thread_leave(thread);
@@ -205,7 +206,6 @@ const struct pp_backend *pp_papi_backend(bool insist, char reason[PP_REASON_SIZE
 {
     static const struct pp_backend backend = {
         .name = "papi",
-        .runs_natively = true,
         .start_thread = start_thread,
         .stop_thread = stop_thread,
         .read = read_counters,
@@ -218,7 +218,7 @@ const struct pp_backend *pp_papi_backend(bool insist, char reason[PP_REASON_SIZE
         pp_format(reason, PP_REASON_SIZE, "%s", pp_perf_refusal(refusal));
         return NULL;
     }
-    if (!start_papi(pp_setting_text("PEAKPROF_EVENTS"), reason))
+    if (!start_papi(pp_setting_text(PP_SETTING_EVENTS), reason))
         return NULL;
     pp_clock_start();
     pp_session_add_metric("ns");

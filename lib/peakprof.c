@@ -3,7 +3,10 @@
 #include <errno.h>
 #include <string.h>
 
-#include "measure.h"
+#include "lib/threads/callback.h"
+#include "lib/threads/measure.h"
+#include "recorder/finish.h"
+#include "startup.h"
 #include "vg_backend.h"
 
 /* A handle is a place in this array, so that checking one takes a single comparison. The odd
@@ -62,7 +65,7 @@ static PP_NOINLINE void begin_fully(peakprof_region *region, struct pp_call call
 static PP_NOINLINE uint64_t end_fully(peakprof_region *region, struct pp_call call)
 {
     int saved = errno;
-    struct pp_ending ending = {0};
+    struct pp_ending ending = {.size = sizeof(ending)};
     struct pp_thread *thread =
         is_handle(region) ? dispatch(PP_REQUEST_END, index_of(region), (uintptr_t)&ending, 0)
                           : NULL;
@@ -106,7 +109,7 @@ PP_INLINE void begin(peakprof_region *region)
         struct pp_iteration *iteration =
             pp_measure_open_quickly(thread, (uint32_t)index_of(region));
         if (PP_LIKELY(iteration))
-            pp_recorder_note_time(iteration, iteration->start[0] = pp_clock_quick_ns());
+            pp_iteration_note_time(iteration, iteration->start[0] = pp_clock_quick_ns());
         pp_thread_leave(thread);
         if (PP_LIKELY(iteration))
             return;
@@ -272,7 +275,7 @@ PP_ENTRY int peakprof_region_get_stats(peakprof_region *region, peakprof_stats *
 {
     if (!is_handle(stats ? region : NULL) || !stats || stats->size < sizeof(stats->size))
         return -EINVAL;
-    struct pp_stats found = {0};
+    struct pp_stats found = {.size = sizeof(found)};
     if (pp_library_mode() == PP_MODE_TOOL)
         PP_VG_REQUEST(PP_REQUEST_STATS, index_of(region), &found, 0);
     else if (pp_region_at(index_of(region)))
@@ -308,7 +311,7 @@ PP_ENTRY const char *peakprof_backend_name(void)
 
 PP_ENTRY const char *peakprof_metric_name(void)
 {
-    return pp_library_mode() == PP_MODE_OFF ? "none" : pp_session.description.metrics[0];
+    return pp_library_mode() == PP_MODE_OFF ? "none" : pp_session_primary_metric();
 }
 
 PP_ENTRY int peakprof_dump(const char *path)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Choosing the backend, and the life of the process around it: start, fork and exit. */
+#include "startup.h"
+
 #include <errno.h>
 #include <gnu/libc-version.h>
 #include <pthread.h>
@@ -9,50 +10,42 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/message.h"
+#include "format/warning.h"
+#include "lib/host/stderr.h"
+#include "lib/stacks/unwinder.h"
+#include "lib/threads/sampling.h"
+#include "lib/threads/thread.h"
+#include "recorder/finish.h"
+#include "recorder/open.h"
 #include "settings/settings.h"
-#include "thread.h"
-#include "unwinder.h"
 #include "vg_backend.h"
 
-#define BACKENDS "auto, valgrind, papi, clock, off"
-enum choice { AUTO, VALGRIND, PAPI, CLOCK, OFF };
-
-enum { EXIT_STRICT = 2, START_PATIENCE_MS = 2000 };
-
-int pp_mode = PP_MODE_UNDECIDED;
-const struct pp_backend *pp_backend;
+enum { START_PATIENCE_MS = 2000 };
 
 static bool deciding;
 static PP_THREAD_LOCAL bool starting_here;
 static const char *restart_problem;
 static const char *exit_remark = "";
 
-void pp_fall_back(void)
+static const struct pp_backend *choose_native(enum pp_backend_choice choice)
 {
-    if (!pp_setting_flag("PEAKPROF_STRICT"))
-        return;
-    pp_say("PEAKPROF_STRICT=1: refusing to fall back; exiting.");
-    _exit(EXIT_STRICT);
-}
-
-static const struct pp_backend *choose_native(enum choice choice)
-{
-    const char *events = pp_setting_text("PEAKPROF_EVENTS");
+    const char *events = pp_setting_text(PP_SETTING_EVENTS);
     bool has_events = events != NULL;
     if (pp_is_word(pp_span_of(events), "ns"))
         return pp_clock_backend();
-    if (choice == CLOCK && has_events)
-        pp_warn("PEAKPROF_EVENTS has no effect with PEAKPROF_BACKEND=clock; measuring ns.");
+    if (choice == PP_CHOOSE_CLOCK && has_events)
+        pp_warn(PP_WARNING_SETTING,
+                "PEAKPROF_EVENTS has no effect with PEAKPROF_BACKEND=clock; measuring ns.");
     /* PAPI reads the environment, which a privileged program must not trust. */
-    if (choice == CLOCK || getauxval(AT_SECURE))
+    if (choice == PP_CHOOSE_CLOCK || getauxval(AT_SECURE))
         return pp_clock_backend();
-    bool asked = choice == PAPI || has_events;
+    bool asked = choice == PP_CHOOSE_PAPI || has_events;
     char reason[PP_REASON_SIZE];
     const struct pp_backend *backend = pp_papi_backend(asked, reason);
     if (backend)
         return backend;
-    (asked ? pp_warn : pp_note)("PAPI cannot count %s here (%s); measuring elapsed ns instead. Run "
+    (asked ? pp_warn : pp_note)(asked ? PP_WARNING_FALLBACK : PP_WARNING_NO_CYCLES,
+                                "PAPI cannot count %s here (%s); measuring elapsed ns instead. Run "
                                 "`peakprof-run --doctor`.",
                                 has_events ? "PEAKPROF_EVENTS" : "cycles", reason);
     if (asked)
@@ -62,37 +55,40 @@ static const struct pp_backend *choose_native(enum choice choice)
     return pp_clock_backend();
 }
 
-static const struct pp_backend *choose_backend(enum choice choice)
+static const struct pp_backend *choose_backend(enum pp_backend_choice choice)
 {
-    if (pp_vg_is_running() && (choice == AUTO || choice == VALGRIND)) {
+    if (pp_vg_is_running() && (choice == PP_CHOOSE_AUTO || choice == PP_CHOOSE_VALGRIND)) {
         char reason[PP_REASON_SIZE];
         const struct pp_backend *backend = pp_foreign_tool_backend(reason);
         if (!backend) {
-            pp_warn("%s, so nothing is measured. `peakprof-run --backend valgrind` measures.",
+            pp_warn(PP_WARNING_UNMEASURED,
+                    "%s, so nothing is measured. `peakprof-run --backend valgrind` measures.",
                     reason);
             pp_fall_back();
         }
         return backend;
     }
     if (pp_vg_is_running())
-        pp_warn("running under Valgrind, so these figures measure its emulation, not the program.");
-    if (choice != VALGRIND)
+        pp_warn(PP_WARNING_DISTORTED,
+                "running under Valgrind, so these figures measure its emulation, not the program.");
+    if (choice != PP_CHOOSE_VALGRIND)
         return choose_native(choice);
-    const struct pp_backend *backend = choose_native(AUTO);
-    pp_warn("cannot restart under Valgrind: %s. Measuring %s natively instead.",
-            restart_problem ? restart_problem : pp_vg_restart(NULL),
-            pp_session.description.metrics[0]);
+    const struct pp_backend *backend = choose_native(PP_CHOOSE_AUTO);
+    pp_warn(PP_WARNING_FALLBACK,
+            "cannot restart under Valgrind: %s. Measuring %s natively instead.",
+            restart_problem ? restart_problem : pp_vg_restart(NULL), pp_session_primary_metric());
     pp_fall_back();
     return backend;
 }
 
 static void warn_of_tool_settings(void)
 {
-    const char *ignored = pp_setting_text("PEAKPROF_MODEL") ? "PEAKPROF_MODEL" : NULL;
-    if (pp_parse_flag(pp_span_of(pp_setting_text("PEAKPROF_CACHE"))) > 0)
+    const char *ignored = pp_setting_text(PP_SETTING_MODEL) ? "PEAKPROF_MODEL" : NULL;
+    if (pp_parse_flag(pp_span_of(pp_setting_text(PP_SETTING_CACHE))) > 0)
         ignored = "PEAKPROF_CACHE";
     if (ignored)
-        pp_warn("%s has no effect here; it needs peakprof's own Valgrind tool "
+        pp_warn(PP_WARNING_MODEL,
+                "%s has no effect here; it needs peakprof's own Valgrind tool "
                 "(PEAKPROF_BACKEND=valgrind).",
                 ignored);
 }
@@ -111,13 +107,15 @@ static void start_recording(void)
 {
     struct pp_process_record *description = &pp_session.description;
     PP_COPY(description->backend, pp_backend->name);
+    description->abilities = pp_backend->abilities;
     PP_COPY(description->program, program_invocation_name);
     PP_COPY(description->libc, gnu_get_libc_version());
     pp_format(description->processor, sizeof(description->processor), "%s %llx",
               getauxval(AT_PLATFORM) ? (const char *)getauxval(AT_PLATFORM) : "",
               (unsigned long long)getauxval(AT_HWCAP));
-    pp_session.split_by_caller = pp_setting_flag("PEAKPROF_CALLERS") || !pp_backend->runs_natively;
-    if (pp_backend->runs_natively && !pp_vg_is_running()) {
+    bool emulated = pp_backend->abilities & PP_DETERMINISTIC;
+    pp_session.split_by_caller = pp_setting_flag(PP_SETTING_CALLERS) || emulated;
+    if (!emulated && !pp_vg_is_running()) {
         description->cause_source = pp_causes_choose();
         description->sample_hz = pp_sampling_start();
         pp_session.peak_nodes = description->sample_hz ? PP_SAMPLE_NODES : 0;
@@ -137,7 +135,7 @@ static void join_process(void)
     /* No capture may open before its metrics are known. */
     pp_session.disabled = true;
     pp_settings_note_start();
-    pp_host_note_stderr();
+    pp_stderr_note();
     pthread_atfork(pp_host_lock, pp_host_unlock, in_child);
 }
 
@@ -147,15 +145,23 @@ static void join_process_once(void)
     pthread_once(&once, join_process);
 }
 
+static bool asks_for(const char *backend)
+{
+    return pp_is_word(pp_setting_typed(PP_SETTING_BACKEND), backend);
+}
+
 static enum pp_mode decide(void)
 {
-    enum choice choice = (enum choice)pp_setting_choice("PEAKPROF_BACKEND", BACKENDS);
-    if (choice == AUTO && pp_setting_text("PEAKPROF_BACKEND") &&
-        !pp_is_word(pp_span_of(pp_setting_text("PEAKPROF_BACKEND")), "auto"))
+    enum pp_backend_choice choice = (enum pp_backend_choice)pp_setting_choice(PP_SETTING_BACKEND);
+    if (choice == PP_CHOOSE_AUTO && pp_setting_typed(PP_SETTING_BACKEND).length &&
+        !asks_for("auto"))
         pp_fall_back();
-    if ((choice == AUTO || choice == VALGRIND) && pp_vg_greet_tool())
-        return PP_MODE_TOOL;
-    if (choice != OFF) {
+    enum pp_mode greeted = choice == PP_CHOOSE_AUTO || choice == PP_CHOOSE_VALGRIND
+                               ? pp_vg_greet_tool()
+                               : PP_MODE_UNDECIDED;
+    if (greeted != PP_MODE_UNDECIDED)
+        return greeted;
+    if (choice != PP_CHOOSE_OFF) {
         pp_settings_read();
         pp_backend = choose_backend(choice);
     }
@@ -164,11 +170,6 @@ static enum pp_mode decide(void)
         return PP_MODE_OFF;
     start_recording();
     return PP_MODE_NATIVE;
-}
-
-static bool asks_for(const char *backend)
-{
-    return pp_is_word(pp_trim(pp_span_of(pp_host_getenv("PEAKPROF_BACKEND"))), backend);
 }
 
 static void nap(void *unused)
@@ -187,7 +188,8 @@ static void await_decision(void)
         longest_wait = PP_MAX(longest_wait, ms);
     }
     if (pp_mode == PP_MODE_UNDECIDED)
-        pp_note("calls made while another thread was still loading PAPI were not measured.");
+        pp_note(PP_WARNING_UNMEASURED,
+                "calls made while another thread was still loading PAPI were not measured.");
 }
 
 enum pp_mode pp_library_start(void)
@@ -221,13 +223,13 @@ __attribute__((constructor(101))) static void on_load(int count, char **argument
     (void)count;
     int saved = errno;
     join_process_once();
-    bool strict = pp_parse_flag(pp_trim(pp_span_of(pp_host_getenv("PEAKPROF_STRICT")))) > 0;
-    const char *events = pp_host_getenv("PEAKPROF_EVENTS");
+    bool strict = pp_parse_flag(pp_setting_typed(PP_SETTING_STRICT)) > 0;
+    const char *events = pp_setting_typed(PP_SETTING_EVENTS).start;
     if (asks_for("valgrind") && !pp_vg_is_running())
         restart_problem = pp_vg_restart(arguments);
     /* Our tool must know the API before its first call. Software-defined events do not exist
      * until the program has made them. */
-    if (pp_vg_is_running() || (strict && !(events && strcasestr(events, "sde:::"))))
+    if (pp_vg_is_running() || (strict && !strcasestr(events, "sde:::")))
         pp_library_start();
     errno = saved;
 }

@@ -11,8 +11,7 @@
 #include "base/message.h"
 #include "config.h"
 #include "launch/launch.h"
-#include "library.h"
-#include "modules.h"
+#include "lib/stacks/loaded_files.h"
 #include "recorder/session.h"
 
 #if PP_HAVE_VALGRIND_HEADER
@@ -20,7 +19,7 @@
 #else
 #define RUNNING_ON_VALGRIND 0
 #define VALGRIND_DO_CLIENT_REQUEST_EXPR(fallback, request, a, b, c, d, e)                          \
-    ((void)(request), (void)(a), (void)(b), (void)(c), (fallback))
+    ((void)(request), (void)(a), (void)(b), (void)(c), (void)(d), (fallback))
 #endif
 
 /* The linker defines these. */
@@ -38,13 +37,22 @@ bool pp_vg_is_running(void)
     return RUNNING_ON_VALGRIND != 0;
 }
 
-bool pp_vg_greet_tool(void)
+enum pp_mode pp_vg_greet_tool(void)
 {
-    struct pp_greeting greeting = {""};
-    if (!PP_VG_REQUEST(PP_REQUEST_HELLO, api_start, api_end, &greeting))
-        return false;
+    struct pp_greeting greeting = {.size = sizeof(greeting)};
+    uintptr_t version = VALGRIND_DO_CLIENT_REQUEST_EXPR(0, PP_REQUEST_HELLO, api_start, api_end,
+                                                        &greeting, PP_PROTOCOL_VERSION, 0);
+    if (version == 0)
+        return PP_MODE_UNDECIDED;
+    if (version < PP_PROTOCOL_VERSION)
+        pp_print("the Valgrind tool is older than this program's libpeakprof, so nothing is "
+                 "measured; upgrade the tool, or relink the program against its library.");
+    if (version != PP_PROTOCOL_VERSION) {
+        pp_fall_back();
+        return PP_MODE_OFF;
+    }
     pp_session_add_metric(greeting.metric);
-    return true;
+    return PP_MODE_TOOL;
 }
 
 __attribute__((destructor(101))) static void say_goodbye(void)
@@ -122,7 +130,7 @@ const char *pp_vg_restart(char **arguments)
     if (!pp_launch_prepare(&launch, own_file))
         return launch.problem;
     if (launch.problem[0]) {
-        pp_say("%s.", launch.problem);
+        pp_print("%s.", launch.problem);
         pp_fall_back();
     }
     execute(&launch, program, arguments);

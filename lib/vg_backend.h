@@ -3,8 +3,9 @@
 #ifndef PP_VG_BACKEND_H
 #define PP_VG_BACKEND_H
 
-#include "backend.h"
 #include "format/requests.h"
+#include "lib/counters/backend.h"
+#include "lib/host/mode.h"
 
 /* Our tool counts nothing from a call into this section until its return. */
 #define PP_ENTRY __attribute__((section("peakprof_api"), noinline, used))
@@ -16,8 +17,8 @@ uintptr_t pp_vg_request_or(uintptr_t fallback, enum pp_request request, uintptr_
     pp_vg_request_or(0, request, (uintptr_t)(a), (uintptr_t)(b), (uintptr_t)(c))
 
 bool pp_vg_is_running(void);
-/* True under our own tool, which then records everything. */
-bool pp_vg_greet_tool(void);
+/* PP_MODE_UNDECIDED unless this is our own tool. */
+enum pp_mode pp_vg_greet_tool(void);
 /* Restarts the program under our tool. Returns only to say why it cannot. */
 const char *pp_vg_restart(char **arguments);
 

@@ -1,13 +1,21 @@
 # With all that it stands on, for a host that provides base/host.h.
 recorder_sources = base_sources + format_sources + settings_sources + files(
+  'callers.c',
+  'finish.c',
+  'histogram.c',
+  'incidents.c',
   'log.c',
+  'modules.c',
+  'open.c',
   'output.c',
   'peaks.c',
-  'places.c',
+  'ranked.c',
   'recorder.c',
   'region.c',
   'row.c',
+  'samples.c',
   'session.c',
+  'stacks.c',
   'store.c',
   'tags.c',
 )

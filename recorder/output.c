@@ -4,8 +4,10 @@
 #include <linux/errno.h>
 
 #include "base/host.h"
-#include "base/message.h"
+#include "base/process.h"
 #include "format/pack.h"
+#include "format/warning.h"
+#include "settings/path_pattern.h"
 #include "settings/settings.h"
 #include "store.h"
 
@@ -43,7 +45,7 @@ static int write_whole(const char *path, int (*write)(int fd))
         return is_discard(path) ? 0 : -EISDIR;
     char temporary[PP_PATH_SIZE + 32];
     pp_format(temporary, sizeof(temporary), "%s.%llx.tmp", path,
-              (unsigned long long)(uint32_t)pp_hash_step(pp_wall_clock_ns(), (uintptr_t)&info));
+              (unsigned long long)(uint32_t)pp_unique_id());
     int fd = pp_file_open(temporary, PP_OPEN_NEW);
     if (fd < 0)
         return fd;
@@ -65,17 +67,17 @@ int pp_output_write(const char *path)
  * another rank's, which may have finished before this one started. */
 static bool is_of_this_run(int fd)
 {
-    static uint64_t head[(sizeof(struct pp_file_header) +
-                          PP_PACKED_BOUND(sizeof(struct pp_process_record) + 64)) /
-                         8];
+    enum { LARGEST = 8192 };
+    static uint64_t head[(sizeof(struct pp_file_header) + PP_PACKED_BOUND(LARGEST)) / 8];
     static union {
         struct pp_process_record record;
-        char padded[sizeof(struct pp_process_record) + 64];
+        char padded[LARGEST];
     } unpacked;
     long size = pp_file_read(fd, head, sizeof(head)) - (long)sizeof(struct pp_file_header);
     const struct pp_process_record *process = (void *)(head + sizeof(struct pp_file_header) / 8);
     const struct pp_section *section = &process->section;
-    if (size < (long)sizeof(*section) || section->type != PP_SECTION_PROCESS)
+    if (size < (long)sizeof(*section) || section->type != PP_SECTION_PROCESS ||
+        section->fixed_size < sizeof(*process))
         return false;
     if (section->packed_size) {
         __builtin_memset(&unpacked, 0, sizeof(unpacked));
@@ -87,7 +89,7 @@ static bool is_of_this_run(int fd)
     }
     if (process->rank >= 0 && pp_settings.rank >= 0 && process->rank != pp_settings.rank)
         return true;
-    return process->pid == pp_process_id() && process->started == pp_process_started();
+    return process->pid == pp_pid() && process->started == pp_process_started();
 }
 
 static int earlier_fd;
@@ -194,7 +196,7 @@ static bool names_process(const char *pattern)
 
 static int claim(const char *live_file)
 {
-    unsigned long long pid = pp_process_id();
+    unsigned long long pid = pp_pid();
     unsigned first = output.forked && !names_process(pp_settings.output);
     int error = -EEXIST;
     for (unsigned i = first; i < MAX_CANDIDATES && error == -EEXIST; i++) {
@@ -217,17 +219,10 @@ static void restore_previous(void)
 
 static void warn_of_path(int error)
 {
-    pp_warn("cannot write the capture %s (%s); the program runs on. PEAKPROF_OUTPUT names another "
+    pp_warn(PP_WARNING_OUTPUT,
+            "cannot write the capture %s (%s); the program runs on. PEAKPROF_OUTPUT names another "
             "path.",
-            output.path, pp_error_text(error));
-}
-
-void pp_anchor_path(char path[PP_PATH_SIZE], const char *name)
-{
-    if (name[0] == '/')
-        pp_copy(path, PP_PATH_SIZE, pp_span_of(name));
-    else
-        pp_format(path, PP_PATH_SIZE, "%s/%s", pp_settings.folder, name);
+            output.path, pp_host_error_text(error));
 }
 
 void pp_output_begin(bool forked)
@@ -251,7 +246,8 @@ void pp_output_begin(bool forked)
     pp_store_remove_live_file();
     restore_previous();
     if (error == -EPERM) {
-        pp_warn("cannot link %s to the live capture (no symbolic links there?); it will be written "
+        pp_warn(PP_WARNING_OUTPUT,
+                "cannot link %s to the live capture (no symbolic links there?); it will be written "
                 "at exit, so a crash would lose it.",
                 output.path);
     } else {
@@ -273,9 +269,9 @@ const char *pp_output_finish(void)
             pp_file_remove(output.path);
     }
     if (error && linked) {
-        pp_say("cannot write the capture %s (%s); it stays a link to the live file, which "
-               "`peakprof-report merge -o` can save.",
-               output.path, pp_error_text(error));
+        pp_print("cannot write the capture %s (%s); it stays a link to the live file, which "
+                 "`peakprof-report merge -o` can save.",
+                 output.path, pp_host_error_text(error));
     } else if (error) {
         restore_previous();
         warn_of_path(error);

@@ -4,10 +4,6 @@
 #define PP_OUTPUT_H
 
 #include "base/files.h"
-#include "settings/path_pattern.h"
-
-/* A relative `name` starts where the program did, wherever it has gone since. */
-void pp_anchor_path(char path[PP_PATH_SIZE], const char *name);
 
 /* Picks a path that no other process is using, and starts the live file. A forked child never
  * takes its parent's path. */

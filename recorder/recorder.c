@@ -1,23 +1,26 @@
 /* SPDX-License-Identifier: MIT */
 #include "recorder.h"
 
-#include "base/files.h"
 #include "base/message.h"
+#include "base/process.h"
+#include "callers.h"
 #include "settings/settings.h"
 
 /* A full stack gives up its middle: the outermost iterations are the costliest of a recursion,
  * and the innermost are the next to end. */
-enum { FIRST_EVICTED = PP_MAX_DEPTH / 2, EVICTED = PP_MAX_DEPTH / 4 };
+enum { INNER_KEPT = PP_MAX_DEPTH / 4 + 1, EVICTED = PP_MAX_DEPTH / 4 };
 
 static uint64_t filter_bit(uint32_t region)
 {
     return (uint64_t)1 << region % 64;
 }
 
-void pp_recorder_init(struct pp_recorder *recorder, uint32_t serial, const char *name)
+void pp_recorder_init(struct pp_recorder *recorder, const struct pp_recorder_hooks *hooks,
+                      uint32_t serial, const char *name)
 {
-    recorder->top = recorder->open;
-    recorder->open[0] = (struct pp_iteration){.region = UINT32_MAX};
+    recorder->hooks = hooks;
+    recorder->top = &recorder->outside;
+    recorder->outside = (struct pp_iteration){.region = UINT32_MAX};
     recorder->tags.used = 0;
     recorder->serial = pp_thread_id();
     if (name || serial == 0) {
@@ -33,32 +36,36 @@ void pp_recorder_rename(struct pp_recorder *recorder, const char *name)
     PP_COPY(recorder->name, name);
     recorder->serial &= ~PP_THREAD_UNNAMED;
     for (struct pp_row *row = recorder->own_rows; row; row = row->next_of_thread) {
-        row->record->thread_serial = recorder->serial;
-        PP_COPY(row->record->thread, name);
+        row->record->head.thread_serial = recorder->serial;
+        PP_COPY(row->record->head.thread, name);
     }
 }
 
-static void release(struct pp_iteration *iteration)
+static void release(struct pp_recorder *recorder, struct pp_iteration *iteration)
 {
-    if (iteration->tree)
-        pp_host_release_tree(iteration);
-    iteration->tree = NULL;
+    if (iteration->attachment)
+        recorder->hooks->release(recorder, iteration->attachment);
+    iteration->attachment = NULL;
     iteration->dropped = 0;
     iteration->dropped_regions = 0;
 }
 
-void pp_recorder_close(struct pp_recorder *recorder)
+static void close_top(struct pp_recorder *recorder)
 {
-    release(recorder->top);
-    pp_recorder_pop(recorder);
+    release(recorder, recorder->top);
+    pp_recorder_recycle(recorder, pp_recorder_leave(recorder));
+}
+
+void pp_recorder_drop(struct pp_recorder *recorder, enum pp_incident reason)
+{
+    pp_incident(reason, recorder->top->row->region);
+    close_top(recorder);
 }
 
 void pp_recorder_retire(struct pp_recorder *recorder)
 {
-    while (pp_recorder_depth(recorder)) {
-        pp_incident(PP_LEFT_OPEN, recorder->top->row->region);
-        pp_recorder_close(recorder);
-    }
+    while (pp_recorder_is_inside(recorder))
+        pp_recorder_drop(recorder, PP_LEFT_OPEN);
     while (recorder->own_rows) {
         struct pp_row *row = recorder->own_rows;
         recorder->own_rows = row->next_of_thread;
@@ -67,22 +74,36 @@ void pp_recorder_retire(struct pp_recorder *recorder)
     }
 }
 
-static void remember_dropped(struct pp_iteration *below, struct pp_iteration *dropped)
+static void remember_dropped(struct pp_iteration *outer, const struct pp_iteration *dropped)
 {
-    below->dropped += 1 + dropped->dropped;
-    below->dropped_regions |= filter_bit(dropped->region) | dropped->dropped_regions;
-    release(dropped);
+    outer->dropped += 1 + dropped->dropped;
+    outer->dropped_regions |= filter_bit(dropped->region) | dropped->dropped_regions;
 }
 
 void pp_recorder_forget(struct pp_recorder *recorder)
 {
-    for (; pp_recorder_depth(recorder); recorder->top--) {
-        recorder->tags.used = recorder->top->tag_scope;
-        remember_dropped(recorder->open, recorder->top);
+    while (pp_recorder_is_inside(recorder)) {
+        struct pp_iteration *iteration = pp_recorder_leave(recorder);
+        remember_dropped(&recorder->outside, iteration);
+        release(recorder, iteration);
     }
     for (struct pp_row *row = recorder->own_rows; row; row = row->next_of_thread)
         recorder->rows[row->region->index] = NULL;
     recorder->own_rows = NULL;
+    recorder->unused = NULL;
+    recorder->pool_used = 0;
+}
+
+/* A recorder that is reused may have its slot from before a fork. */
+static bool has_spare_slot(struct pp_recorder *recorder)
+{
+    if (recorder->spare_slot && recorder->spare_process == pp_session.description.process_id)
+        return true;
+    pp_host_lock();
+    recorder->spare_slot = pp_slot_create(pp_session.peak_nodes);
+    recorder->spare_process = pp_session.description.process_id;
+    pp_host_unlock();
+    return recorder->spare_slot != NULL;
 }
 
 struct pp_row *pp_recorder_row(struct pp_recorder *recorder, uint32_t region_index)
@@ -90,7 +111,9 @@ struct pp_row *pp_recorder_row(struct pp_recorder *recorder, uint32_t region_ind
     struct pp_region *region = pp_region_at(region_index);
     if (!region || recorder->rows[region_index])
         return region ? recorder->rows[region_index] : NULL;
-    struct pp_row *row = pp_row_acquire(region, recorder->name, recorder->serial);
+    struct pp_row *row = pp_region_record(region) && has_spare_slot(recorder)
+                             ? pp_row_acquire(region, recorder->name, recorder->serial)
+                             : NULL;
     if (row) {
         row->next_of_thread = recorder->own_rows;
         recorder->own_rows = recorder->rows[region_index] = row;
@@ -100,30 +123,35 @@ struct pp_row *pp_recorder_row(struct pp_recorder *recorder, uint32_t region_ind
 
 static void evict(struct pp_recorder *recorder)
 {
-    struct pp_iteration *first = &recorder->open[FIRST_EVICTED];
-    struct pp_iteration *rest = first + EVICTED;
-    for (struct pp_iteration *iteration = first; iteration < rest; iteration++) {
-        pp_incident(PP_TOO_DEEP, iteration->row->region);
-        iteration->row->record->closed++;
-        remember_dropped(first - 1, iteration);
+    struct pp_iteration *inner = recorder->top;
+    for (int i = 1; i < INNER_KEPT; i++)
+        inner = inner->outer;
+    uint32_t tags_from = inner->tag_scope;
+    uint32_t tags_to = tags_from;
+    for (int i = 0; i < EVICTED; i++) {
+        struct pp_iteration *evicted = inner->outer;
+        inner->outer = evicted->outer;
+        tags_to = evicted->tag_scope;
+        pp_incident(PP_TOO_DEEP, evicted->row->region);
+        remember_dropped(evicted->outer, evicted);
+        release(recorder, evicted);
+        pp_recorder_recycle(recorder, evicted);
     }
     struct pp_tags *tags = &recorder->tags;
-    uint32_t tag_bytes = rest->tag_scope - first->tag_scope;
-    __builtin_memmove(tags->bytes + first->tag_scope, tags->bytes + rest->tag_scope,
-                      tags->used - rest->tag_scope);
-    tags->used -= tag_bytes;
-    for (; rest <= recorder->top; first++, rest++) {
-        *first = *rest;
-        first->tag_scope -= tag_bytes;
-        *rest = (struct pp_iteration){0};
-    }
-    recorder->top -= EVICTED;
+    __builtin_memmove(tags->bytes + tags_to, tags->bytes + tags_from, tags->used - tags_from);
+    tags->used -= tags_from - tags_to;
+    for (struct pp_iteration *kept = recorder->top; kept != inner->outer; kept = kept->outer)
+        kept->tag_scope -= tags_from - tags_to;
 }
 
 struct pp_row *pp_recorder_prepare(struct pp_recorder *recorder, uint32_t region)
 {
     struct pp_row *row = pp_recorder_row(recorder, region);
-    if (row && pp_recorder_is_full(recorder))
+    if (row && !recorder->unused && recorder->pool_used < PP_MAX_DEPTH) {
+        recorder->unused = &recorder->pool[recorder->pool_used++];
+        recorder->unused->outer = NULL;
+    }
+    if (row && !recorder->unused)
         evict(recorder);
     if (!row && region != PP_NO_REGION) {
         pp_incident(PP_NO_MEMORY, pp_region_at(region));
@@ -140,59 +168,78 @@ struct pp_iteration *pp_recorder_match(struct pp_recorder *recorder, uint32_t re
     bool was_dropped;
     while (!(was_dropped = found->dropped && found->dropped_regions & filter_bit(region)) &&
            found->region != region) {
-        if (found-- == recorder->open) {
+        if (!(found = found->outer)) {
             pp_incident(PP_END_WITHOUT_BEGIN, pp_region_at(region));
             return NULL;
         }
     }
-    while (recorder->top > found) {
-        pp_incident(PP_WRONG_ORDER, recorder->top->row->region);
-        pp_recorder_close(recorder);
-    }
+    while (recorder->top != found)
+        pp_recorder_drop(recorder, PP_WRONG_ORDER);
     if (was_dropped) {
         found->dropped--;
         return NULL;
     }
-    if (found->row->record->epoch != PP_LOAD(pp_session.epoch))
+    if (found->row->record->head.epoch != PP_LOAD(pp_session.epoch))
         pp_row_clear(found->row);
     return found;
 }
 
-bool pp_recorder_wants(struct pp_recorder *recorder, const uint64_t *values)
+/* Lets the row's next iterations take the quick way, up to one that was asked for. */
+static void plan_ahead(struct pp_row *row)
 {
-    struct pp_row *row = recorder->top->row;
-    uint64_t number = recorder->top->number;
-    if (number >= row->next_special && pp_peaks_want_kept(row, number))
-        return true;
-    return number >= pp_settings.warmup &&
-           (values[0] >= row->peak_threshold ||
-            (row->slowest[0] && values[pp_session.ns_metric] >= row->time_threshold));
+    const struct pp_row_record *head = &row->record->head;
+    if (head->begun != head->closed)
+        return;
+    uint64_t next_kept = pp_peaks_advance(&row->peaks, head->begun);
+    if (!row->log.page_count && head->begun >= pp_settings.warmup)
+        row->next_special = next_kept;
 }
 
-struct pp_detail pp_recorder_detail(const struct pp_recorder *recorder, const uint64_t *values)
+static bool count(struct pp_recorder *recorder, const struct pp_detail *detail)
 {
-    return (struct pp_detail){.iteration = recorder->top->number,
-                              .began = recorder->top->began,
-                              .values = values,
-                              .thread = recorder->name,
-                              .tags = &recorder->tags};
-}
-
-bool pp_recorder_count(struct pp_recorder *recorder, const uint64_t *values)
-{
-    const struct pp_iteration *iteration = recorder->top;
+    struct pp_iteration *iteration = recorder->top;
     struct pp_row *row = iteration->row;
-    if (iteration->number < pp_settings.warmup) {
-        pp_figures_add(&row->record->warmup, values[0]);
+    uint64_t cost = detail->values[0];
+    if (detail->flags & PP_PEAK_WARMUP) {
+        pp_figures_add(&row->record->head.warmup, cost);
         return false;
     }
     const struct pp_figures *so_far = &row->record->metrics[0].figures;
-    bool new_maximum = so_far->count == 0 || values[0] > so_far->max;
-    pp_row_count(row, values, pp_session.description.metric_count);
-    if (pp_session.split_by_caller)
-        pp_row_add_caller(row, iteration->caller, values[0]);
-    if (row->log_pages)
-        pp_log_add(row, iteration->number, iteration->began, values, &recorder->tags);
+    bool new_maximum = so_far->count == 0 || cost > so_far->max;
+    pp_row_settle_histogram(row);
+    pp_row_count(row, detail->values, pp_session.metric_count);
+    if (row->callers)
+        pp_callers_add(row->callers, iteration->caller, cost);
+    if (row->log.page_count)
+        pp_log_add(&row->log, detail);
+    if (iteration->attachment)
+        recorder->hooks->count(iteration);
+    return new_maximum;
+}
+
+bool pp_recorder_end(struct pp_recorder *recorder, const uint64_t *values, bool keep)
+{
+    const struct pp_iteration *iteration = recorder->top;
+    struct pp_row *row = iteration->row;
+    struct pp_detail detail = {
+        .row = row->record->head.section.id,
+        .region = row->region,
+        .iteration = iteration->number,
+        .began = iteration->began,
+        .values = values,
+        .thread = recorder->name,
+        .tags = &recorder->tags,
+        .flags = iteration->number < pp_settings.warmup ? PP_PEAK_WARMUP : 0,
+    };
+    /* The peak goes first, so that a maximum is never seen without it. */
+    if (keep || pp_peaks_want(&row->peaks, &row->record->head, &detail)) {
+        recorder->hooks->describe(recorder, &detail);
+        pp_peaks_offer(&row->peaks, &row->record->head, &recorder->spare_slot, &detail, keep);
+    }
+    bool new_maximum = count(recorder, &detail);
+    close_top(recorder);
+    if (detail.iteration >= row->next_special)
+        plan_ahead(row);
     return new_maximum;
 }
 
@@ -200,7 +247,7 @@ void pp_recorder_cancel(struct pp_recorder *recorder, uint32_t region)
 {
     struct pp_iteration *iteration = pp_recorder_match(recorder, region);
     if (iteration) {
-        iteration->row->record->cancelled++;
-        pp_recorder_close(recorder);
+        iteration->row->record->head.cancelled++;
+        close_top(recorder);
     }
 }

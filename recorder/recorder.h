@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* One thread's open iterations. The host reads the counters and drives it:
+/* The iterations that one thread is inside. The host reads the counters and drives it:
  *
- *   begin:  pp_recorder_prepare, pp_recorder_open, then fill in `start`
- *   end:    pp_recorder_match; if pp_recorder_wants, pp_peaks_offer; pp_recorder_count;
- *           pp_recorder_close
+ *   begin:  pp_recorder_prepare, pp_recorder_begin, then fill in `start`
+ *   end:    pp_recorder_match, then pp_recorder_end or pp_recorder_drop
  */
 #ifndef PP_RECORDER_H
 #define PP_RECORDER_H
@@ -14,33 +13,59 @@
 
 enum { PP_MAX_DEPTH = 256 };
 
+/* An open iteration. It belongs to no thread but while one has entered it. */
 struct pp_iteration {
     struct pp_row *row;
     uint64_t number;
     uint64_t began;
     uint32_t region;
+    uint32_t caller;
+    void *attachment; /* the host's, or NULL */
+    /* While a thread is inside: */
+    struct pp_iteration *outer; /* or the next unused one */
     uint32_t tag_scope;
-    /* Iterations dropped right above this one, whose ends are still to come, and a filter of
+    /* Iterations dropped right inside this one, whose ends are still to come, and a filter of
      * their regions. */
     uint32_t dropped;
-    uint32_t caller;
     uint64_t dropped_regions;
-    void *tree;
     uint64_t start[PP_MAX_METRICS];
 };
 
+struct pp_recorder;
+
+/* The host's part in the end of the top iteration. */
+struct pp_recorder_hooks {
+    /* It is to be kept whole. */
+    void (*describe)(struct pp_recorder *recorder, struct pp_detail *detail);
+    /* These two are called only with an attachment; the first, only past the warm-up. */
+    void (*count)(struct pp_iteration *iteration);
+    void (*release)(struct pp_recorder *recorder, void *attachment);
+};
+
 struct pp_recorder {
-    struct pp_iteration *top; /* `open[0]` when nothing is open */
+    struct pp_iteration *top; /* `outside` when nothing is open */
+    struct pp_iteration *unused;
+    const struct pp_recorder_hooks *hooks;
+    struct pp_peak_record *spare_slot;
+    uint64_t spare_process; /* the id of the process that made it */
     struct pp_row *own_rows;
     uint32_t serial;
+    uint32_t pool_used;
     char name[PP_THREAD_NAME_SIZE];
-    struct pp_iteration open[PP_MAX_DEPTH + 1];
+    struct pp_iteration outside;
+    struct pp_iteration pool[PP_MAX_DEPTH];
     struct pp_tags tags;
     struct pp_row *rows[PP_MAX_REGIONS + 1];
 };
 
+/* From the innermost outwards. */
+#define PP_FOR_EACH_OPEN(iteration, recorder)                                                      \
+    for (struct pp_iteration * (iteration) = (recorder)->top; (iteration)->outer;                  \
+         (iteration) = (iteration)->outer)
+
 /* `recorder` is zeroed or retired. Serial 0 is the main thread; a NULL `name` is made from it. */
-void pp_recorder_init(struct pp_recorder *recorder, uint32_t serial, const char *name);
+void pp_recorder_init(struct pp_recorder *recorder, const struct pp_recorder_hooks *hooks,
+                      uint32_t serial, const char *name);
 void pp_recorder_rename(struct pp_recorder *recorder, const char *name);
 /* The thread has ended; its figures stay. */
 void pp_recorder_retire(struct pp_recorder *recorder);
@@ -49,91 +74,101 @@ void pp_recorder_forget(struct pp_recorder *recorder);
 
 /* The thread's row, created if need be; NULL if the region cannot be measured. */
 struct pp_row *pp_recorder_row(struct pp_recorder *recorder, uint32_t region);
-/* Makes sure that an iteration can open, and returns its row, or NULL. */
+/* Makes sure that an iteration can begin, and returns its row, or NULL. */
 struct pp_row *pp_recorder_prepare(struct pp_recorder *recorder, uint32_t region);
 /* The iteration that an end of `region` means, made the top one; NULL if there is none. */
 struct pp_iteration *pp_recorder_match(struct pp_recorder *recorder, uint32_t region);
-/* Whether the top iteration is to be kept whole. */
-bool pp_recorder_wants(struct pp_recorder *recorder, const uint64_t *values);
-/* The top iteration, lacking what only the host knows. */
-struct pp_detail pp_recorder_detail(const struct pp_recorder *recorder, const uint64_t *values);
-/* Adds the top iteration to the figures; true if it passed the thread's maximum. */
-bool pp_recorder_count(struct pp_recorder *recorder, const uint64_t *values);
+/* Records the top iteration and leaves it; true if it passed the thread's maximum. `keep` keeps it
+ * whole whatever its cost. */
+bool pp_recorder_end(struct pp_recorder *recorder, const uint64_t *values, bool keep);
+/* Leaves the top iteration unrecorded, and counts it. */
+void pp_recorder_drop(struct pp_recorder *recorder, enum pp_incident reason);
 void pp_recorder_cancel(struct pp_recorder *recorder, uint32_t region);
 
-PP_INLINE size_t pp_recorder_depth(const struct pp_recorder *recorder)
+PP_INLINE bool pp_recorder_is_inside(const struct pp_recorder *recorder)
 {
-    return (size_t)(recorder->top - recorder->open);
+    return recorder->top->outer != NULL;
 }
 
-PP_INLINE bool pp_recorder_is_full(const struct pp_recorder *recorder)
+PP_INLINE void pp_recorder_enter(struct pp_recorder *recorder, struct pp_iteration *iteration)
 {
-    return recorder->top == &recorder->open[PP_MAX_DEPTH];
+    iteration->outer = recorder->top;
+    iteration->tag_scope = recorder->tags.used;
+    recorder->top = iteration;
 }
 
-PP_INLINE struct pp_iteration *pp_recorder_open(struct pp_recorder *recorder, uint32_t region,
-                                                struct pp_row *row)
+/* The tags that were set inside expire. */
+PP_INLINE struct pp_iteration *pp_recorder_leave(struct pp_recorder *recorder)
 {
-    struct pp_iteration *iteration = ++recorder->top;
+    struct pp_iteration *iteration = recorder->top;
+    recorder->top = iteration->outer;
+    recorder->tags.used = iteration->tag_scope;
+    return iteration;
+}
+
+/* Opens an iteration and enters it; `unused` is not NULL. */
+PP_INLINE struct pp_iteration *pp_recorder_begin(struct pp_recorder *recorder, uint32_t region,
+                                                 struct pp_row *row)
+{
+    struct pp_iteration *iteration = recorder->unused;
+    recorder->unused = iteration->outer;
     iteration->row = row;
     iteration->region = region;
-    iteration->tag_scope = recorder->tags.used;
-    iteration->number = row->record->begun;
-    PP_STORE(row->record->begun, iteration->number + 1);
+    iteration->number = row->record->head.begun;
+    PP_STORE(row->record->head.begun, iteration->number + 1);
+    pp_recorder_enter(recorder, iteration);
     return iteration;
 }
 
 /* Notes the time of a begin, and the interval that it ends. */
-PP_INLINE void pp_recorder_note_time(struct pp_iteration *iteration, uint64_t ns)
+PP_INLINE void pp_iteration_note_time(struct pp_iteration *iteration, uint64_t ns)
 {
-    struct pp_row_record *record = iteration->row->record;
-    uint64_t interval = ns - record->last_begin;
+    struct pp_row_section *record = iteration->row->record;
+    uint64_t interval = ns - record->head.last_begin;
     uint64_t number = iteration->number;
-    record->last_begin = iteration->began = ns;
+    record->head.last_begin = iteration->began = ns;
     if (PP_UNLIKELY(number < iteration->row->first_interval))
         return;
     record->recent_intervals[number % PP_RECENT_INTERVALS] = interval;
-    if (PP_UNLIKELY(interval > record->longest_interval)) {
-        record->longest_interval = interval;
-        record->longest_interval_iteration = number;
+    if (PP_UNLIKELY(interval > record->head.longest_interval)) {
+        record->head.longest_interval = interval;
+        record->head.longest_interval_iteration = number;
     }
 }
 
-/* True if pp_row_count is all that the iteration needs. */
-PP_INLINE bool pp_iteration_is_ordinary(const struct pp_iteration *iteration, uint64_t cost)
+/* For an iteration that was left, with no attachment and nothing dropped inside it. */
+PP_INLINE void pp_recorder_recycle(struct pp_recorder *recorder, struct pp_iteration *iteration)
 {
-    const struct pp_row *row = iteration->row;
-    return cost < row->peak_threshold && iteration->number < row->next_special &&
-           row->record->epoch == PP_LOAD(pp_session.epoch);
+    iteration->row->record->head.closed++;
+    iteration->outer = recorder->unused;
+    recorder->unused = iteration;
 }
 
-PP_INLINE void pp_row_count(struct pp_row *row, const uint64_t *values, uint32_t metric_count)
+/* pp_recorder_end for an iteration that needs only to be counted, as most do; else false. */
+PP_INLINE bool pp_recorder_end_quickly(struct pp_recorder *recorder, const uint64_t *values,
+                                       uint32_t metric_count)
 {
-    struct pp_row_record *record = row->record;
-    if (PP_LIKELY(record->pending_bucket))
-        pp_increase(&record->histogram[record->pending_bucket - 1], 1);
-    PP_STORE(record->pending_bucket, pp_bucket(values[0]) + 1);
-    for (uint32_t i = 0; i < metric_count; i++) {
-        if (PP_UNLIKELY(values[i] > PP_LOAD(row->region->budgets[i])))
-            PP_ADD(record->metrics[i].over_budget, 1);
-        pp_figures_add(&record->metrics[i].figures, values[i]);
-    }
+    const struct pp_iteration *iteration = recorder->top;
+    struct pp_row *row = iteration->row;
+    if (PP_UNLIKELY(
+            ((uintptr_t)iteration->attachment | iteration->dropped) ||
+            values[0] >= row->peaks.costliest.threshold ||
+            (metric_count > 1 && values[metric_count - 1] >= row->peaks.slowest.threshold) ||
+            iteration->number >= row->next_special ||
+            row->record->head.epoch != PP_LOAD(pp_session.epoch) ||
+            !pp_histogram_add_quickly(&row->histogram, row->record->head.pending_bucket)))
+        return false;
+    pp_row_count(row, values, metric_count);
+    pp_recorder_recycle(recorder, pp_recorder_leave(recorder));
+    return true;
 }
-
-/* For an iteration with no tree and nothing dropped above it. */
-PP_INLINE void pp_recorder_pop(struct pp_recorder *recorder)
-{
-    struct pp_iteration *iteration = recorder->top--;
-    recorder->tags.used = iteration->tag_scope;
-    iteration->row->record->closed++;
-}
-
-void pp_recorder_close(struct pp_recorder *recorder);
 
 PP_INLINE void pp_recorder_tag(struct pp_recorder *recorder, const char *key, enum pp_tag_type type,
                                const void *value)
 {
-    pp_tags_set(&recorder->tags, recorder->top->tag_scope, key, type, value);
+    const struct pp_iteration *top = recorder->top;
+    pp_tags_set(&recorder->tags, top->tag_scope, key, type, value,
+                top->row ? top->row->region : NULL);
 }
 
 #endif

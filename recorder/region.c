@@ -4,7 +4,10 @@
 #include <linux/errno.h>
 
 #include "base/host.h"
-#include "base/message.h"
+#include "base/memory.h"
+#include "format/warning.h"
+#include "incidents.h"
+#include "open.h"
 #include "session.h"
 #include "settings/settings.h"
 #include "store.h"
@@ -27,12 +30,14 @@ static void apply_budget_setting(struct pp_region *region, const struct pp_budge
 {
     int metric = budget->metric.length ? pp_session_find_metric(budget->metric) : 0;
     if (metric < 0)
-        pp_warn("PEAKPROF_BUDGET: the budget of \"%s\" is in %s, which this run does not measure "
+        pp_warn(PP_WARNING_BUDGET,
+                "PEAKPROF_BUDGET: the budget of \"%s\" is in %s, which this run does not measure "
                 "(it measures %s).",
                 pp_excerpt(budget->region).text, pp_excerpt(budget->metric).text,
-                pp_session.description.metrics[0]);
+                pp_session_primary_metric());
     else if (budget->metric.length == 0 && pp_session.ns_metric == 0)
-        pp_warn("PEAKPROF_BUDGET: the budget of \"%s\" is ambiguous without a unit; add ns, us or "
+        pp_warn(PP_WARNING_BUDGET,
+                "PEAKPROF_BUDGET: the budget of \"%s\" is ambiguous without a unit; add ns, us or "
                 "ms.",
                 pp_excerpt(budget->region).text);
     else
@@ -97,20 +102,30 @@ uint32_t pp_region_count(void)
     return PP_ACQUIRE(region_count);
 }
 
+static struct pp_region_record *new_record(const struct pp_region *region)
+{
+    struct pp_region_record layout = {0};
+    size_t size = sizeof(layout);
+    layout.budgets = pp_array_append(&size, sizeof(uint64_t), pp_session.metric_count);
+    layout.incidents = pp_array_append(&size, sizeof(uint64_t), PP_INCIDENT_KINDS);
+    layout.name = pp_array_append(&size, 1, pp_span_of(region->name).length);
+    struct pp_region_record *record = PP_STORE_ADD(layout, size);
+    if (!record)
+        return NULL;
+    __builtin_memcpy(PP_ITEMS(record, name), region->name, layout.name.count);
+    uint64_t *budgets = PP_ITEMS(record, budgets);
+    for (size_t i = 0; i < layout.budgets.count; i++)
+        budgets[i] = PP_LOAD(region->budgets[i]);
+    pp_store_publish(&record->section, PP_SECTION_REGION);
+    return record;
+}
+
 bool pp_region_record(struct pp_region *region)
 {
     pp_host_lock();
     if (!region->record && pp_session_open()) {
         apply_settings(region);
-        size_t size = pp_span_of(region->name).length + 1;
-        struct pp_region_record *record = pp_store_add(sizeof(*record) + size);
-        if (record) {
-            __builtin_memcpy(record->name, region->name, size);
-            for (size_t i = 0; i < PP_MAX_METRICS; i++)
-                record->budgets[i] = PP_LOAD(region->budgets[i]);
-            pp_store_publish(&record->section, PP_SECTION_REGION);
-            PP_PUBLISH(region->record, record);
-        }
+        PP_PUBLISH(region->record, new_record(region));
     }
     bool recorded = region->record != NULL;
     pp_host_unlock();
@@ -129,7 +144,7 @@ int pp_region_set_budget(struct pp_region *region, const char *metric, uint64_t 
     PP_STORE(region->budgets[index], limit);
     struct pp_region_record *record = PP_ACQUIRE(region->record);
     if (record)
-        PP_STORE(record->budgets[index], limit);
+        PP_STORE(((uint64_t *)PP_ITEMS(record, budgets))[index], limit);
     return 0;
 }
 
@@ -137,7 +152,7 @@ static bool is_escape_of(struct pp_span text, char byte)
 {
     static const char digits[] = "0123456789abcdef";
     const char escape[] = {'\\', 'x', digits[(uint8_t)byte / 16], digits[(uint8_t)byte % 16], 0};
-    return pp_has_prefix(text, escape);
+    return pp_starts_with_word(text, escape);
 }
 
 /* Takes `name` off the start of `text`, where any of its bytes may be written as \xNN. */
@@ -158,7 +173,7 @@ static bool is_thread(struct pp_span typed, const struct pp_row_record *row)
 {
     /* A thread's number is final only in the report, which knows all the others. */
     if (row->thread_serial & PP_THREAD_UNNAMED)
-        return pp_has_prefix(typed, "thread-");
+        return pp_starts_with_word(typed, "thread-");
     return take_name(&typed, row->thread) && typed.length == 0;
 }
 
@@ -176,11 +191,13 @@ void pp_regions_note_unused_settings(void)
 {
     for (size_t i = 0; i < pp_settings.budget_count; i++)
         if (!find(pp_settings.budgets[i].region))
-            pp_note("PEAKPROF_BUDGET names \"%s\", which is no region of this process.",
+            pp_note(PP_WARNING_UNUSED_BUDGET,
+                    "PEAKPROF_BUDGET names \"%s\", which is no region of this process.",
                     pp_excerpt(pp_settings.budgets[i].region).text);
     for (size_t i = 0; i < pp_settings.keep_count; i++)
         if (!PP_LOAD(pp_settings.keep[i].reached))
-            pp_note("PEAKPROF_KEEP names %s:%llu, which this process never finished.",
+            pp_note(PP_WARNING_UNUSED_KEEP,
+                    "PEAKPROF_KEEP names %s:%llu, which this process never finished.",
                     pp_excerpt(pp_settings.keep[i].where).text,
                     (unsigned long long)pp_settings.keep[i].iteration);
 }

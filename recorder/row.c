@@ -2,32 +2,43 @@
 #include "row.h"
 
 #include "base/host.h"
+#include "base/memory.h"
+#include "callers.h"
+#include "samples.h"
 #include "session.h"
 #include "settings/settings.h"
 #include "store.h"
 
-enum { MAX_ENDED_ROWS = 1024, MAX_CALLERS = 1024 };
-
-struct pp_caller {
-    struct pp_caller *next;
-    struct pp_caller_record *record;
-};
+enum { MAX_ENDED_ROWS = 1024 };
 
 static uint32_t ended_rows;
+static uint64_t scratch_histogram[PP_BUCKETS]; /* under the lock */
+
+static struct pp_row_section *new_record(const struct pp_region *region)
+{
+    struct pp_row_record layout = {.region = region->record->section.id};
+    size_t size = sizeof(layout);
+    layout.recent_intervals = pp_array_append(&size, sizeof(uint64_t), PP_RECENT_INTERVALS);
+    layout.metrics =
+        pp_array_append(&size, sizeof(struct pp_metric_figures), pp_session.metric_count);
+    return PP_STORE_ADD(layout, size);
+}
 
 static struct pp_row *create(struct pp_region *region, bool logs)
 {
     struct pp_row *row = pp_region_record(region) ? pp_allocate(sizeof(*row)) : NULL;
-    if (!row || !(row->record = pp_store_add(sizeof(*row->record))))
+    if (!row || !(row->record = new_record(region)))
         return NULL;
     row->region = region;
-    row->record->region = region->record->section.id;
-    if (!pp_peaks_create(row))
+    uint32_t id = row->record->head.section.id;
+    if (!pp_histogram_create(&row->histogram, id) || !pp_peaks_create(&row->peaks, region) ||
+        (pp_session.split_by_caller && !(row->callers = pp_callers_create(region, id))) ||
+        (pp_session.peak_nodes && !(row->samples = pp_samples_create(id))))
         return NULL;
-    if (logs && !pp_log_create(row))
+    if (logs && !pp_log_create(&row->log, id))
         pp_incident(PP_NO_MEMORY, region);
     pp_row_clear(row);
-    pp_store_publish(&row->record->section, PP_SECTION_ROW);
+    pp_store_publish(&row->record->head.section, PP_SECTION_ROW);
     row->next_of_region = region->rows;
     region->rows = row;
     return row;
@@ -42,9 +53,9 @@ struct pp_row *pp_row_acquire(struct pp_region *region, const char *thread, uint
     else
         row = create(region, pp_settings.log > 0);
     if (row) {
-        PP_COPY(row->record->thread, thread);
-        row->record->thread_serial = serial;
-        row->record->threads = 1;
+        PP_COPY(row->record->head.thread, thread);
+        row->record->head.thread_serial = serial;
+        row->record->head.threads = 1;
     }
     pp_host_unlock();
     return row;
@@ -52,66 +63,52 @@ struct pp_row *pp_row_acquire(struct pp_region *region, const char *thread, uint
 
 void pp_row_clear(struct pp_row *row)
 {
-    struct pp_row_record *record = row->record;
+    struct pp_row_record *head = &row->record->head;
     /* Whoever read the old figures is done with them. */
     uint64_t epoch = PP_ACQUIRE(pp_session.epoch);
-    size_t kept = offsetof(struct pp_row_record, cancelled);
-    __builtin_memset((char *)record + kept, 0, sizeof(*record) - kept);
-    record->longest_interval = 0;
-    row->first_interval = PP_MAX(pp_settings.warmup, record->begun) + 1;
-    for (size_t i = 0; i < PP_CALLER_BUCKETS; i++)
-        for (struct pp_caller *caller = row->callers[i]; caller; caller = caller->next)
-            caller->record->figures = (struct pp_figures){0};
-    pp_peaks_clear(row);
-    pp_log_clear(row);
-    PP_PUBLISH(record->epoch, epoch);
+    size_t kept = offsetof(struct pp_row_record, longest_interval);
+    __builtin_memset((char *)row->record + kept, 0, head->section.size - kept);
+    row->first_interval = PP_MAX(pp_settings.warmup, head->begun) + 1;
+    row->next_special = 0;
+    pp_histogram_clear(&row->histogram);
+    pp_peaks_clear(&row->peaks);
+    pp_log_clear(&row->log);
+    if (row->callers)
+        pp_callers_clear(row->callers);
+    if (row->samples)
+        pp_slot_empty(row->samples->record);
+    PP_PUBLISH(head->epoch, epoch);
 }
 
-static struct pp_figures *find_caller(struct pp_row *row, uint32_t stack)
+void pp_row_settle_histogram(struct pp_row *row)
 {
-    struct pp_caller **bucket = &row->callers[stack % PP_CALLER_BUCKETS];
-    for (struct pp_caller *caller = *bucket; caller; caller = caller->next)
-        if (caller->record->stack == stack)
-            return &caller->record->figures;
-    if (stack && row->caller_count >= MAX_CALLERS)
-        return NULL;
-    pp_host_lock();
-    struct pp_caller *caller = pp_allocate(sizeof(*caller));
-    struct pp_caller_record *record = caller ? pp_store_add(sizeof(*record)) : NULL;
-    pp_host_unlock();
-    if (!record)
-        return NULL;
-    record->row = row->record->section.id;
-    record->stack = stack;
-    pp_store_publish(&record->section, PP_SECTION_CALLER);
-    *caller = (struct pp_caller){*bucket, record};
-    *bucket = caller;
-    row->caller_count++;
-    return &record->figures;
+    uint64_t pending = row->record->head.pending_bucket;
+    if (pending && !pp_histogram_add(&row->histogram, (unsigned)pending - 1, 1))
+        pp_incident(PP_NO_MEMORY, row->region);
 }
 
-static void merge_caller(struct pp_row *row, uint32_t stack, const struct pp_figures *figures)
+static void read_histogram(const struct pp_row *row)
 {
-    struct pp_figures *into = find_caller(row, stack);
-    if (!into) {
-        pp_incident(PP_TOO_MANY_CALLERS, row->region);
-        into = find_caller(row, 0);
-    }
-    if (into)
-        pp_figures_merge(into, figures);
+    pp_histogram_read(&row->histogram, scratch_histogram);
+    uint64_t pending = PP_LOAD(row->record->head.pending_bucket);
+    if (pending)
+        scratch_histogram[pending - 1]++;
 }
 
-void pp_row_add_caller(struct pp_row *row, uint32_t stack, uint64_t cost)
+static void fold_histogram(struct pp_row *shared, const struct pp_row *row)
 {
-    struct pp_figures one = {0};
-    pp_figures_add(&one, cost);
-    merge_caller(row, stack, &one);
+    const struct pp_figures *costs = &row->record->metrics[0].figures;
+    __builtin_memset(scratch_histogram, 0, sizeof(scratch_histogram));
+    read_histogram(row);
+    for (unsigned i = pp_bucket(pp_figures_min(costs)); i <= pp_bucket(costs->max); i++)
+        if (scratch_histogram[i] && !pp_histogram_add(&shared->histogram, i, scratch_histogram[i]))
+            pp_incident(PP_NO_MEMORY, row->region);
 }
 
 static void fold(struct pp_row *shared, struct pp_row *row)
 {
-    struct pp_row_record *into = shared->record;
-    const struct pp_row_record *from = row->record;
+    struct pp_row_record *into = &shared->record->head;
+    const struct pp_row_record *from = &row->record->head;
     into->cancelled += from->cancelled;
     into->off_cpu_ns += from->off_cpu_ns;
     into->page_faults += from->page_faults;
@@ -120,29 +117,24 @@ static void fold(struct pp_row *shared, struct pp_row *row)
         into->longest_interval_iteration = from->longest_interval_iteration;
     }
     pp_figures_merge(&into->warmup, &from->warmup);
-    for (size_t i = 0; i < PP_MAX_METRICS; i++) {
-        pp_figures_merge(&into->metrics[i].figures, &from->metrics[i].figures);
-        into->metrics[i].over_budget += from->metrics[i].over_budget;
+    for (size_t i = 0; i < pp_session.metric_count; i++) {
+        pp_figures_merge(&shared->record->metrics[i].figures, &row->record->metrics[i].figures);
+        shared->record->metrics[i].over_budget += row->record->metrics[i].over_budget;
     }
-    const struct pp_figures *primary = &from->metrics[0].figures;
-    for (unsigned i = pp_bucket(pp_figures_min(primary)); i <= pp_bucket(primary->max); i++)
-        into->histogram[i] += from->histogram[i];
-    pp_add_pending_bucket(into->histogram, from);
-    for (size_t i = 0; i < PP_CALLER_BUCKETS; i++)
-        for (const struct pp_caller *caller = row->callers[i]; caller; caller = caller->next)
-            if (caller->record->figures.count)
-                merge_caller(shared, caller->record->stack, &caller->record->figures);
-    pp_peaks_fold(shared, row);
+    fold_histogram(shared, row);
+    if (row->callers)
+        pp_callers_fold(shared->callers, row->callers);
+    pp_peaks_fold(&shared->peaks, into->section.id, &row->peaks);
 }
 
 static struct pp_row *ended_threads_row(struct pp_region *region)
 {
     if (!region->ended_threads && (region->ended_threads = create(region, false))) {
-        PP_COPY(region->ended_threads->record->thread, "(ended threads)");
-        region->ended_threads->record->thread_serial = UINT32_MAX;
+        PP_COPY(region->ended_threads->record->head.thread, "(ended threads)");
+        region->ended_threads->record->head.thread_serial = UINT32_MAX;
     }
     struct pp_row *shared = region->ended_threads;
-    if (shared && shared->record->epoch != pp_session.epoch)
+    if (shared && shared->record->head.epoch != pp_session.epoch)
         pp_row_clear(shared);
     return shared;
 }
@@ -151,14 +143,15 @@ void pp_row_retire(struct pp_row *row)
 {
     pp_host_lock();
     struct pp_region *region = row->region;
+    struct pp_row_record *head = &row->record->head;
     struct pp_row *shared = ended_rows < MAX_ENDED_ROWS ? NULL : ended_threads_row(region);
     if (shared) {
         pp_incident(PP_THREADS_FOLDED, region);
-        shared->record->threads++;
-        if (row->record->epoch == pp_session.epoch)
+        shared->record->head.threads++;
+        if (head->epoch == pp_session.epoch)
             fold(shared, row);
-        row->record->threads = 0;
-        row->record->begun = row->record->closed = 0;
+        head->threads = 0;
+        head->begun = head->closed = 0;
         pp_row_clear(row);
         row->next_of_thread = region->unused_rows;
         region->unused_rows = row;
@@ -171,22 +164,18 @@ void pp_row_retire(struct pp_row *row)
 void pp_rows_summarise(const struct pp_region *region, struct pp_stats *stats)
 {
     static const unsigned per_mille[] = {500, 900, 990, 999};
-    static uint64_t histogram[PP_BUCKETS];
-    *stats = (struct pp_stats){0};
+    *stats = (struct pp_stats){.size = sizeof(*stats)};
     pp_host_lock();
-    __builtin_memset(histogram, 0, sizeof(histogram));
+    __builtin_memset(scratch_histogram, 0, sizeof(scratch_histogram));
     for (const struct pp_row *row = region->rows; row; row = row->next_of_region) {
-        const struct pp_row_record *record = row->record;
-        if (PP_ACQUIRE(record->epoch) != pp_session.epoch)
+        if (PP_ACQUIRE(row->record->head.epoch) != pp_session.epoch)
             continue;
-        pp_figures_merge(&stats->figures, &record->metrics[0].figures);
-        stats->over_budget += PP_LOAD(record->metrics[0].over_budget);
-        for (size_t i = 0; i < PP_BUCKETS; i++)
-            histogram[i] += PP_LOAD(record->histogram[i]);
-        pp_add_pending_bucket(histogram, record);
+        pp_figures_merge(&stats->figures, &row->record->metrics[0].figures);
+        stats->over_budget += PP_LOAD(row->record->metrics[0].over_budget);
+        read_histogram(row);
     }
     for (size_t i = 0; i < PP_COUNT(per_mille); i++)
-        stats->percentiles[i] = pp_percentile(histogram, &stats->figures, per_mille[i]);
+        stats->percentiles[i] = pp_percentile(scratch_histogram, &stats->figures, per_mille[i]);
     pp_host_unlock();
 }
 

@@ -7,18 +7,20 @@
 #include "format/format.h"
 #include "format/incident.h"
 
-struct pp_region;
-
 struct pp_session {
-    /* The host fills this in before the capture opens; it also counts incidents until then. */
-    struct pp_process_record description;
-    struct pp_process_record *process; /* in the capture; NULL until it is open */
     uint64_t epoch;
+    struct pp_process_record *process; /* in the capture; NULL until it is open */
+    /* The host fills these in before the capture opens. */
+    uint32_t metric_count;
     int ns_metric;       /* negative if time is not measured */
-    uint32_t peak_nodes; /* room for a tree that each peak gets ahead of time */
+    uint32_t peak_nodes; /* room for a sampled tree that each peak gets ahead of time */
+    bool peaks_have_files;
     bool split_by_caller;
     bool disabled; /* nothing is measured, and no file is made */
     bool forked;
+    struct pp_process_record description;
+    struct pp_metric metrics[PP_MAX_METRICS];
+    struct pp_incident_count early_incidents[PP_INCIDENT_KINDS];
 };
 
 extern PP_HIDDEN struct pp_session pp_session;
@@ -27,18 +29,11 @@ extern PP_HIDDEN struct pp_session pp_session;
 void pp_session_add_metric(const char *name);
 /* Negative if it is not measured. */
 int pp_session_find_metric(struct pp_span name);
-
-/* Opens the capture unless it is open; false if that is impossible. Takes the lock. */
-bool pp_session_open(void);
-/* At exit: writes the capture, and names it on stderr followed by `remark`. */
-void pp_session_finish(const char *remark);
-/* Writes a capture now; 0 or a negative errno, after a message. */
-int pp_session_dump(const char *pattern);
 void pp_session_reset(void);
-/* In the child of a fork. Regions keep their names and budgets. */
-void pp_session_forget(void);
 
-/* `region` may be NULL. Lock-free, and silent except at the first misuse of a kind. */
-void pp_incident(enum pp_incident incident, const struct pp_region *region);
+PP_INLINE const char *pp_session_primary_metric(void)
+{
+    return pp_session.metrics[0].name;
+}
 
 #endif

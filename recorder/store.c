@@ -8,15 +8,15 @@
 
 #include "base/files.h"
 #include "base/host.h"
-#include "base/message.h"
+#include "base/memory.h"
+#include "base/process.h"
 #include "format/pack.h"
+#include "format/warning.h"
 
 enum {
     CHUNK_UNIT = 64 * 1024, /* a multiple of every page size */
     SMALLEST_PAGE = 4096,
     MAX_CHUNK_GROWTH = 16 << 20,
-    ARENA_SIZE = 256 * 1024,
-    CACHE_LINE = 64,
     WRITE_BATCH = 256 * 1024,
 };
 #define MAX_CAPTURE_SIZE ((uint64_t)8 << 30)
@@ -30,7 +30,6 @@ struct chunk {
 };
 
 static struct {
-    bool open;
     struct chunk *first;
     struct chunk *last;
     uint64_t size;
@@ -40,24 +39,6 @@ static struct {
     uint64_t file_identity;
     char file[PP_PATH_SIZE];
 } store;
-
-void *pp_allocate(size_t size)
-{
-    static char *arena;
-    static size_t left;
-    size = PP_ROUND_UP(size, CACHE_LINE);
-    if (size > ARENA_SIZE / 4)
-        return pp_host_map(-1, 0, size);
-    if (size > left) {
-        char *fresh = pp_host_map(-1, 0, ARENA_SIZE);
-        if (!fresh)
-            return NULL;
-        arena = fresh;
-        left = ARENA_SIZE;
-    }
-    left -= size;
-    return arena + left;
-}
 
 static int extend_file(int fd, size_t size, char **memory)
 {
@@ -117,16 +98,16 @@ static bool link_chunk(char *memory, size_t size)
 
 static void warn_of_live_file(const char *path, int error)
 {
-    pp_warn("cannot keep the live capture in %s (%s); going on in memory, so a crash would lose "
+    pp_warn(PP_WARNING_OUTPUT,
+            "cannot keep the live capture in %s (%s); going on in memory, so a crash would lose "
             "it. PEAKPROF_LIVE_DIR names another folder.",
-            path, pp_error_text(error));
+            path, pp_host_error_text(error));
 }
 
 const char *pp_store_create_live_file(const char *folder)
 {
     pp_format(store.file, sizeof(store.file), "%s/" PP_LIVE_PREFIX "%llu-%llx", folder,
-              (unsigned long long)pp_process_id(),
-              (unsigned long long)pp_hash_step(pp_wall_clock_ns(), (uintptr_t)&folder));
+              (unsigned long long)pp_pid(), (unsigned long long)pp_unique_id());
     int fd = pp_file_open(store.file, PP_OPEN_NEW_PRIVATE);
     int error = PP_MIN(fd, 0);
     if (!error) {
@@ -159,16 +140,6 @@ void pp_store_remove_live_file(void)
     store.file_grows = false;
 }
 
-void pp_store_open(void)
-{
-    store.open = true;
-}
-
-bool pp_store_is_open(void)
-{
-    return store.open;
-}
-
 void pp_store_forget(void)
 {
     for (struct chunk *chunk = store.first; chunk; chunk = chunk->next)
@@ -184,7 +155,7 @@ static bool has_room(size_t size)
 static bool grow(size_t needed)
 {
     size_t growth = (size_t)PP_MIN(store.size / 8, MAX_CHUNK_GROWTH);
-    size_t size = PP_ROUND_UP(PP_MAX(needed + CACHE_LINE, growth), CHUNK_UNIT);
+    size_t size = PP_ROUND_UP(PP_MAX(needed + PP_CACHE_LINE, growth), CHUNK_UNIT);
     if (store.size + size > MAX_CAPTURE_SIZE)
         return false;
     char *memory = NULL;
@@ -200,10 +171,10 @@ static bool grow(size_t needed)
     return grown;
 }
 
-void *pp_store_add(size_t size)
+void *pp_store_add(size_t fixed_size, size_t size)
 {
     /* Whole cache lines keep two threads' sections from slowing each other. */
-    size = PP_ROUND_UP(size, CACHE_LINE);
+    size = PP_ROUND_UP(size, PP_CACHE_LINE);
     while (!has_room(size))
         if (!grow(size))
             return NULL;
@@ -213,11 +184,21 @@ void *pp_store_add(size_t size)
         ((volatile char *)section)[at] = 0;
     ((volatile char *)section)[size - 1] = 0;
     section->type = PP_SECTION_PADDING;
+    section->fixed_size = (uint16_t)fixed_size;
     section->id = ++store.last_id;
     PP_PUBLISH(section->size, (uint32_t)size);
     if (size > store.largest_section)
         PP_STORE(store.largest_section, (uint32_t)size);
     PP_PUBLISH(chunk->used, chunk->used + size);
+    return section;
+}
+
+void *pp_store_add_copy(const void *fixed, size_t fixed_size, size_t size)
+{
+    struct pp_section *section = pp_store_add(fixed_size, size);
+    if (section)
+        __builtin_memcpy(section + 1, (const struct pp_section *)fixed + 1,
+                         fixed_size - sizeof(*section));
     return section;
 }
 
@@ -249,7 +230,7 @@ static void write_section(struct writer *writer, const struct pp_section *sectio
 int pp_store_write(int fd)
 {
     /* A section that is larger than this was added after the write began. */
-    size_t largest = PP_MAX(PP_LOAD(store.largest_section), (uint32_t)CACHE_LINE);
+    size_t largest = PP_MAX(PP_LOAD(store.largest_section), (uint32_t)PP_CACHE_LINE);
     size_t scratch_size = largest + WRITE_BATCH + PP_PACKED_BOUND(largest);
     struct pp_section *copy = pp_host_map(-1, 0, scratch_size);
     if (!copy)
@@ -268,7 +249,9 @@ int pp_store_write(int fd)
             at += section->size;
         }
     }
-    write_section(&writer, &(struct pp_section){.type = PP_SECTION_END, .size = sizeof(*copy)});
+    write_section(&writer, &(struct pp_section){.type = PP_SECTION_END,
+                                                .fixed_size = sizeof(*copy),
+                                                .size = sizeof(*copy)});
     flush(&writer);
     pp_host_unmap(copy, scratch_size);
     return writer.error;

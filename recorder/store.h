@@ -6,25 +6,23 @@
 
 #include "format/format.h"
 
-/* Zeroed private memory for the life of the process, or NULL. */
-void *pp_allocate(size_t size);
-
 /* Creates a live file in `folder` and returns its path; NULL, after a warning, on failure. */
 const char *pp_store_create_live_file(const char *folder);
 /* Removes the live file; the capture goes on in memory. */
 void pp_store_remove_live_file(void);
 
-void pp_store_open(void);
-bool pp_store_is_open(void);
 /* In the child of a fork: lets go of the parent's capture. */
 void pp_store_forget(void);
 
 /* A zeroed section with its pages touched, or NULL. Readers skip it until it is published. */
-void *pp_store_add(size_t size);
+void *pp_store_add(size_t fixed_size, size_t size);
+/* The same for a record that starts as a copy of `fixed`, whose arrays were laid out in `size`. */
+void *pp_store_add_copy(const void *fixed, size_t fixed_size, size_t size);
+#define PP_STORE_ADD(record, size) pp_store_add_copy(&(record), sizeof(record), size)
 
 PP_INLINE void pp_store_publish(struct pp_section *section, enum pp_section_type type)
 {
-    PP_PUBLISH(section->type, type);
+    PP_PUBLISH(section->type, (uint16_t)type);
 }
 
 /* Writes the packed capture to a new file; 0 or a negative errno. Needs no lock. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tags.h"
 
-#include "session.h"
+#include "base/text.h"
 
 struct tag {
     uint8_t type;
@@ -45,29 +45,29 @@ static bool put(uint8_t *bytes, uint32_t *used, uint32_t room, uint32_t scope, s
     return true;
 }
 
-static uint8_t cut_length(const char *text)
+static uint8_t cut_length(const char *text, const struct pp_region *region)
 {
     size_t length = pp_length(text, PP_TAG_MAX_LENGTH + 1);
     if (length > PP_TAG_MAX_LENGTH)
-        pp_incident(PP_TAG_CUT, NULL);
+        pp_incident(PP_TAG_CUT, region);
     return (uint8_t)PP_MIN(length, (size_t)PP_TAG_MAX_LENGTH);
 }
 
 void pp_tags_set(struct pp_tags *tags, uint32_t scope, const char *key, enum pp_tag_type type,
-                 const void *value)
+                 const void *value, const struct pp_region *region)
 {
     if (!key || !value) {
-        pp_incident(PP_NULL_ARGUMENT, NULL);
+        pp_incident(PP_NULL_ARGUMENT, region);
         return;
     }
-    struct tag tag = {(uint8_t)type, cut_length(key), type == PP_TAG_STRING ? cut_length(value) : 8,
-                      key, value};
+    struct tag tag = {(uint8_t)type, cut_length(key, region),
+                      type == PP_TAG_STRING ? cut_length(value, region) : 8, key, value};
     if (!put(tags->bytes, &tags->used, sizeof(tags->bytes), scope, tag))
-        pp_incident(PP_TAG_DROPPED, NULL);
+        pp_incident(PP_TAG_DROPPED, region);
 }
 
 uint32_t pp_tags_copy(const struct pp_tags *tags, uint8_t *into, uint32_t room,
-                      enum pp_incident overflow)
+                      enum pp_incident overflow, const struct pp_region *region)
 {
     if (tags->used <= room) {
         __builtin_memcpy(into, tags->bytes, tags->used);
@@ -79,7 +79,9 @@ uint32_t pp_tags_copy(const struct pp_tags *tags, uint8_t *into, uint32_t room,
         const uint8_t *key = entry + PP_TAG_HEADER;
         if (!put(into, &used, room, 0,
                  (struct tag){entry[0], entry[1], entry[2], key, key + entry[1]}))
-            pp_incident(overflow, NULL);
+            pp_incident(overflow, region);
     }
+    /* A value that was replaced may have left bytes behind. */
+    __builtin_memset(into + used, 0, room - used);
     return used;
 }

@@ -5,7 +5,7 @@
 #define PP_TAGS_H
 
 #include "format/format.h"
-#include "format/incident.h"
+#include "incidents.h"
 
 /* Room for a few tags at every level of a deep recursion. */
 enum { PP_TAG_STACK_BYTES = 24 * 1024 };
@@ -15,11 +15,12 @@ struct pp_tags {
     uint8_t bytes[PP_TAG_STACK_BYTES];
 };
 
-/* `value` is a C string or 8 bytes. Replaces an equal key at or above `scope`. */
+/* `value` is a C string or 8 bytes. Replaces an equal key at or above `scope`. What is
+ * lost counts against `region`, which may be NULL. */
 void pp_tags_set(struct pp_tags *tags, uint32_t scope, const char *key, enum pp_tag_type type,
-                 const void *value);
+                 const void *value, const struct pp_region *region);
 /* Writes the tags in force and returns their size; one that does not fit counts as `overflow`. */
 uint32_t pp_tags_copy(const struct pp_tags *tags, uint8_t *into, uint32_t room,
-                      enum pp_incident overflow);
+                      enum pp_incident overflow, const struct pp_region *region);
 
 #endif

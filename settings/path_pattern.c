@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "path_pattern.h"
 
-#include "base/files.h"
 #include "base/host.h"
+#include "base/process.h"
 #include "base/text.h"
 
 static void write_number(char *text, size_t size, uint64_t number)
@@ -20,7 +20,7 @@ static const char *expand_escape(struct pp_span *rest, char *value, size_t size)
     int kind = rest->length ? rest->start[0] : '\0';
     *rest = pp_skip(*rest, 1);
     if (kind == 'p') {
-        write_number(value, size, pp_process_id());
+        write_number(value, size, pp_pid());
     } else if (kind == 'h') {
         pp_machine_name(value, size);
     } else if (kind == '%') {

@@ -49,7 +49,7 @@ static size_t exponent_at(struct pp_span text, size_t at, int *exponent)
     bool negative = pp_has_prefix(pp_skip(text, 1), "-");
     size_t first = negative || pp_has_prefix(pp_skip(text, 1), "+") ? 2 : 1;
     size_t end = first + digits_at(text, first);
-    if (end == first || !(pp_has_prefix(text, "e") || pp_has_prefix(text, "E")))
+    if (end == first || !pp_starts_with_word(text, "e"))
         return 0;
     for (size_t i = first; i < end; i++)
         *exponent = PP_MIN(*exponent * 10 + text.start[i] - '0', 99);

@@ -2,105 +2,97 @@
 #include "settings.h"
 
 #include "base/host.h"
-#include "base/message.h"
-#include "recorder/output.h"
-#include "recorder/store.h"
+#include "base/memory.h"
+#include "base/process.h"
+#include "format/warning.h"
+#include "path_pattern.h"
 
-enum { DEFAULT_PEAKS = 5, MAX_BUDGETS = 4096 };
-#define DEFAULT_OUTPUT "peakprof.out.%p"
+enum { MAX_BUDGETS = 4096 };
 
 struct pp_settings pp_settings;
 
-static void *allocate_for(const char *name, size_t size)
+static void *allocate_for(enum pp_setting setting, size_t size)
 {
     void *memory = pp_allocate(size);
     if (!memory)
-        pp_warn("no memory to read %s, so it is ignored.", name);
+        pp_warn(setting == PP_SETTING_BUDGET ? PP_WARNING_BUDGET : PP_WARNING_SETTING,
+                "no memory to read %s, so it is ignored.", pp_setting_name(setting));
     return memory;
 }
 
-const char *pp_setting_text(const char *name)
+struct pp_span pp_setting_typed(enum pp_setting setting)
 {
-    struct pp_span value = pp_trim(pp_span_of(pp_host_getenv(name)));
-    char *copy = value.length ? allocate_for(name, value.length + 1) : NULL;
+    return pp_trim(pp_span_of(pp_host_getenv(pp_setting_name(setting))));
+}
+
+const char *pp_setting_text(enum pp_setting setting)
+{
+    struct pp_span value = pp_setting_typed(setting);
+    char *copy = value.length ? allocate_for(setting, value.length + 1) : NULL;
     if (copy)
         pp_copy(copy, value.length + 1, value);
-    return copy;
+    return copy ? copy : pp_setting_table[setting].text;
 }
 
-static int index_in(struct pp_span word, const char *choices)
+bool pp_setting_flag(enum pp_setting setting)
 {
-    struct pp_span rest = pp_span_of(choices);
-    for (int index = 0; rest.length; index++)
-        if (pp_is_word(word, pp_excerpt(pp_split(&rest, ",")).text))
-            return index;
-    return -1;
+    const struct pp_setting_entry *entry = &pp_setting_table[setting];
+    struct pp_span value = pp_setting_typed(setting);
+    int flag = pp_parse_flag(value);
+    if (flag < 0 && value.length)
+        pp_warn(PP_WARNING_SETTING, "%s=%s is unknown; valid values: 0, 1. Using %u.", entry->name,
+                pp_excerpt(value).text, (unsigned)entry->fallback);
+    return flag < 0 ? entry->fallback != 0 : flag > 0;
 }
 
-int pp_parse_flag(struct pp_span word)
+unsigned pp_setting_choice(enum pp_setting setting)
 {
-    int index = index_in(word, "0, 1, off, on, no, yes, false, true");
-    return index < 0 ? -1 : index % 2;
-}
-
-bool pp_setting_flag(const char *name)
-{
-    struct pp_span value = pp_trim(pp_span_of(pp_host_getenv(name)));
-    int flag = value.length ? pp_parse_flag(value) : 0;
-    if (flag < 0)
-        pp_warn("%s=%s is unknown; valid values: 0, 1. Using 0.", name, pp_excerpt(value).text);
-    return flag > 0;
-}
-
-unsigned pp_setting_choice(const char *name, const char *choices)
-{
-    struct pp_span value = pp_trim(pp_span_of(pp_host_getenv(name)));
-    int index = value.length ? index_in(value, choices) : 0;
-    struct pp_span rest = pp_span_of(choices);
+    const struct pp_setting_entry *entry = &pp_setting_table[setting];
+    struct pp_span value = pp_setting_typed(setting);
+    int index = value.length ? pp_parse_choice(value, entry->text) : 0;
+    struct pp_span rest = pp_span_of(entry->text);
     if (index < 0)
-        pp_warn("%s=%s is unknown; valid values: %s. Using %s.", name, pp_excerpt(value).text,
-                choices, pp_excerpt(pp_split(&rest, ",")).text);
+        pp_warn(PP_WARNING_SETTING, "%s=%s is unknown; valid values: %s. Using %s.", entry->name,
+                pp_excerpt(value).text, entry->text, pp_excerpt(pp_split(&rest, ",")).text);
     return (unsigned)PP_MAX(index, 0);
 }
 
-static bool ends_in_hertz(struct pp_span text)
+static struct pp_span without_unit(struct pp_span value, const char *unit)
 {
-    return text.length > 2 && pp_is_word(pp_skip(text, text.length - 2), "hz");
-}
-
-static struct pp_span without_hertz(const char *name, struct pp_span value)
-{
-    if (ends_in_hertz(pp_span_of(name)) && ends_in_hertz(value))
-        value.length -= 2;
+    size_t length = pp_span_of(unit).length;
+    if (unit && value.length > length && pp_is_word(pp_skip(value, value.length - length), unit))
+        value.length -= length;
     return value;
 }
 
-uint64_t pp_setting_count(const char *name, uint64_t fallback, uint64_t min, uint64_t max)
+uint64_t pp_setting_count(enum pp_setting setting)
 {
-    struct pp_span value = pp_trim(pp_span_of(pp_host_getenv(name)));
-    if (value.length == 0 || (fallback == 0 && pp_parse_flag(value) == 0))
-        return fallback;
+    const struct pp_setting_entry *entry = &pp_setting_table[setting];
+    struct pp_span value = pp_setting_typed(setting);
+    if (value.length == 0 || (entry->fallback == 0 && pp_parse_flag(value) == 0))
+        return entry->fallback;
     uint64_t count = 0;
-    const char *problem = pp_parse_count(without_hertz(name, value), &count);
-    if (!problem && count >= min && count <= max)
+    const char *problem = pp_parse_count(without_unit(value, entry->unit), &count);
+    if (!problem && count >= entry->min && count <= entry->max)
         return count;
-    pp_warn("%s=%s: %s; valid values: %llu to %llu. Using %llu.", name, pp_excerpt(value).text,
-            problem ? problem : "out of range", (unsigned long long)min, (unsigned long long)max,
-            (unsigned long long)fallback);
-    return fallback;
+    pp_warn(PP_WARNING_SETTING, "%s=%s: %s; valid values: %llu to %llu. Using %llu.", entry->name,
+            pp_excerpt(value).text, problem ? problem : "out of range",
+            (unsigned long long)entry->min, (unsigned long long)entry->max,
+            (unsigned long long)entry->fallback);
+    return entry->fallback;
 }
 
-static void read_output(void)
+static const char *read_output(void)
 {
     static char expanded[PP_PATH_SIZE];
-    const char *pattern = pp_setting_text("PEAKPROF_OUTPUT");
-    const char *problem = pattern ? pp_expand_path(pattern, expanded, sizeof(expanded)) : NULL;
-    if (problem)
-        pp_warn("PEAKPROF_OUTPUT=%s: %s. Using %s.", pp_excerpt(pp_span_of(pattern)).text, problem,
-                DEFAULT_OUTPUT);
-    pp_settings.output = pattern && !problem ? pattern : DEFAULT_OUTPUT;
-    const char *folder = pp_setting_text("PEAKPROF_LIVE_DIR");
-    pp_settings.live_folder = folder ? folder : "/dev/shm";
+    const char *pattern = pp_setting_text(PP_SETTING_OUTPUT);
+    const char *problem = pp_expand_path(pattern, expanded, sizeof(expanded));
+    if (!problem)
+        return pattern;
+    const char *fallback = pp_setting_table[PP_SETTING_OUTPUT].text;
+    pp_warn(PP_WARNING_SETTING, "PEAKPROF_OUTPUT=%s: %s. Using %s.",
+            pp_excerpt(pp_span_of(pattern)).text, problem, fallback);
+    return fallback;
 }
 
 /* Whether the comma before `rest` lies inside a number, as in step:1,531. */
@@ -130,7 +122,8 @@ static bool next_keep(struct pp_span *list, struct pp_keep_setting *keep)
             return true;
     }
     if (entry.length)
-        pp_warn("PEAKPROF_KEEP: ignoring \"%s\"; expected REGION:ITERATION or "
+        pp_warn(PP_WARNING_SETTING,
+                "PEAKPROF_KEEP: ignoring \"%s\"; expected REGION:ITERATION or "
                 "REGION@THREAD:ITERATION, as in step:412,step@control:7.",
                 pp_excerpt(entry).text);
     return false;
@@ -138,12 +131,13 @@ static bool next_keep(struct pp_span *list, struct pp_keep_setting *keep)
 
 static void read_keep(void)
 {
-    struct pp_span list = pp_span_of(pp_setting_text("PEAKPROF_KEEP"));
+    struct pp_span list = pp_span_of(pp_setting_text(PP_SETTING_KEEP));
     pp_settings.keep =
-        list.length ? allocate_for("PEAKPROF_KEEP", PP_MAX_KEPT * sizeof(*pp_settings.keep)) : NULL;
+        list.length ? allocate_for(PP_SETTING_KEEP, PP_MAX_KEPT * sizeof(*pp_settings.keep)) : NULL;
     for (struct pp_keep_setting keep = {0}; pp_settings.keep && next_keep(&list, &keep);) {
         if (pp_settings.keep_count == PP_MAX_KEPT) {
-            pp_warn("PEAKPROF_KEEP: ignoring the entries past the limit of 1,024.");
+            pp_warn(PP_WARNING_SETTING,
+                    "PEAKPROF_KEEP: ignoring the entries past the limit of 1,024.");
             break;
         }
         pp_settings.keep[pp_settings.keep_count++] = keep;
@@ -152,9 +146,9 @@ static void read_keep(void)
 
 static void read_budgets(void)
 {
-    struct pp_span list = pp_span_of(pp_setting_text("PEAKPROF_BUDGET"));
+    struct pp_span list = pp_span_of(pp_setting_text(PP_SETTING_BUDGET));
     pp_settings.budgets =
-        list.length ? allocate_for("PEAKPROF_BUDGET", MAX_BUDGETS * sizeof(struct pp_budget))
+        list.length ? allocate_for(PP_SETTING_BUDGET, MAX_BUDGETS * sizeof(struct pp_budget))
                     : NULL;
     while (pp_settings.budgets && list.length) {
         struct pp_span text = pp_next_budget(&list);
@@ -165,7 +159,8 @@ static void read_budgets(void)
         if (!problem)
             pp_settings.budget_count++;
         else if (text.length)
-            pp_warn("PEAKPROF_BUDGET: ignoring \"%s\": %s.", pp_excerpt(text).text, problem);
+            pp_warn(PP_WARNING_BUDGET, "PEAKPROF_BUDGET: ignoring \"%s\": %s.",
+                    pp_excerpt(text).text, problem);
     }
 }
 
@@ -180,22 +175,33 @@ static int64_t read_rank(void)
     return -1;
 }
 
+void pp_anchor_path(char path[PP_PATH_SIZE], const char *name)
+{
+    if (name[0] == '/')
+        pp_copy(path, PP_PATH_SIZE, pp_span_of(name));
+    else
+        pp_format(path, PP_PATH_SIZE, "%s/%s", pp_settings.folder, name);
+}
+
 void pp_settings_note_start(void)
 {
     pp_working_folder(pp_settings.folder);
     pp_settings.started_ns = pp_wall_clock_ns();
+    pp_settings.run_id = pp_unique_id();
 }
 
 void pp_settings_read(void)
 {
-    read_output();
-    pp_settings.peaks =
-        (uint32_t)pp_setting_count("PEAKPROF_PEAKS", DEFAULT_PEAKS, 1, PP_MAX_PEAKS);
-    pp_settings.log = (uint32_t)pp_setting_count("PEAKPROF_LOG", 0, 0, PP_MAX_LOG);
-    pp_settings.warmup = pp_setting_count("PEAKPROF_WARMUP", 0, 0, INT64_MAX);
-    pp_settings.quiet = pp_setting_flag("PEAKPROF_QUIET");
-    pp_settings.strict = pp_setting_flag("PEAKPROF_STRICT");
+    pp_settings.output = read_output();
+    pp_settings.live_folder = pp_setting_text(PP_SETTING_LIVE_DIR);
+    pp_settings.peaks = (uint32_t)pp_setting_count(PP_SETTING_PEAKS);
+    pp_settings.log = (uint32_t)pp_setting_count(PP_SETTING_LOG);
+    pp_settings.warmup = pp_setting_count(PP_SETTING_WARMUP);
+    pp_settings.quiet = pp_setting_flag(PP_SETTING_QUIET);
+    pp_settings.strict = pp_setting_flag(PP_SETTING_STRICT);
     pp_settings.rank = read_rank();
+    if (pp_setting_typed(PP_SETTING_RUN).length)
+        pp_settings.run_id = pp_hash_text(pp_setting_typed(PP_SETTING_RUN)) | 1;
     read_keep();
     read_budgets();
 }

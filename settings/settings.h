@@ -5,8 +5,9 @@
 
 #include "base/files.h"
 #include "quantity.h"
+#include "table.h"
 
-enum { PP_MAX_PEAKS = 1000, PP_MAX_KEPT = 1024, PP_MAX_LOG = 10000000 };
+enum { PP_MAX_KEPT = 1024 };
 
 struct pp_keep_setting {
     struct pp_span where; /* REGION or REGION@THREAD */
@@ -23,6 +24,7 @@ struct pp_settings {
     bool quiet;
     bool strict;
     int64_t rank;
+    uint64_t run_id;
     struct pp_keep_setting *keep;
     size_t keep_count;
     struct pp_budget *budgets;
@@ -38,13 +40,16 @@ void pp_settings_note_start(void);
 /* Reads the variables; a wrong one gets a warning and its default. */
 void pp_settings_read(void);
 
-/* A trimmed copy that outlives the environment; NULL if unset or empty. */
-const char *pp_setting_text(const char *name);
-bool pp_setting_flag(const char *name);
-uint64_t pp_setting_count(const char *name, uint64_t fallback, uint64_t min, uint64_t max);
-/* The index of the value in `choices`, which are separated by ", "; the first is the default. */
-unsigned pp_setting_choice(const char *name, const char *choices);
-/* 1, 0, or -1 if the word is neither on nor off. */
-int pp_parse_flag(struct pp_span word);
+/* A relative `name` starts where the program did, wherever it has gone since. */
+void pp_anchor_path(char path[PP_PATH_SIZE], const char *name);
+
+/* As it stands in the environment, trimmed. Takes no lock, and warns of nothing. */
+struct pp_span pp_setting_typed(enum pp_setting setting);
+/* A copy that outlives the environment; else the default, which may be NULL. */
+const char *pp_setting_text(enum pp_setting setting);
+bool pp_setting_flag(enum pp_setting setting);
+uint64_t pp_setting_count(enum pp_setting setting);
+/* The index among its choices. */
+unsigned pp_setting_choice(enum pp_setting setting);
 
 #endif

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+/* What the kernel says about the calling process. Safe in a signal handler. */
+#ifndef PP_PROCESS_H
+#define PP_PROCESS_H
+
+#include "files.h"
+
+uint64_t pp_pid(void);
+uint32_t pp_thread_id(void);
+/* In clock ticks from boot. */
+uint64_t pp_process_started(void);
+uint64_t pp_wall_clock_ns(void);
+void pp_machine_name(char *name, size_t size);
+void pp_working_folder(char folder[PP_PATH_SIZE]);
+/* Never 0, and another at each call on any machine. It is no secret. */
+uint64_t pp_unique_id(void);
+
+#endif

@@ -1,0 +1,201 @@
+/* SPDX-License-Identifier: MIT */
+#include "papi_events.h"
+
+#include <string.h>
+
+#include "base/files.h"
+#include "format/warning.h"
+#include "lib/host/mode.h"
+#include "lib/kernel/perf.h"
+#include "papi_library.h"
+#include "recorder/session.h"
+
+struct pp_papi_events pp_papi_events;
+
+/* By metric. Codes would not do: PAPI hands out new ones in the child of a fork. */
+static struct pp_excerpt event_names[PP_MAX_EVENTS];
+
+static const struct {
+    const char *metric;
+    const char *event;
+} aliases[] = {{"cycles", "PAPI_TOT_CYC"}, {"instructions", "PAPI_TOT_INS"}};
+
+static bool always_advances(const char *metric)
+{
+    static const char *const names[] = {
+        "cycles",          "instructions", "PAPI_REF_CYC",      "perf::TASK-CLOCK",
+        "perf::CPU-CLOCK", "perf::CYCLES", "perf::INSTRUCTIONS"};
+    for (size_t i = 0; i < PP_COUNT(names); i++)
+        if (pp_is_word(pp_span_of(metric), names[i]))
+            return true;
+    return false;
+}
+
+const char *pp_papi_error_text(int status)
+{
+    /* PAPI has no texts until it has started. */
+    const char *text = pp_papi.strerror(status);
+    return text                    ? text
+           : status == PAPI_ENOMEM ? "Insufficient memory"
+           : status == PAPI_EINVAL ? "its version differs from the one that peakprof was built for"
+           : status == PAPI_ESYS   ? "a system call failed"
+                                   : "an internal error";
+}
+
+int pp_papi_probe(uint32_t type, uint64_t config)
+{
+    int fd = pp_perf_open(&(struct perf_event_attr){.type = type, .config = config, .disabled = 1});
+    if (fd >= 0)
+        pp_file_close(fd);
+    return PP_MIN(fd, 0);
+}
+
+/* PAPI says "does not exist" whatever the cause, so the kernel is asked as well. */
+static void explain(struct pp_span event, int status, char reason[PP_REASON_SIZE])
+{
+    bool hardware = pp_starts_with_word(event, "PAPI_");
+    /* As in sde:::LIBRARY::NAME. */
+    bool other_component = memmem(event.start, event.length, ":::", strlen(":::")) &&
+                           !pp_starts_with_word(event, "perf_event:::");
+    int refusal = other_component ? 0
+                  : hardware      ? pp_papi_probe(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES)
+                                  : pp_papi_probe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+    const PAPI_component_info_t *cpu = other_component ? NULL : pp_papi.get_component_info(0);
+    if (refusal)
+        pp_format(reason, PP_REASON_SIZE, "%s", pp_perf_refusal(refusal));
+    else if (cpu && cpu->disabled && cpu->disabled != PAPI_EDELAY_INIT)
+        pp_format(reason, PP_REASON_SIZE,
+                  "PAPI's perf_event component is off, as on a processor "
+                  "newer than this PAPI: %s",
+                  cpu->disabled_reason);
+    else
+        pp_format(reason, PP_REASON_SIZE, "%s%s", pp_papi_error_text(status),
+                  status == PAPI_ECNFLCT || status == PAPI_ECOUNT
+                      ? "; too few counters, and peakprof never multiplexes"
+                  : status == PAPI_ENOSUPP || status == PAPI_ENOEVNT
+                      ? "; papi_avail and papi_native_avail list the names"
+                      : "");
+}
+
+void pp_papi_destroy_set(int *handle)
+{
+    long long ignored[PP_MAX_EVENTS];
+    if (*handle == PAPI_NULL)
+        return;
+    pp_papi.stop(*handle, ignored);
+    pp_papi.cleanup_eventset(*handle);
+    pp_papi.destroy_eventset(handle);
+    *handle = PAPI_NULL;
+}
+
+int pp_papi_start_set(const struct pp_papi_set *set, int *handle)
+{
+    *handle = PAPI_NULL;
+    int status = pp_papi.create_eventset(handle);
+    for (unsigned i = 0; i < set->count && status == PAPI_OK; i++) {
+        int code = 0;
+        status = pp_papi.event_name_to_code(event_names[set->metrics[i]].text, &code);
+        if (status == PAPI_OK)
+            status = pp_papi.add_event(*handle, code);
+    }
+    if (status == PAPI_OK)
+        status = pp_papi.start(*handle);
+    if (status != PAPI_OK)
+        pp_papi_destroy_set(handle);
+    return status;
+}
+
+static int add_event(const char *name)
+{
+    int code = 0;
+    int status = pp_papi.event_name_to_code(name, &code);
+    if (status != PAPI_OK)
+        return status;
+    int component = pp_papi.get_event_component(code);
+    struct pp_papi_set *set = pp_papi_events.sets;
+    while (set < pp_papi_events.sets + pp_papi_events.set_count && set->component != component)
+        set++;
+    struct pp_papi_set trial = *set;
+    trial.component = component;
+    event_names[pp_papi_events.count] = pp_excerpt(pp_span_of(name));
+    trial.metrics[trial.count++] = pp_papi_events.count;
+    int handle;
+    status = pp_papi_start_set(&trial, &handle);
+    if (status != PAPI_OK)
+        return status;
+    pp_papi_destroy_set(&handle);
+    *set = trial;
+    pp_papi_events.set_count += set == pp_papi_events.sets + pp_papi_events.set_count;
+    return PAPI_OK;
+}
+
+/* These count only in the kernel, and would read 0 without a word. */
+static bool needs_kernel_domain(const char *name)
+{
+    return (strcasestr(name, "CONTEXT-SWITCHES") || strcasestr(name, "MIGRATIONS") ||
+            pp_is_word(pp_span_of(name), "perf::CS")) &&
+           !strcasestr(name, ":k=1");
+}
+
+static bool choose_event(struct pp_span typed, char reason[PP_REASON_SIZE])
+{
+    struct pp_excerpt text = pp_excerpt(typed);
+    const char *event = text.text;
+    const char *metric = text.text;
+    for (size_t i = 0; i < PP_COUNT(aliases); i++) {
+        if (pp_is_word(typed, aliases[i].metric) || pp_is_word(typed, aliases[i].event)) {
+            event = aliases[i].event;
+            metric = aliases[i].metric;
+        }
+    }
+    if (pp_is_word(typed, "ns") && pp_papi_events.count == 0)
+        pp_warn(PP_WARNING_SETTING,
+                "PEAKPROF_EVENTS: ns cannot be primary beside events, so the first event is; the "
+                "slowest iteration is kept as well.");
+    if (pp_session_find_metric(pp_span_of(metric)) >= 0 || pp_is_word(typed, "ns"))
+        return true;
+    if (pp_papi_events.count == PP_MAX_EVENTS || needs_kernel_domain(event)) {
+        pp_format(reason, PP_REASON_SIZE, "%s",
+                  pp_papi_events.count == PP_MAX_EVENTS
+                      ? "past the limit of 11 events"
+                      : "it happens in the kernel and would always read 0; "
+                        "each peak's cause counts it already");
+        return false;
+    }
+    int status = add_event(event);
+    if (status != PAPI_OK) {
+        explain(pp_span_of(event), status, reason);
+        return false;
+    }
+    pp_papi_events.advancing |= (unsigned)always_advances(metric) << pp_papi_events.count++;
+    pp_session_add_metric(metric);
+    return true;
+}
+
+void pp_papi_choose_events(const char *list)
+{
+    static char refusals[PP_MAX_EVENTS][PP_REASON_SIZE + sizeof(struct pp_excerpt)];
+    size_t refused = 0;
+    char reason[PP_REASON_SIZE];
+    for (struct pp_span rest = pp_span_of(list); rest.length;) {
+        struct pp_span name = pp_split(&rest, ",; \t\n");
+        if (name.length && !choose_event(name, reason) && refused < PP_MAX_EVENTS)
+            pp_format(refusals[refused++], sizeof(refusals[0]), "%s (%s)", pp_excerpt(name).text,
+                      reason);
+    }
+    for (size_t i = 0; i < refused; i++)
+        pp_warn(PP_WARNING_FALLBACK, "PAPI cannot count %s; the primary metric is %s.", refusals[i],
+                pp_papi_events.count ? pp_session_primary_metric() : "ns");
+    if (refused && pp_papi_events.count)
+        pp_fall_back();
+}
+
+bool pp_papi_choose_default_events(char reason[PP_REASON_SIZE])
+{
+    if (!choose_event(pp_span_of("cycles"), reason))
+        return false;
+    if (!choose_event(pp_span_of("instructions"), reason))
+        pp_warn(PP_WARNING_COUNTER,
+                "PAPI cannot count instructions (%s); the primary metric is cycles.", reason);
+    return true;
+}

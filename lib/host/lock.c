@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: MIT */
+#include "lock.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+
+/* What the lock's holder had before, and gets back. */
+struct holder {
+    sigset_t signals;
+    int cancel_state;
+    int error;
+};
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static PP_THREAD_LOCAL unsigned lock_depth;
+static struct holder holder;
+
+/* A real-time thread that waits lends the holder its priority. */
+static void create_mutex(void)
+{
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
+    if (pthread_mutex_init(&mutex, &attributes) != 0)
+        pthread_mutex_init(&mutex, NULL);
+    pthread_mutexattr_destroy(&attributes);
+}
+
+static void restore(struct holder before)
+{
+    errno = before.error;
+    pthread_setcancelstate(before.cancel_state, NULL);
+    pthread_sigmask(SIG_SETMASK, &before.signals, NULL);
+}
+
+/* A handler that marks a region, or a cancellation, must never find the lock held. */
+static bool acquire(int (*lock)(pthread_mutex_t *))
+{
+    static const int synchronous[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGSYS, SIGTRAP, SIGABRT};
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct holder before = {.error = errno};
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < PP_COUNT(synchronous); i++)
+        sigdelset(&blocked, synchronous[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before.signals);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before.cancel_state);
+    pthread_once(&once, create_mutex);
+    if (lock(&mutex) == EBUSY) {
+        restore(before);
+        return false;
+    }
+    lock_depth = 1;
+    holder = before;
+    return true;
+}
+
+void pp_host_lock(void)
+{
+    if (lock_depth)
+        lock_depth++;
+    else
+        acquire(pthread_mutex_lock);
+}
+
+bool pp_host_try_lock(void)
+{
+    return !lock_depth && acquire(pthread_mutex_trylock);
+}
+
+void pp_host_unlock(void)
+{
+    if (--lock_depth)
+        return;
+    struct holder before = holder;
+    pthread_mutex_unlock(&mutex);
+    restore(before);
+}
+
+void pp_host_without_lock(void (*action)(void *), void *argument)
+{
+    struct holder before = holder;
+    unsigned depth = lock_depth;
+    lock_depth = 0;
+    pthread_mutex_unlock(&mutex);
+    action(argument);
+    pthread_mutex_lock(&mutex);
+    lock_depth = depth;
+    holder = before;
+}
+
+/* The mutex names its owner by a thread id, which the child does not share. */
+void pp_host_lock_forked(void)
+{
+    pthread_mutex_unlock(&mutex);
+    create_mutex();
+    pthread_mutex_lock(&mutex);
+}
+
+bool pp_host_thread_blocks(int signal_number)
+{
+    return sigismember(&holder.signals, signal_number) == 1;
+}
+
+bool pp_host_maybe_in_handler(void)
+{
+    return !sigisemptyset(&holder.signals);
+}

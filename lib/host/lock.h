@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* The library's one lock, beyond what base/host.h asks of it. */
+#ifndef PP_LOCK_H
+#define PP_LOCK_H
+
+#include "base/host.h"
+
+#define PP_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+bool pp_host_try_lock(void);
+/* For the holder. The loader runs constructors, which may mark regions, under a lock of its own; so
+ * whoever needs the loader lets go of ours. Signals and cancellation stay off. */
+void pp_host_without_lock(void (*action)(void *), void *argument);
+void pp_host_lock_forked(void);
+
+/* With the lock held, these judge by the signals that were blocked when it was taken. */
+bool pp_host_thread_blocks(int signal_number);
+bool pp_host_maybe_in_handler(void);
+
+#endif

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+/* The recorder's needs, met from libc without malloc or stdio streams. */
+#include "base/host.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+long pp_host_syscall(long number, long a, long b, long c, long d, long e)
+{
+    int saved = errno;
+    long result = syscall(number, a, b, c, d, e);
+    if (result == -1)
+        result = -errno;
+    errno = saved;
+    return result;
+}
+
+void *pp_host_map(int fd, uint64_t offset, size_t size)
+{
+    int saved = errno;
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                        fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, fd, (off_t)offset);
+    errno = saved;
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+void pp_host_unmap(void *memory, size_t size)
+{
+    munmap(memory, size);
+}
+
+const char *pp_host_getenv(const char *name)
+{
+    return secure_getenv(name);
+}
+
+void pp_host_format(char *buffer, size_t size, const char *format, va_list arguments)
+{
+    vsnprintf(buffer, size, format, arguments);
+}
+
+/* strerror() may load a translation, which allocates. */
+const char *pp_host_error_text(int error)
+{
+#if __GLIBC_PREREQ(2, 32)
+    const char *text = strerrordesc_np(-error);
+#else
+    const char *text = -error < sys_nerr ? sys_errlist[-error] : NULL;
+#endif
+    return text ? text : "Unknown error";
+}

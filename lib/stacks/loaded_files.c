@@ -1,0 +1,217 @@
+/* SPDX-License-Identifier: MIT */
+#include "loaded_files.h"
+
+#include <dlfcn.h>
+#include <gnu/libc-version.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "lib/host/lock.h"
+#include "recorder/modules.h"
+
+enum { BUCKETS = 64, FIRST_PAGE = 4096 };
+
+struct pp_module {
+    const struct pp_module *next;
+    uintptr_t header;
+    uintptr_t bias;
+    uint32_t index;
+    bool may_unload;
+    /* What tells it from the next file at the same address. */
+    const uint8_t *loaded_build_id;
+    uint32_t build_id_size;
+    uint8_t build_id[64];
+    uint64_t name_hash;
+};
+
+struct object {
+    uintptr_t header;
+    const char *name; /* empty for the program */
+};
+
+static const struct pp_module *modules[BUCKETS];
+
+static uintptr_t program_header(void)
+{
+    return getauxval(AT_PHDR) & ~(uintptr_t)(FIRST_PAGE - 1);
+}
+
+static bool find_object(uintptr_t address, struct object *object)
+{
+#if __GLIBC_PREREQ(2, 35)
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return false;
+    const struct link_map *map = found.dlfo_link_map;
+    object->header = (uintptr_t)found.dlfo_map_start;
+#else /* takes the loader's lock */
+    Dl_info found;
+    const struct link_map *map;
+    if (!dladdr1((void *)address, &found, (void **)&map, RTLD_DL_LINKMAP))
+        return false;
+    object->header = (uintptr_t)found.dli_fbase;
+#endif
+    object->name = map->l_name;
+    /* For a program with gaps between its segments, the loader gives the segment's start. */
+    if (!object->name[0])
+        object->header = program_header();
+    return true;
+}
+
+bool pp_module_is_program(uintptr_t address)
+{
+    struct object object;
+    return find_object(address, &object) && !object.name[0];
+}
+
+/* Calls `visit` with each mapping's range and path until it returns true. */
+static void visit_mappings(char path[PP_PATH_SIZE], uintptr_t address,
+                           bool (*visit)(char *path, bool holds_address))
+{
+    int fd = pp_file_open("/proc/self/maps", PP_OPEN_READ);
+    char block[512];
+    size_t length = 0;
+    bool found = false;
+    for (long size; !found && (size = pp_file_read(fd, block, sizeof(block))) > 0;) {
+        for (long i = 0; i < size && !found; i++) {
+            if (block[i] != '\n') {
+                path[length] = block[i];
+                length += length + 1 < PP_PATH_SIZE;
+                continue;
+            }
+            path[length] = '\0';
+            length = 0;
+            char *rest;
+            bool holds = address >= strtoull(path, &rest, 16) && *rest == '-' &&
+                         address < strtoull(rest + 1, NULL, 16);
+            pp_copy(path, PP_PATH_SIZE, pp_span_of(strpbrk(path, "/[")));
+            found = visit(path, holds);
+        }
+    }
+    if (!found)
+        path[0] = '\0';
+    if (fd >= 0)
+        pp_file_close(fd);
+}
+
+static bool take_holder(char *path, bool holds_address)
+{
+    char *remark = strstr(path, " (deleted)");
+    if (remark)
+        *remark = '\0';
+    return holds_address;
+}
+
+void pp_mapped_file(uintptr_t address, char path[PP_PATH_SIZE])
+{
+    visit_mappings(path, address, take_holder);
+}
+
+/* A tool's file is named NAME-ARCH-linux. */
+static bool take_tool(char *path, bool holds_address)
+{
+    (void)holds_address;
+    struct pp_span rest;
+    struct pp_span name;
+    struct pp_span part;
+    if (!pp_split_last(pp_span_of(path), '/', &rest, &name) ||
+        !pp_split_last(name, '-', &name, &part) || !pp_equals(part, "linux") ||
+        !pp_split_last(name, '-', &name, &part))
+        return false;
+    return pp_copy(path, PP_PATH_SIZE, name);
+}
+
+void pp_mapped_valgrind_tool(char name[PP_PATH_SIZE])
+{
+    visit_mappings(name, 0, take_tool);
+}
+
+__attribute__((no_sanitize("address"))) static const struct pp_module *
+find_known(const struct object *object)
+{
+    const struct pp_module *module = PP_ACQUIRE(modules[object->header / FIRST_PAGE % BUCKETS]);
+    for (; module; module = module->next) {
+        if (module->header != object->header)
+            continue;
+        if (module->build_id_size
+                ? memcmp(module->loaded_build_id, module->build_id, module->build_id_size) == 0
+                : module->name_hash == pp_hash_text(pp_span_of(object->name)))
+            break;
+    }
+    return module;
+}
+
+static const struct pp_module *add(const struct object *object)
+{
+    static char path[PP_PATH_SIZE];
+    struct pp_image image;
+    struct pp_module *module =
+        pp_image_read(object->header, &image) ? pp_allocate(sizeof(*module)) : NULL;
+    if (!module)
+        return NULL;
+    /* A relative name stops being true when the program changes its folder. */
+    if (object->name[0] == '/')
+        PP_COPY(path, object->name);
+    else
+        pp_mapped_file(object->header, path);
+    uintptr_t in_libc = (uintptr_t)gnu_get_libc_version();
+    const struct pp_module **bucket = &modules[object->header / FIRST_PAGE % BUCKETS];
+    *module = (struct pp_module){
+        .next = *bucket,
+        .header = object->header,
+        .bias = image.bias,
+        .index = pp_module_index(path, &image),
+        .may_unload = object->name[0] && !(in_libc >= object->header && in_libc < image.end),
+        .loaded_build_id = image.build_id,
+        .build_id_size = image.build_id_size,
+        .name_hash = pp_hash_text(pp_span_of(object->name)),
+    };
+    if (image.build_id)
+        memcpy(module->build_id, image.build_id, image.build_id_size);
+    PP_PUBLISH(*bucket, module);
+    return module;
+}
+
+static const struct pp_module *look_up(uintptr_t address, bool may_wait)
+{
+    struct object object;
+    if (!find_object(address, &object))
+        return NULL;
+    const struct pp_module *module = find_known(&object);
+    if (module)
+        return module;
+    if (may_wait)
+        pp_host_lock();
+    else if (!pp_host_try_lock())
+        return NULL;
+    module = find_known(&object);
+    if (!module)
+        module = add(&object);
+    pp_host_unlock();
+    return module;
+}
+
+const struct pp_module *pp_module_at(uintptr_t address)
+{
+    return look_up(address, true);
+}
+
+const struct pp_module *pp_module_at_without_waiting(uintptr_t address)
+{
+    return look_up(address, false);
+}
+
+pp_code pp_module_code(const struct pp_module *module, uintptr_t address)
+{
+    return module && module->index ? PP_CODE(module->index, address - module->bias)
+                                   : PP_CODE(PP_MODULE_NONE, address);
+}
+
+bool pp_module_may_unload(const struct pp_module *module)
+{
+    return module && module->may_unload;
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* The stacks sampled in one iteration, as a tree in fixed memory. */
+#ifndef PP_SAMPLE_TREE_H
+#define PP_SAMPLE_TREE_H
+
+#include "recorder/samples.h"
+#include "unwinder.h"
+
+struct pp_sample_tree {
+    struct pp_sample_tree *next_free;
+    uint32_t count;
+    struct pp_path_node nodes[PP_SAMPLE_NODES];
+    struct pp_node_links links[PP_SAMPLE_NODES];
+    uintptr_t caller_sp[PP_SAMPLE_NODES];
+};
+
+void pp_sample_tree_clear(struct pp_sample_tree *tree);
+/* `frames` are innermost first. Safe in a signal handler. */
+void pp_sample_tree_add(struct pp_sample_tree *tree, const struct pp_frame *frames, size_t count,
+                        const struct pp_region *region);
+/* Makes the function that ended the region, whose stack pointer is `sp`, the root. */
+void pp_sample_tree_finish(struct pp_sample_tree *tree, uintptr_t sp);
+
+#endif

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: MIT */
+#include "extras.h"
+
+#include <string.h>
+
+static struct pp_thread *thread_of(struct pp_recorder *recorder)
+{
+    return (void *)((char *)recorder - offsetof(struct pp_thread, recorder));
+}
+
+struct pp_extras *pp_thread_extras(struct pp_thread *thread, struct pp_iteration *iteration)
+{
+    if (!iteration->attachment) {
+        struct pp_extras *extras = thread->free_extras;
+        thread->free_extras = extras->next_free;
+        *extras = (struct pp_extras){0};
+        iteration->attachment = extras;
+    }
+    return iteration->attachment;
+}
+
+static void describe(struct pp_recorder *recorder, struct pp_detail *detail)
+{
+    static const struct pp_extras no_extras;
+    struct pp_thread *thread = thread_of(recorder);
+    const struct pp_iteration *iteration = recorder->top;
+    /* Keeping it is slow, and none of the business of the iterations around it. */
+    thread->ending.paused = iteration->outer != &recorder->outside;
+    if (thread->ending.paused && thread->pauses++ == 0)
+        memcpy(thread->paused_at, thread->ending.totals,
+               pp_session.metric_count * sizeof(uint64_t));
+    const struct pp_extras *extras = iteration->attachment ? iteration->attachment : &no_extras;
+    detail->stack = pp_call_path_id(&thread->paths, thread->ending.call);
+    if (thread->causes.source != PP_CAUSES_NONE)
+        detail->evidence = &extras->evidence;
+    if (extras->samples) {
+        detail->nodes = extras->samples->nodes;
+        detail->node_count = extras->samples->count;
+        detail->flags |= PP_PEAK_SAMPLED;
+    }
+    if (thread->ending.owns_file && pp_backend->take_file &&
+        pp_backend->take_file(&thread->counters, thread->file))
+        detail->file = thread->file;
+}
+
+static void count(struct pp_iteration *iteration)
+{
+    const struct pp_extras *extras = iteration->attachment;
+    struct pp_row *row = iteration->row;
+    row->record->head.off_cpu_ns += extras->evidence.preempted_ns + extras->evidence.blocked_ns;
+    row->record->head.page_faults += extras->evidence.page_faults;
+    if (extras->samples)
+        pp_samples_add(row->samples, extras->samples->nodes, extras->samples->count, row->region);
+}
+
+static void release(struct pp_recorder *recorder, void *attachment)
+{
+    struct pp_thread *thread = thread_of(recorder);
+    struct pp_extras *extras = attachment;
+    if (extras->samples) {
+        extras->samples->next_free = thread->sampler->free_trees;
+        thread->sampler->free_trees = extras->samples;
+    }
+    extras->next_free = thread->free_extras;
+    thread->free_extras = extras;
+}
+
+const struct pp_recorder_hooks pp_extras_hooks = {describe, count, release};

@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: MIT */
+#include "measure.h"
+
+#include <string.h>
+
+#include "callback.h"
+#include "extras.h"
+
+void pp_measure_note_fault(struct pp_thread *thread)
+{
+    PP_FOR_EACH_OPEN (open, &thread->recorder)
+        pp_thread_extras(thread, open)->faulty = true;
+}
+
+/* While paused, the counters stand still at `paused_at`. */
+static void read_totals(struct pp_thread *thread, uint64_t *totals, enum pp_edge edge)
+{
+    if (thread->pauses)
+        memcpy(totals, thread->paused_at, sizeof(thread->paused_at));
+    else if (PP_UNLIKELY(!pp_backend->read(&thread->counters, totals, edge)))
+        pp_measure_note_fault(thread);
+}
+
+static void gather_evidence(struct pp_thread *thread)
+{
+    struct pp_evidence evidence;
+    if (!pp_causes_take(&thread->causes, &evidence) || thread->pauses)
+        return;
+    PP_FOR_EACH_OPEN (open, &thread->recorder)
+        pp_evidence_add(&pp_thread_extras(thread, open)->evidence, &evidence);
+}
+
+void pp_measure_pause(struct pp_thread *thread)
+{
+    if (!thread->pauses)
+        read_totals(thread, thread->paused_at, PP_CLOSING);
+    gather_evidence(thread);
+    thread->read_last_by = NULL;
+    thread->pauses++;
+    pp_thread_update_quickness(thread);
+}
+
+void pp_measure_resume(struct pp_thread *thread)
+{
+    if (thread->pauses == 0) {
+        pp_incident(PP_RESUME_WITHOUT_PAUSE, NULL);
+        return;
+    }
+    gather_evidence(thread);
+    if (--thread->pauses)
+        return;
+    pp_thread_update_quickness(thread);
+    uint64_t now[PP_MAX_METRICS];
+    read_totals(thread, now, PP_OPENING);
+    PP_FOR_EACH_OPEN (open, &thread->recorder)
+        for (uint32_t i = 0; i < pp_session.metric_count; i++)
+            open->start[i] += now[i] - thread->paused_at[i];
+}
+
+/* Keeps slow work of ours out of the iterations around it; returns whether to resume after. */
+static bool pause_if_nested(struct pp_thread *thread)
+{
+    bool nested = pp_recorder_is_inside(&thread->recorder);
+    if (nested)
+        pp_measure_pause(thread);
+    return nested;
+}
+
+void pp_measure_register(struct pp_thread *thread, const char *name)
+{
+    bool paused = pause_if_nested(thread);
+    if (name)
+        pp_recorder_rename(&thread->recorder, name);
+    for (uint32_t region = 0; region < pp_region_count(); region++)
+        pp_recorder_row(&thread->recorder, region);
+    if (paused)
+        pp_measure_resume(thread);
+}
+
+void pp_measure_begin(struct pp_thread *thread, uint32_t region, struct pp_call call)
+{
+    static uint64_t order;
+    struct pp_recorder *recorder = &thread->recorder;
+    bool paused =
+        (!recorder->rows[region] || pp_session.split_by_caller) && pause_if_nested(thread);
+    struct pp_row *row = pp_recorder_prepare(recorder, region);
+    uint32_t caller = row && pp_session.split_by_caller ? pp_call_path_id(&thread->paths, call) : 0;
+    if (paused)
+        pp_measure_resume(thread);
+    if (!row)
+        return;
+    gather_evidence(thread);
+    struct pp_iteration *iteration = pp_recorder_begin(recorder, region, row);
+    iteration->caller = caller;
+    if (pp_session.ns_metric < 0)
+        iteration->began = __atomic_fetch_add(&order, 1, __ATOMIC_RELAXED);
+    thread->read_last_by = thread->pauses ? NULL : iteration;
+    read_totals(thread, iteration->start, PP_OPENING);
+    if (pp_session.ns_metric >= 0)
+        pp_iteration_note_time(iteration, thread->pauses ? pp_clock_ns()
+                                                         : iteration->start[pp_session.ns_metric]);
+}
+
+static bool compute_values(const struct pp_thread *thread, const struct pp_iteration *iteration,
+                           const uint64_t *totals, uint64_t *values)
+{
+    const struct pp_extras *extras = iteration->attachment;
+    bool sound = pp_measure_subtract(values, totals, iteration->start, pp_session.metric_count) &&
+                 !(extras && extras->faulty);
+    /* An iteration that lies within a pause has every right to be zero. */
+    if (pp_backend->is_plausible && !(thread->pauses && values[0] == 0))
+        sound &= pp_backend->is_plausible(values);
+    pp_measure_discount_reads(values, pp_session.metric_count);
+    return sound;
+}
+
+uint64_t pp_measure_end_at(struct pp_thread *thread, uint32_t region, struct pp_call call,
+                           const uint64_t *totals)
+{
+    struct pp_recorder *recorder = &thread->recorder;
+    const struct pp_iteration *read_before_by = thread->read_last_by;
+    thread->read_last_by = NULL;
+    gather_evidence(thread);
+    struct pp_iteration *iteration = pp_recorder_match(recorder, region);
+    if (!iteration)
+        return 0;
+    uint64_t values[PP_MAX_METRICS] = {0};
+    if (!compute_values(thread, iteration, totals, values)) {
+        pp_recorder_drop(recorder, PP_COUNTER_FAULT);
+        return 0;
+    }
+    const struct pp_extras *extras = iteration->attachment;
+    if (extras && extras->samples)
+        pp_sample_tree_finish(extras->samples, call.sp);
+    const char *name = iteration->row->region->name;
+    uint64_t number = iteration->number;
+    thread->ending.call = call;
+    thread->ending.totals = totals;
+    thread->ending.owns_file = read_before_by == iteration;
+    thread->ending.paused = false;
+    bool new_maximum = pp_recorder_end(recorder, values, false);
+    if (new_maximum)
+        pp_callback_run(name, recorder->name, values[0], number);
+    if (thread->ending.paused && pp_this_thread)
+        pp_measure_resume(thread);
+    else if (thread->ending.paused) /* in a child that the callback forked */
+        thread->pauses--;
+    return values[0];
+}
+
+uint64_t pp_measure_end(struct pp_thread *thread, uint32_t region, struct pp_call call)
+{
+    uint64_t totals[PP_MAX_METRICS];
+    read_totals(thread, totals, PP_CLOSING);
+    return pp_measure_end_at(thread, region, call, totals);
+}

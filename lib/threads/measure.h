@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/* Iterations that the library records by itself, from any backend. */
+#ifndef PP_MEASURE_H
+#define PP_MEASURE_H
+
+#include "lib/kernel/clock.h"
+#include "thread.h"
+
+/* Each of these is given an entered thread. */
+void pp_measure_begin(struct pp_thread *thread, uint32_t region, struct pp_call call);
+uint64_t pp_measure_end(struct pp_thread *thread, uint32_t region, struct pp_call call);
+/* The same, when the backend has been read already. */
+uint64_t pp_measure_end_at(struct pp_thread *thread, uint32_t region, struct pp_call call,
+                           const uint64_t *totals);
+void pp_measure_pause(struct pp_thread *thread);
+void pp_measure_resume(struct pp_thread *thread);
+void pp_measure_register(struct pp_thread *thread, const char *name);
+/* A read has failed, which spoils every open iteration. */
+void pp_measure_note_fault(struct pp_thread *thread);
+
+/* False if a counter stepped back. */
+PP_INLINE bool pp_measure_subtract(uint64_t *values, const uint64_t *totals, const uint64_t *start,
+                                   uint32_t count)
+{
+    uint64_t signs = 0;
+    for (uint32_t i = 0; i < count; i++)
+        signs |= values[i] = totals[i] - start[i];
+    return (int64_t)signs >= 0;
+}
+
+PP_INLINE void pp_measure_discount_reads(uint64_t *values, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        values[i] -= PP_MIN(values[i], pp_session.metrics[i].read_cost);
+}
+
+/* These two do nothing unless the iteration is wholly ordinary. */
+PP_INLINE struct pp_iteration *pp_measure_open_quickly(struct pp_thread *thread, uint32_t region)
+{
+    struct pp_recorder *recorder = &thread->recorder;
+    struct pp_row *row = recorder->rows[region];
+    if (PP_UNLIKELY(!row || !recorder->unused || pp_causes_pending(&thread->causes)))
+        return NULL;
+    return pp_recorder_begin(recorder, region, row);
+}
+
+PP_INLINE bool pp_measure_close_quickly(struct pp_thread *thread, const uint64_t *values,
+                                        uint32_t count)
+{
+    return PP_LIKELY(!pp_causes_pending(&thread->causes)) &&
+           pp_recorder_end_quickly(&thread->recorder, values, count);
+}
+
+#endif

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: MIT */
+#include "open.h"
+
+#include "base/host.h"
+#include "base/process.h"
+#include "format/warning.h"
+#include "modules.h"
+#include "output.h"
+#include "session.h"
+#include "settings/settings.h"
+#include "store.h"
+
+static void record_warning(unsigned code, const char *text)
+{
+    size_t size = sizeof(struct pp_warning_record);
+    struct pp_warning_record layout = {.code = code,
+                                       .text = pp_array_append(&size, 1, pp_span_of(text).length)};
+    struct pp_warning_record *record = PP_STORE_ADD(layout, size);
+    if (record) {
+        __builtin_memcpy(PP_ITEMS(record, text), text, layout.text.count);
+        pp_store_publish(&record->section, PP_SECTION_WARNING);
+    }
+}
+
+static struct pp_process_record *record_process(void)
+{
+    struct pp_process_record *description = &pp_session.description;
+    size_t size = sizeof(*description);
+    description->metrics =
+        pp_array_append(&size, sizeof(struct pp_metric), pp_session.metric_count);
+    description->incidents =
+        pp_array_append(&size, sizeof(struct pp_incident_count), PP_INCIDENT_KINDS);
+    description->run_id = pp_settings.run_id;
+    description->process_id = pp_unique_id();
+    description->pid = pp_pid();
+    description->started = pp_process_started();
+    description->rank = pp_settings.rank;
+    description->epoch = pp_session.epoch;
+    description->peaks = pp_settings.peaks;
+    description->log = pp_settings.log;
+    pp_machine_name(description->host, sizeof(description->host));
+    struct pp_process_record *process = PP_STORE_ADD(*description, size);
+    if (!process)
+        return NULL;
+    __builtin_memcpy(PP_ITEMS(process, metrics), pp_session.metrics,
+                     pp_session.metric_count * sizeof(struct pp_metric));
+    __builtin_memcpy(PP_ITEMS(process, incidents), pp_session.early_incidents,
+                     sizeof(pp_session.early_incidents));
+    pp_store_publish(&process->section, PP_SECTION_PROCESS);
+    return process;
+}
+
+static void open_capture(void)
+{
+    pp_output_begin(pp_session.forked);
+    struct pp_process_record *process = record_process();
+    if (!process) {
+        pp_warn(PP_WARNING_UNMEASURED,
+                "cannot allocate memory for the capture; nothing is measured.");
+        pp_store_remove_live_file();
+        pp_session.disabled = true;
+        return;
+    }
+    PP_PUBLISH(pp_session.process, process);
+    pp_warnings_send_to(record_warning);
+    pp_modules_record();
+}
+
+bool pp_session_open(void)
+{
+    pp_host_lock();
+    if (!pp_session.process && !pp_session.disabled)
+        open_capture();
+    pp_host_unlock();
+    return pp_session.process != NULL;
+}

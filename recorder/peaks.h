@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* The iterations of a row that are kept whole, in one ranked list for each reason. */
+#ifndef PP_PEAKS_H
+#define PP_PEAKS_H
+
+#include "ranked.h"
+
+/* One iteration that was asked for. */
+struct pp_kept {
+    struct pp_ranked list;
+    struct pp_keep_setting *setting; /* NULL if the host asked */
+    struct pp_kept *next;
+};
+
+struct pp_peaks {
+    struct pp_ranked costliest;
+    struct pp_ranked slowest; /* has room only where ns is a metric, and not the primary one */
+    struct pp_kept *kept;     /* by iteration */
+    struct pp_kept *next_kept;
+};
+
+/* The caller holds the lock. */
+bool pp_peaks_create(struct pp_peaks *peaks, const struct pp_region *region);
+void pp_peaks_clear(struct pp_peaks *peaks);
+void pp_peaks_fold(struct pp_peaks *into, uint32_t row, struct pp_peaks *from);
+
+/* Passes the requests for iterations before `first`; returns the next one's, or UINT64_MAX. */
+uint64_t pp_peaks_advance(struct pp_peaks *peaks, uint64_t first);
+/* Whether any list would take it; only the recorder's part of `detail` is read. */
+bool pp_peaks_want(const struct pp_peaks *peaks, const struct pp_row_record *row,
+                   const struct pp_detail *detail);
+/* Stores it in each list that it has earned. `keep` adds a list for it, under the lock. */
+void pp_peaks_offer(struct pp_peaks *peaks, const struct pp_row_record *row,
+                    struct pp_peak_record **spare, const struct pp_detail *detail, bool keep);
+
+#endif

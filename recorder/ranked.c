@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: MIT */
+#include "ranked.h"
+
+#include "base/files.h"
+#include "base/host.h"
+#include "base/memory.h"
+#include "format/pack.h"
+#include "session.h"
+#include "store.h"
+
+struct pp_peak_record *pp_slot_create(size_t nodes)
+{
+    struct pp_peak_record layout = {0};
+    size_t size = sizeof(layout);
+    layout.values = pp_array_append(&size, sizeof(uint64_t), pp_session.metric_count);
+    layout.evidence = pp_array_append(&size, sizeof(struct pp_evidence), 1);
+    layout.tags = pp_array_append(&size, 1, PP_PEAK_TAG_BYTES);
+    layout.file = pp_array_append(&size, 1, pp_session.peaks_have_files ? PP_PATH_SIZE : 0);
+    layout.nodes = pp_array_append(&size, sizeof(struct pp_path_node), nodes);
+    layout.evidence.count = layout.tags.count = layout.file.count = layout.nodes.count = 0;
+    struct pp_peak_record *slot = PP_STORE_ADD(layout, size);
+    if (slot)
+        pp_store_publish(&slot->section, PP_SECTION_PEAK);
+    return slot;
+}
+
+bool pp_ranked_create(struct pp_ranked *list, enum pp_peak_kind kind, uint32_t limit)
+{
+    *list = (struct pp_ranked){.kind = kind, .limit = (uint16_t)limit};
+    if (limit && !(list->slots = pp_allocate(limit * sizeof(void *))))
+        return false;
+    for (uint32_t i = 0; i < limit; i++)
+        if (!(list->slots[i] = pp_slot_create(pp_session.peak_nodes)))
+            return false;
+    pp_ranked_clear(list);
+    return true;
+}
+
+void pp_slot_empty(struct pp_peak_record *slot)
+{
+    if (slot->kind == PP_PEAK_EMPTY)
+        return;
+    pp_section_begin_rewrite(&slot->section);
+    slot->kind = PP_PEAK_EMPTY;
+    /* Tags are the user's data, and must not linger in the file. */
+    if (slot->tags.count)
+        __builtin_memset(PP_ITEMS(slot, tags), 0, slot->tags.count);
+    slot->tags.count = slot->nodes.count = slot->file.count = 0;
+    pp_section_end_rewrite(&slot->section);
+}
+
+void pp_ranked_clear(struct pp_ranked *list)
+{
+    for (uint32_t i = 0; i < list->limit; i++)
+        pp_slot_empty(list->slots[i]);
+    list->count = 0;
+    list->threshold = list->limit ? 0 : UINT64_MAX;
+}
+
+/* Only exact trees outgrow their slot, and those are never recorded in real time. */
+static bool make_room(struct pp_peak_record **slot, uint32_t nodes)
+{
+    if ((*slot)->nodes.offset + (size_t)nodes * sizeof(struct pp_path_node) <=
+        (*slot)->section.size)
+        return true;
+    pp_host_lock();
+    struct pp_peak_record *larger = pp_slot_create(nodes + nodes / 2);
+    pp_host_unlock();
+    if (larger) {
+        pp_store_publish(&(*slot)->section, PP_SECTION_PADDING);
+        *slot = larger;
+    }
+    return larger != NULL;
+}
+
+static void write_slot(struct pp_peak_record **slot, enum pp_peak_kind kind, uint64_t score,
+                       const struct pp_detail *detail)
+{
+    bool fits = make_room(slot, detail->node_count);
+    if (!fits)
+        pp_incident(PP_NO_MEMORY, detail->region);
+    struct pp_peak_record *peak = *slot;
+    pp_section_begin_rewrite(&peak->section);
+    peak->row = detail->row;
+    peak->kind = (uint16_t)kind;
+    peak->flags = detail->flags;
+    peak->stack = detail->stack;
+    peak->iteration = detail->iteration;
+    peak->began = detail->began;
+    peak->score = score;
+    __builtin_memcpy(peak->thread, detail->thread, sizeof(peak->thread));
+    uint64_t *values = PP_ITEMS(peak, values);
+    for (uint32_t i = 0; i < peak->values.count; i++)
+        values[i] = detail->values[i];
+    if ((peak->evidence.count = detail->evidence != NULL))
+        *(struct pp_evidence *)PP_ITEMS(peak, evidence) = *detail->evidence;
+    peak->tags.count = pp_tags_copy(detail->tags, PP_ITEMS(peak, tags), PP_PEAK_TAG_BYTES,
+                                    PP_TAG_DROPPED, detail->region);
+    if (detail->file) {
+        pp_copy(PP_ITEMS(peak, file), PP_PATH_SIZE, pp_span_of(detail->file));
+        peak->file.count = (uint32_t)pp_length(detail->file, PP_PATH_SIZE - 1);
+    }
+    if ((peak->nodes.count = fits ? detail->node_count : 0))
+        __builtin_memcpy(PP_ITEMS(peak, nodes), detail->nodes,
+                         detail->node_count * sizeof(*detail->nodes));
+    pp_section_end_rewrite(&peak->section);
+}
+
+static bool outranks(const struct pp_peak_record *a, const struct pp_peak_record *b)
+{
+    return a->score != b->score ? a->score > b->score : a->began < b->began;
+}
+
+/* Trades `*slot` for the list's last one. */
+static void insert(struct pp_ranked *list, struct pp_peak_record **slot)
+{
+    struct pp_peak_record *fresh = *slot;
+    list->count = (uint16_t)PP_MIN(list->count + 1, list->limit);
+    uint32_t at = list->count - 1U;
+    *slot = list->slots[at];
+    for (; at > 0 && outranks(fresh, list->slots[at - 1]); at--)
+        list->slots[at] = list->slots[at - 1];
+    list->slots[at] = fresh;
+    if (list->count == list->limit)
+        list->threshold = list->slots[list->count - 1]->score + 1;
+}
+
+void pp_ranked_add(struct pp_ranked *list, struct pp_peak_record **spare, uint64_t score,
+                   const struct pp_detail *detail)
+{
+    write_slot(spare, list->kind, score, detail);
+    insert(list, spare);
+}
+
+void pp_ranked_fold(struct pp_ranked *into, uint32_t row, struct pp_ranked *from)
+{
+    for (uint32_t i = 0; i < from->count; i++) {
+        if (into->count == into->limit && !outranks(from->slots[i], into->slots[into->count - 1]))
+            break;
+        PP_STORE(from->slots[i]->row, row);
+        insert(into, &from->slots[i]);
+    }
+}

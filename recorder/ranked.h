@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: MIT */
+/* A list of the iterations that score highest by some measure, each kept whole in a slot.
+ *
+ * A newcomer is written into its thread's spare slot, and the one that it pushes out becomes the
+ * spare. So a process that dies half-way through a write still leaves every earlier one whole. */
+#ifndef PP_RANKED_H
+#define PP_RANKED_H
+
+#include "tags.h"
+
+struct pp_ranked {
+    uint64_t threshold;            /* the least score that enters */
+    struct pp_peak_record **slots; /* highest first, then empty ones */
+    uint16_t count;
+    uint16_t limit;
+    enum pp_peak_kind kind;
+};
+
+/* All that is known of an iteration that is kept whole. */
+struct pp_detail {
+    uint32_t row;
+    const struct pp_region *region;
+    uint64_t iteration;
+    uint64_t began;
+    const uint64_t *values;
+    const char *thread;
+    const struct pp_tags *tags;
+    uint16_t flags;
+    /* The rest comes from the host, and may stay empty. */
+    uint32_t stack;
+    const struct pp_evidence *evidence;
+    const struct pp_path_node *nodes;
+    uint32_t node_count;
+    const char *file; /* is removed once no list holds the iteration */
+};
+
+/* These two need the lock. */
+struct pp_peak_record *pp_slot_create(size_t nodes);
+bool pp_ranked_create(struct pp_ranked *list, enum pp_peak_kind kind, uint32_t limit);
+
+void pp_slot_empty(struct pp_peak_record *slot);
+void pp_ranked_clear(struct pp_ranked *list);
+/* For a `score` that reaches the threshold. `*spare` then holds what was pushed out, if anything
+ * was, and is the caller's to empty. Takes the lock if a tree outgrows the slot. */
+void pp_ranked_add(struct pp_ranked *list, struct pp_peak_record **spare, uint64_t score,
+                   const struct pp_detail *detail);
+/* Moves into a list of row `row` those that rank there; `from` is then fit only to be cleared. */
+void pp_ranked_fold(struct pp_ranked *into, uint32_t row, struct pp_ranked *from);
+
+#endif
