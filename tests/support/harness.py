@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: MIT
+"""Builds test programs against the build folder, runs them, and reads their captures."""
+import contextlib
+import fcntl
+import hashlib
+import json
+import os
+import pathlib
+import subprocess
+import sys
+
+SOURCE = pathlib.Path(__file__).resolve().parents[2]
+BUILD = pathlib.Path(os.environ.get("PEAKPROF_TEST_BUILD", SOURCE / "build")).resolve()
+PROGRAMS = SOURCE / "tests" / "programs"
+REPORT = BUILD / "tools" / "peakprof-report"
+RUN = BUILD / "tools" / "peakprof-run"
+# As in meson's -Db_sanitize; test programs must be built to match the library.
+SANITIZE = os.environ.get("PEAKPROF_TEST_SANITIZE", "none")
+COMPILER = os.environ.get("CC", "cc")
+
+# A tree may be 512 calls deep, and each is two levels of JSON.
+sys.setrecursionlimit(5000)
+
+
+@contextlib.contextmanager
+def locked(path):
+    """Keeps the other workers of this run out."""
+    with open(path, "w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+class Compiler:
+    """Compiles each program once for each set of flags, for all who share the folder."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def __call__(self, source, *flags, link="shared", compiler=None):
+        """`source` is in tests/programs unless absolute; `link` is shared, static or None."""
+        source = PROGRAMS / source
+        library = {
+            "shared": [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lpeakprof"],
+            "static": [f"{BUILD}/lib/libpeakprof.a"],
+            None: [],
+        }[link]
+        sanitize = [] if SANITIZE == "none" else [f"-fsanitize={SANITIZE}"]
+        compiler = compiler or ("c++" if source.suffix == ".cpp" else COMPILER)
+        command = [compiler, "-O2", "-g", "-D_GNU_SOURCE", f"-I{SOURCE}/include", *sanitize,
+                   source, *library, "-pthread", *flags]
+        folder = self.folder / hashlib.sha256(repr(command).encode()).hexdigest()[:10]
+        folder.mkdir(parents=True, exist_ok=True)
+        output = folder / source.stem
+        with locked(folder / "lock"):
+            if not output.exists():
+                subprocess.run([*command, "-o", output], check=True)
+        return output
+
+
+class Workspace:
+    """A scratch folder to run programs in. Keyword arguments in capitals become PEAKPROF_*."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.live = folder / "live"
+        self.live.mkdir()
+
+    def environment(self, env=None, **settings):
+        values = {k: v for k, v in os.environ.items() if not k.startswith("PEAKPROF_")}
+        settings = {"OUTPUT": "capture", "LIVE_DIR": self.live, **settings}
+        values.update({f"PEAKPROF_{k}": str(v) for k, v in settings.items() if v is not None})
+        return {**values, **(env or {})}
+
+    def run(self, *command, status=0, env=None, stdin=None, timeout=300, **settings):
+        """Fails the test unless the command exits with `status`; None takes any."""
+        result = subprocess.run(
+            [str(word) for word in command], cwd=self.folder, input=stdin, timeout=timeout,
+            env=self.environment(env, **settings), capture_output=True, errors="replace")
+        assert status is None or result.returncode == status, result.stdout + result.stderr
+        assert "Sanitizer" not in result.stderr and "runtime error:" not in result.stderr, \
+            result.stderr
+        return result
+
+    def start(self, *command, env=None, **settings):
+        return subprocess.Popen(
+            [str(word) for word in command], cwd=self.folder, stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE, stderr=subprocess.PIPE, errors="replace",
+            env=self.environment(env, **settings))
+
+    def report(self, *arguments, status=0):
+        return self.run(REPORT, *arguments, status=status)
+
+    def load(self, path="capture", *options):
+        return json.loads(self.report("show", "--format=json", *options, path).stdout)
+
+    def measure(self, *command, **options):
+        """Runs a program and returns its capture as JSON."""
+        self.run(*command, **options)
+        return self.load()
+
+
+def region(capture, name):
+    (found,) = [each for each in capture["regions"] if each["name"] == name]
+    return found
+
+
+def functions(stack):
+    return [frame.get("function") for frame in stack]
+
+
+def walk(node, path=()):
+    """Yields (path, node) for a whole tree; the root's path is empty."""
+    yield path, node
+    for child in node.get("children", []):
+        yield from walk(child, path + (child["function"],))
