@@ -21,6 +21,7 @@ void pp_recorder_init(struct pp_recorder *recorder, const struct pp_recorder_hoo
     recorder->hooks = hooks;
     recorder->top = &recorder->outside;
     recorder->outside = (struct pp_iteration){.region = UINT32_MAX};
+    recorder->pool_used = 0;
     recorder->tags.used = 0;
     recorder->serial = pp_thread_id();
     if (name || serial == 0) {
@@ -41,6 +42,38 @@ void pp_recorder_rename(struct pp_recorder *recorder, const char *name)
     }
 }
 
+static void unlink_iteration(const struct pp_iteration *iteration)
+{
+    iteration->outer->inner = iteration->inner;
+    if (iteration->inner)
+        iteration->inner->outer = iteration->outer;
+}
+
+static void link_inside(struct pp_iteration *outer, struct pp_iteration *iteration)
+{
+    iteration->outer = outer;
+    iteration->inner = outer->inner;
+    if (outer->inner)
+        outer->inner->outer = iteration;
+    outer->inner = iteration;
+}
+
+struct pp_iteration *pp_recorder_leave(struct pp_recorder *recorder)
+{
+    struct pp_iteration *iteration = recorder->top;
+    unlink_iteration(iteration);
+    recorder->top = iteration->outer;
+    recorder->tags.used = iteration->tag_scope;
+    return iteration;
+}
+
+void pp_recorder_enter(struct pp_recorder *recorder, struct pp_iteration *iteration)
+{
+    link_inside(recorder->top, iteration);
+    iteration->tag_scope = recorder->tags.used;
+    recorder->top = iteration;
+}
+
 static void release(struct pp_recorder *recorder, struct pp_iteration *iteration)
 {
     if (iteration->attachment)
@@ -53,7 +86,7 @@ static void release(struct pp_recorder *recorder, struct pp_iteration *iteration
 static void close_top(struct pp_recorder *recorder)
 {
     release(recorder, recorder->top);
-    pp_recorder_recycle(recorder, pp_recorder_leave(recorder));
+    pp_recorder_pop(recorder, recorder->top, recorder->top->row->record);
 }
 
 void pp_recorder_drop(struct pp_recorder *recorder, enum pp_incident reason)
@@ -86,12 +119,11 @@ void pp_recorder_forget(struct pp_recorder *recorder)
         struct pp_iteration *iteration = pp_recorder_leave(recorder);
         remember_dropped(&recorder->outside, iteration);
         release(recorder, iteration);
+        link_inside(recorder->top, iteration);
     }
     for (struct pp_row *row = recorder->own_rows; row; row = row->next_of_thread)
         recorder->rows[row->region->index] = NULL;
     recorder->own_rows = NULL;
-    recorder->unused = NULL;
-    recorder->pool_used = 0;
 }
 
 /* A recorder that is reused may have its slot from before a fork. */
@@ -130,12 +162,13 @@ static void evict(struct pp_recorder *recorder)
     uint32_t tags_to = tags_from;
     for (int i = 0; i < EVICTED; i++) {
         struct pp_iteration *evicted = inner->outer;
-        inner->outer = evicted->outer;
+        unlink_iteration(evicted);
         tags_to = evicted->tag_scope;
         pp_incident(PP_TOO_DEEP, evicted->row->region);
         remember_dropped(evicted->outer, evicted);
         release(recorder, evicted);
-        pp_recorder_recycle(recorder, evicted);
+        evicted->row->record->head.closed++;
+        link_inside(recorder->top, evicted);
     }
     struct pp_tags *tags = &recorder->tags;
     __builtin_memmove(tags->bytes + tags_to, tags->bytes + tags_from, tags->used - tags_from);
@@ -147,11 +180,9 @@ static void evict(struct pp_recorder *recorder)
 struct pp_row *pp_recorder_prepare(struct pp_recorder *recorder, uint32_t region)
 {
     struct pp_row *row = pp_recorder_row(recorder, region);
-    if (row && !recorder->unused && recorder->pool_used < PP_MAX_DEPTH) {
-        recorder->unused = &recorder->pool[recorder->pool_used++];
-        recorder->unused->outer = NULL;
-    }
-    if (row && !recorder->unused)
+    if (row && !recorder->top->inner && recorder->pool_used < PP_MAX_DEPTH)
+        link_inside(recorder->top, &recorder->pool[recorder->pool_used++]);
+    if (row && !recorder->top->inner)
         evict(recorder);
     if (!row && region != PP_NO_REGION) {
         pp_incident(PP_NO_MEMORY, pp_region_at(region));
@@ -207,7 +238,7 @@ static bool count(struct pp_recorder *recorder, const struct pp_detail *detail)
     const struct pp_figures *so_far = &row->record->metrics[0].figures;
     bool new_maximum = so_far->count == 0 || cost > so_far->max;
     pp_row_settle_histogram(row);
-    pp_row_count(row, detail->values, pp_session.metric_count);
+    pp_row_count(row, row->record, detail->values, pp_session.metric_count);
     if (row->callers)
         pp_callers_add(row->callers, iteration->caller, cost);
     if (row->log.page_count)

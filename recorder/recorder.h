@@ -21,8 +21,9 @@ struct pp_iteration {
     uint32_t region;
     uint32_t caller;
     void *attachment; /* the host's, or NULL */
-    /* While a thread is inside: */
-    struct pp_iteration *outer; /* or the next unused one */
+    /* While a thread is inside. Its unused objects hang inward of its top one, ready to begin. */
+    struct pp_iteration *outer;
+    struct pp_iteration *inner;
     uint32_t tag_scope;
     /* Iterations dropped right inside this one, whose ends are still to come, and a filter of
      * their regions. */
@@ -44,7 +45,6 @@ struct pp_recorder_hooks {
 
 struct pp_recorder {
     struct pp_iteration *top; /* `outside` when nothing is open */
-    struct pp_iteration *unused;
     const struct pp_recorder_hooks *hooks;
     struct pp_peak_record *spare_slot;
     uint64_t spare_process; /* the id of the process that made it */
@@ -78,6 +78,10 @@ struct pp_row *pp_recorder_row(struct pp_recorder *recorder, uint32_t region);
 struct pp_row *pp_recorder_prepare(struct pp_recorder *recorder, uint32_t region);
 /* The iteration that an end of `region` means, made the top one; NULL if there is none. */
 struct pp_iteration *pp_recorder_match(struct pp_recorder *recorder, uint32_t region);
+/* Takes the top iteration off the thread, still open; the tags that were set inside expire. */
+struct pp_iteration *pp_recorder_leave(struct pp_recorder *recorder);
+/* Makes an iteration that was left the top one, on any thread. */
+void pp_recorder_enter(struct pp_recorder *recorder, struct pp_iteration *iteration);
 /* Records the top iteration and leaves it; true if it passed the thread's maximum. `keep` keeps it
  * whole whatever its cost. */
 bool pp_recorder_end(struct pp_recorder *recorder, const uint64_t *values, bool keep);
@@ -90,33 +94,16 @@ PP_INLINE bool pp_recorder_is_inside(const struct pp_recorder *recorder)
     return recorder->top->outer != NULL;
 }
 
-PP_INLINE void pp_recorder_enter(struct pp_recorder *recorder, struct pp_iteration *iteration)
-{
-    iteration->outer = recorder->top;
-    iteration->tag_scope = recorder->tags.used;
-    recorder->top = iteration;
-}
-
-/* The tags that were set inside expire. */
-PP_INLINE struct pp_iteration *pp_recorder_leave(struct pp_recorder *recorder)
-{
-    struct pp_iteration *iteration = recorder->top;
-    recorder->top = iteration->outer;
-    recorder->tags.used = iteration->tag_scope;
-    return iteration;
-}
-
-/* Opens an iteration and enters it; `unused` is not NULL. */
+/* Opens an iteration and enters it; the top one has an `inner`. */
 PP_INLINE struct pp_iteration *pp_recorder_begin(struct pp_recorder *recorder, uint32_t region,
                                                  struct pp_row *row)
 {
-    struct pp_iteration *iteration = recorder->unused;
-    recorder->unused = iteration->outer;
+    struct pp_iteration *iteration = recorder->top = recorder->top->inner;
     iteration->row = row;
     iteration->region = region;
+    iteration->tag_scope = recorder->tags.used;
     iteration->number = row->record->head.begun;
     PP_STORE(row->record->head.begun, iteration->number + 1);
-    pp_recorder_enter(recorder, iteration);
     return iteration;
 }
 
@@ -136,12 +123,13 @@ PP_INLINE void pp_iteration_note_time(struct pp_iteration *iteration, uint64_t n
     }
 }
 
-/* For an iteration that was left, with no attachment and nothing dropped inside it. */
-PP_INLINE void pp_recorder_recycle(struct pp_recorder *recorder, struct pp_iteration *iteration)
+/* For the top iteration, with no attachment and nothing dropped inside it. */
+PP_INLINE void pp_recorder_pop(struct pp_recorder *recorder, const struct pp_iteration *iteration,
+                               struct pp_row_section *record)
 {
-    iteration->row->record->head.closed++;
-    iteration->outer = recorder->unused;
-    recorder->unused = iteration;
+    recorder->top = iteration->outer;
+    recorder->tags.used = iteration->tag_scope;
+    record->head.closed++;
 }
 
 /* pp_recorder_end for an iteration that needs only to be counted, as most do; else false. */
@@ -150,16 +138,17 @@ PP_INLINE bool pp_recorder_end_quickly(struct pp_recorder *recorder, const uint6
 {
     const struct pp_iteration *iteration = recorder->top;
     struct pp_row *row = iteration->row;
+    struct pp_row_section *record = row->record;
     if (PP_UNLIKELY(
             ((uintptr_t)iteration->attachment | iteration->dropped) ||
             values[0] >= row->peaks.costliest.threshold ||
             (metric_count > 1 && values[metric_count - 1] >= row->peaks.slowest.threshold) ||
             iteration->number >= row->next_special ||
-            row->record->head.epoch != PP_LOAD(pp_session.epoch) ||
-            !pp_histogram_add_quickly(&row->histogram, row->record->head.pending_bucket)))
+            record->head.epoch != PP_LOAD(pp_session.epoch) ||
+            !pp_histogram_add_quickly(&row->histogram, record->head.pending_bucket)))
         return false;
-    pp_row_count(row, values, metric_count);
-    pp_recorder_recycle(recorder, pp_recorder_leave(recorder));
+    pp_row_count(row, record, values, metric_count);
+    pp_recorder_pop(recorder, iteration, record);
     return true;
 }
 

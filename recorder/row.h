@@ -44,9 +44,9 @@ void pp_row_clear(struct pp_row *row);
 void pp_row_settle_histogram(struct pp_row *row);
 
 /* Once the histogram has the last iteration. */
-PP_INLINE void pp_row_count(struct pp_row *row, const uint64_t *values, uint32_t metric_count)
+PP_INLINE void pp_row_count(const struct pp_row *row, struct pp_row_section *record,
+                            const uint64_t *values, uint32_t metric_count)
 {
-    struct pp_row_section *record = row->record;
     PP_STORE(record->head.pending_bucket, pp_bucket(values[0]) + 1);
     for (uint32_t i = 0; i < metric_count; i++) {
         if (PP_UNLIKELY(values[i] > PP_LOAD(row->region->budgets[i])))
