@@ -4,13 +4,54 @@ import dataclasses
 import struct
 
 (PADDING, END, PROCESS, WARNING, MODULE, REGION, STACK, ROW, CALLER, PEAK, LOG, TREE, SYMBOL,
- ORIGIN, CANDIDATE, MERGE) = range(1, 17)
+ ORIGIN, CANDIDATE, MERGE, HISTOGRAM) = range(1, 18)
 FILE_HEADER = struct.Struct("<8sII")
-SECTION_HEADER = struct.Struct("<6I")
+SECTION_HEADER = struct.Struct("<2H5I")
+ARRAY = struct.Struct("<3I")
 ALL_ONES = 2**64 - 1
-# Offsets in a section's body.
-PROCESS_BACKEND, PROCESS_HOST, PROCESS_PROGRAM, PROCESS_METRICS = 544, 736, 1072, 1840
-MODULE_PATH = 88
+DETERMINISTIC, EXACT_TREES = 1, 2
+
+# Each record's fields in order: a code of `struct`, or "a" for an array.
+FIELDS = {kind: dict(field.split(":") for field in fields.split()) for kind, fields in {
+    PROCESS: """run_id:Q process_id:Q pid:Q started:Q rank:q epoch:Q model_digest:Q complete:I
+        abilities:I peaks:I log:I sample_hz:I cause_source:I metrics:a incidents:a backend:16s
+        counter:16s valgrind:32s processor:64s libc:64s host:80s model:256s program:256s""",
+    WARNING: "code:I text:a",
+    MODULE: "file_size:Q modified:Q index:I build_id:a path:a unused:I",
+    REGION: "name:a budgets:a incidents:a unused:I",
+    STACK: "frames:a unused:I",
+    ROW: """region:I origin:I thread_serial:I threads:I thread:64s metrics:a recent_intervals:a
+        epoch:Q begun:Q closed:Q last_begin:Q longest_interval:Q longest_interval_iteration:Q
+        pending_bucket:Q cancelled:Q off_cpu_ns:Q page_faults:Q warmup:48s""",
+    HISTOGRAM: "row:I blocks:a",
+    CALLER: "row:I stack:I figures:48s",
+    PEAK: """row:I origin:I kind:H flags:H stack:I iteration:Q began:Q score:Q thread:64s values:a
+        evidence:a tags:a nodes:a file:a cause:I""",
+    LOG: "page:Q row:I entries:a values:a tags:a",
+    TREE: "epoch:Q region:I first:I nodes:a unused:I",
+    SYMBOL: "code:Q line:Q function:a file:a frames:a unused:I",
+    ORIGIN: "run_id:Q process_id:Q pid:Q rank:q host:80s",
+    CANDIDATE: "function:Q worst_call:Q per_call:48s",
+    MERGE: "processes:Q",
+}.items()}
+
+
+@dataclasses.dataclass
+class Array:
+    stride: int = 1
+    data: bytes = b""
+    count: int = None  # as many as `data` holds, unless it is to lie
+
+    def items(self):
+        return [self.data[at:at + self.stride] for at in range(0, len(self.data), self.stride or 1)]
+
+
+def array(items):
+    return Array(len(items[0]), b"".join(items)) if items else Array()
+
+
+def text(raw):
+    return Array(1, raw)
 
 
 @dataclasses.dataclass
@@ -18,22 +59,66 @@ class Section:
     type: int
     id: int = 0
     body: bytes = b""
+    fixed_size: int = 0  # as in format 1
 
-    def put_text(self, offset, size, text):
-        self.body = self.body[:offset] + text.ljust(size, b"\0") + self.body[offset + size:]
+    def fields(self):
+        found, at = {}, 0
+        for name, form in FIELDS[self.type].items():
+            if form == "a":
+                offset, stride, count = ARRAY.unpack_from(self.body, at)
+                found[name] = Array(stride, self.body[offset - 24:][:stride * count])
+            else:
+                (found[name],) = struct.unpack_from("<" + form, self.body, at)
+            at += size_of(form)
+        return found
+
+    def changed(self, **fields):
+        return record(self.type, self.id, **{**self.fields(), **fields})
+
+    def live(self):
+        body = padded(self.body)
+        return SECTION_HEADER.pack(self.type, self.fixed_size, self.id, 24 + len(body), 0, 0,
+                                   0) + body
 
     def packed(self):
-        body = self.body + bytes(-len(self.body) % 8)
+        body = padded(self.body)
         plain, words = words_of(body), []
         for first in range(0, len(plain), 64):
             group = plain[first:first + 64]
             words += [sum(1 << i for i, word in enumerate(group) if word), *filter(None, group)]
-        head = [self.type, self.id, 24 + len(body), 24 + 8 * len(words)]
+        head = [self.type, self.fixed_size, self.id, 24 + len(body), 24 + 8 * len(words)]
         checksum = 1
-        for word in [*words_of(struct.pack("<4I", *head)), *words]:
+        for word in [*words_of(struct.pack("<2H3I", *head)), *words]:
             checksum = (checksum ^ word) * 0x9e3779b97f4a7c15 & ALL_ONES
             checksum ^= checksum >> 32
         return SECTION_HEADER.pack(*head, 0, checksum & 0xffffffff) + bytes_of(*words)
+
+
+def size_of(form):
+    return ARRAY.size if form == "a" else struct.calcsize("<" + form)
+
+
+def padded(data):
+    return data + bytes(-len(data) % 8)
+
+
+def record(section_type, number=0, /, new_fields=b"", **fields):
+    """`new_fields` follow the known ones, as a later release's would."""
+    forms, new_fields = FIELDS[section_type], padded(new_fields)
+    assert fields.keys() <= forms.keys()
+    fixed_size = 24 + sum(map(size_of, forms.values())) + len(new_fields)
+    fixed = tail = b""
+    for name, form in forms.items():
+        if name not in fields:
+            fixed += bytes(size_of(form))
+        elif form == "a":
+            items = fields[name]
+            count = items.count or len(items.data) // (items.stride or 1)
+            fixed += ARRAY.pack(fixed_size + len(tail), items.stride, count)
+            tail += padded(items.data)
+        else:
+            fixed += struct.pack("<" + form, fields[name])
+    return Section(section_type, number, fixed + new_fields + tail, fixed_size)
 
 
 def words_of(data):
@@ -44,17 +129,27 @@ def bytes_of(*words):
     return struct.pack(f"<{len(words)}Q", *words)
 
 
-def pack(sections, version=1):
+def pack(sections, version=2):
     """A section may also be bytes that are packed already."""
     parts = [each if isinstance(each, bytes) else each.packed() for each in sections]
-    return FILE_HEADER.pack(b"PEAKPROF", version, 1) + b"".join(parts) + Section(END).packed()
+    end = Section(END, fixed_size=24 if version > 1 else 0)
+    return FILE_HEADER.pack(b"PEAKPROF", version, 1) + b"".join(parts) + end.packed()
+
+
+def live(sections, version=2):
+    parts = [each.live() for each in sections]
+    return FILE_HEADER.pack(b"PEAKPROF", version, 0) + b"".join(parts) + bytes(64)
+
+
+def version_of(data):
+    return FILE_HEADER.unpack_from(data)[1]
 
 
 def layout(data):
     """Yields (type, start, end) of each section of a packed or a live capture."""
     start = FILE_HEADER.size
     while start < len(data):
-        kind, _, size, packed_size, _, _ = SECTION_HEADER.unpack_from(data, start)
+        kind, _, _, size, packed_size, _, _ = SECTION_HEADER.unpack_from(data, start)
         if not size:
             return
         yield kind, start, (start := start + (packed_size or size))
@@ -64,24 +159,27 @@ def unpack(data):
     """The sections of a packed capture, without its END."""
     sections = []
     for kind, start, end in layout(data):
-        _, number, size, _, _, _ = SECTION_HEADER.unpack_from(data, start)
+        _, fixed_size, number, size, _, _, _ = SECTION_HEADER.unpack_from(data, start)
         words = iter(words_of(data[start + 24:end]))
         plain = [next(words) if mask >> i & 1 else 0 for mask in words for i in range(64)]
-        sections.append(Section(kind, number, bytes_of(*plain)[:size - 24]))
+        sections.append(Section(kind, number, bytes_of(*plain)[:size - 24], fixed_size))
     return sections[:-1]
+
+
+def records(data, kind):
+    """The fields of each such record, by its id."""
+    return {each.id: each.fields() for each in unpack(data) if each.type == kind}
 
 
 def process():
     """A complete run with one metric, that keeps 1,000 peaks."""
-    head = struct.pack("<QQqQ3I", 1, 0, -1, 0, 1, 1, 1000)
-    section = Section(PROCESS, 0, head.ljust(3376, b"\0"))
-    section.put_text(PROCESS_BACKEND, 16, b"valgrind")
-    section.put_text(PROCESS_METRICS, 128, b"instructions")
-    return section
+    return record(PROCESS, pid=1, rank=-1, complete=1, abilities=DETERMINISTIC | EXACT_TREES,
+                  peaks=1000, backend=b"valgrind",
+                  metrics=array([struct.pack("<Q128s", 0, b"instructions")]))
 
 
 def region(number, name):
-    return Section(REGION, number, bytes_of(*[ALL_ONES] * 12) + name + b"\0")
+    return record(REGION, number, name=text(name))
 
 
 def figures(costs):
@@ -90,13 +188,13 @@ def figures(costs):
                     squares & ALL_ONES, squares >> 64 & ALL_ONES)
 
 
-def row(number, region_id, costs=(), thread=b"main"):
-    head = struct.pack("<4I64s", region_id, 0, 0, 1, thread)
-    return Section(ROW, number, head + bytes(120) + figures(costs) if costs else head[:16])
+def row(number, region_id, costs=()):
+    return record(ROW, number, region=region_id, threads=1, thread=b"main" if costs else b"",
+                  metrics=array([figures(costs) + bytes(8)] if costs else []))
 
 
 def symbol(number, function, file=b"", line=0):
-    return Section(SYMBOL, number, bytes_of(line) + function + b"\0" + file + b"\0")
+    return record(SYMBOL, number, function=text(function), file=text(file), line=line)
 
 
 def code(symbol_id):
@@ -104,16 +202,16 @@ def code(symbol_id):
 
 
 def stack(number, codes):
-    return Section(STACK, number, bytes_of(len(codes), *codes))
+    return record(STACK, number, frames=Array(8, bytes_of(*codes)))
 
 
 def module(index, path, build_id=b""):
-    return Section(MODULE, 0, struct.pack("<II64sQQ", index, len(build_id), build_id, index, 0) +
-                   path + b"\0")
+    return record(MODULE, index=index, file_size=index, path=text(path), build_id=text(build_id))
 
 
 def peak(row_id, cost, stack_id=0, nodes=()):
-    """A node is (code, calls, total, parent)."""
-    head = struct.pack("<8I16x64s40xQ", row_id, 0, 1, 0, stack_id, 0, 0, len(nodes), b"main", cost)
-    tree = b"".join(bytes_of(*node) for node in nodes)
-    return Section(PEAK, 0, head.ljust(2296, b"\0") + tree if nodes else head)
+    """A node is (code, calls, total, parent), and may end in its call site."""
+    items = [bytes_of(function, sum(site), calls, total, parent)
+             for function, calls, total, parent, *site in nodes]
+    return record(PEAK, row=row_id, kind=1, stack=stack_id, thread=b"main",
+                  values=Array(8, bytes_of(cost)), nodes=array(items))

@@ -55,9 +55,12 @@ def facts(capture):
     return found
 
 
-@pytest.fixture(params=["v1-valgrind", "v1-merged"])
-def sound(request):
-    return (GOLDEN / f"{request.param}.capture").read_bytes()
+@pytest.fixture(params=["v1-valgrind", "v1-merged", "migrated"])
+def sound(request, work):
+    if request.param != "migrated":
+        return (GOLDEN / f"{request.param}.capture").read_bytes()
+    work.report("merge", "-o", "migrated", GOLDEN / "v1-valgrind.capture")
+    return (work.folder / "migrated").read_bytes()
 
 
 @pytest.mark.parametrize("data, reason", [
@@ -67,7 +70,7 @@ def sound(request):
     (b'{"schema": 1, "regions": []}', "not a peakprof capture"),
     (bytes(4096), "not a peakprof capture"),
     (cf.pack([]), "cut or damaged"),
-    (cf.pack(BEGINNING, version=2), "format version 2"),
+    (cf.pack(BEGINNING, version=3), "format version 3"),
 ], ids=["empty", "magic", "callgrind", "json", "zeros", "no_run", "newer"])
 def test_what_cannot_be_read_gets_one_message(work, data, reason):
     assert reason in message(show(work, data))
@@ -114,7 +117,7 @@ def test_flipped_bit_is_noticed_or_changes_nothing(work, sound):
 
 @pytest.mark.parametrize("kind", [cf.END, cf.PADDING, 99])
 def test_peak_whose_type_is_damaged_does_not_vanish_silently(work, kind):
-    damaged = struct.pack("<I", kind) + cf.peak(2, 100).packed()[4:]
+    damaged = struct.pack("<H", kind) + cf.peak(2, 100).packed()[2:]
     capture = read(work, cf.pack([*BEGINNING, damaged, cf.peak(2, 50)]))
     assert warns(capture, "unsound: 1 record")
     assert [peak["cost"] for peak in region(capture, "step")["peaks"]] == [50]
@@ -124,13 +127,29 @@ def test_captures_joined_by_cat_are_not_taken_for_one(work, sound):
     assert warns(read(work, sound + sound), f"{len(sound):,} bytes behind")
 
 
-def test_additions_of_a_later_release_are_skipped(work, sound):
-    sections = cf.unpack(sound)
-    for section in sections:
-        if section.type in (cf.PROCESS, cf.ROW, cf.CALLER):
-            section.body += b"new field"
-    sections.insert(1, cf.Section(1000, 0, b"a new kind of section"))
-    assert read(work, cf.pack(sections)) == read(work, sound)
+def grown(section):
+    """With a new field at the end of the record, and of each item that is a struct or a number."""
+    fields = section.fields()
+    for name, items in fields.items():
+        if isinstance(items, cf.Array) and items.stride > 1 and name != "tags":
+            fields[name] = cf.array([item + b"new item" for item in items.items()])
+    return cf.record(section.type, section.id, new_fields=b"new field", **fields)
+
+
+@pytest.mark.parametrize("form", [cf.pack, cf.live])
+def test_fields_of_a_later_release_are_skipped(host, form):
+    host.script(passes(1, 2, 3), LOG=4, CALLERS=1)
+    host.work.report("merge", "-o", "merged", "capture", "capture")
+    for name in "capture", "merged":
+        data = (host.work.folder / name).read_bytes()
+        assert read(host.work, form(map(grown, cf.unpack(data)))) == read(host.work, data)
+
+
+def test_records_of_a_later_release_are_skipped_with_a_warning(work):
+    later = [cf.Section(1000, 0, b"a new kind of section", 24), cf.peak(2, 100).changed(kind=99)]
+    capture, without = read(work, cf.pack(BEGINNING + later)), read(work, cf.pack(BEGINNING))
+    warning = "skipped: 2 records that only a newer peakprof can read"
+    assert capture == {**without, "warnings": [warning]}
 
 
 def test_damaged_live_file_gives_what_is_sound(host):
@@ -156,20 +175,36 @@ def chain(depth):
 @pytest.mark.parametrize("section", [
     cf.peak(2, 100, nodes=[(0, 1, 100, 0), (cf.code(3), 1, 50, 1)]),
     cf.peak(2, 100, nodes=chain(20_000)),
+    cf.record(cf.PEAK, row=2, kind=1, nodes=cf.Array(40, count=2**32 - 1)),
+    cf.record(cf.PEAK, row=2, kind=1, tags=cf.text(bytes(2049))),
+    cf.record(cf.STACK, 4, frames=cf.Array(2**31, count=2)),
+    cf.record(cf.LOG, row=2, entries=cf.Array(24, bytes(24))),
+    cf.record(cf.TREE, region=1, nodes=cf.Array(0, count=2**32 - 1)),
+    cf.record(cf.MODULE, index=1, build_id=cf.text(bytes(65))),
+    cf.record(cf.HISTOGRAM, row=2, blocks=cf.Array(4, struct.pack("<HH", 65472, 0))),
+    cf.Section(cf.CALLER, 0, bytes(8), fixed_size=80),
+    cf.row(4, 77, [5]),
+    cf.region(4, b"step"),
+    cf.SECTION_HEADER.pack(cf.WARNING, 40, 0, 2**32 - 8, 24, 0, 0),
+], ids=["own_parent", "deep_tree", "nodes", "tags", "frames", "log", "tree_page", "build_id",
+        "bucket", "fixed_size", "no_region", "same_name", "packing_ratio"])
+def test_unsound_record_is_left_out_and_counted(work, section):
+    capture = read(work, cf.pack([*BEGINNING, cf.symbol(3, b"f"), section]))
+    assert warns(capture, "unsound: 1 record") and region(capture, "step")["max"] == 100
+
+
+@pytest.mark.parametrize("section", [
     cf.Section(cf.PEAK, 0, struct.pack("<8I", 2, 0, 1, 0, 0, 0, 0, 2**32 - 1)),
     cf.Section(cf.PEAK, 0, struct.pack("<8I", 2, 0, 1, 0, 0, 0, 2**32 - 1, 0)),
     cf.Section(cf.STACK, 4, cf.bytes_of(2**61)),
     cf.Section(cf.LOG, 0, struct.pack("<II", 2, 2**32 - 1)),
     cf.Section(cf.TREE, 0, struct.pack("<III", 1, 0, 2**32 - 1)),
     cf.Section(cf.MODULE, 0, struct.pack("<II", 1, 2**32 - 1)),
-    cf.row(4, 77, [5]),
-    cf.region(4, b"step"),
-    cf.SECTION_HEADER.pack(cf.WARNING, 0, 2**32 - 8, 24, 0, 0),
-], ids=["own_parent", "deep_tree", "nodes", "tags", "frames", "log", "tree_page", "build_id",
-        "no_region", "same_name", "packing_ratio"])
-def test_unsound_record_is_left_out_and_counted(work, section):
-    capture = read(work, cf.pack([*BEGINNING, cf.symbol(3, b"f"), section]))
-    assert warns(capture, "unsound: 1 record") and region(capture, "step")["max"] == 100
+], ids=["nodes", "tags", "frames", "log", "tree_page", "build_id"])
+def test_unsound_record_of_format_1_is_left_out_and_counted(work, section):
+    data = (GOLDEN / "v1-merged.capture").read_bytes()
+    capture = read(work, cf.pack([*cf.unpack(data), section], version=1))
+    assert warns(capture, "unsound: 1 record") and facts(capture) == facts(read(work, data))
 
 
 def test_children_that_overflow_their_parent_still_make_a_tree(work):
@@ -182,7 +217,7 @@ def test_children_that_overflow_their_parent_still_make_a_tree(work):
 LONG_NAME = cf.symbol(3, b"f" * 16_000)
 BOMBS = {
     "rows": lambda: [cf.row(2, 1).packed()] * 100_000,
-    "regions": lambda: [cf.Section(cf.REGION).packed()] * 100_000,
+    "regions": lambda: [cf.record(cf.REGION).packed()] * 100_000,
     "stack_used_often": lambda: [
         LONG_NAME, cf.stack(4, [cf.code(3)] * 2000), *[cf.peak(2, 1, 4).packed()] * 1000],
     "name_used_often": lambda: [LONG_NAME, *[cf.peak(2, 1, nodes=chain(500)).packed()] * 400],
@@ -229,6 +264,32 @@ def test_one_binary_named_by_many_modules_is_loaded_once(work, build):
     (work.folder / "input").write_bytes(cf.pack([*BEGINNING, *modules, stack]))
     result = work.run("prlimit", "--nofile=32", REPORT, "--format=json", "input")
     assert json.loads(result.stdout)["warnings"] == []
+
+
+def test_merged_nodes_keep_their_addresses_and_frames(work, build):
+    program = build("show/inlined_call.c", "-O2", "-no-pie", "-Wl,--build-id=0x12345678")
+    function, site = (1 << 48 | int(word, 16) for word in work.run(program).stdout.split())
+    nodes = [(0, 1, 100, 0), (function, 1, 60, 0, site), (function, 2, 30, 0, site - 1)]
+    (work.folder / "input").write_bytes(cf.pack(
+        [*BEGINNING, cf.module(1, bytes(program), b"\x12\x34\x56\x78"), cf.peak(2, 100, 0, nodes)]))
+    work.report("merge", "-o", "once", "input")
+    work.report("merge", "--sysroot", work.folder / "live", "-o", "twice", "once")
+    data = (work.folder / "twice").read_bytes()
+    assert data == (work.folder / "once").read_bytes()
+    symbols = {cf.code(number): fields for number, fields in cf.records(data, cf.SYMBOL).items()}
+    (module,), (peak,) = cf.records(data, cf.MODULE).values(), cf.records(data, cf.PEAK).values()
+    assert (module["index"], module["path"].data) == (1, bytes(program))
+    _, *children = map(cf.words_of, peak["nodes"].items())
+    assert [(symbols[each[0]]["code"], symbols[each[1]]["code"], *each[2:4])
+            for each in children] == [(function, site - 1, 2, 30), (function, site, 1, 60)]
+    frames = [symbols[code] for code in cf.words_of(symbols[children[1][1]]["frames"].data)]
+    source = (harness.PROGRAMS / "show" / "inlined_call.c").read_text().splitlines()
+    assert [(each["function"].data, source[each["line"] - 1].strip()) for each in frames] == [
+        (b"inlined", "callee();"), (b"main", "inlined();")]
+    shown = work.load("twice")
+    (child,) = region(shown, "step")["peaks"][0]["tree"]["children"]
+    assert (child["function"], child["calls"], child["total"]) == ("callee", 3, 90)
+    assert "modules" not in shown and shown["warnings"] == []
 
 
 def test_largest_numbers_stay_exact_and_within_the_page(work):

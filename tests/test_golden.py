@@ -10,7 +10,7 @@ import capture_file
 from harness import SOURCE, functions, region
 
 GOLDEN = SOURCE / "tests" / "golden"
-NAMES = ["v1-clock", "v1-papi", "v1-valgrind", "v1-merged"]
+NAMES = sorted(path.stem for path in GOLDEN.glob("*.capture"))
 each_capture = pytest.mark.parametrize(
     "path", [GOLDEN / f"{name}.capture" for name in NAMES], ids=NAMES)
 
@@ -47,16 +47,18 @@ def test_it_tells_what_the_program_did(work, path):
     assert "at iteration 7" in work.report(path).stdout
 
 
-def test_scripted_costs_are_read_exactly(work):
+@pytest.mark.parametrize("name", [name for name in NAMES if "papi" in name])
+def test_scripted_costs_are_read_exactly(work, name):
     costs = [1000 + i + 20_000_000 * (i == 7) for i in range(1, 12)]
-    step = region(work.load(GOLDEN / "v1-papi.capture"), "step")
+    step = region(work.load(GOLDEN / f"{name}.capture"), "step")
     assert (step["min"], step["max"], step["sum"]) == (min(costs), max(costs), sum(costs))
     assert step["stddev"] == pytest.approx(statistics.pstdev(costs))
     assert step["percentiles"]["50"] == pytest.approx(statistics.median(costs), rel=0.01)
 
 
-def test_merged_capture_has_names_without_its_binary(work):
-    peak = region(work.load(GOLDEN / "v1-merged.capture"), "step")["peaks"][0]
+@pytest.mark.parametrize("name", [name for name in NAMES if "merged" in name])
+def test_merged_capture_has_names_without_its_binary(work, name):
+    peak = region(work.load(GOLDEN / f"{name}.capture"), "step")["peaks"][0]
     assert functions(peak["stack"])[:2] == ["step", "main"]
     assert peak["explanation"]["path"] == ["rare"]
 
@@ -65,6 +67,41 @@ def test_merged_capture_has_names_without_its_binary(work):
 def test_merging_one_capture_keeps_its_regions(work, path):
     work.report("merge", "-o", "copy", path)
     assert work.load("copy")["regions"] == work.load(path)["regions"]
+
+
+@each_capture
+def test_its_live_form_reads_the_same(work, path):
+    data = path.read_bytes()
+    live = capture_file.live(capture_file.unpack(data), capture_file.version_of(data))
+    (work.folder / "input").write_bytes(live)
+    assert work.load("input") == work.load(path)
+
+
+@each_capture
+def test_it_merges_with_todays_format(work, path):
+    work.report("merge", "-o", "today", path)
+    assert capture_file.version_of((work.folder / "today").read_bytes()) == 2
+    work.report("merge", "-o", "mixed", "today", path)
+    work.report("merge", "-o", "doubled", path, path)
+    assert work.load("mixed") == work.load("doubled")
+    assert region(work.load("mixed"), "step")["sum"] == 2 * region(work.load(path), "step")["sum"]
+
+
+@each_capture
+def test_it_is_a_baseline_for_todays_format(work, path):
+    def passes(capture, status):
+        result = work.report("check", "--format=json", "--baseline", path, "--max-growth=0%",
+                             "--region=chore", capture, status=status)
+        return json.loads(result.stdout)["passed"]
+
+    work.report("merge", "-o", "today", path)
+    assert passes("today", 0)
+    sections = capture_file.unpack((work.folder / "today").read_bytes())
+    dearer = capture_file.array([capture_file.figures([2**40]) + bytes(8)])
+    (work.folder / "dearer").write_bytes(capture_file.pack(
+        each.changed(metrics=dearer) if each.type == capture_file.ROW else each
+        for each in sections))
+    assert not passes("dearer", 1)
 
 
 def test_documented_packing_is_the_products(work):

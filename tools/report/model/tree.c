@@ -92,7 +92,7 @@ void node_add(struct node *into, const struct node *from)
         return;
     /* Most functions have one site, and then both trees share these large figures. */
     if (!into->per_call) {
-        into->per_call = g_rc_box_acquire((void *)from->per_call);
+        into->per_call = g_rc_box_acquire((struct call_figures *)from->per_call);
         return;
     }
     struct call_figures *sum = g_rc_box_dup(sizeof(*sum), (void *)into->per_call);
