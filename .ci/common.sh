@@ -20,6 +20,8 @@ quietly() {
 
 # build FOLDER [MESON OPTION]...
 build() {
+    # Through ccache even where CC names a compiler, and with one cache for all build folders.
+    local -x PATH=/usr/lib/ccache:$PATH CCACHE_NOHASHDIR=1
     [ -f "$1/build.ninja" ] || quietly meson setup --werror "$@"
     quietly ninja -C "$1"
 }

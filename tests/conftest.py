@@ -8,6 +8,14 @@ import hosting
 import machine
 import plans
 
+# Files that are quick as a whole, and so need no markers.
+QUICK_FILES = {"test_golden.py", "test_man_pages.py"}
+
+
+def pytest_itemcollected(item):
+    if item.path.name in QUICK_FILES or item.originalname.startswith("test_what_cannot_be_read"):
+        item.add_marker("quick")
+
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("valgrind") and machine.lacks_valgrind():
@@ -43,7 +51,9 @@ def perf(probes):
 
 @pytest.fixture
 def work(tmp_path):
-    return harness.Workspace(tmp_path)
+    workspace = harness.Workspace(tmp_path)
+    yield workspace
+    workspace.end_what_still_runs()
 
 
 @pytest.fixture(params=["clock", hosting.VALGRIND])

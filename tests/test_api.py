@@ -22,6 +22,7 @@ def check_figures(found, costs):
         assert found["percentiles"][name] == pytest.approx(exact, rel=0.01)
 
 
+@pytest.mark.quick
 @everywhere
 @pytest.mark.parametrize("seed", range(3))
 def test_figures_and_peaks_match_brute_force(host, seed):
@@ -103,13 +104,18 @@ def test_nesting_recursion_pauses_cancels_and_tags_match_a_model(host, seed):
 
 @everywhere
 def test_pause_and_callback_stay_out_of_the_outer_region(host):
-    *_, inner, _, outer = host.script(
-        "callback 100000000; begin outer; pause; pause; resume; spend 100000000; resume",
-        "begin step; spend 1000; end step; callback 0; end outer")
-    (control,) = host.script(passes(100000000))
-    assert inner <= outer < control / 2
+    def costs():
+        *_, inner, _, outer = host.script(
+            "callback 20000000; begin outer; pause; pause; resume; spend 20000000; resume",
+            "begin step; spend 1000; end step; callback 0; end outer")
+        assert inner <= outer
+        return outer, *host.script(passes(20000000))
+    # A busy machine only ever adds time, so the least of several runs is the program's own.
+    outer, control = map(min, zip(*(costs() for _ in range(5 if host.backend == "clock" else 1))))
+    assert outer < control / 2
 
 
+@pytest.mark.quick
 @everywhere
 def test_callback_runs_at_each_new_maximum_of_a_thread(host):
     results = host.script("callback 0; register control", passes(5, 900, 900, 3, 90000, 70),
@@ -146,6 +152,7 @@ def test_budget_follows_its_changes(host):
     assert results[-2] == -2 and results[-1]["over_budget"] == 2
 
 
+@pytest.mark.quick
 @everywhere
 def test_keep_holds_the_named_iterations_whatever_they_cost(host):
     costs = host.script(passes(*[1] * 1100), "thread; register control", passes(1, 1, 1), "join",
@@ -157,6 +164,7 @@ def test_keep_holds_the_named_iterations_whatever_they_cost(host):
     assert "step:5000" in host.warning("PEAKPROF_KEEP")
 
 
+@pytest.mark.quick
 @everywhere
 def test_log_holds_the_last_iterations(host):
     costs = host.script(*[f"begin step; int n {n}; end step" for n in range(1000)], LOG=300)
@@ -166,6 +174,7 @@ def test_log_holds_the_last_iterations(host):
         [(n, costs[n], n) for n in range(700, 1000)]
 
 
+@pytest.mark.quick
 @everywhere
 def test_callers_split_the_figures(host):
     host.script("descend step 1 0; descend step 3 0;" * 4, "descend step 3 0", CALLERS=1)
@@ -173,6 +182,7 @@ def test_callers_split_the_figures(host):
             for each in host.region()["callers"]} == {2: 4, 4: 5}
 
 
+@pytest.mark.quick
 @everywhere
 def test_dump_and_reset_split_a_run(host):
     first, dumped, empty, second, stats = host.script(

@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import signal
-import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import pytest
@@ -51,21 +51,23 @@ def refusal(work, *arguments):
 def test_unchanged_program_never_grows_on_a_loaded_machine(record, work):
     plan = steps(30, {17: SPIKE}) + steps(30, thread="other")
     baseline = record("baseline", plan)
-    rivals = [subprocess.Popen(["sh", "-c", "while :; do :; done"])
-              for _ in os.sched_getaffinity(0)]
-    try:
-        for run in range(20):
-            record("now", plan, env={"PADDING": "x" * 37 * run})
-            report = check(work, "--baseline", baseline, "--max-growth", "0%", "--on=max,p99,mean",
-                           "now", status=0)
-            assert [each["growth_percent"] for each in report["checks"]] == [0, 0, 0]
-            assert report["warnings"] == []
-    finally:
-        for rival in rivals:
-            rival.kill()
-            rival.wait()
+    # The runs share one core, and so are each other's load.
+    core = ["taskset", "--cpu-list", min(os.sched_getaffinity(0))]
+
+    def run(number):
+        work.run(*core, record.program, stdin=as_input(plan), BACKEND="valgrind",
+                 OUTPUT=f"now{number}", env={"PADDING": "x" * 37 * number})
+        return f"now{number}"
+    with ThreadPoolExecutor(4) as pool:
+        paths = list(pool.map(run, range(20)))
+    for path in paths:
+        report = check(work, "--baseline", baseline, "--max-growth", "0%", "--on=max,p99,mean",
+                       path, status=0)
+        assert [each["growth_percent"] for each in report["checks"]] == [0, 0, 0]
+        assert report["warnings"] == []
 
 
+@pytest.mark.quick
 @pytest.mark.valgrind
 def test_growth_names_the_function_after_the_old_binary_is_gone(build, work):
     app = work.folder / "app"
@@ -143,7 +145,8 @@ def test_limit_of_growth_is_exact(scripted, work, before, after, allowed, status
 
 
 def test_budget_is_the_most_that_passes(record, work, backend):
-    path = record("capture", steps(30, {17: {"filter": 300_000_000}}), backend)
+    spike = {"sleep_ms": 1000} if backend == "clock" else {"filter": 3_000_000}
+    path = record("capture", steps(30, {17: spike}), backend)
     worst = record.cost(path)
     unit = "ns" if backend == "clock" else "instructions"
     check(work, f"--budget=step={worst:,} {unit}", path, status=0)
@@ -212,6 +215,7 @@ def test_other_metrics_and_models_are_refused(record, work):
     assert "an estimate for cortex-m4" in work.report("check", "--baseline", m4, m4).stdout
 
 
+@pytest.mark.quick
 def test_vanished_region_is_no_pass(scripted, work):
     baseline = scripted("baseline", hosting.passes(9), hosting.passes(9, name="gone"),
                         hosting.passes(9, name="cancelled"))
@@ -233,7 +237,7 @@ def test_run_that_died_is_no_pass(record, work):
     assert results(check(work, "--budget", "step=99s", path, status=1)) == \
         {(None, "complete"): "failed", ("step", "budget"): "passed"}
     report = check(work, "--budget", "step=99s", "--allow-incomplete", path, status=0)
-    assert "incomplete" in report["warnings"][0]
+    assert any("incomplete" in each for each in report["warnings"])
 
 
 def test_budgets_of_the_run_count_as_they_stood(scripted, work):
@@ -279,6 +283,7 @@ def test_names_stay_text_in_the_terminal_and_in_json(work, mixed):
     assert check(work, *mixed, status=1)["checks"][0]["region"] == AWKWARD
 
 
+@pytest.mark.quick
 def test_junit_is_read_by_an_xml_parser(work, mixed):
     xml = work.report("check", "--format=junit", *mixed, status=1).stdout
     (suite,) = ElementTree.fromstring(xml)

@@ -12,7 +12,7 @@ from plans import AWKWARD, AWKWARD_SHOWN, as_input, fits, steps, words
 
 # Both stand far above what a busy machine adds to an ordinary iteration.
 WORK = {"filter": 200_000_000, "tag": "heavy"}
-SLEEP = {"sleep_ms": 300}
+SLEEP = {"sleep_ms": 500}
 
 
 def compare(work, *files):
@@ -24,7 +24,7 @@ def by_iteration(comparison):
 
 
 @pytest.mark.valgrind
-def test_extra_work_is_code_and_a_sleep_is_machine(record, work):
+def test_extra_work_is_code_and_a_sleep_is_machine(record, work, probes):
     plan = steps(40, {11: WORK, 29: SLEEP})
     told = work.run(harness.RUN, "--compare", "--backend", "clock", "--", record.program,
                     stdin=as_input(plan)).stderr
@@ -35,8 +35,8 @@ def test_extra_work_is_code_and_a_sleep_is_machine(record, work):
     assert peaks[11]["explanation"]["path"] == ["process", "filter"]
     usual = comparison["regions"][0]["deterministic"]["min"]
     assert peaks[11]["deterministic"] == usual + 2 * (WORK["filter"] - plan[0].filter)
-    assert peaks[29]["cause"] == "blocked" and peaks[29]["real"] >= 300e6
-    assert comparison["warnings"] == []
+    assert peaks[29]["cause"] == probes.cause("blocked") and peaks[29]["real"] >= 500e6
+    assert probes.warnings_of(comparison) == []
     assert compare(work, "capture", "capture.valgrind") == comparison
 
     text = work.report("compare", "capture.valgrind", "capture").stdout
@@ -65,6 +65,7 @@ def test_each_run_takes_only_its_own_settings(record, work):
     assert not [each for each in comparison["warnings"] if "no effect" in each]
 
 
+@pytest.mark.quick
 @pytest.mark.valgrind
 def test_a_little_extra_work_does_not_explain_a_long_wait(record, work):
     plan = steps(30, {7: {"filter": 15000, **SLEEP}})
@@ -154,11 +155,11 @@ def test_equal_work_has_no_worst_iteration_to_share(record, work):
 
 
 @pytest.mark.valgrind
-def test_runs_that_differed_are_warned_of(record, work):
+def test_runs_that_differed_are_warned_of(record, work, probes):
     exact = record("exact", steps(20) + steps(2, region="setup"), LOG=30)
     real = record("real", steps(25, {4: {"tag": "other"}, 23: SLEEP}), "clock", LOG=30)
     comparison = compare(work, exact, real)
-    counts, tags, regions = comparison["warnings"]
+    counts, tags, regions = probes.warnings_of(comparison)
     assert "25 iterations natively, and 20 under Valgrind" in counts
     assert 'iteration 4 has tag="other" natively, and tag="usual"' in tags
     assert '"setup" ran only under Valgrind' in regions
@@ -166,14 +167,14 @@ def test_runs_that_differed_are_warned_of(record, work):
 
 
 @pytest.mark.valgrind
-def test_processes_that_share_a_thread_name_are_not_paired(record, work):
+def test_processes_that_share_a_thread_name_are_not_paired(record, work, probes):
     heavy = steps(20, {5: {"filter": 10_000_000}})
     work.report("merge", "-o", "exact", record("a", heavy, LOG=40), record("b", steps(20), LOG=40))
     work.report("merge", "-o", "real", record("c", heavy, "clock", LOG=40),
                 record("d", steps(20), "clock", LOG=40))
     comparison = compare(work, "exact", "real")
     assert comparison["regions"][0]["pairs"] == 0
-    assert "cannot be paired" in comparison["warnings"][0]
+    assert "cannot be paired" in probes.warnings_of(comparison)[0]
     text = work.report("compare", "exact", "real").stdout
     assert "PEAKPROF_LOG" not in text and "PEAKPROF_KEEP" not in text
 
@@ -200,6 +201,7 @@ def test_two_captures_of_a_kind_are_refused(record, work, backend):
     assert "takes two captures" in work.report("compare", path, status=2).stderr
 
 
+@pytest.mark.quick
 def test_stored_captures_are_compared_without_valgrind(work):
     """Sanitizers cannot run Valgrind, so this is how they reach the comparison."""
     exact, real = (harness.SOURCE / "tests" / "golden" / f"v1-{name}.capture"

@@ -85,6 +85,7 @@ def subject(request, build, work):
     return options, costs
 
 
+@pytest.mark.quick
 @pytest.mark.valgrind
 def test_pprof_and_folded_hold_each_path(work, subject):
     options, costs = subject
@@ -92,6 +93,7 @@ def test_pprof_and_folded_hold_each_path(work, subject):
     assert folded_paths(work, *options) == costs
 
 
+@pytest.mark.quick
 @pytest.mark.valgrind
 def test_callgrind_keeps_the_dispatchers_paths_apart(work, subject):
     options, costs = subject
@@ -183,6 +185,7 @@ def test_with_no_tree_a_peak_has_its_stack_and_the_user_is_told(build, work):
     assert "no call tree" in work.report("export", "--format=folded", "-o", "-").stderr
 
 
+@pytest.mark.quick
 @hosting.exactly
 def test_csv_has_a_row_for_each_logged_iteration(host):
     host.script("register a", hosting.passes(1, 2), "begin step; int cost -3; spend 3; end step",
@@ -205,6 +208,7 @@ def test_csv_counts_the_tags_that_get_no_column(host):
     assert "left out: 2 values" in result.stderr
 
 
+@pytest.mark.quick
 def test_trace_shows_real_times_and_peaks_that_left_the_log(host):
     host.script("begin step; double x nan; sleep 200; end step", "sleep 50",
                 hosting.passes(1, 1, 1, 1), LOG=2, PEAKS=1)

@@ -22,6 +22,7 @@ def defined_symbols(*arguments):
     return {row[2] for row in rows if len(row) == 3 and row[1] != "A"}
 
 
+@pytest.mark.quick
 def test_exports_are_those_of_the_header_and_the_version_script():
     header = (SOURCE / "include" / "peakprof.h").read_text()
     declared = set(re.findall(r"^PEAKPROF_API [^(]*?(\w+)\(", header, re.M))
@@ -31,12 +32,14 @@ def test_exports_are_those_of_the_header_and_the_version_script():
     assert defined_symbols("--dynamic", SHARED) == {f"{name}@@PEAKPROF_1" for name in declared}
 
 
+@pytest.mark.quick
 def test_static_library_takes_no_name_from_its_host():
     symbols = defined_symbols(BUILD / "lib" / "libpeakprof.a")
     assert "peakprof_region_begin" in symbols
     assert {name for name in symbols if not name.startswith(("pp_", "peakprof_"))} == set()
 
 
+@pytest.mark.quick
 def test_shared_library_has_its_soname_and_needs_only_libc():
     dynamic = output_of("readelf", "--dynamic", SHARED)
     assert re.findall(r"\(SONAME\).*\[(.*)\]", dynamic) == ["libpeakprof.so.1"]

@@ -85,6 +85,7 @@ def test_stats_dumps_and_resets_go_on_beside_measuring_threads(host):
     assert host.counts() == {"step": 1} and host.work.load("dumped")["regions"]
 
 
+@pytest.mark.quick
 @everywhere
 def test_child_forked_inside_a_region_gets_its_own_capture(host):
     host.run(host.build("processes.c"), "fork_in_region", env=FORKING)
@@ -145,6 +146,7 @@ def test_new_peaks_beside_dlopen_and_malloc_never_deadlock(host):
     assert peak["iteration"] == 999 and functions(peak["stack"]).count("climb") == 100
 
 
+@pytest.mark.quick
 @everywhere
 def test_peak_in_an_unloaded_plugin_keeps_its_names(host):
     plugins = [plugin(host, name) for name in ("one", "two")]
@@ -191,6 +193,7 @@ def test_host_that_uses_papi_is_not_disturbed(host, probes):
     assert host.counts() == {"step": 3} and host.work.load()["metric"] == ours
 
 
+@pytest.mark.quick
 @everywhere
 def test_region_in_a_signal_handler_has_its_stack(host):
     host.run(host.build("signals.c"), "raised")

@@ -38,11 +38,12 @@ def test_depth(host):
 
 @everywhere
 def test_begins_with_no_end_harm_no_other_region(host):
-    host.script("begin outer", "begin leak; int n 1;" * 100000, passes(5), "end outer", passes(5))
+    host.script("begin outer; leak leaky 100000", passes(5), "end outer", passes(5))
     assert host.counts() == {"outer": 1, "step": 2} and len(host.messages) == 1
     shown(host, "depth limit of 256", None)
 
 
+@pytest.mark.quick
 @everywhere
 def test_tag_length(host):
     host.script(f"string {'k' * 255} {'v' * 255}; string cut {'v' * 256}", passes(0))
@@ -86,6 +87,7 @@ def test_warnings(host):
     assert any("limit of 256 different" in each for each in host.work.load()["warnings"])
 
 
+@pytest.mark.quick
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("settings", [{}, {"LOG": 100, "CALLERS": 1, "KEEP": "outer:500"}])
 def test_warm_calls_make_no_system_call_and_allocate_nothing(host, settings):

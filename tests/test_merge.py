@@ -32,12 +32,15 @@ def test_a_rank_that_starts_late_spares_one_that_has_finished(record, work, back
     assert run(0, 5) == [5, 4]
 
 
-def run_ranks(build, work, *prefix, **settings):
+def run_ranks(build, work, backend, *prefix, **settings):
     """Plants a peak in iteration 13 of rank 2. Returns each rank's pid."""
     flags = subprocess.check_output(["mpicc", "--showme"], text=True).split()[1:]
     # Open MPI leaks, and its hardware survey prints warnings under Valgrind.
     env = {"ASAN_OPTIONS": "detect_leaks=0", "HWLOC_COMPONENTS": "-x86"}
-    output = work.run(*MPIRUN, *prefix, build("gate/ranks.c", *flags), 2, 13, env=env, **settings)
+    # Only in real time must the peak stand above what a busy machine adds.
+    turns = 500_000_000 if backend == "clock" else 100_000
+    output = work.run(*MPIRUN, *prefix, build("gate/ranks.c", *flags), 2, 13, turns, env=env,
+                      **settings)
     return dict(map(int, line.split()) for line in output.stdout.splitlines())
 
 
@@ -61,12 +64,12 @@ def assert_planted_peak(work, pids, backend):
 
 @needs_mpi
 def test_ranks_that_share_an_output_are_merged(build, work, backend):
-    assert_planted_peak(work, run_ranks(build, work, BACKEND=backend), backend)
+    assert_planted_peak(work, run_ranks(build, work, backend, BACKEND=backend), backend)
 
 
 @needs_mpi
 def test_ranks_under_peakprof_run_are_merged(build, work, backend):
-    pids = run_ranks(build, work, harness.RUN, "--backend", backend, "--")
+    pids = run_ranks(build, work, backend, harness.RUN, "--backend", backend, "--")
     assert_planted_peak(work, pids, backend)
 
 
@@ -147,6 +150,7 @@ def test_merged_figures_equal_those_of_one_run(build, work, seed):
     assert [peak["cost"] for peak in step["peaks"]] == sorted(costs, reverse=True)[:5]
 
 
+@pytest.mark.quick
 def test_copy_outlives_its_binary_and_its_process(build, record, work, backend):
     record.program = work.folder / "app"
     shutil.copy(build("gate/plan.c"), record.program)

@@ -27,6 +27,7 @@ def denied(host, error):
     return [host.compile("library/deny_perf.c", link=None), error]
 
 
+@pytest.mark.quick
 @exactly
 def test_each_event_has_its_figures_and_a_bad_one_is_named(host, probes):
     host.script(passes(10, 700, 20), EVENTS=f" {TRIPLE}, NO_SUCH_EVENT ,{COST},ns")
@@ -43,6 +44,7 @@ def test_each_event_has_its_figures_and_a_bad_one_is_named(host, probes):
     assert (values[TRIPLE], values[COST]) == (2100, 700) and values["ns"] > 0
 
 
+@pytest.mark.quick
 @exactly
 @pytest.mark.parametrize("event, papis_name", [
     ("cycles", "PAPI_TOT_CYC"), ("Instructions", "PAPI_TOT_INS"), (TASK_CLOCK, TASK_CLOCK)])
@@ -165,6 +167,7 @@ def test_peak_that_was_long_off_the_cpu_is_not_called_work(host, perf):
     assert host.region()["peaks"][0]["cause"] in ("blocked", "preempted")
 
 
+@pytest.mark.quick
 @pytest.mark.unsanitized
 def test_samples_find_the_function_that_fills_a_peak(host, perf):
     host.run(host.build("spikes.c", "-fomit-frame-pointer"), "sampled", SAMPLE_HZ="5 kHz")

@@ -34,6 +34,7 @@ def painted(view, title):
     return view.page("evaluate", f"document.querySelector('{card(title, 'canvas')}').toDataURL()")
 
 
+@pytest.mark.quick
 @pytest.mark.valgrind
 def test_pick_a_peak_zoom_and_search(build, work, page):
     region = measure_dispatcher(build, work, LOG=20, BUDGET="round=130000instructions")

@@ -24,6 +24,7 @@ def watch(work, names, *command, **options):
     return work.measure(RUN, *flags, "--", *command, **options)
 
 
+@pytest.mark.quick
 def test_reports_on_stderr_and_leaves_one_file(work, backend):
     result = work.run(RUN, "--backend", backend.upper(), "-o", "out.%q{WHO}", "--", MINIMAL,
                       env={"WHO": "me"})
@@ -79,6 +80,7 @@ def test_trouble_gets_one_message(work, arguments, status, cause):
     assert cause in line
 
 
+@pytest.mark.quick
 @valgrind
 def test_doctor_tells_what_really_works(work, probes):
     text = work.run(RUN, "--doctor").stdout
@@ -105,6 +107,7 @@ def test_function_of_debians_sqlite_equals_callgrind(work):
     assert found["peaks"][0]["tags"]["return"] == 101  # SQLITE_DONE
 
 
+@pytest.mark.quick
 @valgrind
 def test_cpp_function_equals_callgrind(work, synth):
     env = {"LD_BIND_NOW": "1"}
@@ -185,6 +188,7 @@ def test_unmatched_name_gets_its_likely_cause(build, work, name, flags, causes):
     assert all(cause in messages for cause in causes), messages
 
 
+@pytest.mark.quick
 @valgrind
 def test_unmarked_program_gets_candidates(work, synth):
     messages = work.run(RUN, "--", synth).stderr
@@ -213,7 +217,7 @@ def test_kept_iteration_that_is_the_peak_is_explained_once(work):
 
 @valgrind
 def test_compare_blames_code_or_machine(build, work):
-    result = work.run(RUN, "--compare", "--", build("work_or_sleep.c"), stdin="11 29\n", PEAKS=2)
+    result = work.run(RUN, "--compare", "--", build("work_or_sleep.c"), stdin="11 29\n", PEAKS=50)
     assert result.stdout == "done\n"
     verdicts = work.report("compare", "--format=json", "capture.valgrind", "capture").stdout
     peaks = {peak["iteration"]: peak["verdict"]

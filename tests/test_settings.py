@@ -7,6 +7,7 @@ import pytest
 from hosting import VALGRIND, on, passes
 
 
+@pytest.mark.quick
 @on("clock", VALGRIND)
 def test_case_blanks_and_empty_values_do_not_matter(host):
     host.script(passes(*[1] * 9), BACKEND=f" {host.backend.upper()}\t", PEAKS=" 2 ", WARMUP="",
@@ -32,6 +33,7 @@ def test_wrong_value_gets_one_message_and_the_run_goes_on(host, name, value, hin
     assert host.warning(hint) and host.counts() == {"step": 2}
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("typed", ["step=250us", " step = 0.25 ms ,", "x=1s, step=250 \u00b5s",
                                    "step=250,000ns,x=1s", "step=250US", "step=2.5e5ns",
                                    "step=2.5E-04 s"])
@@ -51,6 +53,7 @@ def test_program_may_make_its_own_settings(host):
     assert len(host.region()["peaks"]) == 1
 
 
+@pytest.mark.quick
 @on("clock", VALGRIND)
 def test_output_is_expanded_and_named_at_exit(host):
     host.script(passes(1), OUTPUT="%q{JOB}.%h.%%.%p", QUIET=None, env={"JOB": "night"})

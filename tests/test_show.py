@@ -36,6 +36,7 @@ def worst_stack(capture, name="step"):
     return region(capture, name)["peaks"][0]["stack"]
 
 
+@pytest.mark.quick
 @exactly
 def test_text_leads_with_the_answer(host):
     host.script(passes(*[100] * 6), "begin step; int mode 3; spend 2200; end step", passes(50))
@@ -63,13 +64,14 @@ def test_peak_option_picks_the_iteration(host):
     assert "no peak 9" in page(host.work, "--peak=9", "capture")
 
 
+@pytest.mark.quick
 @everywhere
-def test_json_has_the_promised_fields(host):
+def test_json_has_the_promised_fields(host, probes):
     host.script(["budget", "step", host.metric, 1], "int mode 3", passes(100, 2000, 300),
                 CALLERS=1, KEEP="step:0")
     capture, exact = host.work.load(), host.backend == "valgrind"
     assert (capture["schema"], capture["backend"], capture["metric"], capture["complete"],
-            capture["warnings"]) == (1, host.backend, host.metric, True, [])
+            probes.warnings_of(capture)) == (1, host.backend, host.metric, True, [])
     assert capture.get("engine") == ("peakprof" if exact else None)
     step = region(capture, "step")
     costs = [peak["cost"] for peak in step["peaks"]]
@@ -100,6 +102,7 @@ def keys_of(value):
     return set(value) | keys_of([value[key] for key in value if key not in named_by_the_user])
 
 
+@pytest.mark.quick
 def test_manual_names_every_json_field(work):
     manual = (SOURCE / "doc" / "reports.md").read_text()
     fields = keys_of([work.load(path) for path in GOLDEN.glob("*.capture")])
@@ -129,7 +132,7 @@ def test_cpp_names_are_demangled(build, work, backend):
 
 
 @pytest.mark.parametrize("identity", ["-Wl,--build-id", "-Wl,--build-id=none"])
-def test_changed_binary_never_shows_wrong_names(build, work, identity):
+def test_changed_binary_never_shows_wrong_names(build, work, probes, identity):
     app, root = work.folder / "app", work.folder / "root"
     shutil.copy(build("show/stacks.c", identity), app)
     before = worst_stack(work.measure(app, BACKEND="clock"))
@@ -138,13 +141,14 @@ def test_changed_binary_never_shows_wrong_names(build, work, identity):
     saved = root / app.relative_to("/")
     saved.parent.mkdir(parents=True)
     app.rename(saved)
-    assert "app is gone" in work.load()["warnings"][0]
+    assert "app is gone" in probes.warnings_of(work.load())[0]
 
     shutil.copy(build("show/stacks.c", identity, "-DOUTER=other"), app)
     capture = work.load()
     assert all(re.fullmatch(r"app\+0x\w+", frame["function"]) and "line" not in frame
                for frame in worst_stack(capture)[:2])
-    assert "app has changed" in capture["warnings"][0] and "changed" in page(work, "capture")
+    assert "app has changed" in probes.warnings_of(capture)[0]
+    assert "changed" in page(work, "capture")
     assert worst_stack(work.load("named")) == before
     assert worst_stack(work.load("capture", "--sysroot", root))[:4] == before[:4]
 
@@ -171,6 +175,7 @@ def spikes(build, work):
     return work.measure(build("show/spikes.c", "-O0"), BACKEND="valgrind")
 
 
+@pytest.mark.quick
 @pytest.mark.valgrind
 def test_headline_names_the_planted_reason(work, spikes):
     for name, change, path, headline in [

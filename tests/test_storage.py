@@ -52,6 +52,7 @@ def test_failed_write_keeps_the_earlier_capture(host):
     assert host.counts() == {"earlier": 1} and not host.litter()
 
 
+@pytest.mark.quick
 @both
 def test_crash_and_rerun_lose_no_capture(host):
     host.script(passes(1, name="first"))

@@ -25,6 +25,7 @@ def loop(turns):
     return 1 + 2 * turns
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("how", BUILDS)
 def test_costs_equal_a_hand_count(build, work, how):
     options = dict(BUILDS[how])

@@ -31,6 +31,7 @@ def test_callgrind_requests_mean_what_they_do_in_callgrind(build, work):
     assert "main" in functions(dumps[2]["stack"]), "the stack survives a stop"
 
 
+@pytest.mark.quick
 def test_idiom_examples_run(work):
     assert "400 taps" in work.run(RUN, "--tool", BUILD / "examples/cputil_idiom").stdout
     printed = work.run(RUN, "--tool", BUILD / "examples/callgrind_idiom").stdout
@@ -44,6 +45,7 @@ def test_iterations_without_instrumentation_are_counted(work):
     assert "instrumentation was stopped" in " ".join(capture["warnings"])
 
 
+@pytest.mark.quick
 # Neither cputil nor the patched callgrind is packaged, so our tool poses as each.
 @pytest.mark.parametrize("engine, metric", [
     ("cputil", "model_cycles"), ("callgrind", "instructions")])
@@ -72,9 +74,10 @@ def test_stock_callgrind_finds_the_same_peak_and_keeps_few_dumps(work):
     assert int(dump.split("summary:")[1].split()[0]) == pytest.approx(found["max"], abs=1000)
 
 
-def test_stock_callgrind_keeps_threads_apart_when_asked(work):
+def test_stock_callgrind_keeps_threads_apart_when_asked(build, work):
     program = BUILD / "examples/threads"
     command = [callgrind_oracle.valgrind(), "-q", "--tool=callgrind", "--callgrind-out-file=cg.%p"]
     peak = region(work.measure(*command, "--separate-threads=yes", program), "cycle")["peaks"][0]
     assert (peak["thread"], peak["iteration"]) == ("lidar", 137)
-    assert "--separate-threads=yes" in work.run(*command, program).stderr
+    two_threads = build("library/threads.c"), "short_lived", 2, 0
+    assert "--separate-threads=yes" in work.run(*command, *two_threads).stderr

@@ -41,6 +41,7 @@ def test_division_costs_its_latency(cputil, model, latency):
     assert latency < a_turn(cputil(MODEL=model)[0]) < latency + 10
 
 
+@pytest.mark.quick
 def test_price_of_one_operation_counts_exactly(cputil):
     raised = cputil(table=f"131\t{DIVISION}\n")[0]
     assert raised["thousand"] - cputil()[0]["thousand"] == 100 * 1000
@@ -96,6 +97,7 @@ def test_model_is_primary_and_called_an_estimate(build, work):
     assert "estimate" in text and "thirds.cut" in text
 
 
+@pytest.mark.quick
 def test_iteration_that_misses_is_the_worst(build, work):
     capture = work.measure(build("memory_walk.c"), BACKEND="valgrind", CACHE=1, PEAKS=12)
     found = region(capture, "walk")

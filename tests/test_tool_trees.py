@@ -59,6 +59,7 @@ def test_parents_worst_call_is_its_own(build, work):
     assert per_call["stddev"] == pytest.approx(statistics.pstdev([small, large]))
 
 
+@pytest.mark.quick
 def test_self_costs_add_up(flows):
     for found in flows["regions"]:
         assert sum(node["self"] for _, node in walk(found["tree"])) == found["sum"]
@@ -66,6 +67,7 @@ def test_self_costs_add_up(flows):
             assert sum(node["self"] for _, node in walk(peak["tree"])) == peak["cost"]
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("name, parents", [
     ("tail", []), ("circle", []), ("cold", []), ("thread", []), ("deep", []),
     ("plt", [("calls_libc",)]),

@@ -57,6 +57,7 @@ def test_no_peak_is_ever_half_written(host):
     assert len(set(rows)) > 50
 
 
+@pytest.mark.quick
 def test_follows_a_program_to_its_end(host):
     with running(host) as process:
         titles = watch_until(host.work, (host.work.folder / "stop").touch, "capture")
@@ -76,6 +77,7 @@ def test_finds_the_program_of_peakprof_run(host, arguments):
     assert "running" in titles[0] and "ended" in titles[-1]
 
 
+@pytest.mark.quick
 @hosting.exactly
 def test_figures_are_those_of_the_run(host):
     host.script(["budget", "step", host.metric, 50], hosting.passes(10, 10, 60, 10),

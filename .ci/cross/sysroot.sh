@@ -16,6 +16,8 @@ foreign() {
 # Unpacks the list's "target" group, with what it depends on, into $out/ARCH/sysroot.
 make_sysroot() {
     local arch=$1 package packages
+    # Two steps of one run need the same one.
+    [ -z "$(find "$out/$arch/unpacked" -mmin -60 -newer scripts/packages 2>/dev/null)" ] || return 0
     mapfile -t packages < <(scripts/packages --list target)
     # A source that has no such architecture fails here; one that we need fails in the next line.
     foreign "$arch" apt-get update >"$out/$arch-update.log" 2>&1 || cat "$out/$arch-update.log"
@@ -24,6 +26,7 @@ make_sysroot() {
     for package in "$out/$arch"/apt/archives/*.deb; do
         dpkg-deb -x "$package" "$out/$arch/sysroot"
     done
+    touch "$out/$arch/unpacked"
 }
 
 # Builds the library alone, and installs it into $out/ARCH/sysroot.

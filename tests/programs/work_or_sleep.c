@@ -25,7 +25,8 @@ int main(void)
         LOOP(50000);
         if (i == working)
             extra_work();
-        usleep(i == sleeping ? 200000 : 0);
+        if (i == sleeping)
+            usleep(500000);
     }
     return puts("done") < 0;
 }

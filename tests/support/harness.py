@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import pathlib
+import signal
 import subprocess
 import sys
 
@@ -64,6 +65,7 @@ class Workspace:
         self.folder = folder
         self.live = folder / "live"
         self.live.mkdir()
+        self.started = []
 
     def environment(self, env=None, **settings):
         values = {k: v for k, v in os.environ.items() if not k.startswith("PEAKPROF_")}
@@ -82,10 +84,18 @@ class Workspace:
         return result
 
     def start(self, *command, env=None, **settings):
-        return subprocess.Popen(
-            [str(word) for word in command], cwd=self.folder, stdin=subprocess.PIPE,
+        # A shell's background job ignores SIGINT, and would hand that down.
+        self.started.append(subprocess.Popen(
+            ["env", "--default-signal", *map(str, command)], cwd=self.folder, stdin=subprocess.PIPE,
             stdout=subprocess.PIPE, stderr=subprocess.PIPE, errors="replace",
-            env=self.environment(env, **settings))
+            env=self.environment(env, **settings), start_new_session=True))
+        return self.started[-1]
+
+    def end_what_still_runs(self):
+        for process in self.started:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
 
     def report(self, *arguments, status=0):
         return self.run(REPORT, *arguments, status=status)

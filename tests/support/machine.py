@@ -52,7 +52,7 @@ def lacks_sde():
 
 
 class Probes:
-    """Each method gives the reason why the machine cannot, or "" if it can."""
+    """Each `lacks_` method gives the reason why the machine cannot, or "" if it can."""
 
     def __init__(self, build):
         self.build = build
@@ -64,6 +64,14 @@ class Probes:
             os.chmod(folder, 0o755)
             probe = self.build("machine/perf_event.c", "-fno-sanitize=all", link=None)
             return subprocess.check_output([*prefix, shutil.copy(probe, folder)], text=True)
+
+    def warnings_of(self, report):
+        """Without the one that every native run must have where the kernel denies perf_event."""
+        return [each for each in report["warnings"]
+                if not (self.lacks_perf() and "the cause of peaks is unknown" in each)]
+
+    def cause(self, true_cause):
+        return "unknown" if self.lacks_perf() else true_cause
 
     @functools.cache
     def lacks_event(self, event):

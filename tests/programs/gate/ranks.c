@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* An MPI program in which one rank does far more work in one iteration: ranks RANK ITERATION */
+/* ranks RANK ITERATION TURNS: an MPI program in which one rank does more work in one iteration. */
 #include <mpi.h>
 #include <peakprof.h>
 #include <stdio.h>
@@ -8,15 +8,15 @@
 
 #include "work.h"
 
-SEPARATE void rebalance(void)
+SEPARATE void rebalance(long turns)
 {
-    TURN(500000000);
+    TURN(turns);
 }
 
 int main(int count, char **words)
 {
     int rank;
-    if (count != 3 || MPI_Init(&count, &words) != MPI_SUCCESS)
+    if (count != 4 || MPI_Init(&count, &words) != MPI_SUCCESS)
         return 1;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     long planted = rank == strtol(words[1], NULL, 10) ? strtol(words[2], NULL, 10) : -1;
@@ -25,7 +25,7 @@ int main(int count, char **words)
         PEAKPROF_BEGIN("step");
         TURN(1000);
         if (i == planted)
-            rebalance();
+            rebalance(strtol(words[3], NULL, 10));
         PEAKPROF_END("step");
     }
     /* All four captures are live at once. */

@@ -95,6 +95,15 @@ static void run_host_command(void)
     errno = MARK;
 }
 
+/* Begins that never end. As lines of the script, their parsing would be charged to each of them. */
+static void leak(peakprof_region *leaky, long long count)
+{
+    for (; count > 0; count--) {
+        peakprof_region_begin(leaky);
+        peakprof_tag_int("n", 1);
+    }
+}
+
 static NAMED void run_command(void)
 {
     uint64_t cost;
@@ -106,6 +115,8 @@ static NAMED void run_command(void)
         cost = peakprof_region_end(region()), SAY("%" PRIu64 "\n", cost);
     else if (is("cancel"))
         peakprof_region_cancel(region());
+    else if (is("leak"))
+        leak(region(), number(2));
     else if (is("get"))
         CHECK(region() != NULL && region() == region());
     else if (is("int"))
