@@ -119,11 +119,14 @@ def test_set_uid_program_ignores_the_environment(host):
     with tempfile.TemporaryDirectory() as name:
         folder = pathlib.Path(name)
         folder.chmod(0o777)
-        if os.statvfs(folder).f_flag & os.ST_NOSUID:
-            pytest.skip("the temporary folder is mounted nosuid")
-        program = pathlib.Path(shutil.copy(host.build("script.c", link="static"), folder))
-        shutil.chown(program, 65534)
-        program.chmod(0o4755)
+        probe, program = (pathlib.Path(shutil.copy(each, folder))
+                          for each in (shutil.which("id"), host.build("script.c", link="static")))
+        for each in probe, program:
+            shutil.chown(each, 65534)
+            each.chmod(0o4755)
+        if host.run(probe, "-u") != "65534\n":
+            pytest.skip("set-uid has no effect here, as under nosuid or no_new_privs")
+        probe.unlink()
         output = host.run("env", "-C", folder, program, stdin="names\ndescend\tstep\t0\t0",
                           BACKEND="valgrind", LIVE_DIR=folder, PEAKS="wrong")
         assert output == '["clock", "ns"]\n' and host.messages == []
