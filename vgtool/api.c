@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "api.h"
 
-#include "compatibility.h"
+#include "compat/callgrind.h"
+#include "engine/capture.h"
+#include "functions.h"
 #include "iterations.h"
-#include "shadow_stack.h"
-#include "survey.h"
 
 static bool library_in_use;
 
@@ -15,7 +15,7 @@ bool pp_api_is_at_rest(void)
 
 static uint32_t api_frame(void)
 {
-    return pp_guest.api_frame ? pp_guest.api_frame : pp_guest.depth;
+    return pp_running.guest.api_frame ? pp_running.guest.api_frame : pp_running.guest.depth;
 }
 
 static void begin(uint32_t region)
@@ -24,40 +24,40 @@ static void begin(uint32_t region)
     /* The child of a fork has no capture until now. */
     if (!pp_session.process)
         pp_session_open();
-    pp_iteration_begin(pp_guest_lane(PP_LANE_MARKED), region, frame ? frame - 1 : 0,
-                       pp_shadow_stack_id(frame, 0));
+    pp_iteration_begin(pp_running_recorder(PP_BY_API), region, frame ? frame - 1 : 0,
+                       pp_shadow_stack_id(&pp_running.guest, frame, 0));
 }
 
 static void end(uint32_t region, struct pp_ending *ending)
 {
-    struct pp_recorder *lane = pp_guest_lane(PP_LANE_MARKED);
-    if (pp_recorder_match(lane, region))
-        *ending = pp_iteration_end(lane, api_frame(), false);
+    struct pp_recorder *recorder = pp_running_recorder(PP_BY_API);
+    if (pp_recorder_match(recorder, region))
+        *ending = pp_iteration_end(recorder, api_frame(), false);
 }
 
 static void resume(void)
 {
-    if (pp_guest.pauses == 0) {
+    if (pp_running.pauses == 0) {
         pp_incident(PP_RESUME_WITHOUT_PAUSE, NULL);
         return;
     }
-    pp_guest.pauses--;
-    pp_guest_release();
+    pp_running.pauses--;
+    pp_counters_thaw(&pp_running.guest);
 }
 
 static void greet(Addr start, Addr end, struct pp_greeting *greeting)
 {
     library_in_use = true;
     pp_functions_mark_api(start, end);
-    pp_compatibility_expect_no_dumps();
+    pp_callgrind_expect_no_dumps();
     PP_COPY(greeting->metric, pp_session.description.metrics[0]);
 }
 
 static void register_thread(const char *name)
 {
     if (name)
-        pp_guest_rename(name);
-    pp_guest_lane(PP_LANE_MARKED);
+        pp_running_rename(name);
+    pp_running_recorder(PP_BY_API);
 }
 
 bool pp_api_request(const UWord *arguments, UWord *result)
@@ -73,7 +73,7 @@ bool pp_api_request(const UWord *arguments, UWord *result)
         library_in_use = false;
         break;
     case PP_REQUEST_REGION:
-        pp_surveying = false;
+        pp_driver.times_every_call = false;
         *result = pp_region_index((const char *)arguments[1]);
         break;
     case PP_REQUEST_BEGIN:
@@ -83,15 +83,15 @@ bool pp_api_request(const UWord *arguments, UWord *result)
         end(region, (void *)arguments[2]);
         break;
     case PP_REQUEST_CANCEL:
-        pp_recorder_cancel(pp_guest_lane(PP_LANE_MARKED), region);
+        pp_recorder_cancel(pp_running_recorder(PP_BY_API), region);
         break;
     case PP_REQUEST_TAG:
-        pp_recorder_tag(pp_guest_lane(PP_LANE_MARKED), (const char *)arguments[1],
+        pp_recorder_tag(pp_running_recorder(PP_BY_API), (const char *)arguments[1],
                         (enum pp_tag_type)arguments[2], (const void *)arguments[3]);
         break;
     case PP_REQUEST_PAUSE:
-        pp_guest.pauses++;
-        pp_guest_hold();
+        pp_running.pauses++;
+        pp_counters_freeze(&pp_running.guest);
         break;
     case PP_REQUEST_RESUME:
         resume();
@@ -100,8 +100,8 @@ bool pp_api_request(const UWord *arguments, UWord *result)
         register_thread((const char *)arguments[1]);
         break;
     case PP_REQUEST_UNREGISTER:
-        pp_guest_retire_lane(PP_LANE_MARKED);
-        while (pp_guest.pauses)
+        pp_running_retire_recorder(PP_BY_API);
+        while (pp_running.pauses)
             resume();
         break;
     case PP_REQUEST_BUDGET:

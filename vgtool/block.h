@@ -16,14 +16,6 @@ struct pp_block {
     Int loaded_size;
 };
 
-IRSB *pp_instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *layout,
-                    const VexGuestExtents *extents, const VexArchInfo *host, IRType guest_word,
-                    IRType host_word);
-
-/* instrument_caches.c: the first goes before each statement, the second at the block's end. */
-void pp_instrument_caches(struct pp_block *block, const IRStmt *statement);
-void pp_instrument_last_branch(struct pp_block *block, const IRSB *in);
-
 static inline IRExpr *pp_ir_word(uint64_t value)
 {
     return IRExpr_Const(IRConst_U64(value));

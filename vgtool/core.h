@@ -15,8 +15,9 @@
 #include <pub_tool_mallocfree.h>
 #include <pub_tool_seqmatch.h>
 #include <pub_tool_tooliface.h>
+#include <pub_tool_transtab.h>
 
-#include "base/compiler.h"
+#include "engine/driver.h"
 
 /* The core has these, but its installed headers do not. */
 extern SysRes VG_(am_shared_mmap_file_float_valgrind)(SizeT length, UInt protection, Int fd,
@@ -28,9 +29,9 @@ extern void VG_(DebugInfo_syms_getidx)(const DebugInfo *file, Int index, Addr *s
                                        const HChar **name, const HChar ***aliases, Bool *is_code,
                                        Bool *is_ifunc, Bool *is_global);
 
-/* Valgrind ends the run when it is out of memory, so these never fail. */
-#define PP_NEW(type, count) ((type *)VG_(calloc)("peakprof", count, sizeof(type)))
-#define PP_RESIZE(array, count)                                                                    \
-    ((array) = VG_(realloc)("peakprof", array, (count) * sizeof(__typeof__(*(array)))))
+PP_INLINE void pp_retranslate(void)
+{
+    VG_(discard_translations_safely)(VKI_PAGE_SIZE, ~(SizeT)0 - VKI_PAGE_SIZE, "peakprof");
+}
 
 #endif

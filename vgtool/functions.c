@@ -2,8 +2,8 @@
 #include "functions.h"
 
 #include "base/text.h"
+#include "function_patterns.h"
 #include "images.h"
-#include "watch.h"
 
 struct pp_map pp_called_functions;
 struct pp_map pp_all_functions;
@@ -57,13 +57,13 @@ struct pp_function *pp_function_describe(Addr entry)
     pp_code code = pp_code_at(entry);
     struct pp_function *function = pp_map_get(&pp_all_functions, code);
     if (!function) {
-        function = PP_NEW(struct pp_function, 1);
+        function = &PP_NEW(struct pp_tool_function, 1)->base;
         function->code = code;
-        function->in_loader = is_in_loader(entry);
+        pp_tool_function(function)->in_loader = is_in_loader(entry);
         if (is_stub(entry))
             function->flags = PP_FUNCTION_STUB;
         else
-            pp_watch_consider(function, entry);
+            pp_function_patterns_apply(pp_tool_function(function), entry);
         pp_map_set(&pp_all_functions, code, function);
     }
     if (entry >= api.start && entry < api.end)
@@ -106,9 +106,10 @@ void pp_functions_mark_api(Addr start, Addr end)
     api.start = start;
     api.end = end;
     for (size_t i = 0; i < pp_called_functions.capacity; i++) {
-        const struct pp_map_entry *entry = &pp_called_functions.entries[i];
-        if (entry->value && entry->key >= start && entry->key < end)
-            ((struct pp_function *)entry->value)->flags = PP_FUNCTION_API;
+        struct pp_function *function = pp_map_at(&pp_called_functions, i);
+        uint64_t entry = pp_called_functions.entries[i].key;
+        if (function && entry >= start && entry < end)
+            function->flags = PP_FUNCTION_API;
     }
 }
 

@@ -4,26 +4,22 @@
 #define PP_FUNCTIONS_H
 
 #include "core.h"
-#include "format/format.h"
-#include "map.h"
+#include "engine/map.h"
 
-enum pp_function_flag {
-    PP_FUNCTION_STUB = 1,    /* in a PLT: the real callee is not known yet */
-    PP_FUNCTION_API = 2,     /* libpeakprof's */
-    PP_FUNCTION_WATCHED = 4, /* named by --function */
-};
-
-/* One for each place in a file, wherever and however often that file is loaded. */
-struct pp_function {
-    uint32_t flags;
-    uint32_t region; /* of a watched one, from its first call on */
-    pp_code code;
+struct pp_tool_function {
+    struct pp_function base;
+    uint32_t region; /* of one that --function names, from its first call on */
     char *region_name;
-    struct pp_figures calls; /* for the survey */
+    struct pp_figures calls; /* as a candidate */
     uint64_t worst_call;
     bool in_loader;
     bool is_chooser; /* an ifunc: it returns the code that bears its name on this processor */
 };
+
+PP_INLINE struct pp_tool_function *pp_tool_function(struct pp_function *function)
+{
+    return (struct pp_tool_function *)function;
+}
 
 extern struct pp_map pp_called_functions; /* by address */
 extern struct pp_map pp_all_functions;    /* by code */

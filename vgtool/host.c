@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The recorder's needs, met from Valgrind's core. */
+/* The needs of the recorder and the engine, met from Valgrind's core. */
 #include "base/host.h"
 
 #include "core.h"
@@ -27,6 +27,22 @@ void *pp_host_map(int fd, uint64_t offset, size_t size)
 void pp_host_unmap(void *memory, size_t size)
 {
     VG_(am_munmap_valgrind)((Addr)memory, VG_PGROUNDUP(size));
+}
+
+/* Valgrind ends the run when it is out of memory. */
+void *pp_driver_allocate(size_t count, size_t size)
+{
+    return VG_(calloc)("peakprof", count, size);
+}
+
+void *pp_driver_resize(void *memory, size_t size)
+{
+    return VG_(realloc)("peakprof", memory, size);
+}
+
+void pp_driver_free(void *memory)
+{
+    VG_(free)(memory);
 }
 
 const char *pp_host_getenv(const char *name)

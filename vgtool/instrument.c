@@ -1,14 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Adds to each block its counts, inline, and a helper call where it leaves a function. */
+#include "instrument.h"
+
 #include <libvex_guest_amd64.h>
 #include <pub_tool_options.h>
 
 #include "base/message.h"
-#include "block.h"
-#include "caches.h"
-#include "compatibility.h"
-#include "model.h"
-#include "shadow_stack.h"
+#include "compat/callgrind.h"
+#include "cost_model/caches.h"
+#include "cost_model/instrument_caches.h"
+#include "cost_model/prices.h"
+#include "engine/calling_rules.h"
+#include "functions.h"
+#include "helpers.h"
+#include "threads.h"
 
 struct progress {
     uint64_t pending[PP_INLINE_COUNTERS];
@@ -21,15 +26,15 @@ static uint32_t expression_price(const IRExpr *expression)
 {
     switch (expression->tag) {
     case Iex_Load:
-        return pp_model.loads[expression->Iex.Load.ty - Ity_INVALID];
+        return pp_prices.loads[expression->Iex.Load.ty - Ity_INVALID];
     case Iex_Unop:
-        return pp_model.operations[expression->Iex.Unop.op - Iop_INVALID];
+        return pp_prices.operations[expression->Iex.Unop.op - Iop_INVALID];
     case Iex_Binop:
-        return pp_model.operations[expression->Iex.Binop.op - Iop_INVALID];
+        return pp_prices.operations[expression->Iex.Binop.op - Iop_INVALID];
     case Iex_Triop:
-        return pp_model.operations[expression->Iex.Triop.details->op - Iop_INVALID];
+        return pp_prices.operations[expression->Iex.Triop.details->op - Iop_INVALID];
     case Iex_Qop:
-        return pp_model.operations[expression->Iex.Qop.details->op - Iop_INVALID];
+        return pp_prices.operations[expression->Iex.Qop.details->op - Iop_INVALID];
     default:
         return 0;
     }
@@ -41,12 +46,12 @@ static uint32_t statement_price(const IRStmt *statement)
     case Ist_WrTmp:
         return expression_price(statement->Ist.WrTmp.data);
     case Ist_LoadG:
-        return pp_model.loads[Ity_I32 - Ity_INVALID];
+        return pp_prices.loads[Ity_I32 - Ity_INVALID];
     case Ist_Store:
     case Ist_StoreG:
     case Ist_CAS:
     case Ist_MBE:
-        return pp_model.parameters[PP_STORE_COST];
+        return pp_prices.parameters[PP_STORE_COST];
     default:
         return 0;
     }
@@ -124,10 +129,10 @@ static void bypass_stub(struct pp_block *block, struct progress progress, Addr a
         return;
     IRExpr *unchanged = pp_ir_binary(block, Iop_CmpEQ64, pp_ir_load(block, pp_ir_word(stub.slot)),
                                      pp_ir_word(target));
-    add_if(block, unchanged, pp_model.instructions, stub.instructions, &progress);
-    if (pp_model.counts_cycles)
-        add_if(block, unchanged, pp_model.cycles,
-               pp_model.parameters[PP_BLOCK_COST] + pp_model.loads[Ity_I64 - Ity_INVALID],
+    add_if(block, unchanged, pp_driver.instruction_counter, stub.instructions, &progress);
+    if (pp_prices.counts_cycles)
+        add_if(block, unchanged, pp_prices.cycle_counter,
+               pp_prices.parameters[PP_BLOCK_COST] + pp_prices.loads[Ity_I64 - Ity_INVALID],
                &progress);
     IRExpr **arguments = transfer(block, &progress, pp_ir_word((uintptr_t)callee));
     if (is_call)
@@ -174,10 +179,7 @@ static void exit_if_likely(struct pp_block *block, IRExpr *target, Addr likely)
 /* Most functions keep returning to the caller that they have at their first return. */
 static Addr likely_return(void)
 {
-    const struct pp_shadow_frame *frame = pp_guest.top;
-    while (frame && !(frame->flags & PP_FRAME_BOUNDARY) && frame[-1].sp == frame->sp)
-        frame--;
-    return frame ? frame->resume : 0;
+    return pp_running.guest.top ? pp_innermost_call(&pp_running.guest)->resume : 0;
 }
 
 /* A function pointer in a global variable seldom changes. */
@@ -228,7 +230,7 @@ static void follow_indirect_jump(struct pp_block *block, const struct progress *
     _Static_assert(offsetof(struct pp_shadow_frame, sp) == 0, "loaded through `top` below");
     IRExpr *leaves_frame = NULL;
     if (!progress->sets_sp) {
-        IRExpr *top = pp_ir_load(block, pp_ir_word((uintptr_t)&pp_guest.top));
+        IRExpr *top = pp_ir_load(block, pp_ir_word((uintptr_t)&pp_running.guest.top));
         leaves_frame = pp_ir_binary(block, Iop_CmpLE64U, pp_ir_load(block, top), get_sp(block));
     }
     PP_IR_CALL(block, leaves_frame, pp_on_indirect_jump, transfer(block, progress, target));
@@ -270,12 +272,12 @@ static void instrument_statement(struct pp_block *block, struct progress *progre
     if (statement->tag == Ist_IMark) {
         block->instruction = statement->Ist.IMark.addr;
         block->next_instruction = block->instruction + statement->Ist.IMark.len;
-        progress->pending[pp_model.instructions]++;
+        progress->pending[pp_driver.instruction_counter]++;
     }
     if (statement->tag == Ist_Put && statement->Ist.Put.offset == block->layout->offset_SP)
         progress->sets_sp = true;
-    if (pp_model.counts_cycles)
-        progress->pending[pp_model.cycles] += statement_price(statement);
+    if (pp_prices.counts_cycles)
+        progress->pending[pp_prices.cycle_counter] += statement_price(statement);
     if (pp_caches.simulated)
         pp_instrument_caches(block, statement);
     if (statement->tag == Ist_Exit) {
@@ -304,12 +306,12 @@ IRSB *pp_instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *
                     IRType host_word)
 {
     (void)closure, (void)extents, (void)host, (void)guest_word, (void)host_word;
-    if (!pp_compatibility.instrumenting)
+    if (!pp_callgrind.instrumenting)
         return in;
     struct pp_block block = {.out = deepCopyIRSBExceptStmts(in), .layout = layout};
     struct progress progress = {0};
-    if (pp_model.counts_cycles)
-        progress.pending[pp_model.cycles] = pp_model.parameters[PP_BLOCK_COST];
+    if (pp_prices.counts_cycles)
+        progress.pending[pp_prices.cycle_counter] = pp_prices.parameters[PP_BLOCK_COST];
     Int i = 0;
     /* What comes before the first instruction is the core's, as the check for changed code. */
     for (; i < in->stmts_used && in->stmts[i]->tag != Ist_IMark; i++)

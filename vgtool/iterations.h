@@ -1,18 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Iterations of the thread at hand, with their trees. */
+/* Iterations of the running thread, with their trees. */
 #ifndef PP_ITERATIONS_H
 #define PP_ITERATIONS_H
 
 #include "format/requests.h"
-#include "track.h"
+#include "threads.h"
 
 /* Opens one, with no start and no track yet; NULL if the region cannot be measured. */
-struct pp_iteration *pp_iteration_open(struct pp_recorder *lane, uint32_t region, uint32_t caller);
+struct pp_iteration *pp_iteration_open(struct pp_recorder *recorder, uint32_t region,
+                                       uint32_t caller);
 /* Opens one that starts now, in the function of frame `frame`. */
-void pp_iteration_begin(struct pp_recorder *lane, uint32_t region, uint32_t frame, uint32_t caller);
+void pp_iteration_begin(struct pp_recorder *recorder, uint32_t region, uint32_t frame,
+                        uint32_t caller);
 
-/* Records and closes the lane's top iteration. Its stack leads to frame `frame`, or for 0 is that
- * of its begin. `keep` keeps it whole whatever its cost. */
-struct pp_ending pp_iteration_end(struct pp_recorder *lane, uint32_t frame, bool keep);
+/* Records and closes the recorder's top iteration. Its stack leads to frame `frame`, or for 0 is
+ * that of its begin. `keep` keeps it whole whatever its cost. */
+struct pp_ending pp_iteration_end(struct pp_recorder *recorder, uint32_t frame, bool keep);
 
 #endif

@@ -6,55 +6,71 @@
 
 #include "api.h"
 #include "base/message.h"
-#include "block.h"
-#include "compatibility.h"
+#include "candidates.h"
+#include "compat/callgrind.h"
+#include "compat/cputil.h"
 #include "config.h"
+#include "engine/capture.h"
+#include "function_patterns.h"
+#include "function_regions.h"
+#include "helpers.h"
 #include "images.h"
+#include "instrument.h"
 #include "options.h"
 #include "recorder/output.h"
-#include "region_tree.h"
 #include "settings/settings.h"
-#include "shadow_stack.h"
-#include "stack_switch.h"
-#include "survey.h"
-#include "watch.h"
+#include "threads.h"
 
 static bool exits_by_itself;
 
+static void switch_to(ThreadId tid)
+{
+    if (pp_threads_switch(tid))
+        pp_callgrind_start_thread();
+}
+
+static void exit_thread(ThreadId tid)
+{
+    switch_to(tid);
+    pp_callgrind_stop_thread();
+    pp_running_exit();
+}
+
 static void start_client_code(ThreadId tid, ULong blocks_run)
 {
-    pp_guest_switch(tid);
-    pp_compatibility.blocks_run = blocks_run;
-    pp_compatibility_follow();
-    pp_signal_enter_handler();
-    pp_guest_enter_code();
+    switch_to(tid);
+    pp_callgrind.blocks_run = blocks_run;
+    pp_callgrind_follow();
+    pp_enter_pending_handler();
+    pp_running.in_generated_code = true;
 }
 
 static void stop_client_code(ThreadId tid, ULong blocks_run)
 {
     (void)tid;
-    pp_compatibility.blocks_run = blocks_run;
-    pp_guest_leave_code();
+    pp_callgrind.blocks_run = blocks_run;
+    pp_running_sync_counters();
+    pp_running.in_generated_code = false;
 }
 
 static void deliver_signal(ThreadId tid, Int number, Bool on_own_stack)
 {
     (void)number, (void)on_own_stack;
-    pp_guest_switch(tid);
-    if (pp_compatibility.instrumenting)
-        pp_signal_deliver();
+    switch_to(tid);
+    if (pp_callgrind.instrumenting)
+        pp_on_signal();
 }
 
 static void return_from_signal(ThreadId tid, Int number)
 {
     (void)number;
-    pp_guest_switch(tid);
-    pp_signal_return();
+    switch_to(tid);
+    pp_on_signal_return();
 }
 
 static Bool handle_request(ThreadId tid, UWord *arguments, UWord *result)
 {
-    pp_guest_switch(tid);
+    switch_to(tid);
     return (pp_protocols & PP_PEAKPROF && pp_api_request(arguments, result)) ||
            (pp_protocols & PP_CPUTIL && pp_cputil_request(arguments, result)) ||
            (pp_protocols & PP_CALLGRIND && pp_callgrind_request(arguments, result));
@@ -70,12 +86,12 @@ static void unmap(Addr start, SizeT length)
 
 static void in_child(ThreadId tid)
 {
-    pp_guest_switch(tid);
-    pp_guests_forget();
+    switch_to(tid);
+    pp_threads_forget_others();
     pp_trees_forget();
     pp_session_forget();
     pp_shadow_stack_ids_forget();
-    pp_survey_forget();
+    pp_candidates_forget();
 }
 
 static void finish(bool complete)
@@ -100,8 +116,8 @@ static void before_syscall(ThreadId tid, UInt number, UWord *arguments, UInt cou
 {
     (void)count;
     if (number == __NR_exit) {
-        pp_guest_switch(tid);
-        pp_guest.ends_itself = true;
+        switch_to(tid);
+        pp_running.ends_itself = true;
     }
     if (number == __NR_exit_group)
         exits_by_itself = true;
@@ -113,8 +129,8 @@ static void after_syscall(ThreadId tid, UInt number, UWord *arguments, UInt coun
 {
     (void)count;
     if (number == __NR_prctl && arguments[0] == VKI_PR_SET_NAME && !sr_isError(result)) {
-        pp_guest_switch(tid);
-        pp_guest_suggest_name((const char *)arguments[1]);
+        switch_to(tid);
+        pp_running_suggest_name((const char *)arguments[1]);
     }
 }
 
@@ -122,8 +138,9 @@ static void at_exit(Int status)
 {
     (void)status;
     /* Even with nothing in it, the capture tells which files were searched for a function. */
-    if ((pp_surveying || pp_watch_is_used()) && pp_session_open() && pp_surveying)
-        pp_survey_record();
+    if ((pp_driver.times_every_call || pp_function_patterns_exist()) && pp_session_open() &&
+        pp_driver.times_every_call)
+        pp_candidates_record();
     finish(exits_by_itself && pp_api_is_at_rest());
 }
 
@@ -140,8 +157,31 @@ static void print_no_debug_options(void)
     VG_(printf)("    (none)\n");
 }
 
+static struct pp_function *function_called(pp_address entry)
+{
+    return pp_function_called(entry);
+}
+
+/* The engine only ever has the running thread. */
+static void sync_counters(struct pp_guest_thread *thread)
+{
+    (void)thread;
+    pp_running_sync_counters();
+}
+
 static void before_options(void)
 {
+    pp_driver = (struct pp_driver){
+        .primary_divisor = 1,
+        .function_called = function_called,
+        .function_jumped_to = pp_function_jumped_to,
+        .code_at = pp_code_at,
+        .sync_counters = sync_counters,
+        .region_entered = pp_function_region_begin,
+        .region_left = pp_function_region_end,
+        .call_timed = pp_candidates_add_call,
+    };
+
     VG_(details_name)("peakprof");
     VG_(details_version)(PP_VERSION);
     VG_(details_description)("a profiler of the worst iteration");
@@ -159,7 +199,7 @@ static void before_options(void)
     VG_(track_stop_client_code)(stop_client_code);
     VG_(track_pre_deliver_signal)(deliver_signal);
     VG_(track_post_deliver_signal)(return_from_signal);
-    VG_(track_pre_thread_ll_exit)(pp_guest_exit);
+    VG_(track_pre_thread_ll_exit)(exit_thread);
     VG_(track_die_mem_munmap)(unmap);
     VG_(atfork)(NULL, NULL, in_child);
 }

@@ -5,14 +5,14 @@
 #include <pub_tool_options.h>
 
 #include "base/message.h"
-#include "caches.h"
-#include "compatibility.h"
+#include "compat/callgrind.h"
 #include "config.h"
-#include "model.h"
+#include "cost_model/caches.h"
+#include "cost_model/prices.h"
+#include "engine/thread.h"
+#include "function_patterns.h"
 #include "recorder/session.h"
 #include "settings/settings.h"
-#include "survey.h"
-#include "watch.h"
 
 enum { EXIT_BAD_INPUT = 2 };
 
@@ -50,13 +50,13 @@ Bool pp_option_take(const HChar *option)
 {
     const char *value;
     if (take_value(option, "--function=", &value))
-        pp_watch_add(value);
+        pp_function_patterns_add(value);
     else if (take_value(option, "--survey=", &value))
-        pp_surveying = is_yes(option, value);
+        pp_driver.times_every_call = is_yes(option, value);
     else if (take_value(option, "--instr-atstart=", &value))
-        pp_compatibility.stopped = !is_yes(option, value);
+        pp_callgrind.stopped = !is_yes(option, value);
     else if (take_value(option, "--collect-atstart=", &value))
-        pp_compatibility.collect_at_start = is_yes(option, value);
+        pp_callgrind.collect_at_start = is_yes(option, value);
     else if (take_value(option, "--answer-only=", &value))
         pp_protocols = protocol_named(option, value);
     else
@@ -94,14 +94,14 @@ static void go_on_without(const char *what)
 static bool choose_model(void)
 {
     const char *name = pp_setting_text("PEAKPROF_MODEL");
-    pp_model_use_processor(pp_span_of("ppc750"));
-    if (name && pp_model_use_processor(pp_span_of(name)) && !table_to_load)
+    pp_prices_use_processor(pp_span_of("ppc750"));
+    if (name && pp_prices_use_processor(pp_span_of(name)) && !table_to_load)
         return true;
-    if (table_to_load && !pp_model_load(table_to_load, ""))
+    if (table_to_load && !pp_prices_load(table_to_load, ""))
         VG_(exit)(EXIT_BAD_INPUT);
     if (table_to_load || !name || pp_parse_flag(pp_span_of(name)) == 0)
         return table_to_load != NULL;
-    if (pp_model_load(name, pp_settings.strict ? "" : " PEAKPROF_MODEL is ignored."))
+    if (pp_prices_load(name, pp_settings.strict ? "" : " PEAKPROF_MODEL is ignored."))
         return true;
     go_on_without("the model");
     return false;
@@ -126,7 +126,7 @@ static void choose_caches(void)
     bool understood = pp_caches_configure(pp_setting_text("PEAKPROF_CACHE"));
     for (size_t i = 0; i < PP_COUNT(geometries); i++)
         if (geometries[i])
-            take_geometry(geometries[i], &pp_model.parameters[PP_I1_GEOMETRY + 3 * i]);
+            take_geometry(geometries[i], &pp_prices.parameters[PP_I1_GEOMETRY + 3 * i]);
     if (!understood || (pp_caches.simulated && !pp_caches_start()))
         go_on_without("the caches");
 }
@@ -134,17 +134,17 @@ static void choose_caches(void)
 static void make_cycles_primary(void)
 {
     struct pp_process_record *description = &pp_session.description;
-    pp_model.counts_cycles = true;
-    pp_model.cycles = 0;
-    pp_model.instructions = 1;
-    pp_model.primary_divisor = pp_model.parameters[PP_DIVISOR];
+    pp_prices.counts_cycles = pp_driver.has_secondary_counter = true;
+    pp_prices.cycle_counter = PP_PRIMARY;
+    pp_driver.instruction_counter = PP_SECONDARY;
+    pp_driver.primary_divisor = pp_prices.parameters[PP_DIVISOR];
     pp_session_add_metric("model_cycles");
-    pp_format(description->model, sizeof(description->model), "%s%s", pp_model.name,
+    pp_format(description->model, sizeof(description->model), "%s%s", pp_prices.name,
               !pp_caches.simulated ? ""
               : pp_caches.cold     ? " with cold caches"
                                    : " with caches");
     description->model_digest =
-        pp_model_digest(pp_caches.simulated) + (pp_caches.simulated && pp_caches.cold);
+        pp_prices_digest(pp_caches.simulated) + (pp_caches.simulated && pp_caches.cold);
 }
 
 static void describe_session(void)
@@ -171,12 +171,12 @@ void pp_options_apply(void)
     pp_settings_read();
     bool has_model = choose_model();
     choose_caches();
-    if (table_to_dump && !pp_model_dump(table_to_dump))
+    if (table_to_dump && !pp_prices_dump(table_to_dump))
         VG_(exit)(EXIT_BAD_INPUT);
     if (has_model || pp_caches.simulated)
         make_cycles_primary();
     describe_session();
-    pp_surveying &= !pp_watch_is_used();
-    pp_compatibility.instrumenting = !pp_compatibility.stopped;
-    pp_compatibility.tracks_from_start = !pp_watch_is_used();
+    pp_driver.times_every_call &= !pp_function_patterns_exist();
+    pp_callgrind.instrumenting = !pp_callgrind.stopped;
+    pp_callgrind.tracks_from_start = !pp_function_patterns_exist();
 }

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: MIT */
+/* A QEMU plug-in can read no register, so the driver passes 0 for the stack pointer, and returns
+ * are matched by address. Addresses have no Thumb bit, and `resume` must be exact: QEMU's size of
+ * an instruction near the end of a page is not. An interrupt is a signal. */
+#ifndef PP_CORTEX_M_H
+#define PP_CORTEX_M_H
+
+enum { PP_HAS_STACK_POINTER = 0, PP_RETURN_POPS = 0 };
+
+#endif

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/* A region's call tree over all its iterations and threads. Its records live in the capture. */
+#ifndef PP_REGION_TREE_H
+#define PP_REGION_TREE_H
+
+#include "track.h"
+
+struct pp_tree_place {
+    struct pp_tree_node *record;
+    uint32_t path;       /* the first place with the same path of functions */
+    uint32_t counted_in; /* in that first one: the last commit that the path had a part in */
+};
+
+/* All zeros is an empty tree. */
+struct pp_tree {
+    struct pp_track *idle_tracks;
+    uint64_t generation;
+    struct pp_tree_place *places; /* from 1; place n has the capture's node n - 1 */
+    uint32_t capacity;
+    uint32_t node_count;
+    uint32_t path_count;
+    uint32_t commits;
+    struct pp_map children; /* a place, by its parent, function and call site */
+    struct pp_map paths;    /* a path, by its parent's and its function */
+    /* Only capture.c knows these. */
+    const struct pp_region *region;
+    uint64_t epoch;
+    struct pp_tree_record **pages;
+    uint32_t page_count;
+};
+
+/* Makes the record of node number `tree->node_count`, or returns NULL. */
+typedef struct pp_tree_node *pp_tree_node_maker(struct pp_tree *tree, uint32_t parent,
+                                                pp_code function, pp_code call_site);
+
+/* Adds a finished track to its tree. Of the nodes with one path of functions, one counts the
+ * iteration. */
+void pp_tree_add(struct pp_track *track, pp_tree_node_maker *make_node);
+void pp_tree_clear(struct pp_tree *tree);
+
+#endif

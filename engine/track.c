@@ -1,0 +1,234 @@
+/* SPDX-License-Identifier: MIT */
+#include "track.h"
+
+#include "region_tree.h"
+
+enum { FIRST_TABLE_SIZE = 64 };
+
+static const struct pp_function folded_paths = {.code = PP_CODE_FOLDED};
+
+PP_INLINE struct pp_node **find_slot(const struct pp_track *track, const struct pp_node *parent,
+                                     const struct pp_function *function, pp_address resume)
+{
+    uint64_t hash =
+        pp_hash_step((uint64_t)(uintptr_t)function << 17 ^ resume << 6, (uintptr_t)parent);
+    for (size_t at = (size_t)hash;; at++) {
+        struct pp_node **slot = &track->table[at & track->table_mask];
+        const struct pp_node *node = *slot;
+        if (!node ||
+            (node->parent == parent && node->function == function && node->resume == resume))
+            return slot;
+    }
+}
+
+static void resize_table(struct pp_track *track, size_t size)
+{
+    struct pp_node **old = track->table;
+    size_t old_size = old ? track->table_mask + 1 : 0;
+    track->table = PP_NEW(struct pp_node *, size);
+    track->table_mask = size - 1;
+    for (size_t i = 0; i < old_size; i++)
+        if (old[i])
+            *find_slot(track, old[i]->parent, old[i]->function, old[i]->resume) = old[i];
+    pp_driver_free(old);
+}
+
+/* Unused nodes, linked through `parent`. */
+static struct pp_node *spare_nodes;
+
+static struct pp_node *new_node(void)
+{
+    enum { BATCH = 512, CACHE_LINE = 64 };
+    _Static_assert(sizeof(struct pp_node) <= CACHE_LINE, "one cache line");
+    if (!spare_nodes) {
+        char *memory = (char *)PP_NEW(struct pp_node, BATCH + 2);
+        struct pp_node *batch = (void *)(memory + -(uintptr_t)memory % CACHE_LINE);
+        for (size_t i = 1; i < BATCH; i++)
+            batch[i - 1].parent = &batch[i];
+        spare_nodes = batch;
+    }
+    struct pp_node *node = spare_nodes;
+    spare_nodes = node->parent;
+    return node;
+}
+
+/* The path of functions that a call from the cursor would take. */
+struct path {
+    uint64_t hash;
+    unsigned callers;
+    bool is_recursive;
+};
+
+static struct path path_to(const struct pp_track *track, const struct pp_function *function)
+{
+    struct path path = {.hash = pp_hash_step(1, (uintptr_t)function)};
+    for (const struct pp_node *node = track->cursor; node->parent; node = node->parent) {
+        path.hash = pp_hash_step(path.hash, (uintptr_t)node->function);
+        path.callers++;
+        path.is_recursive |= node->function == function;
+    }
+    return path;
+}
+
+static bool tells_sites_apart(const struct pp_track *track)
+{
+    return track->node_count - track->path_count < PP_MAX_EXTRA_NODES;
+}
+
+/* Calls must find the nodes with sites no more, or a subtree could go on growing under each. */
+static void expect_nothing(struct pp_track *track)
+{
+    track->root.first_callee = NULL;
+    for (size_t i = 0; i <= track->table_mask; i++)
+        if (track->table[i])
+            track->table[i]->first_callee = track->table[i]->next_callee = NULL;
+}
+
+static struct pp_node *add_node(struct pp_track *track, const struct pp_function *function,
+                                pp_address resume, uint64_t path)
+{
+    if ((size_t)track->node_count * 4 > track->table_mask)
+        resize_table(track, 2 * (track->table_mask + 1));
+    struct pp_node *node = new_node();
+    *node = (struct pp_node){.function = function, .resume = resume, .parent = track->cursor};
+    *find_slot(track, node->parent, function, resume) = node;
+    if (resume)
+        pp_map_set_number(&track->call_sites, (uintptr_t)node, pp_driver.code_at(resume - 1));
+    track->node_count++;
+    if (!pp_map_get_number(&track->paths, path)) {
+        pp_map_set_number(&track->paths, path, true);
+        track->path_count++;
+    } else if (track->node_count - track->path_count == PP_MAX_EXTRA_NODES) {
+        expect_nothing(track);
+    }
+    return node;
+}
+
+static PP_NOINLINE struct pp_node *add_child(struct pp_track *track,
+                                             const struct pp_function *function, pp_address resume)
+{
+    struct path path = path_to(track, function);
+    if (path.callers < PP_MAX_TREE_DEPTH &&
+        (track->path_count < PP_MAX_PATHS || pp_map_get_number(&track->paths, path.hash)))
+        return add_node(track, function, path.is_recursive ? 0 : resume, path.hash);
+    track->folded = true;
+    struct pp_node *node = *find_slot(track, track->cursor, &folded_paths, 0);
+    return node ? node : add_node(track, &folded_paths, 0, path_to(track, &folded_paths).hash);
+}
+
+void pp_track_enter_slowly(const struct pp_function *function, pp_address resume, uint32_t depth,
+                           uint64_t count, struct pp_track *track)
+{
+    if (PP_UNLIKELY(track->cursor->function == &folded_paths))
+        return;
+    if (PP_UNLIKELY(!tells_sites_apart(track)))
+        resume = 0;
+    struct pp_node *node = *find_slot(track, track->cursor, function, resume);
+    if (PP_UNLIKELY(!node) && !(node = *find_slot(track, track->cursor, function, 0)))
+        node = add_child(track, function, resume);
+    *track->expected = node;
+    pp_track_descend(track, node, depth, count);
+}
+
+static void drop_nodes(struct pp_track *track)
+{
+    for (size_t i = 0; i <= track->table_mask; i++) {
+        struct pp_node *node = track->table[i];
+        if (!node)
+            continue;
+        pp_driver_free(node->tally);
+        node->parent = spare_nodes;
+        spare_nodes = node;
+        track->table[i] = NULL;
+    }
+    pp_map_clear(&track->call_sites);
+    pp_map_clear(&track->paths);
+    track->node_count = track->path_count = 0;
+    track->root.first_callee = NULL;
+}
+
+struct pp_track *pp_track_open(struct pp_guest_thread *thread, struct pp_tree *tree, uint32_t frame)
+{
+    struct pp_track *track = tree->idle_tracks;
+    if (track) {
+        tree->idle_tracks = track->next;
+    } else {
+        track = PP_NEW(struct pp_track, 1);
+        track->tree = tree;
+        resize_table(track, FIRST_TABLE_SIZE);
+    }
+    /* Paths of earlier iterations must not crowd out those of a later peak. */
+    if (track->path_count > PP_MAX_PATHS / 2)
+        drop_nodes(track);
+    track->cursor = &track->root;
+    track->expected = &track->root.first_callee;
+    track->next_call = track->calls;
+    track->root.frame = frame;
+    track->thread = thread;
+    track->origin = pp_counter_value(thread, PP_PRIMARY);
+    track->folded = false;
+    track->next = thread->tracks;
+    thread->tracks = track;
+    pp_update_growing_tracks(thread);
+    return track;
+}
+
+void pp_track_finish(struct pp_track *track)
+{
+    for (struct pp_node *node = track->cursor; node; node = node->parent) {
+        pp_track_make_room(track);
+        pp_track_list_call(track, node, pp_counter_value(track->thread, PP_PRIMARY));
+    }
+    track->cursor = &track->root;
+    track->root.function = track->thread->frames[track->root.frame].function;
+}
+
+static void start_tally(struct pp_track *track, struct pp_node *node)
+{
+    if (node->parent && !(node->parent->tally && node->parent->tally->next))
+        start_tally(track, node->parent);
+    if (!node->tally)
+        node->tally = PP_NEW(struct pp_tally, 1);
+    node->tally->next = &track->root;
+    if (track->last_tallied)
+        track->last_tallied->tally->next = node;
+    track->last_tallied = node;
+}
+
+void pp_track_tally(struct pp_track *track)
+{
+    for (const struct pp_finished_call *call = track->calls; call < track->next_call; call++) {
+        struct pp_node *node = call->node;
+        if (PP_UNLIKELY(!node->tally || !node->tally->next))
+            start_tally(track, node);
+        pp_calls_add(&node->tally->per_call, node->tally->histogram, call->cost);
+    }
+    track->next_call = track->calls;
+}
+
+static void clear_tallies(struct pp_track *track)
+{
+    for (struct pp_tally *tally = track->root.tally; tally->next;) {
+        struct pp_tally *next = tally->next->tally;
+        unsigned last = pp_call_bucket(tally->per_call.max);
+        for (unsigned i = pp_call_bucket(pp_figures_min(&tally->per_call)); i <= last; i++)
+            tally->histogram[i] = 0;
+        tally->per_call = (struct pp_figures){0};
+        tally->next = NULL;
+        tally = next;
+    }
+    track->last_tallied = NULL;
+}
+
+void pp_track_close(struct pp_track *track)
+{
+    if (track->last_tallied)
+        clear_tallies(track);
+    struct pp_track **link = &track->thread->tracks;
+    while (*link != track)
+        link = &(*link)->next;
+    *link = track->next;
+    pp_update_growing_tracks(track->thread);
+    track->next = track->tree->idle_tracks;
+    track->tree->idle_tracks = track;
+}

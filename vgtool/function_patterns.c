@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "function_patterns.h"
+
+#include <pub_tool_libcfile.h>
+
+#include "base/message.h"
+#include "settings/function_names.h"
+
+static const char **patterns;
+static size_t pattern_count;
+
+void pp_function_patterns_add(const char *pattern)
+{
+    PP_RESIZE(patterns, pattern_count + 1);
+    patterns[pattern_count++] = pattern;
+}
+
+bool pp_function_patterns_exist(void)
+{
+    return pattern_count > 0;
+}
+
+struct symbol {
+    const HChar **aliases; /* ends with NULL, or is NULL */
+    Bool is_ifunc;
+};
+
+/* The core keeps a file's symbols in the order of their addresses. */
+static struct symbol symbol_at(const DebugInfo *file, Addr entry)
+{
+    for (Int low = 0, high = VG_(DebugInfo_syms_howmany)(file); low < high;) {
+        Int middle = low + (high - low) / 2;
+        struct symbol symbol;
+        Addr start;
+        VG_(DebugInfo_syms_getidx)
+        (file, middle, &start, NULL, NULL, &symbol.aliases, NULL, &symbol.is_ifunc, NULL);
+        if (start == entry)
+            return symbol;
+        if (start < entry)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return (struct symbol){0};
+}
+
+void pp_function_make_region(struct pp_tool_function *function, struct pp_span region)
+{
+    if (!region.length || function->base.flags)
+        return;
+    function->base.flags = PP_FUNCTION_REGION;
+    function->region_name = PP_NEW(char, region.length + 1);
+    pp_copy(function->region_name, region.length + 1, region);
+}
+
+static void consider_names(struct pp_tool_function *function, Addr entry, const DebugInfo *file)
+{
+    const HChar *name;
+    DiEpoch epoch = VG_(current_DiEpoch)();
+    if (!VG_(get_fnname_if_entry)(epoch, entry, &name))
+        return;
+    char *demangled = VG_(strdup)("peakprof", name);
+    VG_(get_fnname_raw)(epoch, entry, &name);
+    struct symbol symbol = file ? symbol_at(file, entry) : (struct symbol){0};
+    function->is_chooser = symbol.is_ifunc;
+    for (size_t i = 0; i < pattern_count; i++) {
+        /* The loader has private copies of memcpy, strlen and the like. */
+        if (function->in_loader && patterns[i][0] != '_')
+            continue;
+        pp_function_make_region(function, pp_match_function(patterns[i], name, demangled));
+        for (const HChar **alias = symbol.aliases; alias && *alias; alias++)
+            pp_function_make_region(function, pp_match_function(patterns[i], *alias, *alias));
+    }
+    VG_(free)(demangled);
+}
+
+/* Reports call a function with no symbol `library+0xoffset`. */
+static void consider_offset(struct pp_tool_function *function, const DebugInfo *file)
+{
+    char name[VKI_PATH_MAX];
+    pp_format(name, sizeof(name), "%s+0x%llx", VG_(basename)(VG_(DebugInfo_get_filename)(file)),
+              (unsigned long long)PP_CODE_ADDRESS(function->base.code));
+    for (size_t i = 0; i < pattern_count; i++)
+        if (VG_(strcmp)(patterns[i], name) == 0)
+            pp_function_make_region(function, pp_span_of(name));
+}
+
+void pp_function_patterns_apply(struct pp_tool_function *function, Addr entry)
+{
+    if (pattern_count == 0)
+        return;
+    const DebugInfo *file = VG_(find_DebugInfo)(VG_(current_DiEpoch)(), entry);
+    consider_names(function, entry, file);
+    if (file)
+        consider_offset(function, file);
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Valgrind's threads: the engine's part of each, its registers, its name and its recorders. */
+#ifndef PP_THREADS_H
+#define PP_THREADS_H
+
+#include "core.h"
+#include "engine/thread.h"
+#include "recorder/recorder.h"
+
+/* What opens an iteration. Each has a recorder, since their iterations need not nest. */
+enum pp_opener { PP_BY_API, PP_BY_FUNCTION, PP_BY_DUMP, PP_OPENERS };
+
+struct pp_tool_thread {
+    struct pp_guest_thread guest;
+    ThreadId tid;
+    bool in_generated_code;
+    bool signal_pending; /* delivered, but its handler is not known yet */
+    bool ends_itself;
+    uint32_t serial;
+    uint32_t pauses;
+    struct pp_recorder *recorders[PP_OPENERS];
+    char name[PP_THREAD_NAME_SIZE];
+    bool name_is_final;
+
+    struct {
+        bool registered;
+        uint64_t zero;
+    } cputil;
+    struct {
+        bool collection_off;
+        bool instrumentation_off;
+        uint64_t instrumentation_era;
+        uint64_t instructions_zero;
+        struct pp_track *dump_track;
+        uint64_t dump_start[PP_COUNTERS];
+    } callgrind;
+};
+
+/* The running thread, by value, so that generated code and its helpers reach it directly. */
+extern struct pp_tool_thread pp_running;
+
+/* Makes `tid` the running thread; true if it is new. */
+bool pp_threads_switch(ThreadId tid);
+/* In the child of a fork, which has only the running thread. */
+void pp_threads_forget_others(void);
+void pp_running_exit(void);
+
+/* The inline counters lie in the shadow registers. These copy them to `raw`, and back. */
+void pp_running_sync_counters(void);
+void pp_running_restore_counters(void);
+uint64_t pp_running_register(PtrdiffT offset);
+
+struct pp_recorder *pp_running_recorder(enum pp_opener opener);
+void pp_running_retire_recorder(enum pp_opener opener);
+void pp_running_rename(const char *name);
+/* Renames a thread that has no name from the API yet. */
+void pp_running_suggest_name(const char *name);
+
+#endif
