@@ -89,15 +89,14 @@ static uint32_t find_landing(const struct pp_guest_thread *thread, pp_address ta
 void pp_stack_switch(struct pp_guest_thread *thread, pp_address target, pp_address sp)
 {
     (void)sp;
-    /* The handler has returned, and pp_signal_return will say where to. */
-    if (thread->top->flags & PP_FRAME_SIGNAL)
-        return;
     const struct pp_shadow_frame *call = pp_innermost_call(thread);
     uint32_t landing = find_landing(thread, target);
-    if (call->flags & PP_FRAME_BOUNDARY) {
-        enter_unknown_caller(thread, target);
-    } else if (landing) {
+    if (landing) {
         pp_frames_pop_to(thread, landing, false);
+    } else if (call->flags & PP_FRAME_BOUNDARY) {
+        /* After a handler's return, pp_signal_return will say where the guest goes on. */
+        if (call->flags & PP_FRAME_FIBER)
+            enter_unknown_caller(thread, target);
     } else {
         pp_address from = call->resume;
         pp_frames_pop_to(thread, (uint32_t)(call - thread->frames) - 1, false);

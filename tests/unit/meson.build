@@ -17,3 +17,19 @@ if cmocka.found()
 else
   test('unit', find_program('sh'), args: ['-c', 'echo "cmocka is not installed"; exit 77'])
 endif
+
+foreach arch, engine : cmocka.found() ? engines : {}
+  test(
+    'engine-' + arch,
+    executable(
+      'engine-' + arch,
+      'engine.c',
+      'engine_guest.c',
+      include_directories: top_include,
+      c_args: strict_warnings,
+      dependencies: [cmocka.as_system(), engine],
+      build_by_default: false,
+    ),
+    suite: 'unit',
+  )
+endforeach
