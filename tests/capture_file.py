@@ -40,7 +40,7 @@ FIELDS = {kind: dict(field.split(":") for field in fields.split()) for kind, fie
 class Array:
     stride: int = 1
     data: bytes = b""
-    count: int = None  # as many as `data` holds, unless it is to lie
+    count: int = None  # by default, as many as `data` holds
 
     def items(self):
         return [self.data[at:at + self.stride] for at in range(0, len(self.data), self.stride or 1)]
@@ -66,7 +66,7 @@ class Section:
         for name, form in FIELDS[self.type].items():
             if form == "a":
                 offset, stride, count = ARRAY.unpack_from(self.body, at)
-                found[name] = Array(stride, self.body[offset - 24:][:stride * count])
+                found[name] = Array(stride, self.body[offset - 24:][:stride * count], count)
             else:
                 (found[name],) = struct.unpack_from("<" + form, self.body, at)
             at += size_of(form)

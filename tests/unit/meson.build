@@ -33,3 +33,18 @@ foreach arch, engine : cmocka.found() ? engines : {}
     suite: 'unit',
   )
 endforeach
+
+foreach part : cmocka.found() and is_variable('report') ? ['reader', 'merge', 'analysis'] : []
+  test(
+    'report-' + part,
+    executable(
+      'report-' + part,
+      'report_' + part + '.c',
+      'report_captures.c',
+      c_args: strict_warnings,
+      dependencies: [cmocka.as_system(), report],
+      build_by_default: false,
+    ),
+    suite: 'unit',
+  )
+endforeach
