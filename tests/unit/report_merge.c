@@ -110,7 +110,8 @@ static void a_path_counts_each_iteration_once(void **state)
 {
     (void)state;
     GByteArray *plain = run_new(true, 2, 10, 10);
-    struct pp_tree_node root = {.iterations = 100, .per_call = {100, ~(uint64_t)10, 10}};
+    struct pp_tree_node root = {
+        .iterations = 100, .per_call = {.count = 100, .inverted_min = ~(uint64_t)10, .max = 10}};
     struct pp_tree_record *page = record_new(PP_SECTION_TREE);
     page->region = REGION_ID;
     file_add(plain, ADD_ITEMS(page, nodes, &root, 1));

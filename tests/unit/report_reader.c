@@ -158,7 +158,7 @@ static void format_1_gains_what_was_guessed(void **state)
     assert_true(step->summary.histogram[10] == 1 && step->summary.histogram[20] == 1);
     assert_true(kept->warmup);
     assert_string_equal(kept->dump, "dump.3");
-    const struct node *callee = kept->sites->children->pdata[0];
+    const struct recorded_node *callee = &g_array_index(kept->recorded, struct recorded_node, 1);
     assert_true(callee->calls == 4 && callee->total == 800);
     assert_int_equal(callee->site->function->address, OUTER);
     assert_null(callee->site->call);

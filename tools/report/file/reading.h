@@ -48,9 +48,9 @@ record_reader read_warning, read_module, read_symbol, read_origin, read_merge, r
     read_stack, read_row, read_histogram, read_caller, read_peak, read_log, read_candidate,
     read_tree_page;
 
-/* False if the nodes are no tree, or too deep a one. Both trees stay NULL if there are none. */
+/* False if the nodes are no tree, or too deep a one. Both results stay NULL if there are none. */
 bool read_peak_tree(struct reading *reading, const struct pp_peak_record *record,
-                    const struct region *region, struct node **tree, struct node **sites);
+                    const struct region *region, struct node **tree, GArray **recorded);
 /* Joins the pages. */
 void read_region_trees(struct reading *reading);
 

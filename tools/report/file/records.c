@@ -214,20 +214,20 @@ bool read_peak(struct reading *reading, const void *section)
     if (!row || record->kind == PP_PEAK_EMPTY || record->kind > PP_PEAK_ALL_SAMPLES)
         return true;
     struct node *tree = NULL;
-    struct node *sites = NULL;
+    g_autoptr(GArray) recorded = NULL;
     if (record->tags.count > PP_PEAK_TAG_BYTES)
         return false;
     if (!reading_charge(reading, sizeof(struct peak) + ITEM_OVERHEAD + record->tags.count))
         return true;
-    bool sound = read_peak_tree(reading, record, row->region, &tree, &sites);
+    bool sound = read_peak_tree(reading, record, row->region, &tree, &recorded);
     if (record->kind == PP_PEAK_ALL_SAMPLES) {
         tree_merge(&row->region->tree, tree);
-        tree_merge(&row->region->sites, sites);
+        tree_merge(&row->region->sites, tree_by_site(recorded));
         return sound;
     }
     struct peak *peak = peak_from(reading, record, row->thread);
     peak->tree = tree;
-    peak->sites = sites;
+    peak->recorded = g_steal_pointer(&recorded);
     tree_finish(tree, peak->values[0]);
     if (record->kind == PP_PEAK_SLOWEST)
         thread_offer_slowest(row->thread, peak, capture_metric(reading->capture, "ns"));

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* From arrays of nodes to trees, each both by name and by site. */
+/* From stored nodes to a tree by name, and to what a tree by site is made of. */
 #include <string.h>
 
 #include "format/call_figures.h"
@@ -8,88 +8,104 @@
 
 /* Where a stored node went. */
 struct placed {
-    struct node *named;
-    struct node *sited;
-    uint32_t parent;
+    struct node *node;
+    uint32_t recorded; /* its index there */
     unsigned depth;
 };
 
-struct stored_node {
-    pp_code function;
-    pp_code call_site;
-    uint32_t parent;
-    struct node figures;
+struct building {
+    struct reading *reading;
+    const struct region *region;
+    struct node *root;
+    GArray *placed;   /* struct placed, for each stored node */
+    GArray *recorded; /* struct recorded_node, for each but the cold parts */
 };
 
-/* Adds the next node of an array, whose earlier ones are in `placed`. */
-static bool place_node(struct reading *reading, GArray *placed, const struct region *region,
-                       const struct stored_node *stored)
+static void clear_recorded(void *item)
 {
-    struct resolver *resolver = reading->resolver;
-    bool is_region = !placed->len && !stored->function;
-    const struct location *function = is_region ? intern_location(NULL, 0, region->name)
-                                                : resolver_location(resolver, stored->function);
+    const struct recorded_node *node = item;
+    if (node->per_call)
+        g_rc_box_release((void *)node->per_call);
+}
+
+static struct building building_new(struct reading *reading, const struct region *region,
+                                    guint count)
+{
+    GArray *recorded = g_array_sized_new(false, false, sizeof(struct recorded_node), count);
+    g_array_set_clear_func(recorded, clear_recorded);
+    return (struct building){reading, region, NULL,
+                             g_array_new(false, false, sizeof(struct placed)), recorded};
+}
+
+static void building_clear(struct building *building)
+{
+    node_free(building->root);
+    g_array_unref(building->placed);
+    g_array_unref(building->recorded);
+}
+
+/* Adds the next stored node. `figures` has no site yet, and its parent is a stored node. */
+static bool place_node(struct building *building, pp_code code, pp_code call_site,
+                       struct recorded_node figures)
+{
+    struct resolver *resolver = building->reading->resolver;
+    GArray *placed = building->placed;
+    const struct location *function = placed->len || code
+                                          ? resolver_location(resolver, code)
+                                          : intern_location(NULL, 0, building->region->name);
     const char *name = function->function;
-    if (!reading_charge(reading, 2 * sizeof(struct node) + ITEM_OVERHEAD + strlen(name) +
-                                     (stored->figures.per_call ? sizeof(struct call_figures) : 0)))
+    if (!reading_charge(building->reading,
+                        sizeof(struct node) + sizeof(figures) + ITEM_OVERHEAD + strlen(name) +
+                            (figures.per_call ? sizeof(struct call_figures) : 0)))
         return false;
-    const struct site *site = intern_site(
-        function, stored->call_site ? resolver_location(resolver, stored->call_site) : NULL);
-    struct placed here;
+    struct placed here = {.recorded = building->recorded->len};
     if (placed->len == 0) {
-        here = (struct placed){.named = node_new(name), .sited = site_node_new(site)};
+        here.node = building->root = node_new(name);
     } else {
-        if (stored->parent >= placed->len)
+        if (figures.parent >= placed->len)
             return false;
-        here = g_array_index(placed, struct placed, stored->parent);
+        struct placed parent = g_array_index(placed, struct placed, figures.parent);
         /* A cold part's cost is in its function's total already. */
-        if (name == here.named->function && resolver_function(resolver, stored->function).cold) {
-            g_array_append_val(placed, here);
+        if (name == parent.node->function && resolver_function(resolver, code).cold) {
+            g_array_append_val(placed, parent);
             return true;
         }
-        if (here.depth >= MAX_TREE_DEPTH)
+        if (parent.depth >= MAX_TREE_DEPTH)
             return false;
-        here = (struct placed){node_child(here.named, name), site_node_child(here.sited, site),
-                               stored->parent, here.depth + 1};
+        here.node = node_child(parent.node, name);
+        here.depth = parent.depth + 1;
+        figures.parent = parent.recorded;
     }
-    node_add(here.named, &stored->figures);
-    node_add(here.sited, &stored->figures);
+    node_add_recorded(here.node, &figures);
+    figures.site = intern_site(function, call_site ? resolver_location(resolver, call_site) : NULL);
+    if (figures.per_call)
+        g_rc_box_acquire((struct call_figures *)figures.per_call);
+    g_array_append_val(building->recorded, figures);
     g_array_append_val(placed, here);
     return true;
 }
 
-static struct placed root_of(const GArray *placed)
-{
-    return placed->len ? g_array_index(placed, struct placed, 0) : (struct placed){0};
-}
-
-static void free_trees(const GArray *placed)
-{
-    node_free(root_of(placed).named);
-    node_free(root_of(placed).sited);
-}
-
 bool read_peak_tree(struct reading *reading, const struct pp_peak_record *record,
-                    const struct region *region, struct node **tree, struct node **sites)
+                    const struct region *region, struct node **tree, GArray **recorded)
 {
     const struct pp_path_node *node = PP_ITEMS(record, nodes);
     bool sampled = record->flags & PP_PEAK_SAMPLED;
     if (record->nodes.count == 0 || (sampled && node->total == 0))
         return true;
-    g_autoptr(GArray) placed = g_array_new(false, false, sizeof(struct placed));
-    for (uint32_t left = record->nodes.count; left--; node++) {
-        struct stored_node stored = {
-            node->function, node->call_site, node->parent,
-            sampled ? (struct node){.samples = node->total}
-                    : (struct node){.total = node->total, .calls = node->calls}};
-        if (!place_node(reading, placed, region, &stored)) {
-            free_trees(placed);
-            return false;
-        }
+    struct building building = building_new(reading, region, record->nodes.count);
+    bool sound = true;
+    for (uint32_t left = record->nodes.count; sound && left--; node++)
+        sound = place_node(&building, node->function, node->call_site,
+                           (struct recorded_node){.parent = node->parent,
+                                                  .total = sampled ? 0 : node->total,
+                                                  .calls = sampled ? 0 : node->calls,
+                                                  .samples = sampled ? node->total : 0});
+    if (sound) {
+        *tree = g_steal_pointer(&building.root);
+        *recorded = g_array_ref(building.recorded);
     }
-    *tree = root_of(placed).named;
-    *sites = root_of(placed).sited;
-    return true;
+    building_clear(&building);
+    return sound;
 }
 
 bool read_tree_page(struct reading *reading, const void *section)
@@ -109,24 +125,21 @@ static int order_pages(const void *first, const void *second)
     return a->region != b->region ? ORDER(a->region, b->region) : ORDER(a->first, b->first);
 }
 
-static bool place_page(struct reading *reading, GArray *placed, const struct region *region,
-                       const struct pp_tree_record *page)
+static bool place_page(struct building *building, const struct pp_tree_record *page)
 {
     const struct pp_tree_node *node = PP_ITEMS(page, nodes);
-    bool sound = page->first == placed->len;
+    bool sound = page->first == building->placed->len;
     for (uint32_t left = page->nodes.count; sound && left--; node++) {
         struct call_figures *per_call = g_rc_box_new(struct call_figures);
         per_call->figures = node->per_call;
         memcpy(per_call->histogram, node->histogram, sizeof(per_call->histogram));
         pp_calls_settle(&per_call->figures, per_call->histogram);
-        struct stored_node stored = {node->function,
-                                     node->call_site,
-                                     node->parent,
-                                     {.total = per_call->figures.sum,
-                                      .calls = node->per_call.count,
-                                      .iterations = node->iterations,
-                                      .per_call = per_call}};
-        sound = place_node(reading, placed, region, &stored);
+        sound = place_node(building, node->function, node->call_site,
+                           (struct recorded_node){.parent = node->parent,
+                                                  .total = per_call->figures.sum,
+                                                  .calls = node->per_call.count,
+                                                  .iterations = node->iterations,
+                                                  .per_call = per_call});
         g_rc_box_release(per_call);
     }
     return sound;
@@ -134,16 +147,32 @@ static bool place_page(struct reading *reading, GArray *placed, const struct reg
 
 /* Functions of one name, such as a compiler's clones, each count an iteration. A path ran in no
  * more iterations than its parent; its sites give up the rest too, since `merge` stores those. */
-static void limit_iterations(const GArray *placed)
+static void limit_iterations(const struct building *building)
 {
-    for (guint i = 1; i < placed->len; i++) {
-        const struct placed *here = &g_array_index(placed, struct placed, i);
-        uint64_t most = g_array_index(placed, struct placed, here->parent).named->iterations;
-        uint64_t excess = here->named->iterations - MIN(here->named->iterations, most);
-        excess = MIN(excess, here->sited->iterations);
-        here->named->iterations -= excess;
-        here->sited->iterations -= excess;
+    g_autoptr(GPtrArray) named = g_ptr_array_new();
+    for (guint i = 0; i < building->placed->len; i++) {
+        const struct placed *here = &g_array_index(building->placed, struct placed, i);
+        if (here->recorded == named->len)
+            g_ptr_array_add(named, here->node);
     }
+    for (guint i = 1; i < named->len; i++) {
+        struct recorded_node *site = &g_array_index(building->recorded, struct recorded_node, i);
+        struct node *node = named->pdata[i];
+        uint64_t most = ((const struct node *)named->pdata[site->parent])->iterations;
+        uint64_t excess = MIN(node->iterations - MIN(node->iterations, most), site->iterations);
+        node->iterations -= excess;
+        site->iterations -= excess;
+    }
+}
+
+static void add_to_region(struct building *building, struct region *region)
+{
+    limit_iterations(building);
+    struct node *sites = tree_by_site(building->recorded);
+    tree_drop_unused(sites);
+    tree_drop_unused(building->root);
+    tree_merge(&region->sites, sites);
+    tree_merge(&region->tree, g_steal_pointer(&building->root));
 }
 
 /* Where a page is missing, the nodes before it still make a tree: the rest shows as self cost. */
@@ -155,22 +184,15 @@ void read_region_trees(struct reading *reading)
         const struct pp_tree_record *page = pages->pdata[i];
         uint32_t id = page->region;
         struct region *region = BY_ID(reading->regions, id);
-        g_autoptr(GArray) placed = g_array_new(false, false, sizeof(struct placed));
+        struct building building = building_new(reading, region, 0);
         bool sound = region != NULL;
         for (; i < pages->len && (page = pages->pdata[i])->region == id; i++) {
-            sound = sound && place_page(reading, placed, region, page);
+            sound = sound && place_page(&building, page);
             reading->sections.damaged += !sound;
             g_clear_pointer(&pages->pdata[i], g_free);
         }
-        struct placed root = root_of(placed);
-        if (root.named && root.named->calls) {
-            limit_iterations(placed);
-            tree_drop_unused(root.named);
-            tree_drop_unused(root.sited);
-            tree_merge(&region->tree, root.named);
-            tree_merge(&region->sites, root.sited);
-        } else {
-            free_trees(placed);
-        }
+        if (region && building.root && building.root->calls)
+            add_to_region(&building, region);
+        building_clear(&building);
     }
 }

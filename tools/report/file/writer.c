@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "capture_file.h"
 #include "tools/report/model/order.h"
+#include "tools/report/model/tree.h"
 #include "tools/report/util/intern.h"
 #include "writing.h"
 
@@ -84,7 +85,9 @@ static struct pp_peak_record *new_peak_record(struct writer *writer, uint32_t ro
 static void write_peak(struct writer *writer, uint32_t row, enum pp_peak_kind kind,
                        const struct peak *peak)
 {
-    struct pp_peak_record *record = new_peak_record(writer, row, kind, peak->sites);
+    struct node *sites = tree_by_site(peak->recorded);
+    struct pp_peak_record *record = new_peak_record(writer, row, kind, sites);
+    node_free(sites);
     record->origin = write_origin(writer, &peak->origin);
     if (peak->warmup)
         record->flags |= PP_PEAK_WARMUP;

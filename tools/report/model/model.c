@@ -81,7 +81,7 @@ void peak_free(struct peak *peak)
     if (!peak)
         return;
     node_free(peak->tree);
-    node_free(peak->sites);
+    g_clear_pointer(&peak->recorded, g_array_unref);
     g_free(peak);
 }
 

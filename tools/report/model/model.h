@@ -71,6 +71,17 @@ struct node {
     GHashTable *by_key;                  /* private to tree.c */
 };
 
+/* A node as it was recorded, in an array where a parent comes before its children. */
+struct recorded_node {
+    const struct site *site;
+    uint32_t parent;
+    uint64_t total; /* this and the rest as in struct node */
+    uint64_t calls;
+    uint64_t samples;
+    uint64_t iterations;
+    const struct call_figures *per_call;
+};
+
 /* Tags as stored. Read them with tags_next(); each key comes once. */
 struct tags {
     const uint8_t *bytes;
@@ -117,7 +128,7 @@ struct peak {
     struct tags tags;
     const struct stack *stack; /* may have no frames */
     struct node *tree;         /* by name, or NULL */
-    struct node *sites;        /* the same tree by site */
+    GArray *recorded;          /* struct recorded_node, for tree_by_site(); NULL where `tree` is */
     enum cause cause;
     bool has_evidence;
     struct pp_evidence evidence;

@@ -67,14 +67,14 @@ struct node *node_child(struct node *parent, const char *function)
     return child;
 }
 
-struct node *site_node_new(const struct site *site)
+static struct node *site_node_new(const struct site *site)
 {
     struct node *node = node_new(site->function->function);
     node->site = site;
     return node;
 }
 
-struct node *site_node_child(struct node *parent, const struct site *site)
+static struct node *site_node_child(struct node *parent, const struct site *site)
 {
     struct node *child = find(parent, site);
     if (!child)
@@ -101,6 +101,28 @@ void node_add(struct node *into, const struct node *from)
         sum->histogram[i] += from->per_call->histogram[i];
     g_rc_box_release((void *)into->per_call);
     into->per_call = sum;
+}
+
+void node_add_recorded(struct node *into, const struct recorded_node *from)
+{
+    node_add(into, &(struct node){.total = from->total,
+                                  .calls = from->calls,
+                                  .samples = from->samples,
+                                  .iterations = from->iterations,
+                                  .per_call = from->per_call});
+}
+
+struct node *tree_by_site(const GArray *recorded)
+{
+    if (!recorded || recorded->len == 0)
+        return NULL;
+    g_autofree struct node **nodes = g_new(struct node *, recorded->len);
+    for (guint i = 0; i < recorded->len; i++) {
+        const struct recorded_node *each = &g_array_index(recorded, struct recorded_node, i);
+        nodes[i] = i ? site_node_child(nodes[each->parent], each->site) : site_node_new(each->site);
+        node_add_recorded(nodes[i], each);
+    }
+    return nodes[0];
 }
 
 static void absorb(struct node *into, struct node *from)

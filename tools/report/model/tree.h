@@ -9,12 +9,12 @@ struct node *node_new(const char *function);
 void node_free(struct node *node);
 /* Finds or adds it. */
 struct node *node_child(struct node *parent, const char *function);
-/* The same two, for a tree by site. */
-struct node *site_node_new(const struct site *site);
-struct node *site_node_child(struct node *parent, const struct site *site);
 /* Adds the figures of `from`, and not its children. A `per_call` is a GRcBox. */
 void node_add(struct node *into, const struct node *from);
 
+void node_add_recorded(struct node *into, const struct recorded_node *from);
+/* A new tree, from struct recorded_node. NULL if `recorded` is NULL or empty. */
+struct node *tree_by_site(const GArray *recorded);
 /* Takes `from`. Either may be NULL; roots merge whatever their names. */
 void tree_merge(struct node **into, struct node *from);
 /* Drops the paths with no calls, which only warm-up or cancelled iterations took. */

@@ -2,6 +2,7 @@
 #include "json_writer.h"
 
 #include <math.h>
+#include <string.h>
 
 void put(json_object *object, const char *key, json_object *value)
 {
@@ -106,7 +107,7 @@ json_object *json_of_explanation(const struct explanation *explanation)
     return object;
 }
 
-const char *json_text(json_object *object)
+static const char *json_text(json_object *object)
 {
     return json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE);
 }
@@ -116,4 +117,29 @@ void print_json(FILE *out, json_object *object)
     fputs(json_text(object), out);
     fputc('\n', out);
     json_object_put(object);
+}
+
+void json_append_string(GString *json, const char *safe)
+{
+    if (!strpbrk(safe, "\"\\")) {
+        g_string_append_c(g_string_append(g_string_append_c(json, '"'), safe), '"');
+        return;
+    }
+    json_object *string = json_object_new_string(safe);
+    g_string_append(json, json_text(string));
+    json_object_put(string);
+}
+
+GString *json_append_key(GString *json, const char *safe)
+{
+    json_append_string(g_string_append_c(json, ','), safe);
+    return g_string_append_c(json, ':');
+}
+
+/* Several times faster than printf, which would take most of a long log's time. */
+void json_append_digits(GString *json, uint64_t value, int least_digits)
+{
+    if (value >= 10 || least_digits > 1)
+        json_append_digits(json, value / 10, least_digits - 1);
+    g_string_append_c(json, (char)('0' + value % 10));
 }

@@ -29,9 +29,14 @@ json_object *json_of_tags(struct tags tags);
 /* NULL if it names no change. */
 json_object *json_of_explanation(const struct explanation *explanation);
 
-/* With no spaces; it lasts until `object` is printed again or freed. */
-const char *json_text(json_object *object);
 /* Takes `object`. */
 void print_json(FILE *out, json_object *object);
+
+/* For millions of small objects, where json-c's would take half as long again. Text must be safe:
+ * see fmt.h. */
+void json_append_string(GString *json, const char *safe);
+/* Of any member but the first. */
+GString *json_append_key(GString *json, const char *safe);
+void json_append_digits(GString *json, uint64_t value, int least_digits);
 
 #endif
