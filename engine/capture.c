@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "capture.h"
 
-#include "recorder/places.h"
-#include "recorder/session.h"
+#include "recorder/stacks.h"
 #include "recorder/store.h"
 
 static struct pp_map stack_ids;
@@ -17,7 +16,7 @@ struct pp_tree *pp_tree_of(struct pp_region *region)
 static void restart(struct pp_tree *tree)
 {
     for (uint32_t i = 0; i < tree->page_count; i++) {
-        tree->pages[i]->count = 0;
+        tree->pages[i]->nodes.count = 0;
         tree->pages[i]->epoch = pp_session.epoch;
     }
     tree->epoch = pp_session.epoch;
@@ -35,15 +34,18 @@ void pp_trees_forget(void)
 
 static bool add_page(struct pp_tree *tree)
 {
-    struct pp_tree_record *page =
-        pp_store_add(sizeof(*page) + PP_TREE_PAGE_NODES * sizeof(page->nodes[0]));
+    size_t size = sizeof(struct pp_tree_record);
+    struct pp_tree_record layout = {
+        .epoch = tree->epoch,
+        .region = tree->region->record->section.id,
+        .first = tree->node_count,
+        .nodes = pp_array_append(&size, sizeof(struct pp_tree_node), PP_TREE_PAGE_NODES)};
+    layout.nodes.count = 0;
+    struct pp_tree_record *page = PP_STORE_ADD(layout, size);
     if (!page) {
         pp_incident(PP_NO_MEMORY, tree->region);
         return false;
     }
-    page->region = tree->region->record->section.id;
-    page->first = tree->node_count;
-    page->epoch = tree->epoch;
     pp_store_publish(&page->section, PP_SECTION_TREE);
     PP_RESIZE(tree->pages, tree->page_count + 1);
     tree->pages[tree->page_count++] = page;
@@ -53,19 +55,22 @@ static bool add_page(struct pp_tree *tree)
 static struct pp_tree_node *make_node(struct pp_tree *tree, uint32_t parent, pp_code function,
                                       pp_code call_site)
 {
-    (void)call_site; /* the format has no field for it */
     uint32_t index = tree->node_count;
     if (index == tree->page_count * PP_TREE_PAGE_NODES && !add_page(tree))
         return NULL;
     struct pp_tree_record *page = tree->pages[index / PP_TREE_PAGE_NODES];
-    struct pp_tree_node *node = &page->nodes[index % PP_TREE_PAGE_NODES];
-    *node = (struct pp_tree_node){.function = function, .parent = parent, .index = index};
-    PP_PUBLISH(page->count, page->count + 1);
+    struct pp_tree_node *node =
+        (struct pp_tree_node *)PP_ITEMS(page, nodes) + index % PP_TREE_PAGE_NODES;
+    *node = (struct pp_tree_node){
+        .function = function, .call_site = call_site, .parent = parent, .index = index};
+    PP_PUBLISH(page->nodes.count, page->nodes.count + 1);
     return node;
 }
 
-void pp_track_commit(struct pp_track *track, const struct pp_region *region)
+static void commit(struct pp_iteration *iteration)
 {
+    struct pp_track *track = iteration->attachment;
+    const struct pp_region *region = iteration->row->region;
     track->tree->region = region;
     if (track->tree->epoch != pp_session.epoch)
         restart(track->tree);
@@ -74,7 +79,8 @@ void pp_track_commit(struct pp_track *track, const struct pp_region *region)
         pp_incident(PP_TREE_FOLDED, region);
 }
 
-const struct pp_path_node *pp_track_flatten(struct pp_track *track, uint32_t *count)
+/* Valid until the next call. */
+static const struct pp_path_node *flatten(struct pp_track *track, uint32_t *count)
 {
     static struct pp_path_node *nodes;
     static size_t capacity;
@@ -86,12 +92,11 @@ const struct pp_path_node *pp_track_flatten(struct pp_track *track, uint32_t *co
     *count = 0;
     struct pp_node *node = &track->root;
     do {
-        pp_code call_site = pp_node_call_site(track, node);
-        (void)call_site; /* the format has no field for it */
         pp_calls_settle(&node->tally->per_call, node->tally->histogram);
         node->tally->flat_index = *count;
         nodes[(*count)++] = (struct pp_path_node){
             .function = pp_node_function(node),
+            .call_site = pp_node_call_site(track, node),
             .calls = node->tally->per_call.count,
             .total = node->tally->per_call.sum,
             .parent = node->parent ? node->parent->tally->flat_index : 0,
@@ -127,3 +132,19 @@ void pp_shadow_stack_ids_forget(void)
 {
     pp_map_clear(&stack_ids);
 }
+
+static void describe(struct pp_recorder *recorder, struct pp_detail *detail)
+{
+    struct pp_track *track = recorder->top->attachment;
+    detail->stack = track->end_frame ? pp_shadow_stack_id(track->thread, track->end_frame, 0)
+                                     : recorder->top->caller;
+    detail->nodes = flatten(track, &detail->node_count);
+}
+
+static void release(struct pp_recorder *recorder, void *track)
+{
+    (void)recorder;
+    pp_track_close(track);
+}
+
+const struct pp_recorder_hooks pp_track_hooks = {describe, commit, release};

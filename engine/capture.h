@@ -3,14 +3,13 @@
 #ifndef PP_ENGINE_CAPTURE_H
 #define PP_ENGINE_CAPTURE_H
 
-#include "recorder/region.h"
+#include "recorder/recorder.h"
 #include "region_tree.h"
 
+/* For a recorder whose iterations have a track attached, which is finished before the end. */
+extern const struct pp_recorder_hooks pp_track_hooks;
+
 struct pp_tree *pp_tree_of(struct pp_region *region);
-/* Adds a finished track to the tree of `region`. */
-void pp_track_commit(struct pp_track *track, const struct pp_region *region);
-/* A finished track as a peak's tree. Valid until the next call. */
-const struct pp_path_node *pp_track_flatten(struct pp_track *track, uint32_t *count);
 /* In the child of a fork. */
 void pp_trees_forget(void);
 

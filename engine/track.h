@@ -64,6 +64,7 @@ struct pp_track {
     struct pp_map paths;      /* by a hash of their functions */
     uint32_t path_count;
     uint32_t node_count;
+    uint32_t end_frame; /* where a peak's stack leads to; 0 for the stack of its begin */
     bool folded;
     struct pp_node root;
     struct pp_finished_call calls[PP_LISTED_CALLS];

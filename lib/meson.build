@@ -1,11 +1,9 @@
-library_sources = recorder_sources + launch_sources + files(
+library_host_sources = files('host/lock.c', 'host/stderr.c', 'host/system.c')
+library_sources = recorder_sources + launch_sources + library_host_sources + files(
   'counters/backend.c',
   'counters/clock_backend.c',
   'foreign_tools.c',
-  'host/lock.c',
   'host/mode.c',
-  'host/stderr.c',
-  'host/system.c',
   'kernel/causes.c',
   'kernel/clock.c',
   'kernel/perf.c',

@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "api.h"
 
+#include "base/message.h"
 #include "compat/callgrind.h"
 #include "engine/capture.h"
 #include "functions.h"
 #include "iterations.h"
+#include "recorder/finish.h"
+#include "recorder/open.h"
 
 static bool library_in_use;
+static bool versions_differ;
 
 bool pp_api_is_at_rest(void)
 {
@@ -28,11 +32,13 @@ static void begin(uint32_t region)
                        pp_shadow_stack_id(&pp_running.guest, frame, 0));
 }
 
-static void end(uint32_t region, struct pp_ending *ending)
+static void end(uint32_t region, uint64_t *reply)
 {
     struct pp_recorder *recorder = pp_running_recorder(PP_BY_API);
-    if (pp_recorder_match(recorder, region))
-        *ending = pp_iteration_end(recorder, api_frame(), false);
+    if (!pp_recorder_match(recorder, region))
+        return;
+    struct pp_ending ending = pp_iteration_end(recorder, api_frame(), false);
+    pp_request_reply(reply, &ending, sizeof(ending));
 }
 
 static void resume(void)
@@ -45,12 +51,20 @@ static void resume(void)
     pp_counters_thaw(&pp_running.guest);
 }
 
-static void greet(Addr start, Addr end, struct pp_greeting *greeting)
+static void greet(Addr start, Addr end, uint64_t *reply, UWord version)
 {
+    versions_differ |= version != PP_PROTOCOL_VERSION;
+    if (version < PP_PROTOCOL_VERSION)
+        pp_print("the program holds an older libpeakprof than this Valgrind tool's, so its regions "
+                 "are not measured; relink it.");
+    if (versions_differ)
+        return;
     library_in_use = true;
     pp_functions_mark_api(start, end);
     pp_callgrind_expect_no_dumps();
-    PP_COPY(greeting->metric, pp_session.description.metrics[0]);
+    struct pp_greeting greeting = {0};
+    PP_COPY(greeting.metric, pp_session_primary_metric());
+    pp_request_reply(reply, &greeting, sizeof(greeting));
 }
 
 static void register_thread(const char *name)
@@ -60,14 +74,24 @@ static void register_thread(const char *name)
     pp_running_recorder(PP_BY_API);
 }
 
+static void summarise(const struct pp_region *region, uint64_t *reply)
+{
+    struct pp_stats stats = {0};
+    if (region)
+        pp_rows_summarise(region, &stats);
+    pp_request_reply(reply, &stats, sizeof(stats));
+}
+
 bool pp_api_request(const UWord *arguments, UWord *result)
 {
     uint32_t region = (uint32_t)arguments[1];
     *result = 0;
+    if (versions_differ && arguments[0] != PP_REQUEST_HELLO)
+        return arguments[0] >> 16 == PP_REQUEST_HELLO >> 16;
     switch (arguments[0]) {
     case PP_REQUEST_HELLO:
-        greet(arguments[1], arguments[2], (void *)arguments[3]);
-        *result = 1;
+        greet(arguments[1], arguments[2], (void *)arguments[3], arguments[4]);
+        *result = PP_PROTOCOL_VERSION;
         break;
     case PP_REQUEST_GOODBYE:
         library_in_use = false;
@@ -109,8 +133,7 @@ bool pp_api_request(const UWord *arguments, UWord *result)
                                               *(const uint64_t *)arguments[3]);
         break;
     case PP_REQUEST_STATS:
-        if (pp_region_at(region))
-            pp_rows_summarise(pp_region_at(region), (void *)arguments[2]);
+        summarise(pp_region_at(region), (void *)arguments[2]);
         break;
     case PP_REQUEST_DUMP:
         *result = (UWord)pp_session_dump((const char *)arguments[1]);

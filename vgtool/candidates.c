@@ -30,7 +30,7 @@ void pp_candidates_record(void)
         if (!function || function->in_loader || function->calls.count < MIN_CALLS ||
             function->calls.max == pp_figures_min(&function->calls))
             continue;
-        struct pp_candidate_record *record = pp_store_add(sizeof(*record));
+        struct pp_candidate_record *record = pp_store_add(sizeof(*record), sizeof(*record));
         if (!record)
             return;
         record->function = function->base.code;

@@ -6,6 +6,7 @@
 #include "engine/capture.h"
 #include "function_patterns.h"
 #include "iterations.h"
+#include "recorder/open.h"
 
 #define REGISTER(name) offsetof(VexGuestAMD64State, guest_##name)
 
@@ -32,7 +33,7 @@ bool pp_function_region_begin(struct pp_guest_thread *thread, struct pp_function
         function->region_name = NULL;
     }
     struct pp_recorder *recorder = pp_running_recorder(PP_BY_FUNCTION);
-    for (const struct pp_iteration *open = recorder->top; open > recorder->open; open--)
+    PP_FOR_EACH_OPEN (open, recorder)
         if (open->region == function->region)
             return false;
     if (function->region == PP_NO_REGION || (!pp_session.process && !pp_session_open()))

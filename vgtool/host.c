@@ -55,6 +55,11 @@ void pp_host_format(char *buffer, size_t size, const char *format, va_list argum
     VG_(vsnprintf)(buffer, (Int)size, format, arguments);
 }
 
+const char *pp_host_error_text(int error)
+{
+    return VG_(strerror)((UWord)-error);
+}
+
 void pp_host_print(const char *line)
 {
     VG_(printf)("%s", line);

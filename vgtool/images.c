@@ -2,7 +2,7 @@
 #include "images.h"
 
 #include "base/message.h"
-#include "recorder/places.h"
+#include "recorder/modules.h"
 #include "recorder/session.h"
 
 /* The one layout of .eh_frame_hdr that linkers write: 32-bit offsets from its start. */

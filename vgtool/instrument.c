@@ -5,12 +5,12 @@
 #include <libvex_guest_amd64.h>
 #include <pub_tool_options.h>
 
-#include "base/message.h"
 #include "compat/callgrind.h"
 #include "cost_model/caches.h"
 #include "cost_model/instrument_caches.h"
 #include "cost_model/prices.h"
 #include "engine/calling_rules.h"
+#include "format/warning.h"
 #include "functions.h"
 #include "helpers.h"
 #include "threads.h"
@@ -238,7 +238,8 @@ static void follow_indirect_jump(struct pp_block *block, const struct progress *
 
 static void explain_avx512(void)
 {
-    pp_warn("the program uses AVX-512, which Valgrind cannot run, and is about to get SIGILL. "
+    pp_warn(PP_WARNING_UNSUPPORTED_CODE,
+            "the program uses AVX-512, which Valgrind cannot run, and is about to get SIGILL. "
             "Build it without (-mno-avx512f, or -march=x86-64-v3 in place of -march=native).");
 }
 

@@ -17,6 +17,8 @@
 #include "images.h"
 #include "instrument.h"
 #include "options.h"
+#include "recorder/finish.h"
+#include "recorder/open.h"
 #include "recorder/output.h"
 #include "settings/settings.h"
 #include "threads.h"
@@ -102,7 +104,7 @@ static void finish(bool complete)
     }
     const char *path = pp_session.process ? pp_output_finish() : NULL;
     if (path && !pp_settings.quiet)
-        pp_say("wrote %s (incomplete); read it with `peakprof-report`.", path);
+        pp_print("wrote %s (incomplete); read it with `peakprof-report`.", path);
 }
 
 /* A search of PATH tries programs that do not exist, and the process then goes on. */

@@ -86,14 +86,14 @@ static void go_on_without(const char *what)
 {
     if (!pp_settings.strict)
         return;
-    pp_say("PEAKPROF_STRICT=1: refusing to run without %s; exiting.", what);
+    pp_print("PEAKPROF_STRICT=1: refusing to run without %s; exiting.", what);
     VG_(exit)(EXIT_BAD_INPUT);
 }
 
 /* Returns whether the user has a model. */
 static bool choose_model(void)
 {
-    const char *name = pp_setting_text("PEAKPROF_MODEL");
+    const char *name = pp_setting_text(PP_SETTING_MODEL);
     pp_prices_use_processor(pp_span_of("ppc750"));
     if (name && pp_prices_use_processor(pp_span_of(name)) && !table_to_load)
         return true;
@@ -113,7 +113,7 @@ static void take_geometry(const char *text, uint32_t *parameters)
     for (int i = 0; i < 3; i++) {
         uint64_t value = 0;
         if (pp_parse_count(pp_split(&rest, ","), &value) || value > 1U << 30) {
-            pp_say("%s is no cache geometry; expected SIZE,WAYS,LINE, as in 32768,8,64.", text);
+            pp_print("%s is no cache geometry; expected SIZE,WAYS,LINE, as in 32768,8,64.", text);
             VG_(exit)(EXIT_BAD_INPUT);
         }
         parameters[i] = (uint32_t)value;
@@ -123,7 +123,7 @@ static void take_geometry(const char *text, uint32_t *parameters)
 
 static void choose_caches(void)
 {
-    bool understood = pp_caches_configure(pp_setting_text("PEAKPROF_CACHE"));
+    bool understood = pp_caches_configure(pp_setting_text(PP_SETTING_CACHE));
     for (size_t i = 0; i < PP_COUNT(geometries); i++)
         if (geometries[i])
             take_geometry(geometries[i], &pp_prices.parameters[PP_I1_GEOMETRY + 3 * i]);
@@ -157,11 +157,12 @@ static void describe_session(void)
     for (size_t i = 0; i < PP_COUNT(misses) && pp_caches.simulated; i++)
         pp_session_add_metric(misses[i]);
     PP_COPY(description->backend, "valgrind");
-    PP_COPY(description->engine, "peakprof");
+    PP_COPY(description->counter, "peakprof");
     PP_COPY(description->valgrind, PP_VALGRIND_VERSION);
     PP_COPY(description->program, VG_(args_the_exename));
     pp_format(description->processor, sizeof(description->processor), "x86_64 %llx",
               (unsigned long long)processor.hwcaps);
+    description->abilities = PP_DETERMINISTIC | PP_EXACT_TREES;
     pp_session.split_by_caller = true;
 }
 

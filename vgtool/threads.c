@@ -3,6 +3,8 @@
 
 #include <pub_tool_threadstate.h>
 
+#include "engine/capture.h"
+
 enum { SHADOW = 1 };
 
 struct pp_tool_thread pp_running;
@@ -46,7 +48,8 @@ struct pp_recorder *pp_running_recorder(enum pp_opener opener)
         tl_assert2(recorder, "out of memory");
         if (pp_running.serial == UINT32_MAX)
             pp_running.serial = next_serial++;
-        pp_recorder_init(recorder, pp_running.serial, pp_running.name[0] ? pp_running.name : NULL);
+        pp_recorder_init(recorder, &pp_track_hooks, pp_running.serial,
+                         pp_running.name[0] ? pp_running.name : NULL);
         pp_running.recorders[opener] = recorder;
     }
     return pp_running.recorders[opener];

@@ -33,3 +33,20 @@ foreach arch, engine : cmocka.found() ? engines : {}
     suite: 'unit',
   )
 endforeach
+
+if cmocka.found()
+  test(
+    'recorder',
+    executable(
+      'recorder',
+      'recorder.c',
+      recorder_sources,
+      library_host_sources,
+      include_directories: top_include,
+      c_args: strict_warnings,
+      dependencies: [cmocka.as_system(), maths, threads],
+      build_by_default: false,
+    ),
+    suite: 'unit',
+  )
+endif

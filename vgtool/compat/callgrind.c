@@ -2,6 +2,7 @@
 #include "callgrind.h"
 
 #include "engine/capture.h"
+#include "recorder/open.h"
 #include "settings/settings.h"
 #include "vgtool/cost_model/prices.h"
 #include "vgtool/helpers.h"
@@ -96,7 +97,7 @@ static void dump(const char *label)
     struct pp_iteration *iteration = pp_recorder_match(recorder, index);
     VG_(memcpy)
     (iteration->start, pp_running.callgrind.dump_start, sizeof(pp_running.callgrind.dump_start));
-    iteration->tree = pp_running.callgrind.dump_track;
+    iteration->attachment = pp_running.callgrind.dump_track;
     pp_running.callgrind.dump_track = NULL;
     if (label)
         pp_recorder_tag(recorder, "label", PP_TAG_STRING, label);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "caches.h"
 
-#include "base/message.h"
+#include "format/warning.h"
 #include "prices.h"
 #include "settings/settings.h"
 #include "vgtool/threads.h"
@@ -47,7 +47,8 @@ bool pp_caches_configure(const char *setting)
         pp_caches.simulated = flag != 0;
         if (flag < 0 && !pp_is_word(item, "cold") && !pp_is_word(item, "warm") &&
             !set_parameter(item)) {
-            pp_warn("PEAKPROF_CACHE: %s is unknown; valid values: 0, 1, cold, and NAME=NUMBER for "
+            pp_warn(PP_WARNING_MODEL,
+                    "PEAKPROF_CACHE: %s is unknown; valid values: 0, 1, cold, and NAME=NUMBER for "
                     "l1_miss, ll_miss, branch_miss, and the _size, _ways and _line of i1, d1 and "
                     "ll. Simulating no caches.",
                     pp_excerpt(item).text);
@@ -72,7 +73,8 @@ static bool start_cache(struct pp_cache *cache, const char *name, enum pp_parame
     uint64_t set_size = (uint64_t)ways * line;
     if (ways == 0 || ways > MAX_WAYS || line < 16 || VG_(log2)(line) < 0 || size % set_size ||
         VG_(log2)((UInt)(size / set_size)) < 0) {
-        pp_warn("the %s cache cannot have %u bytes in %u ways of %u-byte lines: the line (16 or "
+        pp_warn(PP_WARNING_MODEL,
+                "the %s cache cannot have %u bytes in %u ways of %u-byte lines: the line (16 or "
                 "more) and the number of sets must be powers of two. Simulating no caches.",
                 name, size, ways, line);
         return false;
@@ -88,7 +90,8 @@ bool pp_caches_start(void)
                           start_cache(&pp_caches.d1, "d1", PP_D1_GEOMETRY) &&
                           start_cache(&pp_caches.ll, "ll", PP_LL_GEOMETRY);
     if (pp_caches.simulated && !pp_caches.i1.tags && !pp_caches.d1.tags)
-        pp_warn("the model %s has no caches, so nothing misses; PEAKPROF_CACHE=d1_size=N adds one.",
+        pp_warn(PP_WARNING_SETTING,
+                "the model %s has no caches, so nothing misses; PEAKPROF_CACHE=d1_size=N adds one.",
                 pp_prices.name);
     return pp_caches.simulated;
 }

@@ -4,8 +4,9 @@
 #include "prices.h"
 
 #include "base/files.h"
-#include "base/message.h"
+#include "base/host.h"
 #include "engine/map.h"
+#include "format/warning.h"
 #include "settings/cost_table.h"
 
 static const char *const parameter_names[PP_PARAMETERS] = {
@@ -47,7 +48,7 @@ static const char *visit(struct pp_span name, uint32_t count, void *context)
     uint32_t *value = pp_map_get(&loading->by_name, key_of(name));
     if (!value)
         value = pp_prices_parameter(name);
-    if (!value && !pp_has_prefix(name, "Iop_") && !pp_has_prefix(name, "Ity_"))
+    if (!value && !pp_starts_with_word(name, "Iop_") && !pp_starts_with_word(name, "Ity_"))
         return "expected divisor, or a name that starts with Iop_ or Ity_";
     if (value == &pp_prices.parameters[PP_DIVISOR]) {
         if (count == 0 || count > MAX_DIVISOR)
@@ -81,7 +82,7 @@ static bool apply(const char *path, struct pp_span text, const char *outcome)
     unsigned line;
     const char *problem = pp_table_parse(text, visit, &loading, &line);
     if (problem) {
-        pp_warn("%s:%u: %s.%s", path, line, problem, outcome);
+        pp_warn(PP_WARNING_MODEL, "%s:%u: %s.%s", path, line, problem, outcome);
     } else {
         scale_prices(loading.divisor);
         loading.applies = true;
@@ -90,7 +91,8 @@ static bool apply(const char *path, struct pp_span text, const char *outcome)
         PP_COPY(pp_prices.name, slash ? slash + 1 : path);
     }
     if (loading.unknown)
-        pp_warn("%s: ignoring %u name%s that this Valgrind does not know, such as %s.", path,
+        pp_warn(PP_WARNING_OTHER,
+                "%s: ignoring %u name%s that this Valgrind does not know, such as %s.", path,
                 loading.unknown, loading.unknown == 1 ? "" : "s", loading.first_unknown.text);
     pp_map_clear(&loading.by_name);
     return !problem;
@@ -102,11 +104,13 @@ bool pp_prices_load(const char *path, const char *outcome)
     long size = pp_file_read_text(path, text, PP_MAX_TABLE_BYTES + 2);
     if (size < 0)
         pp_warn(
+            PP_WARNING_MODEL,
             "the model %s is neither a table that can be read (%s) nor one of " PP_PROCESSOR_NAMES
             ".%s",
-            path, pp_error_text((int)size), outcome);
+            path, pp_host_error_text((int)size), outcome);
     else if (size > PP_MAX_TABLE_BYTES)
-        pp_warn("%s is past the limit of 1 MiB for a cost table.%s", path, outcome);
+        pp_warn(PP_WARNING_MODEL, "%s is past the limit of 1 MiB for a cost table.%s", path,
+                outcome);
     bool loaded = size >= 0 && size <= PP_MAX_TABLE_BYTES &&
                   apply(path, (struct pp_span){text, (size_t)size}, outcome);
     VG_(free)(text);
@@ -117,7 +121,7 @@ bool pp_prices_dump(const char *path)
 {
     VgFile *file = VG_(fopen)(path, VKI_O_CREAT | VKI_O_TRUNC | VKI_O_WRONLY, 0666);
     if (!file) {
-        pp_say("cannot write the table %s.", path);
+        pp_print("cannot write the table %s.", path);
         return false;
     }
     VG_(fprintf)
