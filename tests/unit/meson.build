@@ -1,52 +1,32 @@
 cmocka = dependency('cmocka', required: false)
-if cmocka.found()
-  test(
-    'unit',
-    executable(
-      'unit',
-      'unit.c',
-      format_sources,
-      parser_sources,
-      text_sources,
-      include_directories: top_include,
-      c_args: strict_warnings,
-      dependencies: [cmocka.as_system(), maths],
-      build_by_default: false,
-    ),
-  )
-else
+if not cmocka.found()
   test('unit', find_program('sh'), args: ['-c', 'echo "cmocka is not installed"; exit 77'])
+  subdir_done()
 endif
 
-foreach arch, engine : cmocka.found() ? engines : {}
+# Each program's sources, and what it links.
+unit_tests = {
+  'format': [['unit.c', format_sources, parser_sources, text_sources], maths],
+  'recorder': [['recorder.c', recorder_sources, library_host_sources], [maths, threads]],
+}
+foreach arch, engine : engines
+  unit_tests += {'engine-' + arch: [['engine.c', 'engine_guest.c'], engine]}
+endforeach
+foreach part : is_variable('report') ? ['reader', 'merge', 'analysis'] : []
+  unit_tests += {'report-' + part: [['report_' + part + '.c', 'report_captures.c'], report]}
+endforeach
+
+foreach name, parts : unit_tests
   test(
-    'engine-' + arch,
+    name,
     executable(
-      'engine-' + arch,
-      'engine.c',
-      'engine_guest.c',
+      name,
+      parts[0],
       include_directories: top_include,
       c_args: strict_warnings,
-      dependencies: [cmocka.as_system(), engine],
+      dependencies: [cmocka.as_system(), parts[1]],
       build_by_default: false,
     ),
     suite: 'unit',
   )
 endforeach
-
-if cmocka.found()
-  test(
-    'recorder',
-    executable(
-      'recorder',
-      'recorder.c',
-      recorder_sources,
-      library_host_sources,
-      include_directories: top_include,
-      c_args: strict_warnings,
-      dependencies: [cmocka.as_system(), maths, threads],
-      build_by_default: false,
-    ),
-    suite: 'unit',
-  )
-endif
