@@ -93,7 +93,8 @@ PEAKPROF_API void peakprof_region_begin(peakprof_region *region);
  * Real-time safe, also when it sets a peak on a call path where this thread has set one before.
  * The first peak on a new path, and any peak in a signal handler, walks the stack: that takes tens
  * of microseconds, a few system calls, peakprof's lock and perhaps the loader's, and may grow the
- * capture. It counts in no region. */
+ * capture. It counts in no region. The capture also grows, once, if a region's costs on a thread
+ * spread over more than 27 powers of two. */
 PEAKPROF_API uint64_t peakprof_region_end(peakprof_region *region);
 
 /* Drops the open iteration, which still uses up its number. Real-time safe. */

@@ -87,6 +87,10 @@ true, and their opposites; each is off by default.
 	*%q{VAR}* for a variable. A second process with the same path appends its
 	id. Default: _peakprof.out.%p_.
 
+*PEAKPROF_RUN*
+	A name that the processes of one run share, from which its id is made.
+	*peakprof-run* sets a new one. Without it, a process and its forks are a run.
+
 *PEAKPROF_LIVE_DIR*
 	Where the capture lives while the program runs, and stays if the program is
 	killed. Default: _/dev/shm_, which a reboot empties.

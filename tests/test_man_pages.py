@@ -1,14 +1,28 @@
 # SPDX-License-Identifier: MIT
+"""The man page against the table of settings, as `--help` prints it."""
 import re
 
-from harness import SOURCE
+from harness import RUN, SOURCE
 
 
-def test_man_page_lists_exactly_the_settings_that_the_code_reads():
-    read = set()
-    for folder in ("base", "settings", "recorder", "launch", "lib", "tools", "vgtool"):
-        for source in (SOURCE / folder).rglob("*.c"):
-            read |= set(re.findall(r'(?:setting_\w+|getenv)\("(PEAKPROF_\w+)"', source.read_text()))
+def test_man_page_has_each_setting_with_its_choices_limit_and_default(work):
+    table = dict(re.findall(r"^  (PEAKPROF_\w+) +(.*)$", work.run(RUN, "--help").stdout, re.M))
     page = (SOURCE / "man" / "peakprof.7.scd").read_text()
-    assert "PEAKPROF_BACKEND" in read
-    assert set(re.findall(r"^\*(PEAKPROF_\w+)\*$", page, re.M)) == read
+    entries = dict(re.findall(r"^\*(PEAKPROF_\w+)\*\n((?:\t.*\n)+)", page, re.M))
+    assert set(entries) == set(table) and "PEAKPROF_BACKEND" in table
+    for name, line in table.items():
+        entry = " ".join(entries[name].split())
+        if choices := re.search(r": (\w+(?:, \w+)+)$", line):
+            assert all(f"*{word}*" in entry for word in choices[1].split(", ")), name
+        if limit := re.search(r"up to (\d+)", line):
+            assert f"{int(limit[1]):,}" in entry, name
+        if default := re.search(r"\[(.*)\]$", line):
+            assert ("A switch" in entry) == (default[1] in ("on", "off")), name
+            assert default[1] in ("off", "0") or re.search(
+                rf"Default: _?{re.escape(default[1])}", entry), name
+
+
+def test_settings_are_read_only_through_the_table():
+    for folder in ("base", "settings", "recorder", "engine", "launch", "lib", "tools", "vgtool"):
+        for source in (SOURCE / folder).rglob("*.c"):
+            assert not re.search(r'env\([^)]*"PEAKPROF_', source.read_text()), source

@@ -81,3 +81,11 @@ def test_stock_callgrind_keeps_threads_apart_when_asked(build, work):
     assert (peak["thread"], peak["iteration"]) == ("lidar", 137)
     two_threads = build("library/threads.c"), "short_lived", 2, 0
     assert "--separate-threads=yes" in work.run(*command, *two_threads).stderr
+
+
+def test_library_of_another_protocol_version_is_told_to_relink(build, work):
+    result = work.run(RUN, "--tool", build("old_greeting.c", link=None))
+    assert result.stdout == "done\n"
+    (line,) = result.stderr.splitlines()
+    assert "relink" in line
+    assert not (work.folder / "capture").exists()

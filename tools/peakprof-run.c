@@ -9,7 +9,7 @@
 #include "settings/path_pattern.h"
 #include "tools/run/run.h"
 
-#define BACKENDS "auto, valgrind, papi, clock, off"
+#define BACKENDS (pp_setting_table[PP_SETTING_BACKEND].text)
 
 static G_GNUC_NORETURN void run_raw_tool(char **arguments)
 {
@@ -37,7 +37,7 @@ static char *clean_backend(const char *typed)
     char *backend = g_strstrip(g_ascii_strdown(typed ? typed : "", -1));
     g_auto(GStrv) valid = g_strsplit(BACKENDS, ", ", 0);
     if (*backend && !g_strv_contains((const char *const *)valid, backend))
-        fail(EXIT_USAGE, "the backend \"%s\" is unknown; valid values: " BACKENDS ".", typed);
+        fail(EXIT_USAGE, "the backend \"%s\" is unknown; valid values: %s.", typed, BACKENDS);
     if (!*backend)
         g_clear_pointer(&backend, g_free);
     return backend;
@@ -72,10 +72,11 @@ static bool command_may_mark_regions(char **command)
 
 static char *output_path(const char *typed)
 {
-    g_autofree char *setting = g_strdup(g_getenv("PEAKPROF_OUTPUT"));
-    const char *pattern = typed                             ? typed
-                          : setting && *g_strstrip(setting) ? setting
-                                                            : "peakprof.out.%p";
+    g_autofree char *setting = g_strdup(g_getenv(pp_setting_name(PP_SETTING_OUTPUT)));
+    const char *pattern = typed ? typed
+                          : setting && *g_strstrip(setting)
+                              ? setting
+                              : pp_setting_table[PP_SETTING_OUTPUT].text;
     char path[PATH_MAX];
     const char *problem = pp_expand_path(pattern, path, sizeof(path));
     if (problem)
@@ -86,7 +87,8 @@ static char *output_path(const char *typed)
 static void choose_backend(struct request *request, const char *typed, bool compares)
 {
     bool implied = request->functions || compares;
-    request->backend = clean_backend(typed || implied ? typed : g_getenv("PEAKPROF_BACKEND"));
+    request->backend =
+        clean_backend(typed || implied ? typed : g_getenv(pp_setting_name(PP_SETTING_BACKEND)));
     request->under_tool = g_strcmp0(request->backend, "valgrind") == 0;
     if (request->functions && (compares || (request->backend && !request->under_tool &&
                                             strcmp(request->backend, "auto") != 0)))
@@ -105,6 +107,25 @@ static void choose_backend(struct request *request, const char *typed, bool comp
         request->backend = compares ? "auto" : "valgrind";
 }
 
+static char *describe_settings(void)
+{
+    GString *text = g_string_new("Settings, which peakprof(7) explains:\n");
+    for (const struct pp_setting_entry *each = pp_setting_table;
+         each < pp_setting_table + PP_SETTINGS; each++) {
+        g_string_append_printf(text, "  %-20s %s", each->name, each->purpose);
+        if (each->kind == PP_SETTING_IS_SWITCH)
+            g_string_append_printf(text, " [%s]", each->fallback ? "on" : "off");
+        else if (each->kind == PP_SETTING_IS_COUNT && each->max < INT64_MAX)
+            g_string_append_printf(text, ", up to %ju [%ju]", (uintmax_t)each->max,
+                                   (uintmax_t)each->fallback);
+        else if (each->text)
+            g_string_append_printf(text, each->kind == PP_SETTING_IS_CHOICE ? ": %s" : " [%s]",
+                                   each->text);
+        g_string_append_c(text, '\n');
+    }
+    return g_string_free(text, false);
+}
+
 int main(int count, char **arguments)
 {
     static struct request request = {.input = -1, .output = -1};
@@ -113,7 +134,7 @@ int main(int count, char **arguments)
     static gboolean compares;
     static gboolean doctor;
     static gboolean version;
-    static const GOptionEntry options[] = {
+    const GOptionEntry options[] = {
         {"backend", 0, 0, G_OPTION_ARG_FILENAME, &backend, BACKENDS, "B"},
         {"function", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request.functions,
          "Make each call of NAME an iteration; takes globs, and repeats", "NAME"},
@@ -131,6 +152,8 @@ int main(int count, char **arguments)
     g_option_context_set_summary(
         parser, "Runs PROGRAM, and prints its worst iterations on stderr.\n"
                 "peakprof-run --tool [VALGRIND OPTION]... PROGRAM runs the bare Valgrind tool.");
+    g_autofree char *settings = describe_settings();
+    g_option_context_set_description(parser, settings);
     g_option_context_add_main_entries(parser, options, NULL);
     g_option_context_set_strict_posix(parser, true);
     g_autoptr(GError) error = NULL;

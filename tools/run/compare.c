@@ -102,7 +102,7 @@ int run_comparison(struct request *request, char *path)
     g_ptr_array_unref(tool_command(&unused));
 
     g_autofree char *real = path;
-    const char *log = g_getenv("PEAKPROF_LOG");
+    const char *log = g_getenv(pp_setting_name(PP_SETTING_LOG));
     g_autofree char *log_setting =
         g_strconcat("PEAKPROF_LOG=", log && *log ? log : DEFAULT_LOG, NULL);
     off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);

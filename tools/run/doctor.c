@@ -81,7 +81,7 @@ static G_GNUC_NORETURN void start_library(void)
     static const char *const places[] = {PP_TOOL_DIR_FROM_BIN "/../libpeakprof.so.1",
                                          "../lib/libpeakprof.so.1"};
     clearenv();
-    setenv("PEAKPROF_BACKEND", "papi", true);
+    setenv(pp_setting_name(PP_SETTING_BACKEND), "papi", true);
     void *library = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(places) && !library; i++) {
         g_autofree char *place = beside_self(places[i]);
@@ -133,7 +133,7 @@ static struct verdict try_papi(void)
 
 static struct verdict try_live_folder(void)
 {
-    const char *folder = g_getenv("PEAKPROF_LIVE_DIR");
+    const char *folder = g_getenv(pp_setting_name(PP_SETTING_LIVE_DIR));
     return (struct verdict){access(folder && *folder ? folder : "/dev/shm", W_OK) == 0
                                 ? NULL
                                 : "its folder cannot be written, so a crash loses the capture",

@@ -61,15 +61,19 @@ static char **child_environment(const struct request *request, const char *folde
     g_autoptr(GString) pattern = g_string_new(folder);
     g_string_replace(pattern, "%", "%%", 0);
     g_string_append(pattern, "/%p");
-    environment = g_environ_setenv(environment, "PEAKPROF_OUTPUT", pattern->str, true);
-    environment = g_environ_setenv(environment, "PEAKPROF_QUIET", "1", true);
-    environment = make_absolute(environment, "PEAKPROF_LIVE_DIR", G_FILE_TEST_IS_DIR);
+    environment =
+        g_environ_setenv(environment, pp_setting_name(PP_SETTING_OUTPUT), pattern->str, true);
+    environment = g_environ_setenv(environment, pp_setting_name(PP_SETTING_QUIET), "1", true);
+    environment =
+        make_absolute(environment, pp_setting_name(PP_SETTING_LIVE_DIR), G_FILE_TEST_IS_DIR);
     /* A name with no dot or slash may be a built-in model's, whatever files there are. */
-    const char *model = g_environ_getenv(environment, "PEAKPROF_MODEL");
+    const char *model = g_environ_getenv(environment, pp_setting_name(PP_SETTING_MODEL));
     if (model && strpbrk(model, "./"))
-        environment = make_absolute(environment, "PEAKPROF_MODEL", G_FILE_TEST_IS_REGULAR);
+        environment =
+            make_absolute(environment, pp_setting_name(PP_SETTING_MODEL), G_FILE_TEST_IS_REGULAR);
     if (request->backend)
-        environment = g_environ_setenv(environment, "PEAKPROF_BACKEND", request->backend, true);
+        environment = g_environ_setenv(environment, pp_setting_name(PP_SETTING_BACKEND),
+                                       request->backend, true);
     for (; settings && *settings; settings++) {
         g_auto(GStrv) halves = g_strsplit(*settings, "=", 2);
         environment = g_environ_setenv(environment, halves[0], halves[1], true);

@@ -3,6 +3,7 @@
 #ifndef PP_RUN_H
 #define PP_RUN_H
 
+#include "settings/table.h"
 #include "tools/report/commands/command.h"
 
 enum { EXIT_USAGE = 2, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
