@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Interning what describes code. */
-#include "model.h"
+/* Interning and ordering what describes code. */
+#include <string.h>
+
+#include "order.h"
 #include "tools/report/util/intern.h"
 
 const struct stack *intern_stack(const struct frame *frames, size_t count)
@@ -33,4 +35,28 @@ const struct site *intern_site(const struct location *function, const struct loc
 {
     return intern_block(g_memdup2(&(struct site){function, call}, sizeof(struct site)),
                         sizeof(struct site));
+}
+
+static int order_modules(const struct module *a, const struct module *b)
+{
+    if (a == b || !a || !b)
+        return ORDER(a != NULL, b != NULL);
+    return FIRST_OF(strcmp(a->path, b->path), strcmp(a->build_id, b->build_id),
+                    ORDER(a->size, b->size), ORDER(a->modified, b->modified));
+}
+
+static int order_locations(const struct location *a, const struct location *b)
+{
+    if (a == b || !a || !b)
+        return ORDER(a != NULL, b != NULL);
+    return FIRST_OF(strcmp(a->function, b->function), order_modules(a->module, b->module),
+                    ORDER(a->address, b->address));
+}
+
+int order_sites(const void *first, const void *second)
+{
+    const struct node *a = *(struct node *const *)first;
+    const struct node *b = *(struct node *const *)second;
+    return FIRST_OF(order_locations(a->site->function, b->site->function),
+                    order_locations(a->site->call, b->site->call));
 }

@@ -6,15 +6,6 @@
 #define ELEMENTS(type)                                                                             \
     const type *a = *(const type *const *)first, *b = *(const type *const *)second
 
-static int first_of(const int *terms, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (terms[i])
-            return terms[i];
-    return 0;
-}
-#define FIRST_OF(...) first_of((int[]){__VA_ARGS__}, sizeof((int[]){__VA_ARGS__}) / sizeof(int))
-
 static int order_stacks(const struct stack *a, const struct stack *b)
 {
     int order = ORDER(a->count, b->count);
@@ -43,29 +34,6 @@ int order_origins(const void *first, const void *second)
     ELEMENTS(struct origin);
     return FIRST_OF(ORDER(a->rank, b->rank), strcmp(a->host, b->host), ORDER(a->pid, b->pid),
                     ORDER(a->process_id, b->process_id), ORDER(a->run_id, b->run_id));
-}
-
-static int order_modules(const struct module *a, const struct module *b)
-{
-    if (a == b || !a || !b)
-        return ORDER(a != NULL, b != NULL);
-    return FIRST_OF(strcmp(a->path, b->path), strcmp(a->build_id, b->build_id),
-                    ORDER(a->size, b->size), ORDER(a->modified, b->modified));
-}
-
-static int order_locations(const struct location *a, const struct location *b)
-{
-    if (a == b || !a || !b)
-        return ORDER(a != NULL, b != NULL);
-    return FIRST_OF(strcmp(a->function, b->function), order_modules(a->module, b->module),
-                    ORDER(a->address, b->address));
-}
-
-int order_sites(const void *first, const void *second)
-{
-    ELEMENTS(struct node);
-    return FIRST_OF(order_locations(a->site->function, b->site->function),
-                    order_locations(a->site->call, b->site->call));
 }
 
 int order_regions(const void *first, const void *second)

@@ -8,7 +8,7 @@
 
 int order_warnings(const void *first, const void *second);
 int order_origins(const void *first, const void *second);
-/* Of the nodes of a tree by site. */
+/* code.c. Of the nodes of a tree by site. */
 int order_sites(const void *first, const void *second);
 int order_regions(const void *first, const void *second);
 int order_threads(const void *first, const void *second);

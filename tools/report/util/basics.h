@@ -14,6 +14,17 @@
 /* As a term of a comparison function; the next term decides if it is 0. */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
+static inline int first_of(const int *terms, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (terms[i])
+            return terms[i];
+    return 0;
+}
+
+/* The first of such terms that is not 0. */
+#define FIRST_OF(...) first_of((int[]){__VA_ARGS__}, sizeof((int[]){__VA_ARGS__}) / sizeof(int))
+
 /* FOR_EACH (const struct region, region, capture->regions) walks a GPtrArray. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): a declaration cannot have them */
 #define FOR_EACH(type, item, array)                                                                \
