@@ -89,12 +89,12 @@ void *record_add(void *record, struct pp_array *array, const void *items, size_t
 struct pp_histogram_record *histogram_record_new(uint32_t row, const uint64_t counts[PP_BUCKETS])
 {
     g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(struct pp_histogram_block));
-    for (uint16_t first = 0; first < PP_BUCKETS; first += PP_BLOCK_BUCKETS) {
+    for (size_t first = 0; first < PP_BUCKETS; first += PP_BLOCK_BUCKETS) {
         uint64_t all = 0;
         for (size_t i = 0; i < PP_BLOCK_BUCKETS; i++)
             all |= counts[first + i];
         for (uint16_t shift = 0; shift < 64 && all >> shift; shift += 32) {
-            struct pp_histogram_block block = {.first = first, .shift = shift};
+            struct pp_histogram_block block = {.first = (uint16_t)first, .shift = shift};
             for (size_t i = 0; i < PP_BLOCK_BUCKETS; i++)
                 block.counts[i] = (uint32_t)(counts[first + i] >> shift);
             g_array_append_val(blocks, block);

@@ -116,13 +116,15 @@ struct node *tree_by_site(const GArray *recorded)
 {
     if (!recorded || recorded->len == 0)
         return NULL;
-    g_autofree struct node **nodes = g_new(struct node *, recorded->len);
+    struct node **nodes = g_new(struct node *, recorded->len);
     for (guint i = 0; i < recorded->len; i++) {
         const struct recorded_node *each = &g_array_index(recorded, struct recorded_node, i);
         nodes[i] = i ? site_node_child(nodes[each->parent], each->site) : site_node_new(each->site);
         node_add_recorded(nodes[i], each);
     }
-    return nodes[0];
+    struct node *root = nodes[0];
+    g_free(nodes);
+    return root;
 }
 
 static void absorb(struct node *into, struct node *from)
