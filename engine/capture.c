@@ -83,20 +83,20 @@ const struct pp_path_node *pp_track_flatten(struct pp_track *track, uint32_t *co
         PP_RESIZE(nodes, capacity);
     }
     pp_track_tally(track);
-    *count = 0;
-    struct pp_node *node = &track->root;
-    do {
+    *count = track->tally_count;
+    for (uint32_t i = 0; i < track->tally_count; i++) {
+        struct pp_tally *tally = &track->tallies[i];
+        const struct pp_node *node = tally->node;
         pp_code call_site = pp_node_call_site(track, node);
         (void)call_site; /* the format has no field for it */
-        pp_calls_settle(&node->tally->per_call, node->tally->histogram);
-        node->tally->flat_index = *count;
-        nodes[(*count)++] = (struct pp_path_node){
+        pp_calls_settle(&tally->per_call, tally->histogram);
+        nodes[i] = (struct pp_path_node){
             .function = pp_node_function(node),
-            .calls = node->tally->per_call.count,
-            .total = node->tally->per_call.sum,
-            .parent = node->parent ? node->parent->tally->flat_index : 0,
+            .calls = tally->per_call.count,
+            .total = tally->per_call.sum,
+            .parent = node->parent ? node->parent->tally - 1 : 0,
         };
-    } while ((node = node->tally->next) != &track->root);
+    }
     return nodes;
 }
 

@@ -35,8 +35,8 @@ static PP_NOINLINE void leave_stub(struct pp_guest_thread *thread, pp_address ta
     }
 }
 
-void pp_follow_indirect_jump(pp_address target, pp_address resume, pp_address sp, uint64_t raw,
-                             struct pp_guest_thread *thread)
+void pp_follow_indirect_jump_slowly(pp_address target, pp_address resume, pp_address sp,
+                                    uint64_t raw, struct pp_guest_thread *thread)
 {
     const struct pp_shadow_frame *frame = thread->top;
     thread->raw[PP_PRIMARY] = raw;
@@ -63,7 +63,7 @@ void pp_follow_return_slowly(pp_address target, pp_address sp, uint64_t raw,
         return;
     /* Retpolines and swapcontext jump by means of a return. */
     if (PP_HAS_STACK_POINTER)
-        pp_follow_indirect_jump(target, expected, sp, raw, thread);
+        pp_follow_indirect_jump_slowly(target, expected, sp, raw, thread);
     else
         pp_stack_switch(thread, target, sp);
 }

@@ -17,8 +17,8 @@ void pp_follow_call_slowly(struct pp_function *function, pp_address resume, pp_a
                            uint64_t raw, struct pp_guest_thread *thread, bool by_jump);
 void pp_follow_return_slowly(pp_address target, pp_address sp, uint64_t raw,
                              struct pp_guest_thread *thread);
-void pp_follow_indirect_jump(pp_address target, pp_address resume, pp_address sp, uint64_t raw,
-                             struct pp_guest_thread *thread);
+void pp_follow_indirect_jump_slowly(pp_address target, pp_address resume, pp_address sp,
+                                    uint64_t raw, struct pp_guest_thread *thread);
 
 PP_INLINE void pp_follow_entry(struct pp_function *function, pp_address resume, pp_address sp,
                                uint64_t raw, struct pp_guest_thread *thread, bool by_jump)
@@ -58,6 +58,20 @@ PP_INLINE void pp_follow_jump(struct pp_function *function, pp_address resume, p
         }
     } while (!(frame->flags & PP_FRAME_BOUNDARY) && pp_is_tail_call(frame--));
     pp_follow_entry(function, resume, sp, raw, thread, true);
+}
+
+/* `jumped_to` is the driver's `function_jumped_to`, passed so that it is called directly. */
+PP_INLINE void pp_follow_indirect_jump(pp_address target, pp_address resume, pp_address sp,
+                                       uint64_t raw, struct pp_guest_thread *thread,
+                                       struct pp_function *(*jumped_to)(pp_address))
+{
+    if (PP_UNLIKELY(thread->top->sp != sp || thread->top->flags)) {
+        pp_follow_indirect_jump_slowly(target, resume, sp, raw, thread);
+        return;
+    }
+    struct pp_function *function = jumped_to(target);
+    if (function)
+        pp_follow_jump(function, resume, sp, raw, thread);
 }
 
 /* Calls nothing that returns here, and so saves no registers. */

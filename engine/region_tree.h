@@ -5,23 +5,19 @@
 
 #include "track.h"
 
-struct pp_tree_place {
-    struct pp_tree_node *record;
-    uint32_t path;       /* the first place with the same path of functions */
-    uint32_t counted_in; /* in that first one: the last commit that the path had a part in */
-};
-
 /* All zeros is an empty tree. */
 struct pp_tree {
     struct pp_track *idle_tracks;
     uint64_t generation;
-    struct pp_tree_place *places; /* from 1; place n has the capture's node n - 1 */
-    uint32_t capacity;
+    struct pp_tree_node *root;
+    struct pp_map children; /* a record, by its parent's index, its function and its call site */
     uint32_t node_count;
+    /* Paths of functions are numbered from 0, which is the root's. */
+    struct pp_map paths; /* a number, by its parent's and its function */
     uint32_t path_count;
-    uint32_t commits;
-    struct pp_map children; /* a place, by its parent, function and call site */
-    struct pp_map paths;    /* a path, by its parent's and its function */
+    uint32_t path_capacity;
+    uint32_t *counted_in; /* for each path, the last iteration that it had a part in */
+    uint32_t iterations;
     /* Only capture.c knows these. */
     const struct pp_region *region;
     uint64_t epoch;

@@ -8,15 +8,13 @@ enum { FIRST_TABLE_SIZE = 64 };
 static const struct pp_function folded_paths = {.code = PP_CODE_FOLDED};
 
 PP_INLINE struct pp_node **find_slot(const struct pp_track *track, const struct pp_node *parent,
-                                     const struct pp_function *function, pp_address resume)
+                                     const struct pp_function *function, uint32_t site)
 {
-    uint64_t hash =
-        pp_hash_step((uint64_t)(uintptr_t)function << 17 ^ resume << 6, (uintptr_t)parent);
+    uint64_t hash = pp_hash_step((uint64_t)(uintptr_t)function << 17 ^ site, (uintptr_t)parent);
     for (size_t at = (size_t)hash;; at++) {
         struct pp_node **slot = &track->table[at & track->table_mask];
         const struct pp_node *node = *slot;
-        if (!node ||
-            (node->parent == parent && node->function == function && node->resume == resume))
+        if (!node || (node->parent == parent && node->function == function && node->site == site))
             return slot;
     }
 }
@@ -29,7 +27,7 @@ static void resize_table(struct pp_track *track, size_t size)
     track->table_mask = size - 1;
     for (size_t i = 0; i < old_size; i++)
         if (old[i])
-            *find_slot(track, old[i]->parent, old[i]->function, old[i]->resume) = old[i];
+            *find_slot(track, old[i]->parent, old[i]->function, old[i]->site) = old[i];
     pp_driver_free(old);
 }
 
@@ -90,9 +88,10 @@ static struct pp_node *add_node(struct pp_track *track, const struct pp_function
     if ((size_t)track->node_count * 4 > track->table_mask)
         resize_table(track, 2 * (track->table_mask + 1));
     struct pp_node *node = new_node();
-    *node = (struct pp_node){.function = function, .resume = resume, .parent = track->cursor};
-    *find_slot(track, node->parent, function, resume) = node;
-    if (resume)
+    *node =
+        (struct pp_node){.function = function, .site = (uint32_t)resume, .parent = track->cursor};
+    *find_slot(track, node->parent, function, node->site) = node;
+    if (node->site)
         pp_map_set_number(&track->call_sites, (uintptr_t)node, pp_driver.code_at(resume - 1));
     track->node_count++;
     if (!pp_map_get_number(&track->paths, path)) {
@@ -123,7 +122,7 @@ void pp_track_enter_slowly(const struct pp_function *function, pp_address resume
         return;
     if (PP_UNLIKELY(!tells_sites_apart(track)))
         resume = 0;
-    struct pp_node *node = *find_slot(track, track->cursor, function, resume);
+    struct pp_node *node = *find_slot(track, track->cursor, function, (uint32_t)resume);
     if (PP_UNLIKELY(!node) && !(node = *find_slot(track, track->cursor, function, 0)))
         node = add_child(track, function, resume);
     *track->expected = node;
@@ -136,7 +135,6 @@ static void drop_nodes(struct pp_track *track)
         struct pp_node *node = track->table[i];
         if (!node)
             continue;
-        pp_driver_free(node->tally);
         node->parent = spare_nodes;
         spare_nodes = node;
         track->table[i] = NULL;
@@ -183,47 +181,34 @@ void pp_track_finish(struct pp_track *track)
     track->root.function = track->thread->frames[track->root.frame].function;
 }
 
-static void start_tally(struct pp_track *track, struct pp_node *node)
+static PP_NOINLINE void start_tally(struct pp_track *track, struct pp_node *node)
 {
-    if (node->parent && !(node->parent->tally && node->parent->tally->next))
+    if (node->parent && !node->parent->tally)
         start_tally(track, node->parent);
-    if (!node->tally)
-        node->tally = PP_NEW(struct pp_tally, 1);
-    node->tally->next = &track->root;
-    if (track->last_tallied)
-        track->last_tallied->tally->next = node;
-    track->last_tallied = node;
+    if (track->tally_count == track->tally_capacity) {
+        track->tally_capacity += track->tally_capacity / 2 + 16;
+        PP_RESIZE(track->tallies, track->tally_capacity);
+    }
+    track->tallies[track->tally_count] = (struct pp_tally){.node = node};
+    node->tally = ++track->tally_count;
 }
 
 void pp_track_tally(struct pp_track *track)
 {
     for (const struct pp_finished_call *call = track->calls; call < track->next_call; call++) {
         struct pp_node *node = call->node;
-        if (PP_UNLIKELY(!node->tally || !node->tally->next))
+        if (PP_UNLIKELY(!node->tally))
             start_tally(track, node);
-        pp_calls_add(&node->tally->per_call, node->tally->histogram, call->cost);
+        struct pp_tally *tally = &track->tallies[node->tally - 1];
+        pp_calls_add(&tally->per_call, tally->histogram, call->cost);
     }
     track->next_call = track->calls;
 }
 
-static void clear_tallies(struct pp_track *track)
-{
-    for (struct pp_tally *tally = track->root.tally; tally->next;) {
-        struct pp_tally *next = tally->next->tally;
-        unsigned last = pp_call_bucket(tally->per_call.max);
-        for (unsigned i = pp_call_bucket(pp_figures_min(&tally->per_call)); i <= last; i++)
-            tally->histogram[i] = 0;
-        tally->per_call = (struct pp_figures){0};
-        tally->next = NULL;
-        tally = next;
-    }
-    track->last_tallied = NULL;
-}
-
 void pp_track_close(struct pp_track *track)
 {
-    if (track->last_tallied)
-        clear_tallies(track);
+    while (track->tally_count)
+        track->tallies[--track->tally_count].node->tally = 0;
     struct pp_track **link = &track->thread->tracks;
     while (*link != track)
         link = &(*link)->next;

@@ -23,8 +23,7 @@ enum {
 
 /* A node's calls in this iteration. */
 struct pp_tally {
-    struct pp_node *next; /* parents first, in a ring; NULL while it has no calls */
-    uint32_t flat_index;
+    struct pp_node *node;
     struct pp_figures per_call;
     uint64_t histogram[PP_CALL_BUCKETS];
 };
@@ -32,15 +31,18 @@ struct pp_tally {
 /* One cache line, since every call touches one. */
 struct pp_node {
     const struct pp_function *function;
-    pp_address resume; /* behind its call; 0 takes calls from anywhere */
-    struct pp_node *parent;
-    uint64_t entered;
+    /* The low half of the address behind its call, which is enough within one caller. With 0 it
+     * takes calls from anywhere. */
+    uint32_t site;
     uint32_t frame; /* the depth of the open call */
-    uint32_t place; /* in the region's tree, counted from 1; 0 until it is known */
+    uint64_t entered;
+    struct pp_node *parent;
     /* Calls mostly come in the order that they came last time. */
     struct pp_node *first_callee;
     struct pp_node *next_callee;
-    struct pp_tally *tally; /* made when first needed */
+    struct pp_tree_node *record; /* in the region's tree, once known */
+    uint32_t path;               /* the number that its path of functions has there */
+    uint32_t tally;              /* counted from 1; 0 while it has none */
 };
 
 struct pp_finished_call {
@@ -51,15 +53,17 @@ struct pp_finished_call {
 struct pp_track {
     struct pp_node *cursor;
     struct pp_node **expected; /* holds a child of the cursor, or NULL */
-    struct pp_node **table;    /* by parent, function and `resume` */
+    struct pp_node **table;    /* by parent, function and site */
     size_t table_mask;
     struct pp_finished_call *next_call;
     uint64_t origin;
-    struct pp_track *next;        /* of the thread, or of the idle ones */
-    struct pp_node *last_tallied; /* NULL if nothing is */
+    struct pp_track *next;    /* of the thread, or of the idle ones */
+    struct pp_tally *tallies; /* parents first */
+    uint32_t tally_count;
+    uint32_t tally_capacity;
     struct pp_guest_thread *thread;
     struct pp_tree *tree;
-    uint64_t generation;      /* of the tree, when the places were looked up */
+    uint64_t generation;      /* of the tree, when the records were looked up */
     struct pp_map call_sites; /* by node; found early, since the code may be unloaded */
     struct pp_map paths;      /* by a hash of their functions */
     uint32_t path_count;
@@ -117,7 +121,7 @@ PP_INLINE void pp_track_enter(struct pp_track *track, const struct pp_function *
 {
     struct pp_node *node = *track->expected;
     if (PP_LIKELY(node && node->function == function) &&
-        (PP_LIKELY(node->resume == resume) || !node->resume))
+        (PP_LIKELY(node->site == (uint32_t)resume) || !node->site))
         pp_track_descend(track, node, depth, count);
     else
         pp_track_enter_slowly(function, resume, depth, count, track);

@@ -7,10 +7,8 @@
 
 struct pp_map pp_called_functions;
 struct pp_map pp_all_functions;
-
-/* By address: the function that starts there, or `no_function`. */
-static struct pp_map jump_targets;
-static struct pp_function no_function;
+struct pp_map pp_jump_targets;
+struct pp_function pp_no_function;
 
 struct pp_stub pp_stub_at(Addr address)
 {
@@ -82,14 +80,11 @@ static bool is_entry(Addr target)
            (pp_function_start_before(target) == target || is_stub(target));
 }
 
-struct pp_function *pp_function_jumped_to(Addr target)
+struct pp_function *pp_jump_target_describe(Addr target)
 {
-    struct pp_function *function = pp_map_get(&jump_targets, target);
-    if (PP_UNLIKELY(!function)) {
-        function = is_entry(target) ? pp_function_called(target) : &no_function;
-        pp_map_set(&jump_targets, target, function);
-    }
-    return function == &no_function ? NULL : function;
+    struct pp_function *function = is_entry(target) ? pp_function_called(target) : &pp_no_function;
+    pp_map_set(&pp_jump_targets, target, function);
+    return function;
 }
 
 /* In stripped code, a branch to what has its own unwind entry is a branch to a cold part. */
@@ -116,7 +111,7 @@ void pp_functions_mark_api(Addr start, Addr end)
 void pp_functions_unmap(Addr start, Addr end)
 {
     pp_map_remove_range(&pp_called_functions, start, end);
-    pp_map_remove_range(&jump_targets, start, end);
+    pp_map_remove_range(&pp_jump_targets, start, end);
     if (api.start >= start && api.start < end)
         api.end = api.start;
 }

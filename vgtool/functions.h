@@ -23,8 +23,12 @@ PP_INLINE struct pp_tool_function *pp_tool_function(struct pp_function *function
 
 extern struct pp_map pp_called_functions; /* by address */
 extern struct pp_map pp_all_functions;    /* by code */
+/* By address: the function that starts there, or `pp_no_function`. */
+extern struct pp_map pp_jump_targets;
+extern struct pp_function pp_no_function;
 
 struct pp_function *pp_function_describe(Addr entry);
+struct pp_function *pp_jump_target_describe(Addr target);
 
 PP_INLINE struct pp_function *pp_function_called(Addr entry)
 {
@@ -33,7 +37,14 @@ PP_INLINE struct pp_function *pp_function_called(Addr entry)
 }
 
 /* NULL unless a function starts at `target`. A compiler's .cold part is none. */
-struct pp_function *pp_function_jumped_to(Addr target);
+static inline struct pp_function *pp_function_jumped_to(Addr target)
+{
+    struct pp_function *function = pp_map_get(&pp_jump_targets, target);
+    if (PP_UNLIKELY(!function))
+        function = pp_jump_target_describe(target);
+    return function == &pp_no_function ? NULL : function;
+}
+
 /* The same for a conditional jump. */
 struct pp_function *pp_function_branched_to(Addr target);
 

@@ -26,7 +26,7 @@ void pp_on_jump(struct pp_function *function, Addr resume, Addr sp, uint64_t raw
 
 void pp_on_indirect_jump(Addr target, Addr resume, Addr sp, uint64_t raw)
 {
-    pp_follow_indirect_jump(target, resume, sp, raw, &pp_running.guest);
+    pp_follow_indirect_jump(target, resume, sp, raw, &pp_running.guest, pp_function_jumped_to);
 }
 
 void pp_on_return(Addr target, Addr sp, uint64_t raw)

@@ -72,6 +72,7 @@ executable(
     '-DVGP_amd64_linux=1',
     '-DVGPV_amd64_linux_vanilla=1',
     '-U_FORTIFY_SOURCE',
+    '-falign-functions=64',
     '-ffreestanding',
     '-fno-math-errno',
     '-fno-pie',

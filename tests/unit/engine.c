@@ -369,9 +369,9 @@ static void random_longjmp(struct model *model)
     unsigned depth = pick(model, guest.stack->depth);
     unsigned function = guest.stack->frames[depth].function;
     /* An address alone does not tell which call of a function is meant. */
-    for (unsigned path = model->path, length = model->length;
-         !PP_HAS_STACK_POINTER && length > model->below[depth + 1]; length--, path /= RADIX)
-        if (path % RADIX == function)
+    for (unsigned path = model->path, length = model->length; length > model->below[depth + 1];
+         length--, path /= RADIX)
+        if (path % RADIX == function && !PP_HAS_STACK_POINTER)
             return;
     model_leave_to(model, model->below[depth + 1]);
     guest_longjmp(depth);

@@ -17,6 +17,7 @@ struct guest guest;
 
 static struct guest_stack stacks[STACKS];
 static unsigned stack_count;
+static struct guest_node *nodes[PP_MAX_PATHS];
 /* A program never frees its trees, so they stay reachable here too. */
 static struct pp_tree *old_trees;
 static size_t old_tree_count;
@@ -80,7 +81,7 @@ static void region_left(struct pp_guest_thread *thread, struct pp_function *func
 static struct pp_tree_node *make_node(struct pp_tree *tree, uint32_t parent, pp_code function,
                                       pp_code call_site)
 {
-    struct guest_node *node = calloc(1, sizeof(*node));
+    struct guest_node *node = nodes[tree->node_count] = calloc(1, sizeof(*node));
     node->record.function = function;
     node->record.parent = parent;
     node->record.index = tree->node_count;
@@ -90,7 +91,7 @@ static struct pp_tree_node *make_node(struct pp_tree *tree, uint32_t parent, pp_
 
 const struct guest_node *guest_node(uint32_t index)
 {
-    return (const struct guest_node *)guest.tree.places[index + 1].record;
+    return nodes[index];
 }
 
 static struct guest_frame *top(void)
@@ -152,8 +153,8 @@ int guest_set_up(void **state)
 int guest_tear_down(void **state)
 {
     (void)state;
-    for (uint32_t i = 1; i <= guest.tree.node_count; i++)
-        free(guest.tree.places[i].record);
+    for (uint32_t i = 0; i < guest.tree.node_count; i++)
+        free(nodes[i]);
     PP_RESIZE(old_trees, old_tree_count + 1);
     old_trees[old_tree_count++] = guest.tree;
     pp_guest_thread_free(&guest.thread);
@@ -200,7 +201,8 @@ void guest_tail_call(unsigned function, unsigned place)
     pp_address sp = seen(entry_sp(top()));
     top()->function = function;
     if (place % 2)
-        pp_follow_indirect_jump(guest_address(function, 0), resume, sp, guest.clock, &guest.thread);
+        pp_follow_indirect_jump(guest_address(function, 0), resume, sp, guest.clock, &guest.thread,
+                                function_jumped_to);
     else
         pp_follow_jump(&guest.functions[function], resume, sp, guest.clock, &guest.thread);
 }
@@ -222,7 +224,7 @@ void guest_leaf(unsigned function, unsigned place, uint64_t cost)
 static void land(pp_address target, pp_address sp)
 {
     if (PP_RETURN_POPS != 0)
-        pp_follow_indirect_jump(target, 0, sp, guest.clock, &guest.thread);
+        pp_follow_indirect_jump(target, 0, sp, guest.clock, &guest.thread, function_jumped_to);
     else
         pp_follow_return(target, seen(sp), guest.clock, &guest.thread);
 }
