@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "api.h"
 
-#include "compat/callgrind.h"
 #include "engine/capture.h"
-#include "functions.h"
-#include "iterations.h"
+#include "vgtool/compat/callgrind.h"
+#include "vgtool/regions/functions.h"
+#include "vgtool/regions/iterations.h"
 
 static bool library_in_use;
 

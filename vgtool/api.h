@@ -3,7 +3,7 @@
 #ifndef PP_API_H
 #define PP_API_H
 
-#include "core.h"
+#include "vgtool/core/core.h"
 
 /* False if the request is not one of them. */
 bool pp_api_request(const UWord *arguments, UWord *result);

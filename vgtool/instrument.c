@@ -6,14 +6,14 @@
 #include <pub_tool_options.h>
 
 #include "base/message.h"
-#include "compat/callgrind.h"
-#include "cost_model/caches.h"
-#include "cost_model/instrument_caches.h"
-#include "cost_model/prices.h"
 #include "engine/calling_rules.h"
-#include "functions.h"
-#include "helpers.h"
-#include "threads.h"
+#include "vgtool/compat/callgrind.h"
+#include "vgtool/core/threads.h"
+#include "vgtool/cost_model/caches.h"
+#include "vgtool/cost_model/instrument_caches.h"
+#include "vgtool/cost_model/prices.h"
+#include "vgtool/regions/functions.h"
+#include "vgtool/regions/helpers.h"
 
 struct progress {
     uint64_t pending[PP_INLINE_COUNTERS];

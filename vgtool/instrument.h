@@ -3,7 +3,7 @@
 #ifndef PP_INSTRUMENT_H
 #define PP_INSTRUMENT_H
 
-#include "core.h"
+#include "vgtool/core/core.h"
 
 IRSB *pp_instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *layout,
                     const VexGuestExtents *extents, const VexArchInfo *host, IRType guest_word,

@@ -6,20 +6,20 @@
 
 #include "api.h"
 #include "base/message.h"
-#include "candidates.h"
-#include "compat/callgrind.h"
-#include "compat/cputil.h"
 #include "config.h"
 #include "engine/capture.h"
-#include "function_patterns.h"
-#include "function_regions.h"
-#include "helpers.h"
-#include "images.h"
 #include "instrument.h"
 #include "options.h"
 #include "recorder/output.h"
 #include "settings/settings.h"
-#include "threads.h"
+#include "vgtool/compat/callgrind.h"
+#include "vgtool/compat/cputil.h"
+#include "vgtool/core/images.h"
+#include "vgtool/core/threads.h"
+#include "vgtool/regions/candidates.h"
+#include "vgtool/regions/function_patterns.h"
+#include "vgtool/regions/function_regions.h"
+#include "vgtool/regions/helpers.h"
 
 static bool exits_by_itself;
 

@@ -5,14 +5,14 @@
 #include <pub_tool_options.h>
 
 #include "base/message.h"
-#include "compat/callgrind.h"
 #include "config.h"
-#include "cost_model/caches.h"
-#include "cost_model/prices.h"
 #include "engine/thread.h"
-#include "function_patterns.h"
 #include "recorder/session.h"
 #include "settings/settings.h"
+#include "vgtool/compat/callgrind.h"
+#include "vgtool/cost_model/caches.h"
+#include "vgtool/cost_model/prices.h"
+#include "vgtool/regions/function_patterns.h"
 
 enum { EXIT_BAD_INPUT = 2 };
 

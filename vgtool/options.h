@@ -3,7 +3,7 @@
 #ifndef PP_OPTIONS_H
 #define PP_OPTIONS_H
 
-#include "core.h"
+#include "vgtool/core/core.h"
 
 /* Whose requests the tool answers; it can pose as another tool. */
 enum pp_protocol { PP_PEAKPROF = 1, PP_CPUTIL = 2, PP_CALLGRIND = 4 };

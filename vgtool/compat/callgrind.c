@@ -3,10 +3,10 @@
 
 #include "engine/capture.h"
 #include "settings/settings.h"
+#include "vgtool/core/images.h"
 #include "vgtool/cost_model/prices.h"
-#include "vgtool/helpers.h"
-#include "vgtool/images.h"
-#include "vgtool/iterations.h"
+#include "vgtool/regions/helpers.h"
+#include "vgtool/regions/iterations.h"
 
 /* Translating a program twice over costs about as much as running this many blocks. */
 enum { WORTH_RETRANSLATING = 20000000 };

@@ -3,7 +3,7 @@
 #ifndef PP_CALLGRIND_H
 #define PP_CALLGRIND_H
 
-#include "vgtool/core.h"
+#include "vgtool/core/core.h"
 
 struct pp_callgrind {
     bool instrumenting;     /* whether translations get our code */

@@ -3,8 +3,8 @@
 
 #include "callgrind.h"
 #include "format/requests.h"
+#include "vgtool/core/threads.h"
 #include "vgtool/cost_model/prices.h"
-#include "vgtool/threads.h"
 
 bool pp_cputil_request(const UWord *arguments, UWord *result)
 {

@@ -4,7 +4,7 @@
 #include "base/message.h"
 #include "prices.h"
 #include "settings/settings.h"
-#include "vgtool/threads.h"
+#include "vgtool/core/threads.h"
 
 enum { ADDRESS_BITS = 7, HISTORY_BITS = 7, TARGETS = 512, MAX_WAYS = 1024 };
 

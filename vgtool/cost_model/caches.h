@@ -3,7 +3,7 @@
 #ifndef PP_CACHES_H
 #define PP_CACHES_H
 
-#include "vgtool/core.h"
+#include "vgtool/core/core.h"
 
 struct pp_cache {
     uint64_t *tags; /* each set's lines, the most recent first; NULL if there is no such cache */

@@ -3,7 +3,7 @@
 #ifndef PP_INSTRUMENT_CACHES_H
 #define PP_INSTRUMENT_CACHES_H
 
-#include "vgtool/block.h"
+#include "vgtool/core/block.h"
 
 /* The first goes before each statement, the second at the block's end. */
 void pp_instrument_caches(struct pp_block *block, const IRStmt *statement);

@@ -4,7 +4,7 @@
 #define PP_PRICES_H
 
 #include "base/text.h"
-#include "vgtool/core.h"
+#include "vgtool/core/core.h"
 
 enum pp_parameter {
     PP_DIVISOR,

@@ -3,7 +3,7 @@
 #ifndef PP_HELPERS_H
 #define PP_HELPERS_H
 
-#include "core.h"
+#include "vgtool/core/core.h"
 
 /* Generated code calls these; see engine/follow.h. */
 void pp_on_call(struct pp_function *function, Addr resume, Addr sp, uint64_t raw);

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "function_patterns.h"
-#include "images.h"
+#include "vgtool/core/images.h"
 
 struct pp_map pp_called_functions;
 struct pp_map pp_all_functions;

@@ -4,7 +4,7 @@
 #define PP_ITERATIONS_H
 
 #include "format/requests.h"
-#include "threads.h"
+#include "vgtool/core/threads.h"
 
 /* Opens one, with no start and no track yet; NULL if the region cannot be measured. */
 struct pp_iteration *pp_iteration_open(struct pp_recorder *recorder, uint32_t region,

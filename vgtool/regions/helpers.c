@@ -6,8 +6,8 @@
 #include "engine/follow.h"
 #include "engine/stack_switch.h"
 #include "functions.h"
-#include "images.h"
-#include "threads.h"
+#include "vgtool/core/images.h"
+#include "vgtool/core/threads.h"
 
 void pp_on_call(struct pp_function *function, Addr resume, Addr sp, uint64_t raw)
 {

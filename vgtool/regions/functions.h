@@ -3,8 +3,8 @@
 #ifndef PP_FUNCTIONS_H
 #define PP_FUNCTIONS_H
 
-#include "core.h"
 #include "engine/map.h"
+#include "vgtool/core/core.h"
 
 struct pp_tool_function {
     struct pp_function base;

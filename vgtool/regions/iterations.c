@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "iterations.h"
 
-#include "cost_model/caches.h"
 #include "engine/capture.h"
 #include "settings/settings.h"
+#include "vgtool/cost_model/caches.h"
 
 void pp_host_release_tree(struct pp_iteration *iteration)
 {
