@@ -2,12 +2,12 @@
 #include "api.h"
 
 #include "base/message.h"
-#include "compat/callgrind.h"
 #include "engine/capture.h"
-#include "functions.h"
-#include "iterations.h"
 #include "recorder/finish.h"
 #include "recorder/open.h"
+#include "vgtool/compat/callgrind.h"
+#include "vgtool/regions/functions.h"
+#include "vgtool/regions/iterations.h"
 
 static bool library_in_use;
 static bool versions_differ;

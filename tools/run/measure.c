@@ -71,6 +71,8 @@ static char **child_environment(const struct request *request, const char *folde
     if (model && strpbrk(model, "./"))
         environment =
             make_absolute(environment, pp_setting_name(PP_SETTING_MODEL), G_FILE_TEST_IS_REGULAR);
+    g_autofree char *run = g_uuid_string_random();
+    environment = g_environ_setenv(environment, pp_setting_name(PP_SETTING_RUN), run, false);
     if (request->backend)
         environment = g_environ_setenv(environment, pp_setting_name(PP_SETTING_BACKEND),
                                        request->backend, true);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "iterations.h"
 
-#include "cost_model/caches.h"
 #include "engine/capture.h"
+#include "vgtool/cost_model/caches.h"
 
 struct pp_iteration *pp_iteration_open(struct pp_recorder *recorder, uint32_t region,
                                        uint32_t caller)

@@ -6,8 +6,8 @@
 #include "engine/follow.h"
 #include "engine/stack_switch.h"
 #include "functions.h"
-#include "images.h"
-#include "threads.h"
+#include "vgtool/core/images.h"
+#include "vgtool/core/threads.h"
 
 void pp_on_call(struct pp_function *function, Addr resume, Addr sp, uint64_t raw)
 {
@@ -26,7 +26,7 @@ void pp_on_jump(struct pp_function *function, Addr resume, Addr sp, uint64_t raw
 
 void pp_on_indirect_jump(Addr target, Addr resume, Addr sp, uint64_t raw)
 {
-    pp_follow_indirect_jump(target, resume, sp, raw, &pp_running.guest);
+    pp_follow_indirect_jump(target, resume, sp, raw, &pp_running.guest, pp_function_jumped_to);
 }
 
 void pp_on_return(Addr target, Addr sp, uint64_t raw)
