@@ -28,7 +28,6 @@ endif
 add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', language: 'c')
 
 papi = dependency('papi', required: get_option('papi'))
-libunwind = dependency('libunwind', required: get_option('libunwind'))
 valgrind = dependency('valgrind', required: get_option('valgrind'))
 threads = dependency('threads')
 maths = cc.find_library('m')
@@ -36,7 +35,7 @@ maths = cc.find_library('m')
 tool_dir = get_option('libdir') / 'peakprof'
 config = configuration_data()
 config.set_quoted('PP_VERSION', meson.project_version())
-config.set10('PP_HAVE_LIBUNWIND', libunwind.found())
+config.set10('PP_HAVE_FIND_OBJECT', cc.has_function('_dl_find_object'))
 config.set10('PP_HAVE_VALGRIND_HEADER', valgrind.found())
 config.set_quoted('PP_PAPI_LIBDIR', papi.found() ? papi.get_variable('libdir') : '')
 config.set_quoted('PP_TOOL_DIR', get_option('prefix') / tool_dir)

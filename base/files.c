@@ -64,6 +64,11 @@ int pp_file_inspect(int fd, const char *path, struct pp_file_info *info)
     return (int)result;
 }
 
+int pp_file_seek(int fd, uint64_t offset)
+{
+    return (int)PP_MIN(call(__NR_lseek, fd, (long)offset, 0, 0, 0), 0);
+}
+
 long pp_file_read(int fd, void *buffer, size_t size)
 {
     size_t done = 0;

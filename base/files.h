@@ -25,6 +25,7 @@ int pp_file_open(const char *path, enum pp_open_mode mode);
 void pp_file_close(int fd);
 /* Of `fd` when `path` is NULL. Does not follow a link. */
 int pp_file_inspect(int fd, const char *path, struct pp_file_info *info);
+int pp_file_seek(int fd, uint64_t offset);
 long pp_file_read(int fd, void *buffer, size_t size);
 /* Reads a small file into `text`, which is left empty on failure. */
 long pp_file_read_text(const char *path, char *text, size_t size);

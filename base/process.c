@@ -35,10 +35,7 @@ uint64_t pp_process_started(void)
     pp_split_last(pp_span_of(status), ')', &name, &rest);
     for (int i = 0; i < FIELDS_FROM_NAME_TO_START; i++)
         field = pp_split(&rest, " ");
-    uint64_t ticks = 0;
-    for (size_t i = 0; i < field.length; i++)
-        ticks = ticks * 10 + (uint64_t)(field.start[i] - '0');
-    return ticks;
+    return pp_digits_value(field, 10);
 }
 
 uint64_t pp_wall_clock_ns(void)
@@ -59,6 +56,43 @@ void pp_working_folder(char folder[PP_PATH_SIZE])
 {
     if (pp_host_syscall(__NR_getcwd, (long)folder, PP_PATH_SIZE, 0, 0, 0) < 0)
         pp_copy(folder, PP_PATH_SIZE, pp_span_of("."));
+}
+
+bool pp_thread_status(const char *field, unsigned base, uint64_t *value)
+{
+    int fd = pp_file_open("/proc/thread-self/status", PP_OPEN_READ);
+    char block[512];
+    char line[64];
+    size_t length = 0;
+    bool found = false;
+    for (long size; fd >= 0 && !found && (size = pp_file_read(fd, block, sizeof(block))) > 0;) {
+        for (long i = 0; i < size && !found; i++) {
+            if (block[i] != '\n' && length < sizeof(line))
+                line[length++] = block[i];
+            if (block[i] == '\n' && !(found = pp_has_prefix((struct pp_span){line, length}, field)))
+                length = 0;
+        }
+    }
+    if (fd >= 0)
+        pp_file_close(fd);
+    *value = found ? pp_digits_value(
+                         pp_trim(pp_skip((struct pp_span){line, length}, pp_span_of(field).length)),
+                         base)
+                   : 0;
+    return found;
+}
+
+unsigned pp_seccomp_filters(void)
+{
+    enum { GET_SECCOMP = 21 };
+    uint64_t mode;
+    uint64_t count = 0;
+    /* The filter itself may forbid prctl(), so that is the last resort. */
+    if (!pp_thread_status("Seccomp:", 10, &mode))
+        return pp_host_syscall(__NR_prctl, GET_SECCOMP, 0, 0, 0, 0) > 0;
+    if (mode)
+        pp_thread_status("Seccomp_filters:", 10, &count);
+    return (unsigned)PP_MAX(count, (uint64_t)(mode != 0));
 }
 
 uint64_t pp_unique_id(void)

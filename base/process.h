@@ -12,6 +12,10 @@ uint64_t pp_process_started(void);
 uint64_t pp_wall_clock_ns(void);
 void pp_machine_name(char *name, size_t size);
 void pp_working_folder(char folder[PP_PATH_SIZE]);
+/* How many seccomp filters bind the calling thread; at least 1 where the kernel does not count. */
+unsigned pp_seccomp_filters(void);
+/* The value of a field of /proc/thread-self/status, such as "CapEff:"; false if there is none. */
+bool pp_thread_status(const char *field, unsigned base, uint64_t *value);
 /* Never 0, and another at each call on any machine. It is no secret. */
 uint64_t pp_unique_id(void);
 

@@ -91,6 +91,14 @@ struct pp_excerpt pp_excerpt(struct pp_span span)
     return excerpt;
 }
 
+uint64_t pp_digits_value(struct pp_span digits, unsigned base)
+{
+    uint64_t value = 0;
+    for (const char *c = digits.start; c < digits.start + digits.length; c++)
+        value = value * base + (uint64_t)(pp_is_digit(*c) ? *c - '0' : *c - 'a' + 10);
+    return value;
+}
+
 uint64_t pp_hash_text(struct pp_span span)
 {
     uint64_t hash = span.length;

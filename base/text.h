@@ -68,6 +68,8 @@ bool pp_starts_with_word(struct pp_span span, const char *word);
 bool pp_copy(char *into, size_t size, struct pp_span span);
 #define PP_COPY(array, text) pp_copy(array, sizeof(array), pp_span_of(text))
 struct pp_excerpt pp_excerpt(struct pp_span span);
+/* Of the kernel's own numbers, which need no checking; `base` is 10 or 16. */
+uint64_t pp_digits_value(struct pp_span digits, unsigned base);
 uint64_t pp_hash_text(struct pp_span span);
 
 #endif

@@ -91,6 +91,8 @@ enum {
 #define PP_CODE_ADDRESS(code) ((code)&0xffffffffffff)
 /* Stands for the paths that did not fit in a tree. */
 #define PP_CODE_FOLDED PP_CODE(PP_MODULE_NONE, 1)
+/* Stands for the outer frames of a stack that could not be walked to its end. */
+#define PP_CODE_UNKNOWN_CALLERS PP_CODE(PP_MODULE_NONE, 2)
 
 enum pp_cause_source { PP_CAUSES_NONE, PP_CAUSES_PERF, PP_CAUSES_RUSAGE };
 

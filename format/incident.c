@@ -32,6 +32,8 @@ static const char *const texts[PP_INCIDENT_KINDS] = {
     [PP_TOO_MANY_KEPT] = "a callgrind dump past the limit of 1,024 was kept only if it is a peak",
     [PP_SAMPLE_DROPPED] = "a sample is missing from an iteration past the limit of 8 sampled at "
                           "once on a thread",
+    [PP_SAMPLES_MISSED] =
+        "an iteration lacks samples, as the program had reset, taken or blocked their signal",
 };
 
 const char *pp_incident_text(unsigned incident)

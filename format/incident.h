@@ -28,6 +28,7 @@ enum pp_incident {
     PP_NOT_INSTRUMENTED,
     PP_TOO_MANY_KEPT,
     PP_SAMPLE_DROPPED,
+    PP_SAMPLES_MISSED,
     PP_INCIDENT_KINDS
 };
 

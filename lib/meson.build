@@ -1,4 +1,4 @@
-library_host_sources = files('host/lock.c', 'host/stderr.c', 'host/system.c')
+library_host_sources = files('host/lock.c', 'host/mapping.c', 'host/stderr.c', 'host/system.c')
 library_sources = recorder_sources + launch_sources + library_host_sources + files(
   'counters/backend.c',
   'counters/clock_backend.c',
@@ -7,11 +7,12 @@ library_sources = recorder_sources + launch_sources + library_host_sources + fil
   'kernel/causes.c',
   'kernel/clock.c',
   'kernel/perf.c',
+  'kernel/real_clock.c',
+  'kernel/seccomp.c',
   'peakprof.c',
   'stacks/call_paths.c',
   'stacks/loaded_files.c',
   'stacks/sample_tree.c',
-  'stacks/unwinder.c',
   'startup.c',
   'threads/callback.c',
   'threads/extras.c',
@@ -19,6 +20,15 @@ library_sources = recorder_sources + launch_sources + library_host_sources + fil
   'threads/sampler.c',
   'threads/sampling.c',
   'threads/thread.c',
+  'unwind/allocator.c',
+  'unwind/arm_tables.c',
+  'unwind/eh_frame.c',
+  'unwind/expression.c',
+  'unwind/frame_rules.c',
+  'unwind/memory_probe.c',
+  'unwind/objects.c',
+  'unwind/registers.c',
+  'unwind/unwinder.c',
   'vg_backend.c',
 )
 if papi.found()
@@ -27,17 +37,11 @@ else
   library_sources += files('papi_absent.c')
 endif
 
-# Only the headers: PAPI and libunwind are loaded at run time, and Valgrind's archives are GPL.
+# Only the headers: PAPI is loaded at run time, and Valgrind's archives are GPL.
 library_headers = []
 foreach package : [papi, valgrind]
   library_headers += package.partial_dependency(compile_args: true, includes: true).as_system()
 endforeach
-if libunwind.found()
-  # Searched last, or its <unwind.h> would hide the compiler's.
-  library_headers += declare_dependency(
-    compile_args: '-idirafter' + libunwind.get_variable('includedir'),
-  )
-endif
 system_libraries = [threads, dependency('dl'), maths]
 
 libpeakprof = both_libraries(
@@ -56,8 +60,6 @@ libpeakprof = both_libraries(
     '-Wl,--version-script=' + meson.current_source_dir() / 'peakprof.map',
     # Threads keep pointers into the library, and nothing of it may be bound lazily in a handler.
     '-Wl,-z,nodelete,-z,now',
-    # Its own copy of the compiler's unwinder, which no library of the host's can replace.
-    '-static-libgcc',
   ],
   link_depends: 'peakprof.map',
   gnu_symbol_visibility: 'hidden',

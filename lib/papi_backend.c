@@ -10,7 +10,9 @@
 #include "lib/counters/papi_events.h"
 #include "lib/counters/papi_library.h"
 #include "lib/kernel/perf.h"
+#include "lib/kernel/seccomp.h"
 #include "lib/threads/measure.h"
+#include "lib/unwind/allocator.h"
 #include "settings/settings.h"
 
 enum {
@@ -64,14 +66,27 @@ static int start_sets(struct pp_counters *counters)
     return status;
 }
 
+/* Why the calling thread must stay out of PAPI, or NULL. */
+static const char *danger(void)
+{
+    int refusal = pp_seccomp_judge_perf();
+    if (refusal)
+        return pp_perf_refusal(refusal);
+    return pp_is_inside_allocator() ? "the first peakprof call came from inside malloc, which PAPI "
+                                      "needs to start; make one outside it first"
+                                    : NULL;
+}
+
 static void start_thread(struct pp_counters *counters)
 {
-    int status = start_sets(counters);
-    if (status != PAPI_OK)
+    *counters = (struct pp_counters){0};
+    const char *reason = danger();
+    int status = reason ? PAPI_OK : start_sets(counters);
+    if (reason || status != PAPI_OK)
         pp_warn(PP_WARNING_COUNTER,
                 "PAPI cannot start on a thread (%s); its iterations are dropped and counted, and "
                 "the other threads go on measuring %s.",
-                pp_papi_error_text(status), pp_session_primary_metric());
+                reason ? reason : pp_papi_error_text(status), pp_session_primary_metric());
 }
 
 static PP_NOINLINE void recover(struct pp_counters *counters, int status)
@@ -169,7 +184,6 @@ static uint64_t end(struct pp_thread *thread, uint32_t region, struct pp_call ca
 }
 
 struct loading {
-    const char *events;
     char *reason;
     bool done;
 };
@@ -177,7 +191,7 @@ struct loading {
 static void load_papi(void *argument)
 {
     struct loading *loading = argument;
-    const char *complaint = pp_papi_load(loading->events && strcasestr(loading->events, "sde:::"));
+    const char *complaint = pp_papi_load();
     if (complaint) {
         pp_format(loading->reason, PP_REASON_SIZE, "PAPI did not load: %s", complaint);
         return;
@@ -191,7 +205,7 @@ static void load_papi(void *argument)
 
 static bool start_papi(const char *events, char reason[PP_REASON_SIZE])
 {
-    struct loading loading = {events, reason, false};
+    struct loading loading = {reason, false};
     pp_host_without_lock(load_papi, &loading);
     if (!loading.done)
         return false;
@@ -214,8 +228,9 @@ const struct pp_backend *pp_papi_backend(bool insist, char reason[PP_REASON_SIZE
         .end = end,
     };
     int refusal = insist ? 0 : pp_papi_probe(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
-    if (refusal) {
-        pp_format(reason, PP_REASON_SIZE, "%s", pp_perf_refusal(refusal));
+    const char *obstacle = refusal ? pp_perf_refusal(refusal) : danger();
+    if (obstacle) {
+        pp_format(reason, PP_REASON_SIZE, "%s", obstacle);
         return NULL;
     }
     if (!start_papi(pp_setting_text(PP_SETTING_EVENTS), reason))

@@ -12,9 +12,9 @@
 
 #include "format/warning.h"
 #include "lib/host/stderr.h"
-#include "lib/stacks/unwinder.h"
 #include "lib/threads/sampling.h"
 #include "lib/threads/thread.h"
+#include "lib/unwind/eh_frame.h"
 #include "recorder/finish.h"
 #include "recorder/open.h"
 #include "settings/settings.h"
@@ -22,6 +22,7 @@
 
 enum { START_PATIENCE_MS = 2000 };
 
+static bool constructed;
 static bool deciding;
 static PP_THREAD_LOCAL bool starting_here;
 static const char *restart_problem;
@@ -99,7 +100,6 @@ static void in_child(void)
     deciding = starting_here || pp_mode != PP_MODE_UNDECIDED;
     pp_threads_forked();
     pp_session_forget();
-    pp_unwinder_forked();
     pp_host_unlock();
 }
 
@@ -124,8 +124,6 @@ static void start_recording(void)
     if (getauxval(AT_SECURE))
         pp_settings.output = "/dev/null";
     warn_of_tool_settings();
-    pp_unwinder_start();
-    pp_threads_start();
 }
 
 /* As early as possible: the host's own fork handlers may mark regions, so ours must run first in
@@ -136,6 +134,7 @@ static void join_process(void)
     pp_session.disabled = true;
     pp_settings_note_start();
     pp_stderr_note();
+    pp_threads_start();
     pthread_atfork(pp_host_lock, pp_host_unlock, in_child);
 }
 
@@ -148,6 +147,11 @@ static void join_process_once(void)
 static bool asks_for(const char *backend)
 {
     return pp_is_word(pp_setting_typed(PP_SETTING_BACKEND), backend);
+}
+
+static bool awaits_restart(void)
+{
+    return asks_for("valgrind") && !pp_vg_is_running();
 }
 
 static enum pp_mode decide(void)
@@ -163,6 +167,7 @@ static enum pp_mode decide(void)
         return greeted;
     if (choice != PP_CHOOSE_OFF) {
         pp_settings_read();
+        pp_eh_frame_start();
         pp_backend = choose_backend(choice);
     }
     pp_session.disabled = !pp_backend;
@@ -195,13 +200,11 @@ static void await_decision(void)
 enum pp_mode pp_library_start(void)
 {
     /* PAPI or the loader may call host code that marks a region, such as its malloc. */
-    if (starting_here)
+    if (starting_here || (!constructed && awaits_restart()))
         return PP_MODE_OFF;
     starting_here = true;
     int saved = errno;
     join_process_once();
-    if (!asks_for("off") && !(asks_for("valgrind") && pp_vg_is_running()))
-        pp_unwinder_load();
     pp_host_lock();
     if (deciding) {
         await_decision();
@@ -225,8 +228,10 @@ __attribute__((constructor(101))) static void on_load(int count, char **argument
     join_process_once();
     bool strict = pp_parse_flag(pp_setting_typed(PP_SETTING_STRICT)) > 0;
     const char *events = pp_setting_typed(PP_SETTING_EVENTS).start;
-    if (asks_for("valgrind") && !pp_vg_is_running())
+    /* Calls until now, and those of an allocator that the restart uses, will be made again. */
+    if (awaits_restart())
         restart_problem = pp_vg_restart(arguments);
+    constructed = true;
     /* Our tool must know the API before its first call. Software-defined events do not exist
      * until the program has made them. */
     if (pp_vg_is_running() || (strict && !strcasestr(events, "sde:::")))
@@ -236,11 +241,10 @@ __attribute__((constructor(101))) static void on_load(int count, char **argument
 
 __attribute__((destructor(101))) static void on_unload(void)
 {
-    if (PP_ACQUIRE(pp_mode) != PP_MODE_NATIVE)
-        return;
     pp_host_lock();
-    pp_sampling_stop();
+    pp_samplers_stop();
     pp_threads_stop();
     pp_host_unlock();
-    pp_session_finish(exit_remark);
+    if (PP_ACQUIRE(pp_mode) == PP_MODE_NATIVE)
+        pp_session_finish(exit_remark);
 }

@@ -117,6 +117,11 @@ true, and their opposites; each is off by default.
 	an iteration; *rusage* makes some, and works where perf_event is denied;
 	*off*.
 
+*PEAKPROF_TRY_PERF*
+	A switch: under a seccomp filter, find out in a short-lived child whether
+	perf_event may be used. Without it, or a setting that needs perf_event, the
+	clock measures there and causes are unknown. *peakprof-run* turns it on.
+
 ## The valgrind backend
 
 *PEAKPROF_MODEL*

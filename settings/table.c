@@ -24,6 +24,7 @@ const struct pp_setting_entry pp_setting_table[PP_SETTINGS] = {
     SETTING(CALLERS, "split figures by call stack", SWITCH(false)),
     SETTING(SAMPLE_HZ, "stack samples each second", COUNT(0, 0, 20000), .unit = "hz"),
     SETTING(CAUSES, "how a peak's cause is found", CHOICE("perf, rusage, off")),
+    SETTING(TRY_PERF, "under a seccomp filter, try perf_event in a child", SWITCH(false)),
     SETTING(MODEL, "a processor or a .cut file, for modelled cycles", TEXT(NULL)),
     SETTING(CACHE, "simulate caches: 1, cold, or NAME=NUMBER", TEXT(NULL)),
     SETTING(TOOL_DIR, "the folder of the Valgrind tool", TEXT(NULL)),

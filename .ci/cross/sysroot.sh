@@ -36,7 +36,7 @@ cross_build() {
     PKG_CONFIG=pkg-config PKG_CONFIG_SYSROOT_DIR=$sysroot \
         PKG_CONFIG_LIBDIR=$sysroot/usr/lib/$(triplet "$arch")/pkgconfig \
         build "$out/$arch/build" --cross-file "packaging/cross/$arch.ini" --prefix=/usr \
-        --libdir="lib/$(triplet "$arch")" -Dpapi=enabled -Dlibunwind=enabled
+        --libdir="lib/$(triplet "$arch")" -Dpapi=enabled
     quietly meson install -C "$out/$arch/build" --destdir "$sysroot"
 }
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* PAPI runs one event set for each thread and component, and PAPI_shutdown frees everybody's. So
- * beside a host that uses PAPI itself, we load a copy of our own. */
+ * we load a copy of our own, which neither the program nor a later plug-in can reach. */
 #include "papi_library.h"
 
 #include <dlfcn.h>
@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "config.h"
+#include "lib/unwind/objects.h"
 
 struct pp_papi pp_papi;
 
@@ -30,7 +31,22 @@ static bool resolve(void *handle, const char *name, void *function)
     return address != NULL;
 }
 
-const char *pp_papi_load(bool shared)
+/* A preloaded library that wraps PAPI, to trace or to test it, works only on the shared copy. */
+static bool is_wrapped(void)
+{
+#define NAME_OF(name) "PAPI_" #name,
+    static const char *const names[] = {PP_PAPI_FUNCTIONS(NAME_OF) "pfm_initialize",
+                                        "pfm_get_pmu_info", "pfm_get_os_event_encoding"};
+    for (size_t i = 0; i < PP_COUNT(names); i++) {
+        struct pp_object object;
+        if (pp_object_at((uintptr_t)dlsym(RTLD_DEFAULT, names[i]), &object) && object.name[0] &&
+            !strstr(object.name, "/libpapi.so") && !strstr(object.name, "/libpfm.so"))
+            return true;
+    }
+    return false;
+}
+
+const char *pp_papi_load(void)
 {
     if (!getauxval(AT_BASE))
         return "a fully static program cannot load it";
@@ -38,7 +54,7 @@ const char *pp_papi_load(bool shared)
     snprintf(path, sizeof(path), PP_PAPI_LIBDIR "/libpapi.so.%d.%d",
              PAPI_VERSION_MAJOR(PAPI_VERSION), PAPI_VERSION_MINOR(PAPI_VERSION));
     const char *soname = strrchr(path, '/') + 1;
-    bool private_copy = !shared && dlopen(soname, RTLD_NOW | RTLD_NOLOAD);
+    bool private_copy = !is_wrapped();
     void *handle = open_copy(soname, private_copy);
     if (!handle)
         handle = open_copy(path, private_copy);

@@ -30,9 +30,8 @@ struct pp_papi {
 
 extern struct pp_papi pp_papi;
 
-/* Returns NULL, or the loader's complaint. `shared` insists on the host's own copy, where its
- * software-defined events live. */
-const char *pp_papi_load(bool shared);
+/* Returns NULL, or the loader's complaint. */
+const char *pp_papi_load(void);
 /* Before a thread's first call to PAPI; returns a PAPI status. */
 int pp_papi_enter_thread(void);
 

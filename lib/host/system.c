@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 long pp_host_syscall(long number, long a, long b, long c, long d, long e)
@@ -17,20 +16,6 @@ long pp_host_syscall(long number, long a, long b, long c, long d, long e)
         result = -errno;
     errno = saved;
     return result;
-}
-
-void *pp_host_map(int fd, uint64_t offset, size_t size)
-{
-    int saved = errno;
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                        fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, fd, (off_t)offset);
-    errno = saved;
-    return memory == MAP_FAILED ? NULL : memory;
-}
-
-void pp_host_unmap(void *memory, size_t size)
-{
-    munmap(memory, size);
 }
 
 const char *pp_host_getenv(const char *name)

@@ -3,10 +3,10 @@
 
 #include <sched.h>
 #include <sys/resource.h>
-#include <time.h>
 
 #include "clock.h"
 #include "format/warning.h"
+#include "real_clock.h"
 #include "recorder/session.h"
 #include "settings/settings.h"
 
@@ -142,12 +142,9 @@ static void take_faults(struct pp_causes *causes, struct pp_evidence *evidence)
 static void take_usage(struct pp_causes *causes, struct pp_evidence *evidence)
 {
     struct rusage usage;
-    struct timespec on_cpu;
     getrusage(RUSAGE_THREAD, &usage);
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &on_cpu);
     struct pp_evidence now = {
-        .blocked_ns =
-            pp_clock_ns() - (uint64_t)on_cpu.tv_sec * 1000000000 - (uint64_t)on_cpu.tv_nsec,
+        .blocked_ns = pp_clock_ns() - pp_real_clock_ns(CLOCK_THREAD_CPUTIME_ID),
         .preemptions = (uint32_t)usage.ru_nivcsw,
         .blocks = (uint32_t)usage.ru_nvcsw,
         .page_faults = (uint32_t)(usage.ru_minflt + usage.ru_majflt),

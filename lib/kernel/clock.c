@@ -2,17 +2,15 @@
 #include "clock.h"
 
 #include <string.h>
-#include <time.h>
 
 #include "base/files.h"
+#include "real_clock.h"
 
 struct pp_clock pp_clock;
 
 uint64_t pp_clock_system_ns(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec - pp_clock.origin;
+    return pp_real_clock_ns(CLOCK_MONOTONIC) - pp_clock.origin;
 }
 
 #ifdef __x86_64__
@@ -57,12 +55,12 @@ static struct instant read_both(void)
 
 static bool calibrate_counter(void)
 {
-    enum { CALIBRATION_NS = 1000000 };
+    enum { CALIBRATION_NS = 1000000, MOST_TICKS = 100 * CALIBRATION_NS };
     if (!counter_is_invariant())
         return false;
     struct instant first = read_both();
     struct instant last = first;
-    while (last.ns - first.ns < CALIBRATION_NS)
+    while (last.ns - first.ns < CALIBRATION_NS && last.ticks - first.ticks < MOST_TICKS)
         last = read_both();
     double ns_per_tick = (double)(last.ns - first.ns) / (double)(last.ticks - first.ticks);
     if (!(ns_per_tick > 0.05 && ns_per_tick < 1))
@@ -76,6 +74,7 @@ static bool calibrate_counter(void)
 
 void pp_clock_start(void)
 {
+    pp_real_clock_start();
     if (!pp_clock.origin && !calibrate_counter())
         pp_clock.origin = pp_clock_system_ns();
 }

@@ -9,9 +9,13 @@
 
 #include "base/files.h"
 #include "base/host.h"
+#include "seccomp.h"
 
 int pp_perf_open(struct perf_event_attr *event)
 {
+    int refusal = pp_seccomp_judge_perf();
+    if (refusal)
+        return refusal;
     event->size = sizeof(*event);
     event->exclude_kernel = 1;
     event->exclude_hv = 1;
@@ -54,6 +58,11 @@ const char *pp_perf_refusal(int error)
         return strtol(level, NULL, 10) > 2
                    ? "perf_event is denied by kernel.perf_event_paranoid, which must be 2 or less"
                    : "perf_event is denied, as by a container's seccomp policy";
+    case -PP_SECCOMP_UNTRIED:
+        return "a seccomp filter might kill the program for using perf_event; PEAKPROF_TRY_PERF=1 "
+               "tries it in a child process first";
+    case -PP_SECCOMP_KILLS:
+        return "a seccomp filter would kill the program for using perf_event";
     case ENOSYS:
         return "this kernel or sandbox has no perf_event";
     case EMFILE:

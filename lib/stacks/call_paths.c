@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/host.h"
+#include "lib/unwind/unwinder.h"
 #include "loaded_files.h"
 #include "recorder/incidents.h"
 #include "recorder/stacks.h"
-#include "unwinder.h"
 
 enum { OWN_FRAMES = 16, MAX_CHECKS = 2 * PP_MAX_FRAMES, MAX_SCANNED_BYTES = 8192 };
 
@@ -48,7 +48,7 @@ check_return(struct check *checks, size_t *count, const struct pp_frame *callee,
              const struct pp_frame *caller)
 {
     const uintptr_t *end = (const uintptr_t *)caller->sp;
-    if (caller->sp <= callee->sp)
+    if (caller->sp <= callee->sp || caller->interrupted)
         return false;
 #if defined(__x86_64__) || defined(__i386__)
     const uintptr_t *word = end - 1;
@@ -87,13 +87,15 @@ static uint32_t learn(struct pp_call_paths *paths, struct pp_call call)
     static struct pp_frame walked[OWN_FRAMES + PP_MAX_FRAMES + 1];
     static pp_code codes[PP_MAX_FRAMES];
     static struct check checks[MAX_CHECKS + PP_MAX_FRAMES];
-    size_t count = pp_unwind(walked, PP_COUNT(walked));
+    bool whole;
+    size_t count = pp_unwind_here(walked, PP_COUNT(walked), &whole);
     struct pp_frame *frames = walked;
     for (; count && (frames->pc | 1) != (call.pc | 1); count--)
         frames++;
     if (count == 0) {
         frames = walked;
-        frames[count++] = (struct pp_frame){call.pc, call.sp, 0};
+        frames[count++] = (struct pp_frame){.pc = call.pc, .sp = call.sp};
+        whole = false;
     }
     if (count > PP_MAX_FRAMES) {
         pp_incident(PP_STACK_CUT, NULL);
@@ -105,13 +107,15 @@ static uint32_t learn(struct pp_call_paths *paths, struct pp_call call)
         checkable = check_return(checks, &check_count, &frames[i - 1], &frames[i]);
     const struct pp_module *previous = NULL;
     for (size_t i = 0; i < count; i++) {
-        uintptr_t inside_call = frames[i].pc - 1;
+        uintptr_t inside_call = pp_frame_place(&frames[i]);
         const struct pp_module *module = pp_module_at(inside_call);
         codes[i] = pp_module_code(module, inside_call);
         if (module != previous && pp_module_may_unload(module))
             checks[check_count++] = (struct check){.module = module, .pc = inside_call};
         previous = module;
     }
+    if (!whole && count < PP_MAX_FRAMES)
+        codes[count++] = PP_CODE_UNKNOWN_CALLERS;
     uint32_t stack = pp_stack_id(codes, count);
     if (checkable)
         remember(paths, call, stack, checks, check_count);

@@ -1,16 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 #include "loaded_files.h"
 
-#include <dlfcn.h>
 #include <gnu/libc-version.h>
-#include <link.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 
 #include "base/memory.h"
 #include "base/text.h"
 #include "lib/host/lock.h"
+#include "lib/unwind/objects.h"
 #include "recorder/modules.h"
 
 enum { BUCKETS = 64, FIRST_PAGE = 4096 };
@@ -28,44 +26,12 @@ struct pp_module {
     uint64_t name_hash;
 };
 
-struct object {
-    uintptr_t header;
-    const char *name; /* empty for the program */
-};
-
 static const struct pp_module *modules[BUCKETS];
-
-static uintptr_t program_header(void)
-{
-    return getauxval(AT_PHDR) & ~(uintptr_t)(FIRST_PAGE - 1);
-}
-
-static bool find_object(uintptr_t address, struct object *object)
-{
-#if __GLIBC_PREREQ(2, 35)
-    struct dl_find_object found;
-    if (_dl_find_object((void *)address, &found) != 0)
-        return false;
-    const struct link_map *map = found.dlfo_link_map;
-    object->header = (uintptr_t)found.dlfo_map_start;
-#else /* takes the loader's lock */
-    Dl_info found;
-    const struct link_map *map;
-    if (!dladdr1((void *)address, &found, (void **)&map, RTLD_DL_LINKMAP))
-        return false;
-    object->header = (uintptr_t)found.dli_fbase;
-#endif
-    object->name = map->l_name;
-    /* For a program with gaps between its segments, the loader gives the segment's start. */
-    if (!object->name[0])
-        object->header = program_header();
-    return true;
-}
 
 bool pp_module_is_program(uintptr_t address)
 {
-    struct object object;
-    return find_object(address, &object) && !object.name[0];
+    struct pp_object object;
+    return pp_object_at(address, &object) && !object.name[0];
 }
 
 /* Calls `visit` with each mapping's range and path until it returns true. */
@@ -131,7 +97,7 @@ void pp_mapped_valgrind_tool(char name[PP_PATH_SIZE])
 }
 
 __attribute__((no_sanitize("address"))) static const struct pp_module *
-find_known(const struct object *object)
+find_known(const struct pp_object *object)
 {
     const struct pp_module *module = PP_ACQUIRE(modules[object->header / FIRST_PAGE % BUCKETS]);
     for (; module; module = module->next) {
@@ -145,7 +111,7 @@ find_known(const struct object *object)
     return module;
 }
 
-static const struct pp_module *add(const struct object *object)
+static const struct pp_module *add(const struct pp_object *object)
 {
     static char path[PP_PATH_SIZE];
     struct pp_image image;
@@ -178,8 +144,8 @@ static const struct pp_module *add(const struct object *object)
 
 static const struct pp_module *look_up(uintptr_t address, bool may_wait)
 {
-    struct object object;
-    if (!find_object(address, &object))
+    struct pp_object object;
+    if (!pp_object_at(address, &object))
         return NULL;
     const struct pp_module *module = find_known(&object);
     if (module)

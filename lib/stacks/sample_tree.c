@@ -13,19 +13,26 @@ void pp_sample_tree_clear(struct pp_sample_tree *tree)
     pp_linked_tree_clear(parts_of(tree), 0);
 }
 
+static pp_code code_at(uintptr_t address)
+{
+    /* Named now, since a plug-in may be gone by the end of the iteration. */
+    return pp_module_code(pp_module_at_without_waiting(address), address);
+}
+
 void pp_sample_tree_add(struct pp_sample_tree *tree, const struct pp_frame *frames, size_t count,
-                        const struct pp_region *region)
+                        bool whole, const struct pp_region *region)
 {
     uint32_t node = 0;
-    uintptr_t caller_sp = UINTPTR_MAX;
     tree->nodes[0].total++;
+    if (!whole &&
+        (node = pp_linked_tree_child(parts_of(tree), 0, PP_CODE_UNKNOWN_CALLERS, 0, region)))
+        tree->nodes[node].total++;
+    uintptr_t caller_sp = count ? frames[count - 1].sp + 1 : 0;
     while (count--) {
         const struct pp_frame *frame = &frames[count];
-        /* Named now, since a plug-in may be gone by the end of the iteration. */
-        uintptr_t address = frame->function ? frame->function : frame->pc;
-        uint32_t child = pp_linked_tree_child(
-            parts_of(tree), node, pp_module_code(pp_module_at_without_waiting(address), address), 0,
-            region);
+        uint32_t child =
+            pp_linked_tree_child(parts_of(tree), node,
+                                 code_at(frame->function ? frame->function : frame->pc), 0, region);
         if (child == node)
             break;
         node = child;
@@ -35,20 +42,57 @@ void pp_sample_tree_add(struct pp_sample_tree *tree, const struct pp_frame *fram
     }
 }
 
+static bool is_unknown(const struct pp_sample_tree *tree, uint32_t node)
+{
+    return tree->nodes[node].function == PP_CODE_UNKNOWN_CALLERS;
+}
+
+/* The child that all of the node's samples passed through, but for short ones; or 0. */
+static uint32_t only_child(const struct pp_sample_tree *tree, uint32_t node)
+{
+    uint64_t total = tree->nodes[node].total;
+    uint32_t found = 0;
+    for (uint32_t i = tree->links[node].first_child; i; i = tree->links[i].next_sibling) {
+        if (is_unknown(tree, i) && tree->nodes[i].total < tree->nodes[node].total)
+            total -= tree->nodes[i].total;
+        else
+            found = i;
+    }
+    return found && tree->nodes[found].total == total ? found : 0;
+}
+
+/* The frames outside the region are common to every sample. */
+static uint32_t find_root(const struct pp_sample_tree *tree, uintptr_t sp)
+{
+    uint32_t root = 0;
+    for (uint32_t node = 0; (node = only_child(tree, node));) {
+        if (is_unknown(tree, node))
+            continue;
+        if (tree->caller_sp[node] <= sp)
+            break;
+        root = node;
+    }
+    return root;
+}
+
 void pp_sample_tree_finish(struct pp_sample_tree *tree, uintptr_t sp)
 {
-    /* The frames outside the region are common to every sample, so they head the array. */
-    uint32_t root = 0;
-    while (root + 1 < tree->count && tree->nodes[root + 1].total == tree->nodes[0].total &&
-           tree->caller_sp[root + 1] > sp)
-        root++;
-    tree->count -= root;
-    for (uint32_t i = 0; i < tree->count; i++) {
-        struct pp_path_node node = tree->nodes[root + i];
-        tree->nodes[i] = (struct pp_path_node){
-            .function = node.function,
-            .total = node.total,
-            .parent = i ? node.parent - root : 0,
-        };
+    uint32_t root = find_root(tree, sp);
+    /* The links have served, so each node's now holds its new index. The root and all above it
+     * get 0, and the short samples thus come to hang from the root. */
+    for (uint32_t i = 0; i < tree->count; i++)
+        tree->links[i].first_child = 1;
+    for (uint32_t i = root; i; i = tree->nodes[i].parent)
+        tree->links[i].first_child = 0;
+    tree->links[0].first_child = 0;
+    tree->nodes[0].function = tree->nodes[root].function;
+    uint32_t count = 1;
+    for (uint32_t i = 1; i < tree->count; i++) {
+        if (!tree->links[i].first_child)
+            continue;
+        tree->nodes[count] = tree->nodes[i];
+        tree->nodes[count].parent = tree->links[tree->nodes[i].parent].first_child;
+        tree->links[i].first_child = (uint16_t)count++;
     }
+    tree->count = count;
 }

@@ -3,8 +3,8 @@
 #ifndef PP_SAMPLE_TREE_H
 #define PP_SAMPLE_TREE_H
 
+#include "lib/unwind/unwinder.h"
 #include "recorder/samples.h"
-#include "unwinder.h"
 
 struct pp_sample_tree {
     struct pp_sample_tree *next_free;
@@ -15,9 +15,9 @@ struct pp_sample_tree {
 };
 
 void pp_sample_tree_clear(struct pp_sample_tree *tree);
-/* `frames` are innermost first. Safe in a signal handler. */
+/* `frames` are innermost first, and `whole` if none is missing. Safe in a signal handler. */
 void pp_sample_tree_add(struct pp_sample_tree *tree, const struct pp_frame *frames, size_t count,
-                        const struct pp_region *region);
+                        bool whole, const struct pp_region *region);
 /* Makes the function that ended the region, whose stack pointer is `sp`, the root. */
 void pp_sample_tree_finish(struct pp_sample_tree *tree, uintptr_t sp);
 

@@ -23,6 +23,9 @@ static void read_totals(struct pp_thread *thread, uint64_t *totals, enum pp_edge
 
 static void gather_evidence(struct pp_thread *thread)
 {
+    const struct pp_row *row = thread->recorder.top->row;
+    if (thread->sampler)
+        pp_sampler_check(thread->sampler, row && !thread->pauses ? row->region : NULL);
     struct pp_evidence evidence;
     if (!pp_causes_take(&thread->causes, &evidence) || thread->pauses)
         return;

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* A thread's timer and room for samples. Callers hold the lock. */
+/* A thread's timer and room for samples. */
 #ifndef PP_SAMPLER_H
 #define PP_SAMPLER_H
+
+#include <signal.h>
 
 #include "lib/kernel/perf.h"
 #include "lib/stacks/sample_tree.h"
@@ -9,19 +11,30 @@
 enum { PP_SAMPLED_LEVELS = 8 };
 
 struct pp_sampler {
-    const struct perf_event_mmap_page *timer;
+    const struct perf_event_mmap_page *timer; /* or NULL */
+    uint64_t ticks_seen;                      /* the place in its ring, at the last signal */
+    int signal;
     struct pp_sample_tree *free_trees;
     struct pp_sample_tree trees[PP_SAMPLED_LEVELS];
     struct pp_frame frames[PP_MAX_TREE_DEPTH];
+    struct pp_unwinder unwinder;
 };
 
-extern PP_HIDDEN int pp_sample_signal;
-
-/* A descriptor, or a negative errno. */
-int pp_sampler_open_timer(uint32_t hz);
-void pp_sampler_warn(const char *reason);
-
-void pp_sampler_start(struct pp_sampler *sampler, uint32_t hz);
+/* These four need the lock. The first is false, after a warning, if nothing can be sampled. */
+bool pp_samplers_start(uint32_t hz, void (*handler)(int, siginfo_t *, void *));
+void pp_samplers_stop(void);
+/* For a zeroed or stopped sampler, or one from before a fork. */
+void pp_sampler_start(struct pp_sampler *sampler);
 void pp_sampler_stop(struct pp_sampler *sampler);
+
+PP_INLINE void pp_sampler_note_signal(struct pp_sampler *sampler)
+{
+    if (sampler->timer)
+        PP_STORE(sampler->ticks_seen, PP_LOAD(sampler->timer->data_head));
+}
+
+/* The program may reset, take or block our signal at any time. If the timer has ticked in vain,
+ * this finds another signal under the lock, and counts the loss against `region`. */
+void pp_sampler_check(struct pp_sampler *sampler, const struct pp_region *region);
 
 #endif

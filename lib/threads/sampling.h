@@ -7,6 +7,5 @@
 
 /* Reads the setting and takes a signal; the rate in use, or 0. */
 uint32_t pp_sampling_start(void);
-void pp_sampling_stop(void);
 
 #endif

@@ -3,11 +3,10 @@
 
 #include <pthread.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <unistd.h>
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "base/process.h"
 #include "extras.h"
 #include "lib/kernel/clock.h"
 #include "recorder/open.h"
@@ -29,8 +28,8 @@ static uint32_t last_serial;
 
 void pp_thread_update_quickness(struct pp_thread *thread)
 {
-    bool plain =
-        !thread->pauses && !pp_session.split_by_caller && thread->causes.source != PP_CAUSES_RUSAGE;
+    bool plain = !thread->pauses && !thread->sampler && !pp_session.split_by_caller &&
+                 thread->causes.source != PP_CAUSES_RUSAGE;
     pp_quick_thread = plain && pp_session.ns_metric == 0 && PP_CLOCK_IS_QUICK() ? thread : NULL;
     pp_counting_thread = plain && pp_backend->begin ? thread : NULL;
 }
@@ -40,8 +39,10 @@ static const char *given_name(char name[PP_THREAD_NAME_SIZE])
 {
     char program[PP_THREAD_NAME_SIZE];
     pp_file_read_text("/proc/self/comm", program, sizeof(program));
-    program[strcspn(program, "\n")] = '\0';
-    return program[0] && prctl(PR_GET_NAME, name) == 0 && strcmp(name, program) != 0 ? name : NULL;
+    pp_file_read_text("/proc/thread-self/comm", name, PP_THREAD_NAME_SIZE);
+    bool differs = strcmp(name, program) != 0;
+    name[strcspn(name, "\n")] = '\0';
+    return name[0] && differs ? name : NULL;
 }
 
 static struct pp_thread *create(void)
@@ -59,7 +60,7 @@ static struct pp_thread *create(void)
         return NULL;
     }
     char name[PP_THREAD_NAME_SIZE] = "";
-    bool is_main = gettid() == getpid();
+    bool is_main = pp_thread_id() == pp_pid();
     pp_recorder_init(&thread->recorder, &pp_extras_hooks, is_main ? 0 : ++last_serial,
                      is_main ? NULL : given_name(name));
     thread->pauses = 0;
@@ -76,7 +77,7 @@ static void start(struct pp_thread *thread)
         (thread->sampler = pp_allocate(sizeof(*thread->sampler))))
         memset(thread->sampler, 0, sizeof(*thread->sampler));
     if (thread->sampler)
-        pp_sampler_start(thread->sampler, description->sample_hz);
+        pp_sampler_start(thread->sampler);
     pp_call_paths_clear(&thread->paths);
     if (has_exit_key)
         pthread_setspecific(exit_key, thread);

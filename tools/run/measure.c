@@ -73,6 +73,7 @@ static char **child_environment(const struct request *request, const char *folde
             make_absolute(environment, pp_setting_name(PP_SETTING_MODEL), G_FILE_TEST_IS_REGULAR);
     g_autofree char *run = g_uuid_string_random();
     environment = g_environ_setenv(environment, pp_setting_name(PP_SETTING_RUN), run, false);
+    environment = g_environ_setenv(environment, pp_setting_name(PP_SETTING_TRY_PERF), "1", false);
     if (request->backend)
         environment = g_environ_setenv(environment, pp_setting_name(PP_SETTING_BACKEND),
                                        request->backend, true);

@@ -130,6 +130,8 @@ static struct function_name resolve(struct resolver *resolver, pp_code code)
     const struct symbol *symbol = symbol_of(resolver, code);
     if (symbol || code == PP_CODE_FOLDED)
         return (struct function_name){symbol ? symbol->frame.function : intern("[folded]"), false};
+    if (code == PP_CODE_UNKNOWN_CALLERS)
+        return (struct function_name){intern("[unknown callers]"), false};
     uint64_t address = PP_CODE_ADDRESS(code);
     struct loaded *loaded = module_of(resolver, code);
     if (!loaded)

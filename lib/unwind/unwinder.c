@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: MIT */
+#include "unwinder.h"
+
+#include "arm_tables.h"
+
+static enum pp_step step(struct pp_unwinder *unwinder, struct pp_frame *frame,
+                         struct pp_probe *stack, bool *is_signal)
+{
+    struct pp_registers *registers = &unwinder->registers;
+    uintptr_t place = pp_frame_place(frame);
+    struct pp_object object;
+    struct pp_frame_entry entry;
+    bool is_loaded = pp_object_at(place, &object);
+#ifdef __arm__
+    if (is_loaded)
+        return pp_step_by_arm_table(&object, place & ~1U, registers, stack, &frame->function);
+#endif
+    bool has_entry = is_loaded && pp_eh_frame_find(&object, place, &entry);
+    *is_signal = has_entry && entry.is_signal;
+    if ((*is_signal || !has_entry) && pp_step_out_of_signal(registers, stack) == PP_STEP_CALLER) {
+        *is_signal = true;
+        return PP_STEP_CALLER;
+    }
+    if (has_entry) {
+        frame->function = entry.start;
+        return pp_step_by_rules(&unwinder->rules, &entry, place, registers, stack);
+    }
+    /* Interrupted code may not have a frame yet, and the pointer would skip its caller. */
+    return frame->interrupted && is_loaded ? PP_STEP_FAILED
+                                           : pp_step_by_frame_pointer(registers, stack);
+}
+
+static bool follows_call(uintptr_t pc)
+{
+    struct pp_object object;
+    uint8_t code[PP_CALL_BYTES];
+    uintptr_t start = pc - sizeof(code);
+    const ElfW(Phdr) *segment =
+        pp_object_at(start, &object) ? pp_object_segment(&object, PT_LOAD, start) : NULL;
+    if (segment && !(segment->p_flags & PF_X))
+        return false;
+    /* Code is known to be readable, but for the rare file that may only be executed. */
+    struct pp_probe probe = {0};
+    if (segment && segment->p_flags & PF_R)
+        probe = (struct pp_probe){start, object.bias + segment->p_vaddr + segment->p_memsz};
+    return pp_probe_read(&probe, start, code, sizeof(code)) && pp_ends_in_call(code);
+}
+
+/* makecontext() lets a fiber's function return to the start of one that ends the fiber. */
+static bool starts_function(uintptr_t pc)
+{
+    struct pp_object object;
+    struct pp_frame_entry entry;
+    return pp_object_at(pc, &object) && pp_eh_frame_find(&object, pc, &entry) && entry.start == pc;
+}
+
+size_t pp_unwind(struct pp_unwinder *unwinder, const mcontext_t *context, struct pp_frame *frames,
+                 size_t capacity)
+{
+    struct pp_registers *registers = &unwinder->registers;
+    struct pp_probe stack = {0};
+    pp_registers_from(registers, context);
+    unwinder->whole = false;
+    for (size_t count = 0; count < capacity; count++) {
+        struct pp_frame *frame = &frames[count];
+        *frame = (struct pp_frame){registers->pc, registers->values[PP_STACK_POINTER], 0,
+                                   registers->interrupted};
+        bool is_signal = false;
+        enum pp_step result = step(unwinder, frame, &stack, &is_signal);
+        /* A wrong table gives any word of the stack as a return address. */
+        if (!frame->interrupted && !is_signal && !follows_call(frame->pc)) {
+            unwinder->whole = starts_function(frame->pc);
+            return count;
+        }
+        if (result != PP_STEP_CALLER) {
+            unwinder->whole = result == PP_STEP_OUTERMOST;
+            return count + 1;
+        }
+        uintptr_t sp = registers->values[PP_STACK_POINTER];
+        if (!is_signal && (sp < frame->sp || (sp == frame->sp && !frame->interrupted)))
+            return count + 1;
+    }
+    return capacity;
+}
+
+PP_NOINLINE size_t pp_unwind_here(struct pp_frame *frames, size_t capacity, bool *whole)
+{
+    /* Static, since a real-time thread's stack may be small. */
+    static struct pp_unwinder unwinder;
+    static ucontext_t context;
+    size_t count = getcontext(&context) == 0
+                       ? pp_unwind(&unwinder, &context.uc_mcontext, frames, capacity)
+                       : 0;
+    *whole = count && unwinder.whole;
+    return count;
+}
