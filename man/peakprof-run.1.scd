@@ -17,6 +17,10 @@ peakprof-run - run a program and report its worst iterations
 Runs _PROGRAM_, then prints the report on standard error. If the program dies,
 what it had measured is saved and reported. The settings of *peakprof*(7) apply.
 
+Each signal reaches the program once, whether it is sent to *peakprof-run*, to
+its process group or by the terminal. The two stop, continue and are killed
+together. A second process, *signal-witness*, sees to that.
+
 # OPTIONS
 
 *--backend* _B_
@@ -28,10 +32,11 @@ what it had measured is saved and reported. The settings of *peakprof*(7) apply.
 
 *--compare*
 	Run the program both natively and under Valgrind, and say of each real
-	peak whether the code or the machine caused it.
+	peak whether the code or the machine caused it. A program that was
+	ended by a signal is not run again.
 
 *-o* _FILE_
-	Where the capture goes.
+	Where the capture goes. Only a capture or an empty file is replaced.
 
 *--doctor*
 	Say which backends work on this machine, why the others do not, and what
@@ -44,7 +49,9 @@ what it had measured is saved and reported. The settings of *peakprof*(7) apply.
 
 # EXIT STATUS
 
-That of _PROGRAM_.
+That of _PROGRAM_, but 2 in place of 0 if no capture was written. An older
+capture at _FILE_ then becomes *.*_FILE_*.prev*, where no gate finds it; so do
+those of its other processes. 126 or 127 if _PROGRAM_ cannot be run.
 
 # EXAMPLES
 

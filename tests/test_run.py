@@ -72,8 +72,8 @@ def test_forwards_a_signal_and_still_reports(work, backend, number):
     (["--", "no-such-program"], 127, "no-such-program"),
     (["-o", "missing/out", "--", MINIMAL], 2, "missing/out"),
     (["--function", "f", "--backend", "papi", "--", "true"], 2, "only under Valgrind"),
-    (["--backend", "clock", "--", "true"], 0, "left no capture"),
-    (["--backend", "off", "--", MINIMAL], 0, "backend is off"),
+    (["--backend", "clock", "--", "true"], 2, "left no capture"),
+    (["--backend", "off", "--", MINIMAL], 2, "backend is off"),
 ])
 def test_trouble_gets_one_message(work, arguments, status, cause):
     (line,) = work.run(RUN, *arguments, status=status).stderr.splitlines()

@@ -7,6 +7,7 @@
 
 #include "config.h"
 #include "settings/path_pattern.h"
+#include "tools/report/commands/output.h"
 #include "tools/run/run.h"
 
 #define BACKENDS (pp_setting_table[PP_SETTING_BACKEND].text)
@@ -145,6 +146,7 @@ int main(int count, char **arguments)
         {"version", 0, 0, G_OPTION_ARG_NONE, &version, "Print the version", NULL},
         {0},
     };
+    reserve_standard_descriptors();
     if (count > 1 && strcmp(arguments[1], "--tool") == 0)
         run_raw_tool(arguments + 2);
     setlocale(LC_CTYPE, "");
@@ -166,6 +168,9 @@ int main(int count, char **arguments)
     request.command = arguments + 1 + (count > 1 && strcmp(arguments[1], "--") == 0);
     if (!*request.command)
         fail(EXIT_USAGE, "no program to run; see --help.");
+    char *path = output_path(output);
+    require_capture_path(path);
+    expect_capture_at(path);
     g_autofree char *program = g_find_program_in_path(request.command[0]);
     if (!program)
         fail(access(request.command[0], F_OK) == 0 && strchr(request.command[0], '/')
@@ -177,7 +182,6 @@ int main(int count, char **arguments)
             fail(EXIT_USAGE, "--function needs a name.");
 
     choose_backend(&request, backend, compares);
-    char *path = output_path(output);
     take_signals();
     if (compares)
         exit_like(run_comparison(&request, path));

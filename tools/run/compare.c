@@ -102,6 +102,8 @@ int run_comparison(struct request *request, char *path)
     g_ptr_array_unref(tool_command(&unused));
 
     g_autofree char *real = path;
+    g_autofree char *deterministic = g_strconcat(real, ".valgrind", NULL);
+    require_capture_path(deterministic);
     const char *log = g_getenv(pp_setting_name(PP_SETTING_LOG));
     g_autofree char *log_setting =
         g_strconcat("PEAKPROF_LOG=", log && *log ? log : DEFAULT_LOG, NULL);
@@ -112,8 +114,10 @@ int run_comparison(struct request *request, char *path)
     int status = measure(request, &real, native_settings);
     if (!real)
         return status;
-    if (WIFSIGNALED(status)) {
+    if (WIFSIGNALED(status) || user_ended_program()) {
         notify("the program was ended by a signal, so it is not run again.");
+        expect_capture_at(deterministic);
+        move_older_captures_aside();
         run_report(show_command, (const char *[]){"show", "--", real, NULL});
         return status;
     }
@@ -127,14 +131,16 @@ int run_comparison(struct request *request, char *path)
     request->under_tool = true;
     request->backend = "valgrind";
     g_autofree char *keep = keep_setting(real);
-    g_autofree char *deterministic = g_strconcat(real, ".valgrind", NULL);
+    g_free(deterministic);
+    deterministic = g_strconcat(real, ".valgrind", NULL);
     const char *tool_settings[] = {log_setting, keep,
                                    "PEAKPROF_EVENTS=", "PEAKPROF_SAMPLE_HZ=", NULL};
-    if (measure(request, &deterministic, tool_settings) != status)
+    int second_status = measure(request, &deterministic, tool_settings);
+    if (!deterministic)
+        return status ? status : second_status;
+    if (second_status != status)
         notify("the program ended differently under Valgrind.");
-    if (deterministic) {
-        run_report(compare_command, (const char *[]){"compare", "--", deterministic, real, NULL});
-        notify("wrote %s and %s.", real, deterministic);
-    }
-    return status;
+    run_report(compare_command, (const char *[]){"compare", "--", deterministic, real, NULL});
+    notify("wrote %s and %s.", real, deterministic);
+    return WIFSIGNALED(second_status) && user_ended_program() ? second_status : status;
 }

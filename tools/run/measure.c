@@ -10,6 +10,7 @@
 #include "launch/launch.h"
 #include "recorder/store.h"
 #include "run.h"
+#include "tools/report/commands/output.h"
 
 GPtrArray *tool_command(char ***environment)
 {
@@ -162,7 +163,11 @@ static bool gather(const struct request *request, const char *folder, char **pat
         return false;
     }
     g_autofree char *merged = g_build_filename(folder, "merged", NULL);
-    if (!merge(parts, merged) || !publish(merged, path, started)) {
+    /* The program may have put a file of its own there. */
+    const char *obstacle = capture_obstacle(*path);
+    if (obstacle)
+        notify("cannot write %s: %s.", *path, obstacle);
+    if (obstacle || !merge(parts, merged) || !publish(merged, path, started)) {
         notify("the processes' own captures are in %s.", folder);
         return false;
     }
@@ -173,11 +178,17 @@ static bool gather(const struct request *request, const char *folder, char **pat
     return true;
 }
 
+void require_capture_path(const char *path)
+{
+    const char *obstacle = capture_obstacle(path);
+    if (obstacle)
+        fail(EXIT_USAGE, "cannot write \"%s\": %s.", path, obstacle);
+}
+
 int measure(const struct request *request, char **path, const char *const *settings)
 {
     gint64 started = g_get_real_time();
-    if (g_file_test(*path, G_FILE_TEST_EXISTS) && !g_file_test(*path, G_FILE_TEST_IS_REGULAR))
-        fail(EXIT_USAGE, "cannot write %s: it is no regular file.", *path);
+    expect_capture_at(*path);
     g_autofree char *name = g_strconcat(*path, ".parts-XXXXXX", NULL);
     g_autofree char *folder = g_canonicalize_filename(name, NULL);
     if (!g_mkdtemp(folder))
@@ -188,5 +199,5 @@ int measure(const struct request *request, char **path, const char *const *setti
     if (!gather(request, folder, path, started))
         g_clear_pointer(path, g_free);
     g_rmdir(folder);
-    return status;
+    return *path ? status : without_capture(status);
 }

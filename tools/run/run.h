@@ -3,10 +3,12 @@
 #ifndef PP_RUN_H
 #define PP_RUN_H
 
+#include <sys/types.h>
+
 #include "settings/table.h"
 #include "tools/report/commands/command.h"
 
-enum { EXIT_USAGE = 2, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+enum { EXIT_USAGE = 2, EXIT_NO_CAPTURE = 2, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 struct request {
     char **command;
@@ -17,11 +19,25 @@ struct request {
     int output;
 };
 
-/* process.c */
 void notify(const char *format, ...) G_GNUC_PRINTF(1, 2);
-G_GNUC_NORETURN void fail(int status, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* Holds back the signals that are passed on, from now until exit. */
+
+/* signals.c */
+/* Holds back every signal, from now until exit. */
 void take_signals(void);
+/* In a child that is about to become the program. */
+void give_signals_back(void);
+/* Passes signals on until the program ends; returns its wait status. */
+int stand_in_for(pid_t program);
+bool user_ended_program(void);
+
+/* older.c */
+void expect_capture_at(const char *path);
+void move_older_captures_aside(void);
+
+/* process.c */
+G_GNUC_NORETURN void fail(int status, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Ends a run that wrote no capture; returns the wait status to exit with, which is never 0. */
+int without_capture(int wait_status);
 /* Runs the command to its end, passing signals on; returns its wait status. */
 int run_program(char **command, char **environment, int input, int output);
 G_GNUC_NORETURN void exit_like(int wait_status);
@@ -34,8 +50,10 @@ bool run_report(int (*command)(int argc, char **argv), const char *const *argume
 /* measure.c */
 /* Valgrind's command line up to the program, or an exit. Sets VALGRIND_LIB. */
 GPtrArray *tool_command(char ***environment);
+/* Exits unless a capture may be written there. */
+void require_capture_path(const char *path);
 /* Runs the program and leaves its processes' captures merged in `*path`, which may be renamed; it
- * is NULL if there were none. `settings` are NAME=VALUE. Returns the wait status. */
+ * is NULL if there were none. `settings` are NAME=VALUE. Returns the wait status to exit with. */
 int measure(const struct request *request, char **path, const char *const *settings);
 
 int run_comparison(struct request *request, char *path);

@@ -2,12 +2,12 @@
 #include "command.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "output.h"
 #include "tools/report/file/capture_file.h"
 #include "tools/report/view/wording.h"
 
@@ -74,24 +74,12 @@ int command_choose(const char *option, const char *value, const char *const *cho
     return -1;
 }
 
-static bool is_capture(const char *path)
-{
-    char magic[sizeof(PP_MAGIC) - 1];
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return false;
-    bool found = read(fd, magic, sizeof(magic)) == sizeof(magic) &&
-                 memcmp(magic, PP_MAGIC, sizeof(magic)) == 0;
-    close(fd);
-    return found;
-}
-
 /* A dangling link to a live file counts, so that an older run is not shown in its place. */
 static bool capture_time(const char *name, double *time)
 {
     struct stat status;
     if (stat(name, &status) == 0) {
-        if (!S_ISREG(status.st_mode) || !is_capture(name))
+        if (!is_capture_file(name))
             return false;
     } else {
         g_autofree char *target = g_file_read_link(name, NULL);

@@ -4,6 +4,7 @@ report_sources += files(
   'compare_command.c',
   'export_command.c',
   'merge_command.c',
+  'output.c',
   'show_command.c',
   'watch_command.c',
   'watch_source.c',
