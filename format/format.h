@@ -271,6 +271,9 @@ enum pp_peak_flag {
 enum pp_tag_type { PP_TAG_INT = 1, PP_TAG_DOUBLE, PP_TAG_STRING };
 enum { PP_TAG_HEADER = 3, PP_TAG_MAX_LENGTH = 255 };
 
+/* In place of a value other than the primary one and ns, whose counter failed. */
+#define PP_NO_VALUE UINT64_MAX
+
 /* An iteration kept whole. */
 struct pp_peak_record {
     struct pp_section section;

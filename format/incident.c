@@ -34,6 +34,8 @@ static const char *const texts[PP_INCIDENT_KINDS] = {
                           "once on a thread",
     [PP_SAMPLES_MISSED] =
         "an iteration lacks samples, as the program had reset, taken or blocked their signal",
+    [PP_INTERRUPTED] =
+        "an iteration was dropped because a signal handler jumped out of a peakprof call",
 };
 
 const char *pp_incident_text(unsigned incident)

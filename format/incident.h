@@ -29,6 +29,7 @@ enum pp_incident {
     PP_TOO_MANY_KEPT,
     PP_SAMPLE_DROPPED,
     PP_SAMPLES_MISSED,
+    PP_INTERRUPTED,
     PP_INCIDENT_KINDS
 };
 

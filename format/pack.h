@@ -28,4 +28,13 @@ PP_INLINE void pp_section_end_rewrite(struct pp_section *section)
     PP_PUBLISH(section->sequence, section->sequence + 1);
 }
 
+/* For an owner that was cut short; false if it was not rewriting. */
+PP_INLINE bool pp_section_abandon_rewrite(struct pp_section *section)
+{
+    bool was_rewriting = section->sequence & 1;
+    if (was_rewriting)
+        pp_section_end_rewrite(section);
+    return was_rewriting;
+}
+
 #endif

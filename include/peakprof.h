@@ -19,7 +19,8 @@
  * "Real-time safe" below means no lock, no allocation and no I/O, and on the clock backend no
  * system call. It holds once the region is warm: registered or begun once on this thread. Such
  * calls may also be made from a signal handler; if the handler interrupted another peakprof call,
- * they are dropped and counted. */
+ * they are dropped and counted, after a few system calls to make sure. With PEAKPROF_SAMPLE_HZ, a
+ * call that finds the samples' signal reset, taken or blocked takes the lock to mend that. */
 #ifndef PEAKPROF_H
 #define PEAKPROF_H
 
@@ -92,9 +93,10 @@ PEAKPROF_API void peakprof_region_begin(peakprof_region *region);
  *
  * Real-time safe, also when it sets a peak on a call path where this thread has set one before.
  * The first peak on a new path, and any peak in a signal handler, walks the stack: that takes tens
- * of microseconds, a few system calls, peakprof's lock and perhaps the loader's, and may grow the
+ * of microseconds, a few system calls and peakprof's own lock, but no other, and may grow the
  * capture. It counts in no region. The capture also grows, once, if a region's costs on a thread
- * spread over more than 27 powers of two. */
+ * spread over more than 27 powers of two. Before glibc 2.35, a peak whose path leads through a
+ * shared library makes system calls, to see that the library is still the same. */
 PEAKPROF_API uint64_t peakprof_region_end(peakprof_region *region);
 
 /* Drops the open iteration, which still uses up its number. Real-time safe. */

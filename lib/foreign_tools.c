@@ -22,26 +22,26 @@ static void register_with_cputil(struct pp_counters *counters)
     PP_VG_REQUEST(PP_CPUTIL_REGISTER, 0, 0, 0);
 }
 
-static bool read_cputil(struct pp_counters *counters, uint64_t *totals, enum pp_edge edge)
+static uint32_t read_cputil(struct pp_counters *counters, uint64_t *totals, enum pp_edge edge)
 {
     (void)counters;
     (void)edge;
     totals[0] = PP_VG_REQUEST(PP_CPUTIL_GET_COUNTER, 0, 0, 0) / cputil_divisor;
-    return true;
+    return 0;
 }
 
-static bool read_patched_callgrind(struct pp_counters *counters, uint64_t *totals,
-                                   enum pp_edge edge)
+static uint32_t read_patched_callgrind(struct pp_counters *counters, uint64_t *totals,
+                                       enum pp_edge edge)
 {
     (void)counters;
     (void)edge;
     totals[0] = PP_VG_REQUEST(PP_CALLGRIND_GET_TOTAL, 0, 0, 0);
-    return true;
+    return 0;
 }
 
-static bool has_advanced(const uint64_t *values)
+static uint32_t stood_still(const uint64_t *values)
 {
-    return values[0] > 0;
+    return values[0] == 0;
 }
 
 /* Stock callgrind returns no count, so each read makes it dump, and parses the file. */
@@ -139,7 +139,8 @@ static bool collect_dump(struct pp_counters *counters, const char *label)
     return true;
 }
 
-static bool read_stock_callgrind(struct pp_counters *counters, uint64_t *totals, enum pp_edge edge)
+static uint32_t read_stock_callgrind(struct pp_counters *counters, uint64_t *totals,
+                                     enum pp_edge edge)
 {
     static char label[32];
     if (!label[0])
@@ -155,7 +156,7 @@ static bool read_stock_callgrind(struct pp_counters *counters, uint64_t *totals,
     pp_host_unlock();
     totals[0] = counters->last[0];
     PP_VG_REQUEST(PP_CALLGRIND_TOGGLE_COLLECT, 0, 0, 0);
-    return found;
+    return !found;
 }
 
 static void start_callgrind_thread(struct pp_counters *counters)
@@ -195,13 +196,13 @@ const struct pp_backend *pp_foreign_tool_backend(char reason[PP_REASON_SIZE])
     static const struct pp_backend patched = {.name = "valgrind",
                                               .abilities = ABILITIES,
                                               .read = read_patched_callgrind,
-                                              .is_plausible = has_advanced};
+                                              .implausible = stood_still};
     static const struct pp_backend stock = {.name = "valgrind",
                                             .abilities = ABILITIES,
                                             .start_thread = start_callgrind_thread,
                                             .stop_thread = stop_callgrind_thread,
                                             .read = read_stock_callgrind,
-                                            .is_plausible = has_advanced,
+                                            .implausible = stood_still,
                                             .take_file = take_dump};
     char tool[PP_PATH_SIZE];
     pp_mapped_valgrind_tool(tool);
@@ -226,7 +227,7 @@ const struct pp_backend *pp_foreign_tool_backend(char reason[PP_REASON_SIZE])
     read_callgrind_options();
     struct pp_counters counters = {0};
     uint64_t total;
-    if (read_stock_callgrind(&counters, &total, PP_OPENING))
+    if (!read_stock_callgrind(&counters, &total, PP_OPENING))
         return describe(&stock, "callgrind", "instructions");
     pp_format(reason, PP_REASON_SIZE,
               "callgrind's dumps are not at %s.N; give --callgrind-out-file on the command line, "

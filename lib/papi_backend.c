@@ -84,7 +84,8 @@ static void start_thread(struct pp_counters *counters)
     int status = reason ? PAPI_OK : start_sets(counters);
     if (reason || status != PAPI_OK)
         pp_warn(PP_WARNING_COUNTER,
-                "PAPI cannot start on a thread (%s); its iterations are dropped and counted, and "
+                "PAPI cannot start on a thread (%s); its iterations are counted as lost but for "
+                "their time, and "
                 "the other threads go on measuring %s.",
                 reason ? reason : pp_papi_error_text(status), pp_session_primary_metric());
 }
@@ -93,8 +94,8 @@ static PP_NOINLINE void recover(struct pp_counters *counters, int status)
 {
     pp_host_lock();
     pp_warn(PP_WARNING_COUNTER,
-            "PAPI could not read its counters (%s); the iterations then open are dropped and "
-            "counted, and %s is measured afresh.",
+            "PAPI could not read its counters (%s); the iterations then open are counted as lost "
+            "but for their time, and %s is measured afresh.",
             pp_papi_error_text(status), pp_session_primary_metric());
     /* Restarting each time would put set-up into every iteration. */
     static unsigned restarts;
@@ -105,12 +106,13 @@ static PP_NOINLINE void recover(struct pp_counters *counters, int status)
     pp_host_unlock();
 }
 
-PP_INLINE bool read_counters(struct pp_counters *counters, uint64_t *totals, enum pp_edge edge)
+PP_INLINE uint32_t read_counters(struct pp_counters *counters, uint64_t *totals, enum pp_edge edge)
 {
     /* The clock goes inside, since its read is the cheaper one. */
     if (edge == PP_CLOSING)
         totals[pp_papi_events.count] = pp_clock_ns();
-    bool sound = counters->running;
+    uint32_t all_events = (1U << pp_papi_events.count) - 1;
+    uint32_t failed = counters->running ? 0 : all_events;
     /* PAPI calls read(), which would act on a pending cancellation. */
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
@@ -119,12 +121,12 @@ PP_INLINE bool read_counters(struct pp_counters *counters, uint64_t *totals, enu
         int status = pp_papi.read(counters->event_sets[i], counts);
         if (PP_UNLIKELY(status != PAPI_OK)) {
             recover(counters, status);
-            sound = false;
+            failed = all_events;
             break;
         }
         for (unsigned k = 0; k < pp_papi_events.sets[i].count; k++) {
             unsigned metric = pp_papi_events.sets[i].metrics[k];
-            sound &= (int64_t)((uint64_t)counts[k] - counters->last[metric]) >= 0;
+            failed |= (uint32_t)(((uint64_t)counts[k] - counters->last[metric]) >> 63) << metric;
             counters->last[metric] = (uint64_t)counts[k];
         }
     }
@@ -133,17 +135,18 @@ PP_INLINE bool read_counters(struct pp_counters *counters, uint64_t *totals, enu
         totals[i] = counters->last[i];
     if (edge == PP_OPENING)
         totals[pp_papi_events.count] = pp_clock_ns();
-    return sound;
+    return failed;
 }
 
-PP_INLINE bool is_plausible(const uint64_t *values)
+PP_INLINE uint32_t implausible(const uint64_t *values)
 {
+    uint32_t mask = 0;
     for (unsigned i = 0; i < pp_papi_events.count; i++)
         if (pp_papi_events.advancing >> i & 1 &&
             (values[i] == 0 ||
              values[i] / MAX_COUNTS_PER_NS > values[pp_papi_events.count] + READ_ALLOWANCE_NS))
-            return false;
-    return true;
+            mask |= 1U << i;
+    return mask;
 }
 
 /* A read may be a system call, after which the processor mispredicts each return. So an ordinary
@@ -153,8 +156,8 @@ static void begin(struct pp_thread *thread, uint32_t region, struct pp_call call
     int saved = errno;
     struct pp_iteration *iteration = pp_measure_open_quickly(thread, region);
     if (PP_LIKELY(iteration)) {
-        if (PP_UNLIKELY(!read_counters(&thread->counters, iteration->start, PP_OPENING)))
-            pp_measure_note_fault(thread);
+        pp_measure_note_faults(thread,
+                               read_counters(&thread->counters, iteration->start, PP_OPENING));
         pp_iteration_note_time(iteration, iteration->start[pp_papi_events.count]);
     } else {
         pp_measure_begin(thread, region, call);
@@ -168,12 +171,11 @@ static uint64_t end(struct pp_thread *thread, uint32_t region, struct pp_call ca
     int saved = errno;
     uint64_t totals[PP_MAX_METRICS];
     uint64_t values[PP_MAX_METRICS] = {0};
-    if (PP_UNLIKELY(!read_counters(&thread->counters, totals, PP_CLOSING)))
-        pp_measure_note_fault(thread);
+    pp_measure_note_faults(thread, read_counters(&thread->counters, totals, PP_CLOSING));
     const struct pp_iteration *iteration = thread->recorder.top;
     uint32_t count = pp_papi_events.count + 1;
     bool sound =
-        pp_measure_subtract(values, totals, iteration->start, count) && is_plausible(values);
+        !pp_measure_subtract(values, totals, iteration->start, count) && !implausible(values);
     pp_measure_discount_reads(values, count);
     if (PP_UNLIKELY(!sound || iteration->region != region ||
                     !pp_measure_close_quickly(thread, values, count)))
@@ -218,12 +220,12 @@ static bool start_papi(const char *events, char reason[PP_REASON_SIZE])
 
 const struct pp_backend *pp_papi_backend(bool insist, char reason[PP_REASON_SIZE])
 {
-    static const struct pp_backend backend = {
+    static struct pp_backend backend = {
         .name = "papi",
         .start_thread = start_thread,
         .stop_thread = stop_thread,
         .read = read_counters,
-        .is_plausible = is_plausible,
+        .implausible = implausible,
         .begin = begin,
         .end = end,
     };
@@ -235,6 +237,7 @@ const struct pp_backend *pp_papi_backend(bool insist, char reason[PP_REASON_SIZE
     }
     if (!start_papi(pp_setting_text(PP_SETTING_EVENTS), reason))
         return NULL;
+    backend.foreign_code = (uintptr_t)pp_papi.read;
     pp_clock_start();
     pp_session_add_metric("ns");
     struct pp_counters counters;

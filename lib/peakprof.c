@@ -300,6 +300,8 @@ PP_ENTRY int peakprof_region_get_stats(peakprof_region *region, peakprof_stats *
 
 PP_ENTRY void peakprof_on_peak(peakprof_peak_callback callback, void *context)
 {
+    if (PP_LOAD(pp_mode) == PP_MODE_NATIVE)
+        pp_library_mode(); /* it notices a fork, whose lock may be taken */
     pp_callback_set(callback, context);
 }
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <gnu/libc-version.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -11,6 +12,7 @@
 #include <unistd.h>
 
 #include "format/warning.h"
+#include "lib/host/fork_mark.h"
 #include "lib/host/stderr.h"
 #include "lib/threads/sampling.h"
 #include "lib/threads/thread.h"
@@ -21,6 +23,9 @@
 #include "vg_backend.h"
 
 enum { START_PATIENCE_MS = 2000 };
+
+static volatile uint64_t no_fork_mark = PP_OWN_CAPTURE;
+volatile uint64_t *pp_fork_mark = &no_fork_mark;
 
 static bool constructed;
 static bool deciding;
@@ -94,17 +99,50 @@ static void warn_of_tool_settings(void)
                 ignored);
 }
 
-static void in_child(void)
+static void nap(void *unused)
 {
-    pp_host_lock_forked();
+    (void)unused;
+    nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+}
+
+static void leave_parent(void)
+{
     deciding = starting_here || pp_mode != PP_MODE_UNDECIDED;
     pp_threads_forked();
     pp_session_forget();
+    PP_PUBLISH(*pp_fork_mark, PP_OWN_CAPTURE);
     pp_host_unlock();
+}
+
+static void in_child(void)
+{
+    pp_host_lock_forked();
+    leave_parent();
+}
+
+void pp_library_notice_fork(void)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    if (__sync_bool_compare_and_swap(pp_fork_mark, PP_PARENTS_CAPTURE, PP_LEAVING_PARENT)) {
+        pp_host_lock_abandon();
+        pp_host_lock();
+        leave_parent();
+    }
+    while (PP_ACQUIRE(*pp_fork_mark) != PP_OWN_CAPTURE)
+        nap(NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 static void start_recording(void)
 {
+    volatile uint64_t *mark = pp_allocate_with_fork_mark(sizeof(*mark));
+    if (mark) {
+        *mark = PP_OWN_CAPTURE;
+        PP_PUBLISH(pp_fork_mark, mark);
+    }
     struct pp_process_record *description = &pp_session.description;
     PP_COPY(description->backend, pp_backend->name);
     description->abilities = pp_backend->abilities;
@@ -177,12 +215,6 @@ static enum pp_mode decide(void)
     return PP_MODE_NATIVE;
 }
 
-static void nap(void *unused)
-{
-    (void)unused;
-    nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
-}
-
 /* The thread that decides may itself be waiting for the loader, and this one be a constructor. */
 static void await_decision(void)
 {
@@ -241,6 +273,8 @@ __attribute__((constructor(101))) static void on_load(int count, char **argument
 
 __attribute__((destructor(101))) static void on_unload(void)
 {
+    if (*pp_fork_mark != PP_OWN_CAPTURE)
+        return;
     pp_host_lock();
     pp_samplers_stop();
     pp_threads_stop();

@@ -42,6 +42,12 @@ void pp_peaks_clear(struct pp_peaks *peaks)
     peaks->next_kept = peaks->kept;
 }
 
+void pp_peaks_repair(struct pp_peaks *peaks)
+{
+    /* A list of one slot changes in a single store. */
+    pp_ranked_repair(&peaks->costliest);
+}
+
 void pp_peaks_fold(struct pp_peaks *into, uint32_t row, struct pp_peaks *from)
 {
     pp_ranked_fold(&into->costliest, row, &from->costliest);

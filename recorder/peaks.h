@@ -22,6 +22,7 @@ struct pp_peaks {
 /* The caller holds the lock. */
 bool pp_peaks_create(struct pp_peaks *peaks, const struct pp_region *region);
 void pp_peaks_clear(struct pp_peaks *peaks);
+void pp_peaks_repair(struct pp_peaks *peaks);
 void pp_peaks_fold(struct pp_peaks *into, uint32_t row, struct pp_peaks *from);
 
 /* Passes the requests for iterations before `first`; returns the next one's, or UINT64_MAX. */

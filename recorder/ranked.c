@@ -132,6 +132,22 @@ void pp_ranked_add(struct pp_ranked *list, struct pp_peak_record **spare, uint64
     insert(list, spare);
 }
 
+void pp_ranked_repair(struct pp_ranked *list)
+{
+    struct pp_peak_record **slots = list->slots;
+    for (uint32_t i = 1; i < list->limit; i++) {
+        struct pp_peak_record *fresh =
+            slots[i] == slots[i - 1] ? pp_slot_create(pp_session.peak_nodes) : NULL;
+        if (!fresh)
+            continue;
+        __builtin_memmove(&slots[i], &slots[i + 1], (list->limit - i - 1) * sizeof(void *));
+        slots[list->limit - 1] = fresh;
+        list->threshold = 0;
+    }
+    for (list->count = 0; list->count < list->limit && slots[list->count]->kind != PP_PEAK_EMPTY;)
+        list->count++;
+}
+
 void pp_ranked_fold(struct pp_ranked *into, uint32_t row, struct pp_ranked *from)
 {
     for (uint32_t i = 0; i < from->count; i++) {

@@ -44,6 +44,8 @@ void pp_ranked_clear(struct pp_ranked *list);
  * was, and is the caller's to empty. Takes the lock if a tree outgrows the slot. */
 void pp_ranked_add(struct pp_ranked *list, struct pp_peak_record **spare, uint64_t score,
                    const struct pp_detail *detail);
+/* After an add that was cut short, which may have left one slot in two places. Needs the lock. */
+void pp_ranked_repair(struct pp_ranked *list);
 /* Moves into a list of row `row` those that rank there; `from` is then fit only to be cleared. */
 void pp_ranked_fold(struct pp_ranked *into, uint32_t row, struct pp_ranked *from);
 

@@ -4,6 +4,8 @@
 #include "base/message.h"
 #include "base/process.h"
 #include "callers.h"
+#include "format/pack.h"
+#include "samples.h"
 #include "settings/settings.h"
 
 /* A full stack gives up its middle: the outermost iterations are the costliest of a recursion,
@@ -138,6 +140,42 @@ static bool has_spare_slot(struct pp_recorder *recorder)
     return recorder->spare_slot != NULL;
 }
 
+static void repair_slots(struct pp_recorder *recorder, struct pp_row *row)
+{
+    /* The spare may be half-written, or in a list as well. */
+    struct pp_peak_record *spare = recorder->spare_slot;
+    if (pp_section_abandon_rewrite(&spare->section))
+        pp_slot_empty(spare);
+    pp_peaks_repair(&row->peaks);
+    struct pp_peak_record *fresh = pp_slot_create(pp_session.peak_nodes);
+    recorder->spare_slot = fresh ? fresh : spare;
+    recorder->ranking = false;
+}
+
+void pp_recorder_repair(struct pp_recorder *recorder)
+{
+    struct pp_iteration *top = recorder->top;
+    if (recorder->tags.moving) {
+        pp_incident(PP_TAG_DROPPED, NULL);
+        recorder->tags.used = 0;
+        recorder->tags.moving = false;
+        PP_FOR_EACH_OPEN (open, recorder)
+            open->tag_scope = 0;
+    }
+    if (!pp_recorder_is_inside(recorder))
+        return;
+    pp_host_lock();
+    if (recorder->ranking)
+        repair_slots(recorder, top->row);
+    for (uint32_t i = 0; i < top->row->log.page_count; i++)
+        pp_section_abandon_rewrite(&top->row->log.pages[i]->section);
+    if (top->row->samples)
+        pp_section_abandon_rewrite(&top->row->samples->record->section);
+    remember_dropped(top->outer, top);
+    pp_recorder_drop(recorder, PP_INTERRUPTED);
+    pp_host_unlock();
+}
+
 struct pp_row *pp_recorder_row(struct pp_recorder *recorder, uint32_t region_index)
 {
     struct pp_region *region = pp_region_at(region_index);
@@ -171,10 +209,12 @@ static void evict(struct pp_recorder *recorder)
         link_inside(recorder->top, evicted);
     }
     struct pp_tags *tags = &recorder->tags;
+    PP_STORE(tags->moving, true);
     __builtin_memmove(tags->bytes + tags_to, tags->bytes + tags_from, tags->used - tags_from);
     tags->used -= tags_from - tags_to;
     for (struct pp_iteration *kept = recorder->top; kept != inner->outer; kept = kept->outer)
         kept->tag_scope -= tags_from - tags_to;
+    PP_PUBLISH(tags->moving, false);
 }
 
 struct pp_row *pp_recorder_prepare(struct pp_recorder *recorder, uint32_t region)
@@ -232,13 +272,24 @@ static bool count(struct pp_recorder *recorder, const struct pp_detail *detail)
     struct pp_row *row = iteration->row;
     uint64_t cost = detail->values[0];
     if (detail->flags & PP_PEAK_WARMUP) {
-        pp_figures_add(&row->record->head.warmup, cost);
+        if (cost != PP_NO_VALUE)
+            pp_figures_add(&row->record->head.warmup, cost);
         return false;
     }
     const struct pp_figures *so_far = &row->record->metrics[0].figures;
     bool new_maximum = so_far->count == 0 || cost > so_far->max;
+    bool all_sound = true;
+    for (uint32_t i = 0; i < pp_session.metric_count; i++) {
+        all_sound &= detail->values[i] != PP_NO_VALUE;
+        if (detail->values[i] != PP_NO_VALUE)
+            pp_row_count(row, row->record, i, detail->values[i]);
+    }
+    if (!all_sound)
+        pp_incident(PP_COUNTER_FAULT, row->region);
+    if (cost == PP_NO_VALUE)
+        return false;
     pp_row_settle_histogram(row);
-    pp_row_count(row, row->record, detail->values, pp_session.metric_count);
+    pp_row_note_bucket(row->record, cost);
     if (row->callers)
         pp_callers_add(row->callers, iteration->caller, cost);
     if (row->log.page_count)
@@ -263,9 +314,12 @@ bool pp_recorder_end(struct pp_recorder *recorder, const uint64_t *values, bool 
         .flags = iteration->number < pp_settings.warmup ? PP_PEAK_WARMUP : 0,
     };
     /* The peak goes first, so that a maximum is never seen without it. */
-    if (keep || pp_peaks_want(&row->peaks, &row->record->head, &detail)) {
+    if (values[0] != PP_NO_VALUE &&
+        (keep || pp_peaks_want(&row->peaks, &row->record->head, &detail))) {
         recorder->hooks->describe(recorder, &detail);
+        PP_STORE(recorder->ranking, true);
         pp_peaks_offer(&row->peaks, &row->record->head, &recorder->spare_slot, &detail, keep);
+        PP_STORE(recorder->ranking, false);
     }
     bool new_maximum = count(recorder, &detail);
     close_top(recorder);

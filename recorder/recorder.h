@@ -12,6 +12,8 @@
 #include "session.h"
 
 enum { PP_MAX_DEPTH = 256 };
+/* Over a year: a longer time comes from a clock that was reset. */
+#define PP_LONGEST_NS ((uint64_t)1 << 55)
 
 /* An open iteration. It belongs to no thread but while one has entered it. */
 struct pp_iteration {
@@ -51,6 +53,7 @@ struct pp_recorder {
     struct pp_row *own_rows;
     uint32_t serial;
     uint32_t pool_used;
+    bool ranking; /* slots are changing places */
     char name[PP_THREAD_NAME_SIZE];
     struct pp_iteration outside;
     struct pp_iteration pool[PP_MAX_DEPTH];
@@ -72,6 +75,10 @@ void pp_recorder_retire(struct pp_recorder *recorder);
 /* In the child of a fork: the open iterations are the parent's, so their ends do nothing. */
 void pp_recorder_forget(struct pp_recorder *recorder);
 
+/* A call was cut short by a jump out of a signal handler: drops the top iteration, which it may
+ * have been about, and mends what it may have left half-written. Takes the lock. */
+void pp_recorder_repair(struct pp_recorder *recorder);
+
 /* The thread's row, created if need be; NULL if the region cannot be measured. */
 struct pp_row *pp_recorder_row(struct pp_recorder *recorder, uint32_t region);
 /* Makes sure that an iteration can begin, and returns its row, or NULL. */
@@ -83,7 +90,7 @@ struct pp_iteration *pp_recorder_leave(struct pp_recorder *recorder);
 /* Makes an iteration that was left the top one, on any thread. */
 void pp_recorder_enter(struct pp_recorder *recorder, struct pp_iteration *iteration);
 /* Records the top iteration and leaves it; true if it passed the thread's maximum. `keep` keeps it
- * whole whatever its cost. */
+ * whole whatever its cost. Any value may be PP_NO_VALUE, and the others still count. */
 bool pp_recorder_end(struct pp_recorder *recorder, const uint64_t *values, bool keep);
 /* Leaves the top iteration unrecorded, and counts it. */
 void pp_recorder_drop(struct pp_recorder *recorder, enum pp_incident reason);
@@ -98,12 +105,14 @@ PP_INLINE bool pp_recorder_is_inside(const struct pp_recorder *recorder)
 PP_INLINE struct pp_iteration *pp_recorder_begin(struct pp_recorder *recorder, uint32_t region,
                                                  struct pp_row *row)
 {
-    struct pp_iteration *iteration = recorder->top = recorder->top->inner;
+    struct pp_iteration *iteration = recorder->top->inner;
     iteration->row = row;
     iteration->region = region;
     iteration->tag_scope = recorder->tags.used;
     iteration->number = row->record->head.begun;
     PP_STORE(row->record->head.begun, iteration->number + 1);
+    __atomic_signal_fence(__ATOMIC_RELEASE); /* for pp_recorder_repair */
+    recorder->top = iteration;
     return iteration;
 }
 
@@ -116,11 +125,13 @@ PP_INLINE void pp_iteration_note_time(struct pp_iteration *iteration, uint64_t n
     record->head.last_begin = iteration->began = ns;
     if (PP_UNLIKELY(number < iteration->row->first_interval))
         return;
-    record->recent_intervals[number % PP_RECENT_INTERVALS] = interval;
     if (PP_UNLIKELY(interval > record->head.longest_interval)) {
+        if (interval > PP_LONGEST_NS)
+            return;
         record->head.longest_interval = interval;
         record->head.longest_interval_iteration = number;
     }
+    record->recent_intervals[number % PP_RECENT_INTERVALS] = interval;
 }
 
 /* For the top iteration, with no attachment and nothing dropped inside it. */
@@ -147,7 +158,9 @@ PP_INLINE bool pp_recorder_end_quickly(struct pp_recorder *recorder, const uint6
             record->head.epoch != PP_LOAD(pp_session.epoch) ||
             !pp_histogram_add_quickly(&row->histogram, record->head.pending_bucket)))
         return false;
-    pp_row_count(row, record, values, metric_count);
+    pp_row_note_bucket(record, values[0]);
+    for (uint32_t i = 0; i < metric_count; i++)
+        pp_row_count(row, record, i, values[i]);
     pp_recorder_pop(recorder, iteration, record);
     return true;
 }

@@ -44,15 +44,17 @@ void pp_row_clear(struct pp_row *row);
 void pp_row_settle_histogram(struct pp_row *row);
 
 /* Once the histogram has the last iteration. */
-PP_INLINE void pp_row_count(const struct pp_row *row, struct pp_row_section *record,
-                            const uint64_t *values, uint32_t metric_count)
+PP_INLINE void pp_row_note_bucket(struct pp_row_section *record, uint64_t cost)
 {
-    PP_STORE(record->head.pending_bucket, pp_bucket(values[0]) + 1);
-    for (uint32_t i = 0; i < metric_count; i++) {
-        if (PP_UNLIKELY(values[i] > PP_LOAD(row->region->budgets[i])))
-            PP_ADD(record->metrics[i].over_budget, 1);
-        pp_figures_add(&record->metrics[i].figures, values[i]);
-    }
+    PP_STORE(record->head.pending_bucket, pp_bucket(cost) + 1);
+}
+
+PP_INLINE void pp_row_count(const struct pp_row *row, struct pp_row_section *record,
+                            uint32_t metric, uint64_t value)
+{
+    if (PP_UNLIKELY(value > PP_LOAD(row->region->budgets[metric])))
+        PP_ADD(record->metrics[metric].over_budget, 1);
+    pp_figures_add(&record->metrics[metric].figures, value);
 }
 
 #endif

@@ -62,7 +62,11 @@ void pp_tags_set(struct pp_tags *tags, uint32_t scope, const char *key, enum pp_
     }
     struct tag tag = {(uint8_t)type, cut_length(key, region),
                       type == PP_TAG_STRING ? cut_length(value, region) : 8, key, value};
-    if (!put(tags->bytes, &tags->used, sizeof(tags->bytes), scope, tag))
+    PP_STORE(tags->moving, true);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    bool fits = put(tags->bytes, &tags->used, sizeof(tags->bytes), scope, tag);
+    PP_PUBLISH(tags->moving, false);
+    if (!fits)
         pp_incident(PP_TAG_DROPPED, region);
 }
 

@@ -12,6 +12,7 @@ enum { PP_TAG_STACK_BYTES = 24 * 1024 };
 
 struct pp_tags {
     uint32_t used;
+    bool moving; /* the bytes make no sense just now */
     uint8_t bytes[PP_TAG_STACK_BYTES];
 };
 

@@ -13,8 +13,8 @@ void pp_backend_calibrate(const struct pp_backend *backend, struct pp_counters *
     for (int attempt = 0; metrics && attempt < ATTEMPTS; attempt++) {
         uint64_t before[PP_MAX_METRICS];
         uint64_t after[PP_MAX_METRICS];
-        if (!backend->read(counters, before, PP_OPENING) ||
-            !backend->read(counters, after, PP_CLOSING))
+        if (backend->read(counters, before, PP_OPENING) ||
+            backend->read(counters, after, PP_CLOSING))
             continue;
         for (uint32_t i = 0; i < pp_session.metric_count; i++)
             if (metrics >> i & 1 &&

@@ -23,12 +23,13 @@ enum pp_edge { PP_OPENING, PP_CLOSING };
 struct pp_backend {
     const char *name;
     uint32_t abilities;
+    uintptr_t foreign_code; /* an address in the library that it calls to read, or 0 */
     void (*start_thread)(struct pp_counters *counters);
     void (*stop_thread)(struct pp_counters *counters);
-    /* One running total for each metric; false for a counter fault. */
-    bool (*read)(struct pp_counters *counters, uint64_t *totals, enum pp_edge edge);
-    /* Judges an iteration's values before the cost of the reads is taken out. */
-    bool (*is_plausible)(const uint64_t *values);
+    /* One running total for each metric; returns a mask of those whose counter failed. */
+    uint32_t (*read)(struct pp_counters *counters, uint64_t *totals, enum pp_edge edge);
+    /* A mask of the values that cannot be true, before the cost of the reads is taken out. */
+    uint32_t (*implausible)(const uint64_t *values);
     /* Hands over the file that describes the stretch between the last two reads; false if none. */
     bool (*take_file)(struct pp_counters *counters, char path[PP_PATH_SIZE]);
     /* Faster than pp_measure_begin and pp_measure_end, for `pp_counting_thread`, which they leave.

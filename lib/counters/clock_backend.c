@@ -3,12 +3,12 @@
 #include "lib/kernel/clock.h"
 #include "recorder/session.h"
 
-static bool read_clock(struct pp_counters *counters, uint64_t *totals, enum pp_edge edge)
+static uint32_t read_clock(struct pp_counters *counters, uint64_t *totals, enum pp_edge edge)
 {
     (void)counters;
     (void)edge;
     totals[0] = pp_clock_ns();
-    return true;
+    return 0;
 }
 
 const struct pp_backend *pp_clock_backend(void)

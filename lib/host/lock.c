@@ -69,6 +69,11 @@ bool pp_host_try_lock(void)
     return !lock_depth && acquire(pthread_mutex_trylock);
 }
 
+bool pp_host_holds_lock(void)
+{
+    return lock_depth != 0;
+}
+
 void pp_host_unlock(void)
 {
     if (--lock_depth)
@@ -96,6 +101,12 @@ void pp_host_lock_forked(void)
     pthread_mutex_unlock(&mutex);
     create_mutex();
     pthread_mutex_lock(&mutex);
+}
+
+void pp_host_lock_abandon(void)
+{
+    create_mutex();
+    lock_depth = 0;
 }
 
 bool pp_host_thread_blocks(int signal_number)

@@ -8,10 +8,13 @@
 #define PP_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
 bool pp_host_try_lock(void);
+bool pp_host_holds_lock(void);
 /* For the holder. The loader runs constructors, which may mark regions, under a lock of its own; so
  * whoever needs the loader lets go of ours. Signals and cancellation stay off. */
 void pp_host_without_lock(void (*action)(void *), void *argument);
+/* In the child of a fork: the first where this thread took the lock before it, else the second. */
 void pp_host_lock_forked(void);
+void pp_host_lock_abandon(void);
 
 /* With the lock held, these judge by the signals that were blocked when it was taken. */
 bool pp_host_thread_blocks(int signal_number);

@@ -32,7 +32,8 @@ void pp_callback_set(peakprof_peak_callback callback, void *context)
     pp_host_unlock();
 }
 
-void pp_callback_run(const char *region, const char *thread, uint64_t cost, uint64_t iteration)
+PP_NOINLINE void pp_callback_run(const char *region, const char *thread, uint64_t cost,
+                                 uint64_t iteration)
 {
     const struct listener *listener = PP_ACQUIRE(current);
     if (!listener)

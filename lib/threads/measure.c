@@ -6,10 +6,10 @@
 #include "callback.h"
 #include "extras.h"
 
-void pp_measure_note_fault(struct pp_thread *thread)
+void pp_measure_spoil(struct pp_thread *thread, uint32_t metrics)
 {
     PP_FOR_EACH_OPEN (open, &thread->recorder)
-        pp_thread_extras(thread, open)->faulty = true;
+        pp_thread_extras(thread, open)->spoiled |= metrics;
 }
 
 /* While paused, the counters stand still at `paused_at`. */
@@ -17,8 +17,8 @@ static void read_totals(struct pp_thread *thread, uint64_t *totals, enum pp_edge
 {
     if (thread->pauses)
         memcpy(totals, thread->paused_at, sizeof(thread->paused_at));
-    else if (PP_UNLIKELY(!pp_backend->read(&thread->counters, totals, edge)))
-        pp_measure_note_fault(thread);
+    else
+        pp_measure_note_faults(thread, pp_backend->read(&thread->counters, totals, edge));
 }
 
 static void gather_evidence(struct pp_thread *thread)
@@ -33,7 +33,7 @@ static void gather_evidence(struct pp_thread *thread)
         pp_evidence_add(&pp_thread_extras(thread, open)->evidence, &evidence);
 }
 
-void pp_measure_pause(struct pp_thread *thread)
+static void pause_counting(struct pp_thread *thread)
 {
     if (!thread->pauses)
         read_totals(thread, thread->paused_at, PP_CLOSING);
@@ -43,12 +43,8 @@ void pp_measure_pause(struct pp_thread *thread)
     pp_thread_update_quickness(thread);
 }
 
-void pp_measure_resume(struct pp_thread *thread)
+static void resume_counting(struct pp_thread *thread)
 {
-    if (thread->pauses == 0) {
-        pp_incident(PP_RESUME_WITHOUT_PAUSE, NULL);
-        return;
-    }
     gather_evidence(thread);
     if (--thread->pauses)
         return;
@@ -60,12 +56,28 @@ void pp_measure_resume(struct pp_thread *thread)
             open->start[i] += now[i] - thread->paused_at[i];
 }
 
+void pp_measure_pause(struct pp_thread *thread)
+{
+    pause_counting(thread);
+    thread->program_pauses++;
+}
+
+void pp_measure_resume(struct pp_thread *thread)
+{
+    if (thread->program_pauses == 0) {
+        pp_incident(PP_RESUME_WITHOUT_PAUSE, NULL);
+        return;
+    }
+    thread->program_pauses--;
+    resume_counting(thread);
+}
+
 /* Keeps slow work of ours out of the iterations around it; returns whether to resume after. */
 static bool pause_if_nested(struct pp_thread *thread)
 {
     bool nested = pp_recorder_is_inside(&thread->recorder);
     if (nested)
-        pp_measure_pause(thread);
+        pause_counting(thread);
     return nested;
 }
 
@@ -77,7 +89,7 @@ void pp_measure_register(struct pp_thread *thread, const char *name)
     for (uint32_t region = 0; region < pp_region_count(); region++)
         pp_recorder_row(&thread->recorder, region);
     if (paused)
-        pp_measure_resume(thread);
+        resume_counting(thread);
 }
 
 void pp_measure_begin(struct pp_thread *thread, uint32_t region, struct pp_call call)
@@ -89,7 +101,7 @@ void pp_measure_begin(struct pp_thread *thread, uint32_t region, struct pp_call 
     struct pp_row *row = pp_recorder_prepare(recorder, region);
     uint32_t caller = row && pp_session.split_by_caller ? pp_call_path_id(&thread->paths, call) : 0;
     if (paused)
-        pp_measure_resume(thread);
+        resume_counting(thread);
     if (!row)
         return;
     gather_evidence(thread);
@@ -104,17 +116,23 @@ void pp_measure_begin(struct pp_thread *thread, uint32_t region, struct pp_call 
                                                          : iteration->start[pp_session.ns_metric]);
 }
 
-static bool compute_values(const struct pp_thread *thread, const struct pp_iteration *iteration,
+static void compute_values(const struct pp_thread *thread, const struct pp_iteration *iteration,
                            const uint64_t *totals, uint64_t *values)
 {
     const struct pp_extras *extras = iteration->attachment;
-    bool sound = pp_measure_subtract(values, totals, iteration->start, pp_session.metric_count) &&
-                 !(extras && extras->faulty);
+    uint32_t spoiled =
+        pp_measure_subtract(values, totals, iteration->start, pp_session.metric_count) |
+        (extras ? extras->spoiled : 0);
     /* An iteration that lies within a pause has every right to be zero. */
-    if (pp_backend->is_plausible && !(thread->pauses && values[0] == 0))
-        sound &= pp_backend->is_plausible(values);
+    if (pp_backend->implausible && !(thread->pauses && values[0] == 0))
+        spoiled |= pp_backend->implausible(values);
+    /* What reset the clock, as a suspend may, has hardly spared the counters. */
+    if (pp_session.ns_metric >= 0 && values[pp_session.ns_metric] > PP_LONGEST_NS)
+        spoiled = (1U << pp_session.metric_count) - 1;
     pp_measure_discount_reads(values, pp_session.metric_count);
-    return sound;
+    for (uint32_t i = 0; spoiled >> i; i++)
+        if (spoiled >> i & 1)
+            values[i] = PP_NO_VALUE;
 }
 
 uint64_t pp_measure_end_at(struct pp_thread *thread, uint32_t region, struct pp_call call,
@@ -128,10 +146,7 @@ uint64_t pp_measure_end_at(struct pp_thread *thread, uint32_t region, struct pp_
     if (!iteration)
         return 0;
     uint64_t values[PP_MAX_METRICS] = {0};
-    if (!compute_values(thread, iteration, totals, values)) {
-        pp_recorder_drop(recorder, PP_COUNTER_FAULT);
-        return 0;
-    }
+    compute_values(thread, iteration, totals, values);
     const struct pp_extras *extras = iteration->attachment;
     if (extras && extras->samples)
         pp_sample_tree_finish(extras->samples, call.sp);
@@ -145,10 +160,10 @@ uint64_t pp_measure_end_at(struct pp_thread *thread, uint32_t region, struct pp_
     if (new_maximum)
         pp_callback_run(name, recorder->name, values[0], number);
     if (thread->ending.paused && pp_this_thread)
-        pp_measure_resume(thread);
+        resume_counting(thread);
     else if (thread->ending.paused) /* in a child that the callback forked */
         thread->pauses--;
-    return values[0];
+    return values[0] == PP_NO_VALUE ? 0 : values[0];
 }
 
 uint64_t pp_measure_end(struct pp_thread *thread, uint32_t region, struct pp_call call)

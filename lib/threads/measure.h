@@ -12,20 +12,27 @@ uint64_t pp_measure_end(struct pp_thread *thread, uint32_t region, struct pp_cal
 /* The same, when the backend has been read already. */
 uint64_t pp_measure_end_at(struct pp_thread *thread, uint32_t region, struct pp_call call,
                            const uint64_t *totals);
+/* On behalf of the program. */
 void pp_measure_pause(struct pp_thread *thread);
 void pp_measure_resume(struct pp_thread *thread);
 void pp_measure_register(struct pp_thread *thread, const char *name);
-/* A read has failed, which spoils every open iteration. */
-void pp_measure_note_fault(struct pp_thread *thread);
+void pp_measure_spoil(struct pp_thread *thread, uint32_t metrics);
 
-/* False if a counter stepped back. */
-PP_INLINE bool pp_measure_subtract(uint64_t *values, const uint64_t *totals, const uint64_t *start,
-                                   uint32_t count)
+/* A failed read spoils those `metrics` of every open iteration. */
+PP_INLINE void pp_measure_note_faults(struct pp_thread *thread, uint32_t metrics)
 {
-    uint64_t signs = 0;
+    if (PP_UNLIKELY(metrics))
+        pp_measure_spoil(thread, metrics);
+}
+
+/* Returns a mask of the counters that stepped back. */
+PP_INLINE uint32_t pp_measure_subtract(uint64_t *values, const uint64_t *totals,
+                                       const uint64_t *start, uint32_t count)
+{
+    uint32_t mask = 0;
     for (uint32_t i = 0; i < count; i++)
-        signs |= values[i] = totals[i] - start[i];
-    return (int64_t)signs >= 0;
+        mask |= (uint32_t)((values[i] = totals[i] - start[i]) >> 63) << i;
+    return mask;
 }
 
 PP_INLINE void pp_measure_discount_reads(uint64_t *values, uint32_t count)

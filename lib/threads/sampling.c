@@ -31,7 +31,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
 {
     (void)number;
     struct pp_thread *thread = pp_this_thread;
-    if (info->si_code != POLL_IN || !thread || !thread->sampler)
+    if (info->si_code != POLL_IN || !thread || !thread->sampler ||
+        thread->state == PP_THREAD_FORKED)
         return;
     pp_sampler_note_signal(thread->sampler);
     if (thread->pauses || !pp_thread_try_enter(thread))

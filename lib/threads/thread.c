@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "extras.h"
+#include "lib/host/fork_mark.h"
 #include "lib/kernel/clock.h"
 #include "recorder/open.h"
 
@@ -50,7 +51,7 @@ static struct pp_thread *create(void)
     struct pp_thread *thread = free_threads;
     if (thread) {
         free_threads = thread->next_free;
-    } else if ((thread = pp_allocate(sizeof(*thread)))) {
+    } else if ((thread = pp_allocate_with_fork_mark(sizeof(*thread)))) {
         /* Touched now, so that no iteration pays for a page. */
         memset(thread, 0, offsetof(struct pp_thread, paths));
         for (size_t i = 1; i < PP_COUNT(thread->extras); i++)
@@ -63,7 +64,7 @@ static struct pp_thread *create(void)
     bool is_main = pp_thread_id() == pp_pid();
     pp_recorder_init(&thread->recorder, &pp_extras_hooks, is_main ? 0 : ++last_serial,
                      is_main ? NULL : given_name(name));
-    thread->pauses = 0;
+    thread->pauses = thread->program_pauses = 0;
     return thread;
 }
 
@@ -81,6 +82,7 @@ static void start(struct pp_thread *thread)
     pp_call_paths_clear(&thread->paths);
     if (has_exit_key)
         pthread_setspecific(exit_key, thread);
+    thread->state = PP_THREAD_IDLE;
     pp_this_thread = thread;
     pp_thread_update_quickness(thread);
 }
@@ -107,19 +109,44 @@ static PP_NOINLINE struct pp_thread *set_up(void)
     return pp_this_thread;
 }
 
+static void inherit(struct pp_thread *thread)
+{
+    if (!thread)
+        return;
+    /* The counters and rings are the parent's: stopping them would stop its measurement. */
+    pp_recorder_forget(&thread->recorder);
+    pp_causes_start(&thread->causes, PP_CAUSES_NONE);
+    thread->counters = (struct pp_counters){0};
+    inherited = thread;
+    pp_this_thread = pp_quick_thread = pp_counting_thread = NULL;
+}
+
 struct pp_thread *pp_thread_enter(void)
 {
+    /* Another thread of the child was the first to notice the fork. */
+    if (pp_this_thread && pp_this_thread->state == PP_THREAD_FORKED)
+        inherit(pp_this_thread);
     struct pp_thread *thread = pp_this_thread ? pp_this_thread : set_up();
     if (!thread || pp_thread_try_enter(thread))
         return thread;
-    pp_incident(PP_REENTERED, NULL);
-    return NULL;
+    if (!pp_call_was_abandoned(&thread->search, thread->state)) {
+        pp_incident(PP_REENTERED, NULL);
+        return NULL;
+    }
+    pp_recorder_repair(&thread->recorder);
+    /* Open iterations hold the time of a pause of ours that never ended. */
+    if (thread->pauses != thread->program_pauses)
+        while (pp_recorder_is_inside(&thread->recorder))
+            pp_recorder_repair(&thread->recorder);
+    thread->pauses = thread->program_pauses;
+    pp_thread_update_quickness(thread);
+    return thread;
 }
 
 static void end(struct pp_thread *thread)
 {
     pp_host_lock();
-    thread->busy = true;
+    thread->state = (uintptr_t)__builtin_dwarf_cfa();
     pp_recorder_retire(&thread->recorder);
     if (thread->sampler)
         pp_sampler_stop(thread->sampler);
@@ -127,7 +154,6 @@ static void end(struct pp_thread *thread)
     if (pp_backend->stop_thread)
         pp_backend->stop_thread(&thread->counters);
     pp_this_thread = pp_quick_thread = pp_counting_thread = NULL;
-    thread->busy = false;
     thread->next_free = free_threads;
     free_threads = thread;
     pp_host_unlock();
@@ -149,7 +175,7 @@ static void on_thread_exit(void *thread)
             return;
     }
     stage = EXITED;
-    if (pp_this_thread)
+    if (pp_this_thread && pp_this_thread->state != PP_THREAD_FORKED)
         end(pp_this_thread);
 }
 
@@ -170,14 +196,6 @@ void pp_threads_stop(void)
 
 void pp_threads_forked(void)
 {
-    struct pp_thread *thread = pp_this_thread;
     last_serial = 0;
-    if (!thread)
-        return;
-    /* The counters and rings are the parent's: stopping them would stop its measurement. */
-    pp_recorder_forget(&thread->recorder);
-    pp_causes_start(&thread->causes, PP_CAUSES_NONE);
-    thread->counters = (struct pp_counters){0};
-    inherited = thread;
-    pp_this_thread = pp_quick_thread = pp_counting_thread = NULL;
+    inherit(pp_this_thread);
 }

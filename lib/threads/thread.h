@@ -8,6 +8,7 @@
 #include "lib/kernel/causes.h"
 #include "lib/stacks/call_paths.h"
 #include "recorder/recorder.h"
+#include "reentry.h"
 #include "sampler.h"
 
 /* An open iteration's attachment. It gets one only when it is sampled, switched out or faults,
@@ -16,13 +17,17 @@ struct pp_extras {
     struct pp_extras *next_free;
     struct pp_evidence evidence;
     struct pp_sample_tree *samples;
-    bool faulty;
+    uint32_t spoiled; /* a mask of metrics */
 };
 
+enum { PP_THREAD_FORKED, PP_THREAD_IDLE };
+
 struct pp_thread {
-    /* Inside a call; a signal handler must then keep out. */
-    volatile bool busy;
-    uint32_t pauses;
+    /* One of the above, or else the stack pointer of the call that it is inside; a signal handler
+     * must then keep out. It lies alone in a page that any kind of fork fills with zeros. */
+    _Alignas(8) volatile uintptr_t state;
+    _Alignas(8) uint32_t pauses; /* the program's, and our own */
+    uint32_t program_pauses;
     struct pp_causes causes;
     struct pp_recorder recorder;
     struct pp_counters counters;
@@ -41,6 +46,7 @@ struct pp_thread {
     struct pp_thread *next_free;
     struct pp_extras extras[PP_MAX_DEPTH];
     struct pp_call_paths paths;
+    struct pp_stack_search search;
     char file[PP_PATH_SIZE];
 };
 
@@ -52,9 +58,9 @@ extern PP_HIDDEN PP_THREAD_LOCAL struct pp_thread *pp_counting_thread;
 
 PP_INLINE bool pp_thread_try_enter(struct pp_thread *thread)
 {
-    if (PP_UNLIKELY(thread->busy))
+    if (PP_UNLIKELY(thread->state != PP_THREAD_IDLE))
         return false;
-    thread->busy = true;
+    thread->state = (uintptr_t)__builtin_dwarf_cfa();
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     return true;
 }
@@ -62,7 +68,7 @@ PP_INLINE bool pp_thread_try_enter(struct pp_thread *thread)
 PP_INLINE void pp_thread_leave(struct pp_thread *thread)
 {
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    thread->busy = false;
+    thread->state = PP_THREAD_IDLE;
 }
 
 /* Sets the calling thread up if need be, and enters it; NULL, and counted, if it cannot. */

@@ -66,7 +66,10 @@ static void write_row(struct writer *writer, const char *region, const char *thr
     append_text(row, thread);
     fprintf(writer->out, "%s,%" G_GUINT64_FORMAT, row->str, iteration);
     for (uint32_t i = 0; i < writer->capture->metric_count; i++)
-        fprintf(writer->out, ",%" G_GUINT64_FORMAT, values[i]);
+        if (values[i] == PP_NO_VALUE)
+            fputc(',', writer->out);
+        else
+            fprintf(writer->out, ",%" G_GUINT64_FORMAT, values[i]);
     g_string_truncate(row, 0);
     append_tags(writer, tags);
     fputs(g_string_append_c(row, '\n')->str, writer->out);

@@ -73,8 +73,9 @@ static void write_slice(struct writer *writer, const char *name, const struct sl
     append_microseconds(json_append_key(event, "dur"), slice->values[MAX(writer->time_metric, 0)]);
     json_append_digits(g_string_append(event, ",\"args\":{\"iteration\":"), slice->iteration, 1);
     for (uint32_t i = 0; i < writer->capture->metric_count; i++)
-        json_append_digits(json_append_key(event, safe_text(writer->capture->metrics[i])),
-                           slice->values[i], 1);
+        if (slice->values[i] != PP_NO_VALUE)
+            json_append_digits(json_append_key(event, safe_text(writer->capture->metrics[i])),
+                               slice->values[i], 1);
     append_tags(writer, slice->tags);
     if (slice->peak)
         append_findings(writer, slice->peak);

@@ -49,7 +49,8 @@ static void put_peak(struct page_data *page, json_object *object, const struct r
         append_pair(tags, tag.key, json_object_new_string(safe_value(scratch, &tag)));
     json_object *metrics = put_array(object, "metrics");
     for (uint32_t i = 0; i < capture->metric_count; i++)
-        append_pair(metrics, capture->metrics[i], json_object_new_uint64(peak->values[i]));
+        if (peak->values[i] != PP_NO_VALUE)
+            append_pair(metrics, capture->metrics[i], json_object_new_uint64(peak->values[i]));
     json_object *stack = put_array(object, "stack");
     for (size_t i = 0; i < peak->stack->count; i++)
         json_object_array_add(stack, json_of_text(fmt_frame(&peak->stack->frames[i])));

@@ -23,7 +23,8 @@ static void leave_out(struct usual *usual, const struct peak *peak)
 {
     usual->count--;
     for (size_t i = 0; i < PP_MAX_METRICS; i++)
-        usual->values[i] -= (double)peak->values[i];
+        usual->values[i] -= peak->values[i] == PP_NO_VALUE ? usual->values[i] / (usual->count + 1)
+                                                           : (double)peak->values[i];
     usual->off_cpu_ns -= off_cpu_ns(&peak->evidence);
     usual->page_faults -= peak->evidence.page_faults;
 }
@@ -33,8 +34,9 @@ static struct usual sum_of_all(const struct summary *summary)
     struct usual usual = {.count = (double)summary->metrics[0].figures.count,
                           .off_cpu_ns = (double)summary->off_cpu_ns,
                           .page_faults = (double)summary->page_faults};
+    /* Where a counter failed, the metrics have different counts. */
     for (size_t i = 0; i < PP_MAX_METRICS; i++)
-        usual.values[i] = (double)summary->metrics[i].figures.sum;
+        usual.values[i] = pp_figures_mean(&summary->metrics[i].figures) * usual.count;
     return usual;
 }
 
@@ -55,7 +57,8 @@ static bool stalled(const struct capture *capture, const struct peak *peak,
 {
     int cycles = capture_metric(capture, "cycles");
     int instructions = capture_metric(capture, "instructions");
-    if (cycles < 0 || instructions < 0 || usual->values[instructions] <= 0)
+    if (cycles < 0 || instructions < 0 || usual->values[instructions] <= 0 ||
+        peak->values[cycles] == PP_NO_VALUE || peak->values[instructions] == PP_NO_VALUE)
         return false;
     double extra_cycles = (double)peak->values[cycles] - usual->values[cycles];
     double extra_work = (double)peak->values[instructions] - usual->values[instructions];

@@ -165,7 +165,8 @@ static double ipc(const struct capture *capture, const uint64_t *values)
 {
     int cycles = capture_metric(capture, "cycles");
     int instructions = capture_metric(capture, "instructions");
-    if (cycles < 0 || instructions < 0 || values[cycles] == 0)
+    if (cycles < 0 || instructions < 0 || values[cycles] == 0 ||
+        MAX(values[cycles], values[instructions]) == PP_NO_VALUE)
         return 0;
     return (double)values[instructions] / (double)values[cycles];
 }

@@ -171,7 +171,8 @@ static json_object *json_of_values(const struct capture *capture, const uint64_t
 {
     json_object *object = json_object_new_object();
     for (uint32_t i = 0; i < capture->metric_count; i++)
-        put_for_metric(object, capture->metrics[i], json_object_new_uint64(values[i]));
+        if (values[i] != PP_NO_VALUE)
+            put_for_metric(object, capture->metrics[i], json_object_new_uint64(values[i]));
     return object;
 }
 

@@ -91,7 +91,8 @@ static void print_metrics(const struct view *view, const struct region *region,
     for (uint32_t i = 0; i < view->capture->metric_count; i++) {
         const char *metric = view->capture->metrics[i];
         const struct pp_figures *figures = &region->summary.metrics[i].figures;
-        table_row(table, fmt_text(metric), peak ? fmt_value(peak->values[i], metric) : "",
+        table_row(table, fmt_text(metric),
+                  peak && peak->values[i] != PP_NO_VALUE ? fmt_value(peak->values[i], metric) : "",
                   fmt_value(pp_figures_min(figures), metric), fmt_mean(figures, metric),
                   fmt_value(figures->max, metric));
     }
