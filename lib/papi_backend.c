@@ -20,6 +20,7 @@ enum {
     MAX_COUNTS_PER_NS = 64,
     READ_ALLOWANCE_NS = 1000000,
     DESCRIPTOR_FLOOR = 256,
+    PERF_EVENT_COMPONENT = 0,
 };
 
 /* While these are held, PAPI's descriptors get high numbers. A daemon that closes them and opens
@@ -106,6 +107,16 @@ static PP_NOINLINE void recover(struct pp_counters *counters, int status)
     pp_host_unlock();
 }
 
+/* Other components hold a lock while they read, which a handler that jumps out would never free. */
+static PP_NOINLINE int read_undisturbed(int set, long long *counts)
+{
+    sigset_t before;
+    pp_block_signals(&before);
+    int status = pp_papi.read(set, counts);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return status;
+}
+
 PP_INLINE uint32_t read_counters(struct pp_counters *counters, uint64_t *totals, enum pp_edge edge)
 {
     /* The clock goes inside, since its read is the cheaper one. */
@@ -118,7 +129,9 @@ PP_INLINE uint32_t read_counters(struct pp_counters *counters, uint64_t *totals,
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     for (unsigned i = 0; i < pp_papi_events.set_count && counters->running; i++) {
         long long counts[PP_MAX_EVENTS];
-        int status = pp_papi.read(counters->event_sets[i], counts);
+        int status = pp_papi_events.sets[i].component == PERF_EVENT_COMPONENT
+                         ? pp_papi.read(counters->event_sets[i], counts)
+                         : read_undisturbed(counters->event_sets[i], counts);
         if (PP_UNLIKELY(status != PAPI_OK)) {
             recover(counters, status);
             failed = all_events;

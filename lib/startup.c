@@ -122,10 +122,8 @@ static void in_child(void)
 
 void pp_library_notice_fork(void)
 {
-    sigset_t all;
     sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
+    pp_block_signals(&before);
     if (__sync_bool_compare_and_swap(pp_fork_mark, PP_PARENTS_CAPTURE, PP_LEAVING_PARENT)) {
         pp_host_lock_abandon();
         pp_host_lock();

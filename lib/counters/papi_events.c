@@ -33,6 +33,8 @@ static bool always_advances(const char *metric)
 
 const char *pp_papi_error_text(int status)
 {
+    if (status == PP_PAPI_STALE_THREAD)
+        return "it forked, and another thread of the child measured first";
     /* PAPI has no texts until it has started. */
     const char *text = pp_papi.strerror(status);
     return text                    ? text

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "config.h"
+#include "lib/host/lock.h"
 #include "lib/unwind/objects.h"
 
 struct pp_papi pp_papi;
@@ -77,9 +78,15 @@ static unsigned long thread_id(void)
 int pp_papi_enter_thread(void)
 {
     static pid_t initialised_in;
+    static PP_THREAD_LOCAL pid_t entered_in;
     /* The private copy's libc did not start this thread, so its ctype tables are unset. */
     if (private_uselocale)
         private_uselocale(LC_GLOBAL_LOCALE);
+    /* The thread that forked still points to the parent's state, which only a start on that very
+     * thread clears. */
+    if (entered_in && entered_in != getpid() && initialised_in == getpid())
+        return PP_PAPI_STALE_THREAD;
+    entered_in = getpid();
     if (initialised_in != getpid()) {
         int status = pp_papi.library_init(PAPI_VER_CURRENT);
         if (status != PAPI_VER_CURRENT)

@@ -32,6 +32,9 @@ extern struct pp_papi pp_papi;
 
 /* Returns NULL, or the loader's complaint. */
 const char *pp_papi_load(void);
+/* A status that PAPI does not have. */
+enum { PP_PAPI_STALE_THREAD = -1000 };
+
 /* Before a thread's first call to PAPI; returns a PAPI status. */
 int pp_papi_enter_thread(void);
 

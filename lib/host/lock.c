@@ -34,17 +34,22 @@ static void restore(struct holder before)
     pthread_sigmask(SIG_SETMASK, &before.signals, NULL);
 }
 
-/* A handler that marks a region, or a cancellation, must never find the lock held. */
-static bool acquire(int (*lock)(pthread_mutex_t *))
+void pp_block_signals(sigset_t *before)
 {
     static const int synchronous[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGSYS, SIGTRAP, SIGABRT};
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    struct holder before = {.error = errno};
     sigset_t blocked;
     sigfillset(&blocked);
     for (size_t i = 0; i < PP_COUNT(synchronous); i++)
         sigdelset(&blocked, synchronous[i]);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before.signals);
+    pthread_sigmask(SIG_BLOCK, &blocked, before);
+}
+
+/* A handler that marks a region, or a cancellation, must never find the lock held. */
+static bool acquire(int (*lock)(pthread_mutex_t *))
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct holder before = {.error = errno};
+    pp_block_signals(&before.signals);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before.cancel_state);
     pthread_once(&once, create_mutex);
     if (lock(&mutex) == EBUSY) {
@@ -112,9 +117,4 @@ void pp_host_lock_abandon(void)
 bool pp_host_thread_blocks(int signal_number)
 {
     return sigismember(&holder.signals, signal_number) == 1;
-}
-
-bool pp_host_maybe_in_handler(void)
-{
-    return !sigisemptyset(&holder.signals);
 }

@@ -3,6 +3,8 @@
 #ifndef PP_LOCK_H
 #define PP_LOCK_H
 
+#include <signal.h>
+
 #include "base/host.h"
 
 #define PP_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
@@ -16,8 +18,10 @@ void pp_host_without_lock(void (*action)(void *), void *argument);
 void pp_host_lock_forked(void);
 void pp_host_lock_abandon(void);
 
-/* With the lock held, these judge by the signals that were blocked when it was taken. */
+/* With the lock held, this judges by the signals that were blocked when it was taken. */
 bool pp_host_thread_blocks(int signal_number);
-bool pp_host_maybe_in_handler(void);
+
+/* All but those of a fault, for which a blocked signal would kill. */
+void pp_block_signals(sigset_t *before);
 
 #endif

@@ -21,10 +21,8 @@ bool pp_call_was_abandoned(struct pp_stack_search *search, uintptr_t sp)
     if (pp_host_holds_lock())
         return false;
     /* Another handler would spoil the search, and could jump out of it too. */
-    sigset_t all;
     sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
+    pp_block_signals(&before);
     size_t count = getcontext(&search->context) == 0
                        ? pp_unwind(&search->unwinder, &search->context.uc_mcontext, search->frames,
                                    PP_COUNT(search->frames))
