@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "incident.h"
 
+#include <stddef.h>
+
 static const char *const texts[PP_INCIDENT_KINDS] = {
     [PP_END_WITHOUT_BEGIN] = "misuse: an end or cancel with no begin was ignored",
     [PP_WRONG_ORDER] = "misuse: wrong order, an iteration was still open at the end of the one "
@@ -36,7 +38,22 @@ static const char *const texts[PP_INCIDENT_KINDS] = {
         "an iteration lacks samples, as the program had reset, taken or blocked their signal",
     [PP_INTERRUPTED] =
         "an iteration was dropped because a signal handler jumped out of a peakprof call",
+    [PP_LONG_DOUBLE] = "it needs the 80 bits of long double, which Valgrind rounds to 64",
+    [PP_FLOAT_FLAGS] = "the floating-point exception flags were read, and Valgrind keeps only some",
+    [PP_FLOAT_TRAP] = "it raised an unmasked floating-point exception, for which Valgrind sends "
+                      "no SIGFPE",
 };
+
+static const char *const doubts[PP_INCIDENT_KINDS] = {
+    [PP_LONG_DOUBLE] = "long_double",
+    [PP_FLOAT_FLAGS] = "exception_flags",
+    [PP_FLOAT_TRAP] = "unmasked_exception",
+};
+
+const char *pp_doubt_name(unsigned incident)
+{
+    return incident < PP_INCIDENT_KINDS ? doubts[incident] : NULL;
+}
 
 const char *pp_incident_text(unsigned incident)
 {

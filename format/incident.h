@@ -30,9 +30,15 @@ enum pp_incident {
     PP_SAMPLE_DROPPED,
     PP_SAMPLES_MISSED,
     PP_INTERRUPTED,
+    PP_LONG_DOUBLE,
+    PP_FLOAT_FLAGS,
+    PP_FLOAT_TRAP,
     PP_INCIDENT_KINDS
 };
 
 const char *pp_incident_text(unsigned incident);
+/* A doubt is an incident that makes its region's count not exact. Its name in JSON, or NULL for
+ * any other incident. */
+const char *pp_doubt_name(unsigned incident);
 
 #endif

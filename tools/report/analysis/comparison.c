@@ -249,7 +249,8 @@ static void judge(const struct comparison *comparison, const struct region_compa
         peak->deterministic = upper_bound(twin, peak->real->iteration);
     }
     struct weighing weighing = weigh_peak(comparison, region, peak);
-    peak->verdict = verdict_of(peak, &weighing);
+    if (!region_is_in_doubt(region->deterministic))
+        peak->verdict = verdict_of(peak, &weighing);
 }
 
 /* A tie for the worst counts too, unless the usual iteration is in it. */

@@ -31,7 +31,7 @@ static struct subject subject_at(const struct view *view, guint index)
 {
     const struct real_peak *peak = peak_at(view->region, index);
     struct subject subject = {peak, weigh_peak(view->comparison, view->region, peak), NULL};
-    if (peak->twin && subject.weighing.work_ratio > 1)
+    if (peak->twin && subject.weighing.work_ratio > 1 && peak->verdict != VERDICT_UNKNOWN)
         subject.explanation = explain_peak(view->region->deterministic, peak->twin);
     if (subject.explanation && subject.explanation->change == CHANGE_NONE)
         g_clear_pointer(&subject.explanation, explanation_free);
@@ -75,6 +75,8 @@ static const char *fmt_verdict(const struct view *view, const struct subject *su
         return fmt("%s; a single iteration has nothing to stand out from", text);
     text = fmt("%s = %s the %s", text, fmt_ratio(weighing->real_ratio),
                weighing->metric ? "mean" : "median");
+    if (region_is_in_doubt(view->region->deterministic))
+        return fmt("%s; its count under Valgrind is not exact, so there is no verdict", text);
     if (peak->verdict == VERDICT_UNKNOWN && view->region->mixed)
         return fmt("%s; it cannot be paired with an iteration under Valgrind", text);
     if (peak->verdict == VERDICT_UNKNOWN)
@@ -272,10 +274,12 @@ static void print_region(const struct view *view)
                     fmt("%s   %s   %s against %s", fmt_within(real->name, 200),
                         fmt_plural(real->summary.metrics[0].figures.count, "iteration"),
                         fmt_metric(view->comparison->real),
-                        fmt_metric(view->comparison->deterministic)));
+                        fmt_region_metric(view->comparison->deterministic, view->region->deterministic)));
     if (view->region->real_peaks->len)
         print_peaks(view);
     print_distributions(view);
+    if (region_is_in_doubt(view->region->deterministic))
+        return;
     fputc('\n', view->out);
     print_agreement(view);
     fputc('\n', view->out);

@@ -181,12 +181,26 @@ static void warn_of_open_iterations(struct capture *capture)
                                     count - MAX_OPEN_WARNINGS));
 }
 
+static void warn_of_doubt(struct capture *capture, unsigned doubt)
+{
+    FOR_EACH (const struct region, region, capture->regions)
+        if (region->incidents[doubt])
+            warn(capture,
+                 intern_format("the count of region \"%s\" is not exact: %s (%s)", region->name,
+                               pp_incident_text(doubt),
+                               fmt_plural(region->incidents[doubt], "iteration")));
+}
+
 static void warn_of_incidents(struct capture *capture)
 {
     for (unsigned i = 0; i < INCIDENT_SLOTS; i++) {
         const struct incident *incident = &capture->incidents[i];
         if (!incident->count)
             continue;
+        if (pp_doubt_name(i)) {
+            warn_of_doubt(capture, i);
+            continue;
+        }
         const char *where =
             incident->region ? intern_format(", first in region \"%s\"", incident->region) : "";
         warn(capture, intern_format("%s (%s%s)", pp_incident_text(i),

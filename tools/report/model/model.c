@@ -112,6 +112,14 @@ void summary_add(struct summary *into, const struct summary *from)
         into->histogram[i] += from->histogram[i];
 }
 
+bool region_is_in_doubt(const struct region *region)
+{
+    for (unsigned i = 0; i < PP_INCIDENT_KINDS; i++)
+        if (region->incidents[i] && pp_doubt_name(i))
+            return true;
+    return false;
+}
+
 bool capture_is_deterministic(const struct capture *capture)
 {
     return capture->abilities & PP_DETERMINISTIC;

@@ -252,6 +252,8 @@ void capture_free(struct capture *capture);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Capture, capture_free)
 /* Under Valgrind, where costs do not depend on the machine. */
 bool capture_is_deterministic(const struct capture *capture);
+/* Whether one of its incidents is a reason not to call its count exact. */
+bool region_is_in_doubt(const struct region *region);
 /* Whether a function is known only as `library+0xoffset`, or by its address. */
 bool is_offset(const char *function);
 const struct module *intern_module(struct module module);

@@ -293,6 +293,10 @@ static void put_region(json_object *object, const struct capture *capture,
     if (region_ipc(capture, region) > 0)
         put_real(object, "ipc", region_ipc(capture, region));
     put_uncounted(object, summary);
+    json_object *doubts = region_is_in_doubt(region) ? put_array(object, "not_exact") : NULL;
+    for (unsigned i = 0; doubts && i < PP_INCIDENT_KINDS; i++)
+        if (region->incidents[i] && pp_doubt_name(i))
+            json_object_array_add(doubts, json_of_text(pp_doubt_name(i)));
     if (summary->longest_interval) {
         json_object *interval = put_object(object, "interval");
         put_unless_zero(interval, "typical_ns", region->typical_interval);

@@ -214,7 +214,7 @@ void print_region(const struct view *view, const struct region *region)
     print_paragraph(out, "",
                     fmt("%s   %s   %s", fmt_within(region->name, 200),
                         fmt_plural(costs_of(region)->count, "iteration"),
-                        fmt_metric(view->capture)));
+                        fmt_region_metric(view->capture, region)));
     guint rank = MIN(view->options->peak, region->peaks->len);
     const struct peak *peak = rank ? region->peaks->pdata[rank - 1] : NULL;
     if (rank && rank < view->options->peak)

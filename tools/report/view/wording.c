@@ -28,7 +28,7 @@ const char *fmt_amount(uint64_t value, const char *metric)
                            : fmt("%s %s", fmt_count(value), fmt_text(metric));
 }
 
-const char *fmt_metric(const struct capture *capture)
+static const char *fmt_source(const struct capture *capture, const char *exactness)
 {
     const char *metric = fmt_text(capture->metrics[0]);
     if (is_time(metric))
@@ -38,9 +38,23 @@ const char *fmt_metric(const struct capture *capture)
                    capture->model[0] ? fmt_text(capture->model) : "the tool's model");
     if (!capture_is_deterministic(capture))
         return fmt("%s (counted by PAPI)", metric);
-    return capture->abilities & PP_FOREIGN_TOOL
-               ? fmt("%s (counted by %s)", metric, fmt_text(capture->counter))
-               : fmt("%s (exact)", metric);
+    if (capture->abilities & PP_FOREIGN_TOOL)
+        return fmt("%s (counted by %s)", metric, fmt_text(capture->counter));
+    return fmt("%s (%s)", metric, exactness);
+}
+
+const char *fmt_metric(const struct capture *capture)
+{
+    guint doubted = 0;
+    FOR_EACH (const struct region, region, capture->regions)
+        doubted += region_is_in_doubt(region);
+    return fmt_source(capture,
+                      doubted ? fmt("not exact in %s", fmt_plural(doubted, "region")) : "exact");
+}
+
+const char *fmt_region_metric(const struct capture *capture, const struct region *region)
+{
+    return fmt_source(capture, region_is_in_doubt(region) ? "not exact" : "exact");
 }
 
 const char *fmt_tags(struct tags tags)

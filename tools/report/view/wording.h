@@ -12,6 +12,7 @@ const char *fmt_value(uint64_t value, const char *metric);
 const char *fmt_amount(uint64_t value, const char *metric);
 /* "instructions (exact)", "model_cycles (an estimate for ppc750)", "elapsed time". */
 const char *fmt_metric(const struct capture *capture);
+const char *fmt_region_metric(const struct capture *capture, const struct region *region);
 /* mode=3, name="x"; empty if there are none. */
 const char *fmt_tags(struct tags tags);
 /* run_frame (game.c:41) */
