@@ -12,8 +12,9 @@
 #include "config.h"
 #include "settings/table.h"
 
+/* The core counts a thread 0, which never runs. */
 const char *const pp_launch_options[] = {
-    "--tool=peakprof", "--quiet", "--vgdb=no", "--fair-sched=try", "--max-threads=1100", NULL,
+    "--tool=peakprof", "--quiet", "--vgdb=no", "--fair-sched=try", "--max-threads=1101", NULL,
 };
 
 static bool holds(const char *folder, const char *name)

@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 #include "vg_backend.h"
 
+#include <argz.h>
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/message.h"
@@ -91,14 +95,52 @@ static const char *name_to_run(const char *first_argument, const char *program)
     return found_on_path ? first_argument : slash ? executed : program;
 }
 
+static size_t count_words(char *const *words)
+{
+    size_t count = 0;
+    while (words[count])
+        count++;
+    return count;
+}
+
+/* After `ld.so OPTIONS ./app`, the loader has taken its own words out of the arguments. Returns the
+ * words that the kernel got, which are never freed, if they are more; else `arguments`. */
+static char **with_loader(char **arguments)
+{
+    FILE *file = getauxval(AT_BASE) ? NULL : fopen("/proc/self/cmdline", "re");
+    if (!file)
+        return arguments;
+    char *words = NULL;
+    size_t length = 0;
+    char *word = NULL;
+    size_t capacity = 0;
+    while (getdelim(&word, &capacity, '\0', file) > 0 && argz_add(&words, &length, word) == 0)
+        continue;
+    free(word);
+    fclose(file);
+    size_t count = argz_count(words, length);
+    char **all = count > count_words(arguments) ? calloc(count + 1, sizeof(*all)) : NULL;
+    if (all)
+        argz_extract(words, length, all);
+    else
+        free(words);
+    return all ? all : arguments;
+}
+
+/* Valgrind refuses to run these. */
+static bool is_privileged(const char *program)
+{
+    struct stat status;
+    return (stat(program, &status) == 0 && status.st_mode & (S_ISUID | S_ISGID)) ||
+           getxattr(program, "security.capability", NULL, 0) >= 0;
+}
+
 static void execute(const struct pp_launch *launch, const char *program, char **arguments)
 {
     size_t options = 0;
-    size_t count = 0;
+    size_t count = count_words(arguments);
     while (pp_launch_options[options])
         options++;
-    while (arguments[count])
-        count++;
     const char **command = calloc(options + count + 5, sizeof(*command));
     if (!command)
         return;
@@ -126,6 +168,8 @@ const char *pp_vg_restart(char **arguments)
                "with `peakprof-run --backend valgrind`";
     if (!realpath("/proc/self/exe", program))
         return "/proc is not mounted; run it with `peakprof-run --backend valgrind`";
+    if (is_privileged(program))
+        return "Valgrind cannot run a program that is set-id or has capabilities";
     pp_mapped_file((uintptr_t)api_start, own_file);
     if (!pp_launch_prepare(&launch, own_file))
         return launch.problem;
@@ -133,7 +177,7 @@ const char *pp_vg_restart(char **arguments)
         pp_print("%s.", launch.problem);
         pp_fall_back();
     }
-    execute(&launch, program, arguments);
+    execute(&launch, program, with_loader(arguments));
     pp_format(launch.problem, sizeof(launch.problem), "%s did not start: %s", launch.valgrind,
               strerror(errno));
     return launch.problem;

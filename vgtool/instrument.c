@@ -12,6 +12,8 @@
 #include "vgtool/cost_model/caches.h"
 #include "vgtool/cost_model/instrument_caches.h"
 #include "vgtool/cost_model/prices.h"
+#include "vgtool/native/instrument_floats.h"
+#include "vgtool/native/translation.h"
 #include "vgtool/regions/functions.h"
 #include "vgtool/regions/helpers.h"
 
@@ -20,6 +22,7 @@ struct progress {
     IRExpr *primary; /* the counter's value after the last flush */
     bool has_branched;
     bool sets_sp;
+    Int priced; /* statements of pp_plain_block */
 };
 
 static uint32_t expression_price(const IRExpr *expression)
@@ -267,17 +270,62 @@ static void follow_end(struct pp_block *block, const struct progress *progress, 
                        in->jumpkind == Ijk_Ret ? likely_return() : likely_target(in));
 }
 
-static void instrument_statement(struct pp_block *block, struct progress *progress,
-                                 IRStmt *statement)
+static Int first_instruction(const IRSB *block)
 {
+    Int i = 0;
+    while (i < block->stmts_used && block->stmts[i]->tag != Ist_IMark)
+        i++;
+    return i;
+}
+
+static bool is_landmark(const IRStmt *statement)
+{
+    return statement->tag == Ist_IMark || statement->tag == Ist_Exit;
+}
+
+/* Both forms of a block have the same instructions and exits. Goes from one to the next. */
+static uint32_t price_plain_stretch(struct progress *progress)
+{
+    uint32_t price = 0;
+    while (++progress->priced < pp_plain_block->stmts_used &&
+           !is_landmark(pp_plain_block->stmts[progress->priced]))
+        price += statement_price(pp_plain_block->stmts[progress->priced]);
+    return price;
+}
+
+static bool instruction_may_fault(const IRSB *in, Int mark)
+{
+    for (Int i = mark + 1; i < in->stmts_used && in->stmts[i]->tag != Ist_IMark; i++) {
+        const IRStmt *statement = in->stmts[i];
+        if (statement->tag != Ist_WrTmp) {
+            if (statement->tag != Ist_Put && statement->tag != Ist_NoOp)
+                return true;
+            continue;
+        }
+        const IRExpr *value = statement->Ist.WrTmp.data;
+        if (value->tag == Iex_Load ||
+            (value->tag == Iex_Binop && value->Iex.Binop.op >= Iop_DivU32 &&
+             value->Iex.Binop.op <= Iop_DivModS128to64))
+            return true;
+    }
+    return false;
+}
+
+static void instrument_statement(struct pp_block *block, struct progress *progress, const IRSB *in,
+                                 Int index)
+{
+    IRStmt *statement = in->stmts[index];
     if (statement->tag == Ist_IMark) {
+        /* What ran before a fault counts, and the instruction itself once it is tried again. */
+        if (pp_faults_are_precise && block->instruction && instruction_may_fault(in, index))
+            flush(block, progress);
         block->instruction = statement->Ist.IMark.addr;
         block->next_instruction = block->instruction + statement->Ist.IMark.len;
         progress->pending[pp_driver.instruction_counter]++;
     }
     if (statement->tag == Ist_Put && statement->Ist.Put.offset == block->layout->offset_SP)
         progress->sets_sp = true;
-    if (pp_prices.counts_cycles)
+    if (pp_prices.counts_cycles && !pp_plain_block)
         progress->pending[pp_prices.cycle_counter] += statement_price(statement);
     if (pp_caches.simulated)
         pp_instrument_caches(block, statement);
@@ -289,7 +337,9 @@ static void instrument_statement(struct pp_block *block, struct progress *progre
                                statement->Ist.Exit.guard);
         }
     }
-    addStmtToIRSB(block->out, statement);
+    if (pp_plain_block && is_landmark(statement))
+        progress->pending[pp_prices.cycle_counter] += price_plain_stretch(progress);
+    pp_instrument_floats(block, in, index);
 }
 
 /* The linker sends VEX's checks of its own output here. They take an eighth of the time that
@@ -307,18 +357,24 @@ IRSB *pp_instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *
                     IRType host_word)
 {
     (void)closure, (void)extents, (void)host, (void)guest_word, (void)host_word;
-    if (!pp_callgrind.instrumenting)
-        return in;
     struct pp_block block = {.out = deepCopyIRSBExceptStmts(in), .layout = layout};
-    struct progress progress = {0};
+    /* What comes before the first instruction is the core's, as the check for changed code. */
+    Int first = first_instruction(in);
+    for (Int i = 0; i < first; i++)
+        addStmtToIRSB(block.out, in->stmts[i]);
+    if (!pp_callgrind.instrumenting) {
+        for (Int i = first; i < in->stmts_used; i++) {
+            if (in->stmts[i]->tag == Ist_IMark)
+                block.instruction = in->stmts[i]->Ist.IMark.addr;
+            pp_instrument_floats(&block, in, i);
+        }
+        return block.out;
+    }
+    struct progress progress = {.priced = pp_plain_block ? first_instruction(pp_plain_block) : 0};
     if (pp_prices.counts_cycles)
         progress.pending[pp_prices.cycle_counter] = pp_prices.parameters[PP_BLOCK_COST];
-    Int i = 0;
-    /* What comes before the first instruction is the core's, as the check for changed code. */
-    for (; i < in->stmts_used && in->stmts[i]->tag != Ist_IMark; i++)
-        addStmtToIRSB(block.out, in->stmts[i]);
-    for (; i < in->stmts_used; i++)
-        instrument_statement(&block, &progress, in->stmts[i]);
+    for (Int i = first; i < in->stmts_used; i++)
+        instrument_statement(&block, &progress, in, i);
     flush(&block, &progress);
     if (pp_caches.simulated)
         pp_instrument_last_branch(&block, in);

@@ -18,6 +18,7 @@
 #include "vgtool/compat/cputil.h"
 #include "vgtool/core/images.h"
 #include "vgtool/core/threads.h"
+#include "vgtool/native/translation.h"
 #include "vgtool/regions/candidates.h"
 #include "vgtool/regions/function_patterns.h"
 #include "vgtool/regions/function_regions.h"
@@ -53,6 +54,7 @@ static void stop_client_code(ThreadId tid, ULong blocks_run)
     pp_callgrind.blocks_run = blocks_run;
     pp_running_sync_counters();
     pp_running.in_generated_code = false;
+    pp_retranslate_if_due();
 }
 
 static void deliver_signal(ThreadId tid, Int number, Bool on_own_stack)
@@ -130,6 +132,7 @@ static void before_syscall(ThreadId tid, UInt number, UWord *arguments, UInt cou
 static void after_syscall(ThreadId tid, UInt number, UWord *arguments, UInt count, SysRes result)
 {
     (void)count;
+    pp_translation_after_syscall(number, arguments, result);
     if (number == __NR_prctl && arguments[0] == VKI_PR_SET_NAME && !sr_isError(result)) {
         switch_to(tid);
         pp_running_suggest_name((const char *)arguments[1]);
@@ -203,6 +206,7 @@ static void before_options(void)
     VG_(track_post_deliver_signal)(return_from_signal);
     VG_(track_pre_thread_ll_exit)(exit_thread);
     VG_(track_die_mem_munmap)(unmap);
+    VG_(track_change_mem_mprotect)(pp_translation_protect);
     VG_(atfork)(NULL, NULL, in_child);
 }
 

@@ -39,6 +39,29 @@ foreach name : ['coregrind', 'vex', 'gcc-sup']
   core_archives += valgrind_libdir / 'lib@0@-@1@.a'.format(name, platform)
 endforeach
 
+# The core's calls of these come to the tool.
+wrapped = []
+foreach name : [
+  'LibVEX_Translate',
+  'amd64g_check_ldmxcsr',
+  'amd64g_create_mxcsr',
+  'amd64g_dirtyhelper_XRSTOR_COMPONENT_1_EXCLUDING_XMMREGS',
+  'amd64g_dirtyhelper_XSAVE_COMPONENT_1_EXCLUDING_XMMREGS',
+  'amd64g_dirtyhelper_loadF80le',
+  'do_iropt_BB',
+  'sanityCheckIRSB',
+  'vgModuleLocal_read_debuginfo_dwarf3',
+  'vgPlain_alloc_ThreadState',
+  'vgPlain_getrlimit',
+  'vgPlain_init_log_xml_sinks',
+  'vgPlain_should_we_trace_this_child',
+  'vgPlain_sigframe_create',
+  'vgPlain_sigframe_destroy',
+  'vgPlain_write',
+]
+  wrapped += '-Wl,--wrap=' + name
+endforeach
+
 executable(
   'peakprof-' + platform,
   recorder_sources,
@@ -56,6 +79,11 @@ executable(
   'cost_model/table.c',
   'instrument.c',
   'main.c',
+  'native/float_ops.c',
+  'native/float_state.c',
+  'native/instrument_floats.c',
+  'native/process.c',
+  'native/translation.c',
   'options.c',
   'regions/candidates.c',
   'regions/function_patterns.c',
@@ -86,8 +114,7 @@ executable(
     '-nostartfiles',
     '-u_start',
     '-Wl,-Ttext-segment=' + valgrind.get_variable('valt_load_address'),
-    '-Wl,--wrap=vgModuleLocal_read_debuginfo_dwarf3',
-    '-Wl,--wrap=sanityCheckIRSB',
+    wrapped,
     core_archives,
     '-lgcc',
   ] + cc.get_supported_link_arguments('-no-pie'),

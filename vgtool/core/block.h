@@ -10,6 +10,7 @@ struct pp_block {
     const VexGuestLayout *layout;
     Addr instruction; /* the current one */
     Addr next_instruction;
+    bool restores_float_modes; /* an instruction so far may have, and not ended the block */
     /* For the cache simulation. */
     uint64_t fetched_line;
     const IRExpr *loaded_address;

@@ -29,6 +29,22 @@ extern Int VG_(DebugInfo_syms_howmany)(const DebugInfo *file);
 extern void VG_(DebugInfo_syms_getidx)(const DebugInfo *file, Int index, Addr *start, UInt *size,
                                        const HChar **name, const HChar ***aliases, Bool *is_code,
                                        Bool *is_ifunc, Bool *is_global);
+extern void VG_(discard_translations)(Addr start, ULong length, const HChar *who);
+extern Int VG_(check_executable)(Bool *is_privileged, const HChar *path, Bool allows_privileged);
+extern Bool VG_(is_valid_tid)(ThreadId tid);
+extern Word VG_(clo_main_stacksize);
+extern struct vki_rlimit VG_(client_rlimit_stack);
+extern struct pp_log_sink {
+    Int fd; /* more follows */
+} VG_(log_output_sink);
+extern ULong amd64g_create_fpucw(ULong rounding);
+
+/* Defines what the core calls in place of its `symbol`, which stays within reach as real_NAME.
+ * meson.build lists each for the linker. */
+#define PP_WRAP(result, name, symbol, parameters)                                                  \
+    result real_##name parameters __asm__("__real_" symbol);                                       \
+    result pp_wrap_##name parameters __asm__("__wrap_" symbol);                                    \
+    result pp_wrap_##name parameters
 
 PP_INLINE void pp_retranslate(void)
 {

@@ -21,6 +21,10 @@ struct pp_tool_thread {
     struct pp_recorder *recorders[PP_OPENERS];
     char name[PP_THREAD_NAME_SIZE];
     bool name_is_final;
+    /* How many iterations had begun at the last doubt of each kind, and of any. */
+    uint64_t doubted_at[PP_INCIDENT_KINDS];
+    uint64_t last_doubt;
+    const struct pp_region *last_region; /* whose iteration ended last */
 
     struct {
         bool registered;

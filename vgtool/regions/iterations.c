@@ -4,10 +4,30 @@
 #include "engine/capture.h"
 #include "vgtool/cost_model/caches.h"
 
+static uint64_t order;
+
+void pp_iterations_doubt(enum pp_incident doubt)
+{
+    if (!pp_running.guest.freezes)
+        pp_running.last_doubt = pp_running.doubted_at[doubt] = order;
+}
+
+void pp_iterations_doubt_last(enum pp_incident doubt)
+{
+    if (pp_running.last_region && !pp_running.guest.tracks)
+        pp_incident(doubt, pp_running.last_region);
+}
+
+static void record_doubts(const struct pp_iteration *iteration)
+{
+    for (enum pp_incident doubt = 0; doubt < PP_INCIDENT_KINDS; doubt++)
+        if (pp_running.doubted_at[doubt] > iteration->began)
+            pp_incident(doubt, iteration->row->region);
+}
+
 struct pp_iteration *pp_iteration_open(struct pp_recorder *recorder, uint32_t region,
                                        uint32_t caller)
 {
-    static uint64_t order;
     struct pp_row *row = pp_recorder_prepare(recorder, region);
     if (!row)
         return NULL;
@@ -40,6 +60,9 @@ struct pp_ending pp_iteration_end(struct pp_recorder *recorder, uint32_t frame, 
         pp_recorder_drop(recorder, PP_NOT_INSTRUMENTED);
         return ending;
     }
+    if (PP_UNLIKELY(pp_running.last_doubt > iteration->began))
+        record_doubts(iteration);
+    pp_running.last_region = region;
     uint64_t values[PP_MAX_METRICS] = {0};
     pp_counters_read(&pp_running.guest, values);
     for (unsigned counter = 0; counter < PP_COUNTERS; counter++)

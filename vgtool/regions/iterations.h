@@ -16,5 +16,9 @@ void pp_iteration_begin(struct pp_recorder *recorder, uint32_t region, uint32_t 
 /* Records and closes the recorder's top iteration. Its stack leads to frame `frame`, or for 0 is
  * that of its begin. `keep` keeps it whole whatever its cost. */
 struct pp_ending pp_iteration_end(struct pp_recorder *recorder, uint32_t frame, bool keep);
+/* The running thread's open iterations are not exact; or, with none open, the one that ended last.
+ */
+void pp_iterations_doubt(enum pp_incident doubt);
+void pp_iterations_doubt_last(enum pp_incident doubt);
 
 #endif

@@ -270,11 +270,12 @@ static void print_peaks(const struct view *view)
 static void print_region(const struct view *view)
 {
     const struct region *real = view->region->real;
-    print_paragraph(view->out, "",
-                    fmt("%s   %s   %s against %s", fmt_within(real->name, 200),
-                        fmt_plural(real->summary.metrics[0].figures.count, "iteration"),
-                        fmt_metric(view->comparison->real),
-                        fmt_region_metric(view->comparison->deterministic, view->region->deterministic)));
+    print_paragraph(
+        view->out, "",
+        fmt("%s   %s   %s against %s", fmt_within(real->name, 200),
+            fmt_plural(real->summary.metrics[0].figures.count, "iteration"),
+            fmt_metric(view->comparison->real),
+            fmt_region_metric(view->comparison->deterministic, view->region->deterministic)));
     if (view->region->real_peaks->len)
         print_peaks(view);
     print_distributions(view);

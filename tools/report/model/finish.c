@@ -185,10 +185,9 @@ static void warn_of_doubt(struct capture *capture, unsigned doubt)
 {
     FOR_EACH (const struct region, region, capture->regions)
         if (region->incidents[doubt])
-            warn(capture,
-                 intern_format("the count of region \"%s\" is not exact: %s (%s)", region->name,
-                               pp_incident_text(doubt),
-                               fmt_plural(region->incidents[doubt], "iteration")));
+            warn(capture, intern_format("the count of region \"%s\" is not exact: %s (%s)",
+                                        region->name, pp_incident_text(doubt),
+                                        fmt_plural(region->incidents[doubt], "iteration")));
 }
 
 static void warn_of_incidents(struct capture *capture)
