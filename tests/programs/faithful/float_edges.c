@@ -82,11 +82,10 @@ static void sweep(const char *name, char kind, void (*run)(void), unsigned modes
 #define BOTH(X, op) SCALAR(X, op) PACKED(X, op)
 #define FUSED_PACKED(X, op)                                                                        \
     X(op##ps, 's', #op "ps %%ymm2, %%ymm1, %%ymm0") X(op##pd, 'd', #op "pd %%ymm2, %%ymm1, %%ymm0")
-/* Valgrind clears the other lanes of a scalar result. */
 #define FUSED(X, op)                                                                               \
     FUSED_PACKED(X, op)                                                                            \
-    X(op##ss, 's', #op "ss %%xmm2, %%xmm1, %%xmm0; vmovd %%xmm0, %%eax" FROM_RAX)                  \
-    X(op##sd, 'd', #op "sd %%xmm2, %%xmm1, %%xmm0; vmovq %%xmm0, %%rax" FROM_RAX)
+    X(op##ss, 's', #op "ss %%xmm2, %%xmm1, %%xmm0")                                                \
+    X(op##sd, 'd', #op "sd %%xmm2, %%xmm1, %%xmm0")
 #define FROM_RAX "; vmovq %%rax, %%xmm0"
 #define FLAGS "; setp %%al; setz %%ah; shl $8, %%eax; setc %%al; and $0xffffff, %%eax" FROM_RAX
 #define X87(X, op) X(op, 'd', "fldl %1; " #op " %2; fstpl %0; vmovq %0, %%xmm0")
