@@ -12,7 +12,7 @@ unit_tests = {
 foreach arch, engine : engines
   unit_tests += {'engine-' + arch: [['engine.c', 'engine_guest.c'], engine]}
 endforeach
-foreach part : is_variable('report') ? ['reader', 'merge', 'analysis'] : []
+foreach part : is_variable('report') ? ['reader', 'merge', 'analysis', 'names'] : []
   unit_tests += {'report-' + part: [['report_' + part + '.c', 'report_captures.c'], report]}
 endforeach
 

@@ -210,7 +210,9 @@ static const char *fmt_reason(const struct subject *subject)
 {
     const struct real_peak *peak = subject->peak;
     if (peak->verdict == VERDICT_CODE)
-        return subject->explanation ? fmt_text(subject->explanation->changed->function) : "";
+        return subject->explanation
+                   ? fmt_function(subject->explanation->changed->function, FUNCTION_COLUMNS)
+                   : "";
     return peak->real->cause == CAUSE_WORK ? "on the CPU" : cause_name(peak->real->cause);
 }
 

@@ -37,12 +37,12 @@ static void count_paths(GHashTable *counts, const struct node *node)
 
 static const char *fmt_unique_name(struct writer *writer, const struct lineage *lineage)
 {
-    const char *name = fmt_function(lineage->node);
+    const char *name = fmt_node_name(lineage->node);
     name += strspn(name, " ");
     if (GPOINTER_TO_UINT(g_hash_table_lookup(writer->path_counts, lineage->node->function)) > 1) {
         g_autoptr(GString) text = g_string_new(name);
         for (int i = 0; i < NAMED_CALLERS && (lineage = lineage->caller); i++) {
-            const char *caller = fmt_function(lineage->node);
+            const char *caller = fmt_node_name(lineage->node);
             g_string_append_c(text, '\'');
             g_string_append(text, strlen(caller) > CALLER_COLUMNS
                                       ? fmt_within(caller, CALLER_COLUMNS)

@@ -7,7 +7,7 @@ static void write_paths(FILE *out, GString *path, const struct node *node)
     size_t length = path->len;
     if (length)
         g_string_append_c(path, ';');
-    for (const char *at = fmt_function(node); *at; at++) {
+    for (const char *at = fmt_node_name(node); *at; at++) {
         if (*at == ';')
             g_string_append(path, "\\x3b");
         else

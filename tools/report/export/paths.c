@@ -67,7 +67,7 @@ struct node *paths_take(struct node *paths, const struct region *region, const s
     return share;
 }
 
-const char *fmt_function(const struct node *node)
+const char *fmt_node_name(const struct node *node)
 {
     const char *name = safe_text(node->function);
     return name[strspn(name, " ")] ? name : "(no name)";

@@ -15,6 +15,6 @@ struct node *paths_of(const struct region *region, const struct peak *peak);
 struct node *paths_take(struct node *paths, const struct region *region, const struct peak *peak);
 
 /* As in fmt.h, and never empty: readers drop a frame with no name. */
-const char *fmt_function(const struct node *node);
+const char *fmt_node_name(const struct node *node);
 
 #endif

@@ -54,7 +54,7 @@ static uint64_t location_id(struct writer *writer, const struct node *node)
     Pprof__Location location = PPROF__LOCATION__INIT;
     Pprof__Profile piece = PPROF__PROFILE__INIT;
     function.id = line.function_id = location.id = id;
-    function.name = string_index(writer, fmt_function(node));
+    function.name = string_index(writer, fmt_node_name(node));
     location.mapping_id = MAPPING_ID;
     location.n_lines = piece.n_functions = piece.n_locations = 1;
     location.lines = (Pprof__Line *[]){&line};

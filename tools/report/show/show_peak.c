@@ -21,7 +21,7 @@ const char *fmt_stack(const struct stack *stack, size_t limit)
     }
     const char *text = "";
     for (size_t i = 0; i < MIN(count, limit); i++)
-        text = fmt("%s%s%s", text, i ? " < " : "", fmt_within(fmt_frame(&stack->frames[i]), 80));
+        text = fmt("%s%s%s", text, i ? " < " : "", fmt_frame(&stack->frames[i]));
     return count > limit ? fmt("%s < (%zu more)", text, count - limit) : text;
 }
 

@@ -76,7 +76,7 @@ static void print_candidates(const struct view *view)
         table_row(table, fmt_cost(view, calls->max),
                   fmt_cost(view, round_to_count(mean_of_others(calls, calls->max))),
                   fmt_count(calls->count), fmt("#%" G_GUINT64_FORMAT, candidate->worst_call),
-                  fmt_text(candidate->function));
+                  fmt_function(candidate->function, FUNCTION_COLUMNS));
     }
     fputc('\n', view->out);
     table_print(table, view->out, 2);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "source_path.h"
 #include "tools/report/util/intern.h"
 #include "tools/report/util/spans.h"
 
@@ -130,9 +131,13 @@ static uint64_t number_of(Dwarf_Die *entry, unsigned name)
     return value;
 }
 
-static struct frame place(const char *file, uint64_t line)
+static struct frame place(Dwarf_Die *unit, const char *file, uint64_t line)
 {
-    return file && line ? (struct frame){.file = intern(file), .line = line} : (struct frame){0};
+    if (!file || !line)
+        return (struct frame){0};
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    return (struct frame){.file = source_path(folder, file), .line = line};
 }
 
 static struct frame call_site(Dwarf_Die *unit, Dwarf_Die *call)
@@ -140,7 +145,7 @@ static struct frame call_site(Dwarf_Die *unit, Dwarf_Die *call)
     Dwarf_Files *files;
     if (dwarf_getsrcfiles(unit, &files, NULL) != 0)
         return (struct frame){0};
-    return place(dwarf_filesrc(files, (size_t)number_of(call, DW_AT_call_file), NULL, NULL),
+    return place(unit, dwarf_filesrc(files, (size_t)number_of(call, DW_AT_call_file), NULL, NULL),
                  number_of(call, DW_AT_call_line));
 }
 
@@ -155,7 +160,7 @@ const struct stack *lines_frames(const struct lines *lines, uint64_t address, co
         Dwarf_Line *row = dwarf_getsrc_die(&unit, address);
         int line = 0;
         if (row && dwarf_lineno(row, &line) == 0)
-            frame = place(dwarf_linesrc(row, NULL, NULL), (uint64_t)line);
+            frame = place(&unit, dwarf_linesrc(row, NULL, NULL), (uint64_t)line);
         g_autoptr(GArray) calls = g_array_new(false, false, sizeof(Dwarf_Die));
         find_inlined(found, address, calls);
         for (guint i = calls->len; i--;) {

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "short_name.h"
+
 static GPtrArray *temporaries;
 
 static const char *keep(char *text)
@@ -87,6 +89,24 @@ const char *fmt_within(const char *raw, size_t columns)
     if (text_columns(tail) > room / 3)
         tail = g_utf8_next_char(tail);
     return fmt("%.*s…%s", (int)(cut - text), text, tail);
+}
+
+const char *fmt_function(const char *raw, size_t columns)
+{
+    enum { WHOLE_COLUMNS = 40 };
+    const char *text = fmt_text(raw);
+    if (text_columns(text) <= MIN(columns, WHOLE_COLUMNS))
+        return text;
+    const char *name = short_name(raw);
+    text = fmt_text(name);
+    if (text_columns(text) <= columns)
+        return text;
+    const char *room = text_skip_columns(text, text_columns(text) - columns + 1);
+    const char *scope = strstr(room, "::");
+    if (scope)
+        return fmt("…%s", scope);
+    scope = g_strrstr(name, "::");
+    return fmt_within(scope ? scope + strlen("::") : name, columns);
 }
 
 const char *fmt_count(uint64_t count)

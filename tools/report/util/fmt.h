@@ -14,6 +14,10 @@ const char *fmt_take(GString *text);
 const char *fmt_text(const char *raw);
 /* The same within `columns`, with an ellipsis in the middle if need be. */
 const char *fmt_within(const char *raw, size_t columns);
+/* A function's name: whole if it is short, or else as short_name() gives it, less the outer scopes
+ * that do not fit in `columns`. */
+const char *fmt_function(const char *raw, size_t columns);
+enum { FUNCTION_COLUMNS = 70 };
 /* 18,931,129 */
 const char *fmt_count(uint64_t count);
 /* A mean or a ratio: 0.25, 3.1, 1,200. */

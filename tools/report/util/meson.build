@@ -4,5 +4,6 @@ report_sources += files(
   'hashing.c',
   'intern.c',
   'memory_limit.c',
+  'short_name.c',
   'spans.c',
 )

@@ -122,7 +122,8 @@ static const struct contrast *only_shown_child(const struct drawing *drawing,
 
 static void add_rows(struct drawing *drawing, const struct contrast *node, unsigned depth)
 {
-    add_row(drawing, node, depth, fmt_text(node->function));
+    add_row(drawing, node, depth,
+            depth ? fmt_function(node->function, FUNCTION_COLUMNS) : fmt_text(node->function));
     unsigned chain = 0;
     for (const struct contrast *at = node; (at = only_shown_child(drawing, at));)
         chain++;
@@ -130,8 +131,9 @@ static void add_rows(struct drawing *drawing, const struct contrast *node, unsig
         unsigned skipped = chain - LONG_CHAIN;
         for (unsigned i = 0; i < skipped; i++)
             node = only_shown_child(drawing, node);
-        add_row(drawing, node, ++depth,
-                fmt("(%u levels down to) %s", skipped, fmt_text(node->function)));
+        add_row(
+            drawing, node, ++depth,
+            fmt("(%u levels down to) %s", skipped, fmt_function(node->function, FUNCTION_COLUMNS)));
     }
     FOR_EACH (const struct contrast, child, node->children)
         if (g_hash_table_contains(drawing->shown, child))

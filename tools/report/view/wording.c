@@ -66,10 +66,10 @@ const char *fmt_tags(struct tags tags)
 const char *fmt_frame(const struct frame *frame)
 {
     if (!frame->file)
-        return fmt_text(frame->function);
+        return fmt_function(frame->function, FUNCTION_COLUMNS);
     g_autofree char *file = g_path_get_basename(frame->file);
-    return fmt("%s (%s:%" G_GUINT64_FORMAT ")", fmt_text(frame->function), fmt_text(file),
-               frame->line);
+    return fmt("%s (%s:%" G_GUINT64_FORMAT ")", fmt_function(frame->function, FUNCTION_COLUMNS),
+               fmt_within(file, FUNCTION_COLUMNS), frame->line);
 }
 
 const char *fmt_thread(const struct capture *capture, const struct peak *peak)
@@ -147,10 +147,10 @@ static const char *without_library(const char *function, const char *previous)
 
 const char *fmt_path(const struct explanation *explanation)
 {
-    enum { FIRST = 2, LAST = 3, NAME_COLUMNS = 70 };
+    enum { FIRST = 2, LAST = 3 };
     const GPtrArray *path = explanation->path;
     if (path->len == 0)
-        return fmt_within(explanation->root->function, NAME_COLUMNS);
+        return fmt_within(explanation->root->function, FUNCTION_COLUMNS);
     g_autoptr(GString) text = g_string_new(NULL);
     const char *previous = "";
     guint skipped = 0;
@@ -163,8 +163,9 @@ const char *fmt_path(const struct explanation *explanation)
         }
         if (skipped)
             g_string_append_printf(text, " > (%u more)", skipped);
-        g_string_append_printf(text, "%s%s", i ? " > " : "",
-                               fmt_within(without_library(step->function, previous), NAME_COLUMNS));
+        g_string_append_printf(
+            text, "%s%s", i ? " > " : "",
+            fmt_function(without_library(step->function, previous), FUNCTION_COLUMNS));
         previous = step->function;
         skipped = 0;
     }
@@ -179,7 +180,8 @@ static const char *fmt_cost_of_call(const struct path_cost *cost, const char *me
 const char *fmt_change(const struct explanation *explanation, const char *metric)
 {
     const struct contrast *node = explanation->changed;
-    const char *name = fmt_within(node->function, 70);
+    const char *name = node == explanation->root ? fmt_within(node->function, FUNCTION_COLUMNS)
+                                                 : fmt_function(node->function, FUNCTION_COLUMNS);
     switch (explanation->change) {
     case CHANGE_NEW:
         return explanation->sampled ? fmt("%s is new: no other sample has it on this path", name)
