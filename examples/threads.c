@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { CYCLES = 500, MAX_READINGS = 4096 };
@@ -52,8 +53,11 @@ int main(void)
     static struct sensor sensors[] = {{.name = "lidar", .burst_cycle = 137},
                                       {.name = "radar", .burst_cycle = -1}};
     peakprof_region *cycle = peakprof_region_get("cycle");
-    peakprof_region_set_budget(cycle, "ns", 100000);
-    peakprof_region_set_budget(cycle, "instructions", 500000);
+    /* The gate stops at a budget in a metric that the run does not measure. */
+    if (strcmp(peakprof_backend_name(), "valgrind") == 0)
+        peakprof_region_set_budget(cycle, "instructions", 500000);
+    else
+        peakprof_region_set_budget(cycle, "ns", 100000);
 
     pthread_t threads[2];
     for (int i = 0; i < 2; i++)

@@ -14,6 +14,7 @@
 enum {
     PP_MAX_METRICS = 12,
     PP_METRIC_NAME_SIZE = 128,
+    PP_BUDGET_METRIC_SIZE = 32,
     PP_THREAD_NAME_SIZE = 64,
     PP_PEAK_TAG_BYTES = 2048,
     PP_LOG_TAG_BYTES = 192,
@@ -143,8 +144,10 @@ struct pp_process_record {
 
 struct pp_warning_record {
     struct pp_section section;
-    uint32_t code;        /* enum pp_warning */
-    struct pp_array text; /* the details, for people */
+    uint32_t code;          /* enum pp_warning */
+    struct pp_array text;   /* the details, for people */
+    struct pp_array region; /* a name: the warning is void if the capture has that region */
+    uint32_t unused;
 };
 
 struct pp_module_record {
@@ -165,6 +168,7 @@ struct pp_region_record {
     struct pp_array budgets;   /* uint64_t, by metric; one that is missing is PP_NO_BUDGET */
     struct pp_array incidents; /* uint64_t, by kind */
     uint32_t unused;
+    char unmeasured_budget[PP_BUDGET_METRIC_SIZE]; /* the metric of one that was never applied */
 };
 
 struct pp_stack_record {
@@ -349,6 +353,8 @@ struct pp_origin_record {
     uint64_t pid;
     int64_t rank;
     char host[80];
+    uint64_t epoch;
+    uint64_t progress; /* larger in a later copy of the process */
 };
 
 /* One function's calls, in a run that had no region. */
@@ -374,9 +380,9 @@ PP_PIN_SIZE(pp_array, 12);
 PP_PIN_SIZE(pp_metric, 136);
 PP_PIN_SIZE(pp_incident_count, 16);
 PP_PIN_SIZE(pp_process_record, 912);
-PP_PIN_SIZE(pp_warning_record, 40);
+PP_PIN_SIZE(pp_warning_record, 56);
 PP_PIN_SIZE(pp_module_record, 72);
-PP_PIN_SIZE(pp_region_record, 64);
+PP_PIN_SIZE(pp_region_record, 96);
 PP_PIN_SIZE(pp_stack_record, 40);
 PP_PIN_SIZE(pp_metric_figures, 56);
 PP_PIN_SIZE(pp_row_record, 256);
@@ -391,7 +397,7 @@ PP_PIN_SIZE(pp_log_record, 72);
 PP_PIN_SIZE(pp_tree_node, 400);
 PP_PIN_SIZE(pp_tree_record, 56);
 PP_PIN_SIZE(pp_symbol_record, 80);
-PP_PIN_SIZE(pp_origin_record, 136);
+PP_PIN_SIZE(pp_origin_record, 152);
 PP_PIN_SIZE(pp_candidate_record, 88);
 PP_PIN_SIZE(pp_merge_record, 32);
 

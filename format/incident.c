@@ -42,6 +42,10 @@ static const char *const texts[PP_INCIDENT_KINDS] = {
     [PP_FLOAT_FLAGS] = "the floating-point exception flags were read, and Valgrind keeps only some",
     [PP_FLOAT_TRAP] = "it raised an unmasked floating-point exception, for which Valgrind sends "
                       "no SIGFPE",
+    [PP_OPEN_TAG_DROPPED] =
+        "a tag was dropped at the limit of 24 KiB for the tags of all open iterations of a thread",
+    [PP_TREE_DROPPED] =
+        "a lesser peak is without its call tree, past the limit on the trees of all peaks together",
 };
 
 static const char *const doubts[PP_INCIDENT_KINDS] = {

@@ -33,6 +33,8 @@ enum pp_incident {
     PP_LONG_DOUBLE,
     PP_FLOAT_FLAGS,
     PP_FLOAT_TRAP,
+    PP_OPEN_TAG_DROPPED,
+    PP_TREE_DROPPED, /* by a reader */
     PP_INCIDENT_KINDS
 };
 

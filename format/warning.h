@@ -28,6 +28,7 @@ enum pp_warning {
     PP_WARNING_UNKNOWN_RECORDS,
     PP_WARNING_MISSING_BINARY,
     PP_WARNING_UNLIKE_RUNS,
+    PP_WARNING_DETAIL_SETTING, /* like PP_WARNING_SETTING, but no cost or budget depends on it */
 };
 
 _Static_assert((int)PP_WARNING_TOO_MANY == (int)PP_TOO_MANY_WARNINGS, "one code");

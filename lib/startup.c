@@ -203,6 +203,7 @@ static enum pp_mode decide(void)
         return greeted;
     if (choice != PP_CHOOSE_OFF) {
         pp_settings_read();
+        pp_settings_check_names(getauxval(AT_SECURE) ? NULL : environ);
         pp_eh_frame_start();
         pp_backend = choose_backend(choice);
     }

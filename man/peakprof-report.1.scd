@@ -33,17 +33,21 @@ them, and build with *-g*.
 	*--format* is *text*, *json*, *markdown* or *junit*. The growth allowed is 0%
 	by default. *--on* lists what to judge: *max* (the default), *p99*, *mean*.
 	*--region* _NAME_ narrows the check, and repeats. Budgets that the run itself
-	had count too. A region that did not run fails; so does an incomplete
-	capture, without *--allow-incomplete*.
+	had count too. It passes only what was measured as asked and in whole, in the
+	baseline too: a lost or misused iteration, a region that did not run, and a
+	budget or model that was not applied each stop it. *--allow-incomplete*
+	forgives only a process that died or still runs.
 
 *merge -o* _OUT_ _FILE_...
-	Join captures. Of one file, make a standalone copy.
+	Join captures, counting each process once. Of one file, make a standalone
+	copy. _OUT_ has mode 0600, and replaces only a capture or an empty file.
 
 *export --format=*_FORMAT_ [*--region* _NAME_] [*--peak* _N_|*--kept* _N_] *-o* _OUT_ [_FILE_ [_OTHER_]]
 	Write *html*, *pprof*, *callgrind*, *folded*, *trace* or *csv*; an _OUT_ of
 	*-* is standard output. *--peak* chooses a peak by its rank, and *--kept* a
 	kept iteration or callgrind dump. With _OTHER_, the page also sets the
-	deterministic run against the real one.
+	deterministic run against the real one. _OUT_ replaces only an earlier
+	export or an empty file, and names no host or folder.
 
 # OPTIONS
 
@@ -56,7 +60,8 @@ them, and build with *-g*.
 
 # EXIT STATUS
 
-0 on success, 1 when a check fails, and 2 for bad usage or input.
+0 on success, 1 when a check fails, and 2 for bad usage or input, or a failed
+write, which leaves the earlier file whole.
 
 # SEE ALSO
 

@@ -45,7 +45,7 @@ together. A second process, *signal-witness*, sees to that.
 *--tool*
 	Start peakprof's Valgrind tool with Valgrind's own options, and print no
 	report. *--load-op-table=*_FILE_ and *--dump-op-table=*_FILE_ read and
-	write a table of costs.
+	write a table of costs, which replaces only an earlier one.
 
 # EXIT STATUS
 

@@ -46,7 +46,8 @@ The header _peakprof.h_ states the contract of each function.
 
 Settings are read at the first call. Outer blanks are ignored, as is the letter
 case of keywords, and an empty value means unset. A switch takes 1, on, yes or
-true, and their opposites; each is off by default.
+true, and their opposites; each is off by default. A *PEAKPROF\_* variable
+that is no setting gets a warning with the nearest name.
 
 ## What is measured
 

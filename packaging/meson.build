@@ -1,12 +1,35 @@
 libdir = get_option('prefix') / get_option('libdir')
 
-# In any other prefix, a program would link and then fail to start.
-in_loader_path = get_option('prefix') in ['/', '/usr', '/usr/local']
-import('pkgconfig').generate(
+shared_name = fs.name(libpeakprof.get_shared_lib().full_path())
+pkgconfig = import('pkgconfig')
+static_needs = ['-pthread', '-ldl', '-lm']
+if get_option('prefix') in ['/', '/usr', '/usr/local']
+  flags = {'libraries': ['-L${libdir}', '-lpeakprof'], 'libraries_private': static_needs}
+else
+  # Here a program needs a run path to start, but a static PIE crashes if it has one, and --static
+  # can only add flags. So the run path comes last, from a package of its own, and --static puts
+  # -rpath-link before it, which takes it as a harmless argument. It also puts first a folder that
+  # has only the archive, so that no link with these flags needs the shared library.
+  pkgconfig.generate(
+    name: 'peakprof-runpath',
+    description: 'Where programs find libpeakprof; a part of the package peakprof',
+    libraries: ['-Wl,-rpath=${libdir}', '-L${libdir}'],
+  )
+  install_symlink(
+    'libpeakprof.a',
+    pointing_to: '../libpeakprof.a',
+    install_dir: get_option('libdir') / 'peakprof-static',
+  )
+  flags = {
+    'requires': 'peakprof-runpath',
+    'libraries': '-lpeakprof',
+    'libraries_private': ['-L${libdir}/peakprof-static', static_needs, '-Wl,-rpath-link'],
+  }
+endif
+pkgconfig.generate(
   name: 'peakprof',
   description: 'Find the worst iteration of code that has a deadline',
-  libraries: ['-L${libdir}', in_loader_path ? [] : '-Wl,-rpath,${libdir}', '-lpeakprof'],
-  libraries_private: ['-pthread', '-ldl', '-lm'],
+  kwargs: flags,
 )
 
 # Meson's cmake module would need CMake to be installed.
@@ -17,7 +40,8 @@ foreach name : ['peakprof-config.cmake', 'peakprof-config-version.cmake']
     configuration: {
       'VERSION': meson.project_version(),
       'POINTER_SIZE': cc.sizeof('void *'),
-      'LIBRARY': fs.name(libpeakprof.get_shared_lib().full_path()),
+      'LIBRARY': shared_name,
+      'SONAME': '.'.join(['libpeakprof.so', shared_name.split('.')[2]]),
       'LIBDIR': libdir,
       'INCLUDEDIR': get_option('prefix') / get_option('includedir'),
     },

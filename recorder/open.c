@@ -10,15 +10,35 @@
 #include "settings/settings.h"
 #include "store.h"
 
-static void record_warning(unsigned code, const char *text)
+static void record_warning_of(unsigned code, const char *text, struct pp_span region)
 {
     size_t size = sizeof(struct pp_warning_record);
-    struct pp_warning_record layout = {.code = code,
-                                       .text = pp_array_append(&size, 1, pp_span_of(text).length)};
+    struct pp_warning_record layout = {.code = code};
+    layout.text = pp_array_append(&size, 1, pp_span_of(text).length);
+    layout.region = pp_array_append(&size, 1, region.length);
     struct pp_warning_record *record = PP_STORE_ADD(layout, size);
     if (record) {
         __builtin_memcpy(PP_ITEMS(record, text), text, layout.text.count);
+        __builtin_memcpy(PP_ITEMS(record, region), region.start, region.length);
         pp_store_publish(&record->section, PP_SECTION_WARNING);
+    }
+}
+
+static void record_warning(unsigned code, const char *text)
+{
+    record_warning_of(code, text, pp_span_of(""));
+}
+
+/* Ahead of time, since the process may die, and another one may have the region. */
+static void record_budgeted_regions(void)
+{
+    for (size_t i = 0; i < pp_settings.budget_count; i++) {
+        struct pp_span region = pp_settings.budgets[i].region;
+        char text[512];
+        pp_format(text, sizeof(text),
+                  "PEAKPROF_BUDGET names \"%s\", which is no region of this process.",
+                  pp_excerpt(region).text);
+        record_warning_of(PP_WARNING_UNUSED_BUDGET, text, region);
     }
 }
 
@@ -63,6 +83,7 @@ static void open_capture(void)
     }
     PP_PUBLISH(pp_session.process, process);
     pp_warnings_send_to(record_warning);
+    record_budgeted_regions();
     pp_modules_record();
 }
 

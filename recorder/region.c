@@ -113,6 +113,7 @@ static struct pp_region_record *new_record(const struct pp_region *region)
     if (!record)
         return NULL;
     __builtin_memcpy(PP_ITEMS(record, name), region->name, layout.name.count);
+    PP_COPY(record->unmeasured_budget, region->unmeasured_budget);
     uint64_t *budgets = PP_ITEMS(record, budgets);
     for (size_t i = 0; i < layout.budgets.count; i++)
         budgets[i] = PP_LOAD(region->budgets[i]);
@@ -132,6 +133,14 @@ bool pp_region_record(struct pp_region *region)
     return recorded;
 }
 
+static void note_unmeasured_budget(struct pp_region *region, const char *metric)
+{
+    PP_COPY(region->unmeasured_budget, *metric ? metric : " ");
+    struct pp_region_record *record = PP_ACQUIRE(region->record);
+    if (record)
+        PP_COPY(record->unmeasured_budget, region->unmeasured_budget);
+}
+
 int pp_region_set_budget(struct pp_region *region, const char *metric, uint64_t limit)
 {
     if (!region || !metric) {
@@ -139,8 +148,11 @@ int pp_region_set_budget(struct pp_region *region, const char *metric, uint64_t 
         return -EINVAL;
     }
     int index = pp_session_find_metric(pp_trim(pp_span_of(metric)));
-    if (index < 0)
+    if (index < 0) {
+        if (limit != PP_NO_BUDGET)
+            note_unmeasured_budget(region, metric);
         return -ENOENT;
+    }
     PP_STORE(region->budgets[index], limit);
     struct pp_region_record *record = PP_ACQUIRE(region->record);
     if (record)
@@ -189,11 +201,6 @@ bool pp_region_matches(const struct pp_region *region, struct pp_span where,
 
 void pp_regions_note_unused_settings(void)
 {
-    for (size_t i = 0; i < pp_settings.budget_count; i++)
-        if (!find(pp_settings.budgets[i].region))
-            pp_note(PP_WARNING_UNUSED_BUDGET,
-                    "PEAKPROF_BUDGET names \"%s\", which is no region of this process.",
-                    pp_excerpt(pp_settings.budgets[i].region).text);
     for (size_t i = 0; i < pp_settings.keep_count; i++)
         if (!PP_LOAD(pp_settings.keep[i].reached))
             pp_note(PP_WARNING_UNUSED_KEEP,

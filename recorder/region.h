@@ -25,6 +25,7 @@ struct pp_region {
     struct pp_row *ended_threads;
     struct pp_region *next_in_bucket;
     void *host_data;
+    char unmeasured_budget[PP_BUDGET_METRIC_SIZE];
     char name[];
 };
 

@@ -67,7 +67,7 @@ void pp_tags_set(struct pp_tags *tags, uint32_t scope, const char *key, enum pp_
     bool fits = put(tags->bytes, &tags->used, sizeof(tags->bytes), scope, tag);
     PP_PUBLISH(tags->moving, false);
     if (!fits)
-        pp_incident(PP_TAG_DROPPED, region);
+        pp_incident(PP_OPEN_TAG_DROPPED, region);
 }
 
 uint32_t pp_tags_copy(const struct pp_tags *tags, uint8_t *into, uint32_t room,

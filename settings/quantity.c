@@ -70,9 +70,9 @@ static struct number take_number(struct pp_span *text)
     return number;
 }
 
-/* Finds the decimal mark, or the number's end if it has none. `scale` is 1 for things that come
- * only whole, so that 40,000 of them cannot mean forty. */
-static const char *find_decimal_mark(struct pp_span number, uint64_t scale, size_t *mark)
+/* Finds the decimal mark, or the number's end if it has none. Of things that come only whole,
+ * 40,000 cannot mean forty. */
+static const char *find_decimal_mark(struct pp_span number, bool only_whole, size_t *mark)
 {
     size_t first = digits_at(number, 0);
     size_t last = number.length;
@@ -85,7 +85,7 @@ static const char *find_decimal_mark(struct pp_span number, uint64_t scale, size
     bool alone = first == last - 1;
     bool like_group =
         number.length - last == 3 && first >= 1 && first <= 3 && number.start[0] != '0';
-    if (like_group && alone && sign == (scale == 1 ? '.' : ','))
+    if (like_group && alone && sign == (only_whole ? '.' : ','))
         return "it is ambiguous whether the separator marks thousands or decimals; write the "
                "number without it";
     if (!like_group || (alone ? sign == '.' : number.start[first] != sign))
@@ -93,47 +93,43 @@ static const char *find_decimal_mark(struct pp_span number, uint64_t scale, size
     return NULL;
 }
 
-static const char *scale_digits(struct pp_span number, uint64_t scale, uint64_t *value)
+/* What lies below 1 is cut off if `rounds`, and else refused. */
+static const char *scale_number(struct number number, uint64_t scale, bool rounds, uint64_t *value)
 {
-    if (number.length == 0)
+    struct pp_span digits = number.digits;
+    if (digits.length == 0)
         return "expected a number that is not negative";
+    /* How many of the digits come before the result's decimal mark. */
+    long whole = number.exponent;
+    for (; scale > 1; scale /= 10)
+        whole++;
     size_t mark;
-    const char *problem = find_decimal_mark(number, scale, &mark);
+    const char *problem = find_decimal_mark(digits, whole == 0, &mark);
     if (problem)
         return problem;
-    uint64_t total = 0;
-    for (size_t at = 0; at < mark; at++) {
-        if (!pp_is_digit(number.start[at])) {
-            at += separator_at(number, at);
-            if (digits_at(number, at) != 3)
+    for (size_t at = 0; at < mark; at++, whole++) {
+        if (!pp_is_digit(digits.start[at])) {
+            at += separator_at(digits, at);
+            if (digits_at(digits, at) != 3)
                 return "digits come in groups of three";
         }
-        if (__builtin_mul_overflow(total, 10U, &total) ||
-            __builtin_add_overflow(total, (unsigned)(number.start[at] - '0'), &total))
+    }
+    uint64_t total = 0;
+    bool has_rest = false;
+    for (size_t at = 0; at < digits.length || whole > 0; at++) {
+        if (at < digits.length && !pp_is_digit(digits.start[at]))
+            continue;
+        unsigned digit = at < digits.length ? (unsigned)(digits.start[at] - '0') : 0;
+        if (whole-- <= 0)
+            has_rest |= digit != 0;
+        else if (__builtin_mul_overflow(total, 10U, &total) ||
+                 __builtin_add_overflow(total, digit, &total))
             return too_large;
     }
-    if (__builtin_mul_overflow(total, scale, &total))
-        return too_large;
-    for (size_t at = mark + 1; at < number.length; at++) {
-        unsigned digit = (unsigned)(number.start[at] - '0');
-        scale /= 10;
-        if (digit && scale == 0)
-            return too_fine;
-        if (__builtin_add_overflow(total, digit * scale, &total))
-            return too_large;
-    }
+    if (has_rest && (!rounds || total == 0))
+        return too_fine;
     *value = total;
     return NULL;
-}
-
-static const char *scale_number(struct number number, uint64_t scale, uint64_t *value)
-{
-    for (; number.exponent > 0; number.exponent--)
-        if (__builtin_mul_overflow(scale, 10U, &scale))
-            return too_large;
-    for (; number.exponent < 0; number.exponent++)
-        scale /= 10;
-    return scale ? scale_digits(number.digits, scale, value) : too_fine;
 }
 
 static uint64_t take_multiplier(struct pp_span *unit)
@@ -154,7 +150,7 @@ const char *pp_parse_count(struct pp_span text, uint64_t *count)
     uint64_t scale = take_multiplier(&rest);
     if (rest.length || exponent_at(text, number.digits.length, &(int){0}))
         return "expected a whole number";
-    return scale_number(number, scale, count);
+    return scale_number(number, scale, false, count);
 }
 
 const char *pp_parse_percent(struct pp_span text, uint64_t *millionths)
@@ -163,7 +159,7 @@ const char *pp_parse_percent(struct pp_span text, uint64_t *millionths)
     if (pp_has_prefix(text, "+"))
         text = pp_skip(text, 1);
     struct number number = take_number(&text);
-    const char *problem = scale_number(number, 10000, millionths);
+    const char *problem = scale_number(number, 10000, true, millionths);
     if (problem || pp_equals(text, "%") || (text.length == 0 && *millionths == 0))
         return problem;
     return text.length ? "expected a percentage, as in 2%"
@@ -179,12 +175,12 @@ const char *pp_parse_budget(struct pp_span text, struct pp_budget *budget)
     for (size_t i = 0; i < PP_COUNT(time_units); i++) {
         if (pp_is_word(unit, time_units[i].name)) {
             budget->metric = pp_span_of("ns");
-            return scale_number(number, time_units[i].ns, &budget->limit);
+            return scale_number(number, time_units[i].ns, true, &budget->limit);
         }
     }
     uint64_t scale = take_multiplier(&unit);
     budget->metric = unit;
-    return scale_number(number, scale, &budget->limit);
+    return scale_number(number, scale, true, &budget->limit);
 }
 
 struct pp_span pp_next_budget(struct pp_span *list)

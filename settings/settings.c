@@ -6,17 +6,36 @@
 #include "base/process.h"
 #include "format/warning.h"
 #include "path_pattern.h"
+#include "spelling.h"
 
 enum { MAX_BUDGETS = 4096 };
 
 struct pp_settings pp_settings;
 
+/* The gate goes by this. */
+static enum pp_warning warning_for(enum pp_setting setting)
+{
+    switch (setting) {
+    case PP_SETTING_BUDGET:
+        return PP_WARNING_BUDGET;
+    case PP_SETTING_BACKEND:
+    case PP_SETTING_STRICT:
+    case PP_SETTING_WARMUP:
+    case PP_SETTING_EVENTS:
+    case PP_SETTING_MODEL:
+    case PP_SETTING_CACHE:
+        return PP_WARNING_SETTING;
+    default:
+        return PP_WARNING_DETAIL_SETTING;
+    }
+}
+
 static void *allocate_for(enum pp_setting setting, size_t size)
 {
     void *memory = pp_allocate(size);
     if (!memory)
-        pp_warn(setting == PP_SETTING_BUDGET ? PP_WARNING_BUDGET : PP_WARNING_SETTING,
-                "no memory to read %s, so it is ignored.", pp_setting_name(setting));
+        pp_warn(warning_for(setting), "no memory to read %s, so it is ignored.",
+                pp_setting_name(setting));
     return memory;
 }
 
@@ -40,8 +59,8 @@ bool pp_setting_flag(enum pp_setting setting)
     struct pp_span value = pp_setting_typed(setting);
     int flag = pp_parse_flag(value);
     if (flag < 0 && value.length)
-        pp_warn(PP_WARNING_SETTING, "%s=%s is unknown; valid values: 0, 1. Using %u.", entry->name,
-                pp_excerpt(value).text, (unsigned)entry->fallback);
+        pp_warn(warning_for(setting), "%s=%s is unknown; valid values: 0, 1. Using %u.",
+                entry->name, pp_excerpt(value).text, (unsigned)entry->fallback);
     return flag < 0 ? entry->fallback != 0 : flag > 0;
 }
 
@@ -52,7 +71,7 @@ unsigned pp_setting_choice(enum pp_setting setting)
     int index = value.length ? pp_parse_choice(value, entry->text) : 0;
     struct pp_span rest = pp_span_of(entry->text);
     if (index < 0)
-        pp_warn(PP_WARNING_SETTING, "%s=%s is unknown; valid values: %s. Using %s.", entry->name,
+        pp_warn(warning_for(setting), "%s=%s is unknown; valid values: %s. Using %s.", entry->name,
                 pp_excerpt(value).text, entry->text, pp_excerpt(pp_split(&rest, ",")).text);
     return (unsigned)PP_MAX(index, 0);
 }
@@ -75,7 +94,7 @@ uint64_t pp_setting_count(enum pp_setting setting)
     const char *problem = pp_parse_count(without_unit(value, entry->unit), &count);
     if (!problem && count >= entry->min && count <= entry->max)
         return count;
-    pp_warn(PP_WARNING_SETTING, "%s=%s: %s; valid values: %llu to %llu. Using %llu.", entry->name,
+    pp_warn(warning_for(setting), "%s=%s: %s; valid values: %llu to %llu. Using %llu.", entry->name,
             pp_excerpt(value).text, problem ? problem : "out of range",
             (unsigned long long)entry->min, (unsigned long long)entry->max,
             (unsigned long long)entry->fallback);
@@ -90,7 +109,7 @@ static const char *read_output(void)
     if (!problem)
         return pattern;
     const char *fallback = pp_setting_table[PP_SETTING_OUTPUT].text;
-    pp_warn(PP_WARNING_SETTING, "PEAKPROF_OUTPUT=%s: %s. Using %s.",
+    pp_warn(PP_WARNING_DETAIL_SETTING, "PEAKPROF_OUTPUT=%s: %s. Using %s.",
             pp_excerpt(pp_span_of(pattern)).text, problem, fallback);
     return fallback;
 }
@@ -122,7 +141,7 @@ static bool next_keep(struct pp_span *list, struct pp_keep_setting *keep)
             return true;
     }
     if (entry.length)
-        pp_warn(PP_WARNING_SETTING,
+        pp_warn(PP_WARNING_DETAIL_SETTING,
                 "PEAKPROF_KEEP: ignoring \"%s\"; expected REGION:ITERATION or "
                 "REGION@THREAD:ITERATION, as in step:412,step@control:7.",
                 pp_excerpt(entry).text);
@@ -136,7 +155,7 @@ static void read_keep(void)
         list.length ? allocate_for(PP_SETTING_KEEP, PP_MAX_KEPT * sizeof(*pp_settings.keep)) : NULL;
     for (struct pp_keep_setting keep = {0}; pp_settings.keep && next_keep(&list, &keep);) {
         if (pp_settings.keep_count == PP_MAX_KEPT) {
-            pp_warn(PP_WARNING_SETTING,
+            pp_warn(PP_WARNING_DETAIL_SETTING,
                     "PEAKPROF_KEEP: ignoring the entries past the limit of 1,024.");
             break;
         }
@@ -204,4 +223,14 @@ void pp_settings_read(void)
         pp_settings.run_id = pp_hash_text(pp_setting_typed(PP_SETTING_RUN)) | 1;
     read_keep();
     read_budgets();
+}
+
+void pp_settings_check_names(char *const *environment)
+{
+    /* peakprof-run sets both, and its report says it once for all its processes. */
+    bool is_reported = pp_settings.quiet && pp_setting_typed(PP_SETTING_RUN).length;
+    for (struct pp_unknown_setting each; pp_next_unknown_setting(&environment, &each);)
+        (is_reported ? pp_note : pp_warn)(
+            each.is_near ? warning_for(each.nearest) : PP_WARNING_DETAIL_SETTING,
+            PP_UNKNOWN_SETTING_FORMAT, pp_excerpt(each.name).text, pp_setting_name(each.nearest));
 }

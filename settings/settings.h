@@ -39,6 +39,8 @@ extern struct pp_settings pp_settings;
 void pp_settings_note_start(void);
 /* Reads the variables; a wrong one gets a warning and its default. */
 void pp_settings_read(void);
+/* After that: warns of each PEAKPROF_ variable that is no setting. */
+void pp_settings_check_names(char *const *environment);
 
 /* A relative `name` starts where the program did, wherever it has gone since. */
 void pp_anchor_path(char path[PP_PATH_SIZE], const char *name);

@@ -16,9 +16,9 @@ FIELDS = {kind: dict(field.split(":") for field in fields.split()) for kind, fie
     PROCESS: """run_id:Q process_id:Q pid:Q started:Q rank:q epoch:Q model_digest:Q complete:I
         abilities:I peaks:I log:I sample_hz:I cause_source:I metrics:a incidents:a backend:16s
         counter:16s valgrind:32s processor:64s libc:64s host:80s model:256s program:256s""",
-    WARNING: "code:I text:a",
+    WARNING: "code:I text:a region:a unused:I",
     MODULE: "file_size:Q modified:Q index:I build_id:a path:a unused:I",
-    REGION: "name:a budgets:a incidents:a unused:I",
+    REGION: "name:a budgets:a incidents:a unused:I unmeasured_budget:32s",
     STACK: "frames:a unused:I",
     ROW: """region:I origin:I thread_serial:I threads:I thread:64s metrics:a recent_intervals:a
         epoch:Q begun:Q closed:Q last_begin:Q longest_interval:Q longest_interval_iteration:Q
@@ -30,7 +30,7 @@ FIELDS = {kind: dict(field.split(":") for field in fields.split()) for kind, fie
     LOG: "page:Q row:I entries:a values:a tags:a",
     TREE: "epoch:Q region:I first:I nodes:a unused:I",
     SYMBOL: "code:Q line:Q function:a file:a frames:a unused:I",
-    ORIGIN: "run_id:Q process_id:Q pid:Q rank:q host:80s",
+    ORIGIN: "run_id:Q process_id:Q pid:Q rank:q host:80s epoch:Q progress:Q",
     CANDIDATE: "function:Q worst_call:Q per_call:48s",
     MERGE: "processes:Q",
 }.items()}

@@ -261,7 +261,8 @@ def test_baseline_from_another_system_is_warned_of(record, work, field, offset):
     at = data.index(b"clock\0") + 32 + offset
     data[at:at + 10] = b"elsewhere\0"
     (work.folder / "edited").write_bytes(data)
-    warnings = check(work, "--baseline=edited", "--max-growth=99999999%", now, status=0)["warnings"]
+    warnings = check(work, "--baseline=edited", "--max-growth=99999999%", "--allow-incomplete", now,
+                     status=0)["warnings"]
     (unlike,) = [each for each in warnings if "differs from the baseline's" in each]
     assert field in unlike and '"elsewhere" then' in unlike
     assert any("ran 7 iterations, but 8" in each for each in warnings)

@@ -80,28 +80,33 @@ def test_its_live_form_reads_the_same(work, path):
 @each_capture
 def test_it_merges_with_todays_format(work, path):
     work.report("merge", "-o", "today", path)
-    assert capture_file.version_of((work.folder / "today").read_bytes()) == 2
-    work.report("merge", "-o", "mixed", "today", path)
-    work.report("merge", "-o", "doubled", path, path)
-    assert work.load("mixed") == work.load("doubled")
+    data = (work.folder / "today").read_bytes()
+    assert capture_file.version_of(data) == 2
+    (work.folder / "other").write_bytes(capture_file.pack(
+        each.changed(process_id=each.id) if each.type == capture_file.ORIGIN else each
+        for each in capture_file.unpack(data)))
+    work.report("merge", "-o", "mixed", "other", "today", path)
     assert region(work.load("mixed"), "step")["sum"] == 2 * region(work.load(path), "step")["sum"]
 
 
 @each_capture
 def test_it_is_a_baseline_for_todays_format(work, path):
-    def passes(capture, status):
+    def passes(capture):
+        """The golden program's misuse stops the gate, and nothing else but growth may."""
         result = work.report("check", "--format=json", "--baseline", path, "--max-growth=0%",
-                             "--region=chore", capture, status=status)
-        return json.loads(result.stdout)["passed"]
+                             "--region=chore", capture, status=None)
+        (growth,) = [each for each in json.loads(result.stdout)["checks"]
+                     if "no begin" not in each["message"]]
+        return growth["result"] == "passed"
 
     work.report("merge", "-o", "today", path)
-    assert passes("today", 0)
+    assert passes("today")
     sections = capture_file.unpack((work.folder / "today").read_bytes())
     dearer = capture_file.array([capture_file.figures([2**40]) + bytes(8)])
     (work.folder / "dearer").write_bytes(capture_file.pack(
         each.changed(metrics=dearer) if each.type == capture_file.ROW else each
         for each in sections))
-    assert not passes("dearer", 1)
+    assert not passes("dearer")
 
 
 def test_documented_packing_is_the_products(work):

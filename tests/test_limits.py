@@ -83,7 +83,7 @@ def test_kept_iterations_and_budgets(host):
 
 
 def test_warnings(host):
-    host.script(passes(0), BUDGET=",".join(f"absent{n}=1s" for n in range(300)))
+    host.script(passes(0), BUDGET=",".join(f"wrong{n}=-1s" for n in range(300)))
     assert any("limit of 256 different" in each for each in host.work.load()["warnings"])
 
 

@@ -166,12 +166,13 @@ def test_copy_outlives_its_binary_and_its_process(build, record, work, backend):
 
 
 def test_size_follows_the_result_and_not_the_inputs(record, work):
-    path = record("part", steps(), "clock", LOG=30)
+    parts = [record(f"part{i}", steps(), "clock", LOG=30) for i in range(100)]
     for count in 10, 100:
-        copies = [shutil.copy(work.folder / path, work.folder / f"copy{i}") for i in range(count)]
-        work.report("merge", "-o", f"sum{count}", *copies)
+        work.report("merge", "-o", f"sum{count}", *parts[:count])
     assert harness.region(work.load("sum100"), "step")["count"] == 3000
-    assert (work.folder / "sum100").stat().st_size < 1.2 * (work.folder / "sum10").stat().st_size
+    # Each process adds only the record of who it was.
+    assert (work.folder / "sum100").stat().st_size < \
+        1.2 * (work.folder / "sum10").stat().st_size + 90 * 128
 
 
 @pytest.mark.valgrind
@@ -184,12 +185,7 @@ def test_unlike_captures_are_refused(record, work):
 
 
 def test_failed_merge_leaves_the_output_alone(record, work):
-    (work.folder / "sum").write_text("earlier")
+    earlier = (work.folder / record("sum", steps(), "clock")).read_bytes()
     (work.folder / "notes").write_text("no capture")
     result = work.report("merge", "-o", "sum", record("part", steps(), "clock"), "notes", status=2)
-    assert "notes" in result.stderr and (work.folder / "sum").read_text() == "earlier"
-
-
-def test_file_named_twice_is_warned_of(record, work):
-    (work.folder / "link").symlink_to(record("part", steps(), "clock"))
-    assert "counted again, first link" in work.report("merge", "-o", "sum", "part", "link").stderr
+    assert "notes" in result.stderr and (work.folder / "sum").read_bytes() == earlier

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /* Reads captures. Each subcommand lives in report/commands/. */
 #include <locale.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "config.h"
 #include "tools/report/commands/command.h"
+#include "tools/report/commands/output.h"
 
 static const struct command {
     const char *name;
@@ -52,6 +54,9 @@ static int run(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    reserve_standard_descriptors();
+    /* Past `ulimit -f`, a write fails and is reported like any other. */
+    signal(SIGXFSZ, SIG_IGN);
     /* For GLib's help text. Numbers are written the same in every locale. */
     setlocale(LC_CTYPE, "");
     return command_finish(run(argc, argv));

@@ -170,6 +170,7 @@ void pp_options_apply(void)
 {
     pp_settings_note_start();
     pp_settings_read();
+    pp_settings_check_names(VG_(client_envp));
     bool has_model = choose_model();
     choose_caches();
     if (table_to_dump && !pp_prices_dump(table_to_dump))

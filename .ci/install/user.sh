@@ -54,6 +54,8 @@ check_cmake() {
     quietly as_user cmake --build cmake-build
     check_linking shared cmake-build/app-shared
     check_linking static cmake-build/app-static
+    quietly as_user cmake --install cmake-build --prefix shipped
+    [ -e shipped/lib/libpeakprof.so.1 ] || fail "CMake ships no libpeakprof.so.1"
 }
 
 # What the README tells a newcomer to type.

@@ -105,3 +105,10 @@ struct peak *worst_of(const struct capture *capture)
     assert_true(step_of(capture)->peaks->len > 0);
     return step_of(capture)->peaks->pdata[0];
 }
+
+uint64_t bucket_of(const struct summary *summary, unsigned index)
+{
+    uint64_t counts[PP_BUCKETS];
+    summary_histogram(summary, counts);
+    return counts[index];
+}

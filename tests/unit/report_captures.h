@@ -36,5 +36,6 @@ struct region *step_of(const struct capture *capture);
 struct peak *worst_of(const struct capture *capture);
 /* What `merge` writes, read again. */
 struct capture *written_and_read(const struct capture *capture);
+uint64_t bucket_of(const struct summary *summary, unsigned index);
 
 #endif

@@ -23,7 +23,7 @@ static void figures_add_up_and_the_worst_stays(void **state)
     g_autoptr(Capture) sum = merged(run_new(true, 1, 10, 500), second);
     const struct summary *summary = &step_of(sum)->summary;
     assert_int_equal(summary->metrics[0].figures.sum, 99 * 40 + 1400);
-    assert_true(summary->histogram[10] == 99 && summary->histogram[30] == 99);
+    assert_true(bucket_of(summary, 10) == 99 && bucket_of(summary, 30) == 99);
     assert_int_equal(worst_of(sum)->origin.process_id, 2);
     assert_int_equal(sum->abilities, PP_DETERMINISTIC | PP_EXACT_TREES);
 }

@@ -92,8 +92,8 @@ static void histograms_add_up_beyond_32_bits(void **state)
     uint64_t counts[PP_BUCKETS] = {[10] = ((uint64_t)3 << 32) + UINT32_MAX, [PP_BUCKETS - 1] = 5};
     file_add(file, histogram_record_new(ROW_ID, counts));
     g_autoptr(Capture) capture = file_read(file);
-    assert_int_equal(step_of(capture)->summary.histogram[10], counts[10] + 99);
-    assert_int_equal(step_of(capture)->summary.histogram[PP_BUCKETS - 1], 5);
+    assert_int_equal(bucket_of(&step_of(capture)->summary, 10), counts[10] + 99);
+    assert_int_equal(bucket_of(&step_of(capture)->summary, PP_BUCKETS - 1), 5);
 }
 
 static void *old_record(enum pp_section_type type, uint32_t id, size_t size)
@@ -155,7 +155,7 @@ static void format_1_gains_what_was_guessed(void **state)
     assert_int_equal(capture->incidents[PP_TAG_CUT].count, 6);
     assert_string_equal(capture->incidents[PP_TAG_CUT].region, "step");
     assert_int_equal(step->budgets[0], 500);
-    assert_true(step->summary.histogram[10] == 1 && step->summary.histogram[20] == 1);
+    assert_true(bucket_of(&step->summary, 10) == 1 && bucket_of(&step->summary, 20) == 1);
     assert_true(kept->warmup);
     assert_string_equal(kept->dump, "dump.3");
     const struct recorded_node *callee = &g_array_index(kept->recorded, struct recorded_node, 1);

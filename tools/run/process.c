@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "run.h"
+#include "settings/spelling.h"
 
 void fail(int status, const char *format, ...)
 {
@@ -43,6 +44,11 @@ int run_program(char **command, char **environment, int input, int output)
 
 int without_capture(int wait_status)
 {
+    /* With a capture, its report says this. */
+    char *const *rest = environ;
+    for (struct pp_unknown_setting each; pp_next_unknown_setting(&rest, &each);)
+        notify(PP_UNKNOWN_SETTING_FORMAT, pp_excerpt(each.name).text,
+               pp_setting_name(each.nearest));
     move_older_captures_aside();
     return wait_status ? wait_status : W_EXITCODE(EXIT_NO_CAPTURE, 0);
 }

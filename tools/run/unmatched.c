@@ -4,9 +4,10 @@
 
 #include "run.h"
 #include "settings/function_names.h"
+#include "settings/spelling.h"
 #include "tools/report/symbols/binary.h"
 
-enum { MAX_NEAR = 5, MAX_COMPARED = 128 };
+enum { MAX_NEAR = 5 };
 
 struct search {
     const char *pattern;
@@ -17,25 +18,6 @@ struct search {
     char *stripped;   /* the program, if it has no symbol table */
     GHashTable *near; /* name -> distance */
 };
-
-static unsigned edit_distance(const char *a, const char *b)
-{
-    size_t length = strlen(b);
-    unsigned row[MAX_COMPARED + 1];
-    if (length > MAX_COMPARED)
-        return MAX_COMPARED;
-    for (size_t k = 0; k <= length; k++)
-        row[k] = (unsigned)k;
-    for (; *a; a++) {
-        unsigned diagonal = row[0]++;
-        for (size_t k = 1; k <= length; k++) {
-            unsigned replaced = diagonal + (g_ascii_tolower(*a) != g_ascii_tolower(b[k - 1]));
-            diagonal = row[k];
-            row[k] = MIN(replaced, MIN(row[k], row[k - 1]) + 1);
-        }
-    }
-    return row[length];
-}
 
 static void consider(const char *symbol, const char *name, void *context)
 {
@@ -49,9 +31,10 @@ static void consider(const char *symbol, const char *name, void *context)
         is_member = pp_match_function(search->pattern, at + 2, at + 2).length;
     search->lacks_scope |= is_member;
     size_t length = strlen(search->pattern);
-    unsigned distance = is_member ? 0 : edit_distance(search->pattern, plain);
+    unsigned distance =
+        is_member ? 0 : pp_edit_distance(pp_span_of(search->pattern), pp_span_of(plain));
     if (distance > 1 + length / 4)
-        distance = length >= 4 && strstr(plain, search->pattern) ? distance + MAX_COMPARED : 0;
+        distance = length >= 4 && strstr(plain, search->pattern) ? distance + PP_MAX_COMPARED : 0;
     else
         distance++;
     if (distance)

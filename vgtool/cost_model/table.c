@@ -3,6 +3,8 @@
  * a table that another Valgrind wrote. */
 #include "prices.h"
 
+#include <pub_tool_libcfile.h>
+
 #include "base/files.h"
 #include "base/host.h"
 #include "engine/map.h"
@@ -117,24 +119,66 @@ bool pp_prices_load(const char *path, const char *outcome)
     return loaded;
 }
 
+#define DUMP_HEADING "# Counts for each VEX operation;"
+
+static bool put_line(int fd, const char *mark, uint32_t value, const char *name)
+{
+    char line[256];
+    pp_format(line, sizeof(line), "%s%u\t%s\n", mark, value, name);
+    return VG_(write)(fd, line, (Int)VG_(strlen)(line)) == (Int)VG_(strlen)(line);
+}
+
+static bool write_table(const char *path, int flags)
+{
+    static const char heading[] =
+        DUMP_HEADING " a cycle is `divisor` counts.\n"
+                     "# cputil skips the lines that start with \"" PP_TABLE_EXTENSION "\".\n";
+    int fd = VG_(fd_open)(path, VKI_O_WRONLY | flags, 0666);
+    if (fd < 0)
+        return false;
+    bool whole = VG_(write)(fd, heading, sizeof(heading) - 1) == sizeof(heading) - 1;
+    for (size_t i = 0; whole && i < PP_PARAMETERS; i++)
+        whole = put_line(fd, i == PP_DIVISOR ? "" : PP_TABLE_EXTENSION " ", pp_prices.parameters[i],
+                         parameter_names[i]);
+    for (size_t i = 0; whole && i < pp_prices_entry_count; i++)
+        whole = put_line(fd, "", *pp_prices_entries[i].value, pp_prices_entries[i].name);
+    VG_(close)(fd);
+    return whole;
+}
+
+static bool replace_table(const char *path)
+{
+    char temporary[PP_PATH_SIZE];
+    if (!pp_format(temporary, sizeof(temporary), "%s.%d.tmp", path, VG_(getpid)()))
+        return false;
+    bool done =
+        write_table(temporary, VKI_O_CREAT | VKI_O_EXCL) && pp_file_rename(temporary, path) == 0;
+    if (!done)
+        pp_file_remove(temporary);
+    return done;
+}
+
 bool pp_prices_dump(const char *path)
 {
-    VgFile *file = VG_(fopen)(path, VKI_O_CREAT | VKI_O_TRUNC | VKI_O_WRONLY, 0666);
-    if (!file) {
-        pp_print("cannot write the table %s.", path);
-        return false;
+    struct vg_stat old;
+    bool exists = !sr_isError(VG_(stat)(path, &old));
+    bool is_stream =
+        exists && (!VKI_S_ISREG(old.mode) || pp_has_prefix(pp_span_of(path), "/dev/std") ||
+                   pp_has_prefix(pp_span_of(path), "/dev/fd/"));
+    char start[sizeof(DUMP_HEADING)];
+    if (exists && !is_stream && old.size) {
+        pp_file_read_text(path, start, sizeof(start));
+        if (!pp_equals(pp_span_of(start), DUMP_HEADING)) {
+            pp_print("cannot write the table %s: it exists and is not an earlier one; remove it, "
+                     "or choose another name.",
+                     path);
+            return false;
+        }
     }
-    VG_(fprintf)
-    (file, "# Counts for each VEX operation; a cycle is `divisor` counts.\n"
-           "# cputil skips the lines that start with \"" PP_TABLE_EXTENSION "\".\n");
-    for (size_t i = 0; i < PP_PARAMETERS; i++)
-        VG_(fprintf)
-    (file, "%s%u\t%s\n", i == PP_DIVISOR ? "" : PP_TABLE_EXTENSION " ", pp_prices.parameters[i],
-     parameter_names[i]);
-    for (size_t i = 0; i < pp_prices_entry_count; i++)
-        VG_(fprintf)(file, "%u\t%s\n", *pp_prices_entries[i].value, pp_prices_entries[i].name);
-    VG_(fclose)(file);
-    return true;
+    bool done = is_stream ? write_table(path, VKI_O_APPEND) : replace_table(path);
+    if (!done)
+        pp_print("cannot write the table %s.", path);
+    return done;
 }
 
 /* Of the user's choices only, so that a baseline survives a Valgrind with new operations. */

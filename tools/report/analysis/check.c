@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Applies the rules. Whatever could not be checked is a failure or a warning, never a pass. */
+/* Applies the rules. Whatever could not be checked is a failure, never a pass. */
 #include "check.h"
 
 #include <math.h>
 #include <string.h>
 
+#include "gaps.h"
 #include "tools/report/util/fmt.h"
 #include "tools/report/util/intern.h"
 
@@ -15,6 +16,15 @@ const char *const statistic_names[] = {"max", "p99", "mean", NULL};
 static uint64_t count_of(const struct region *region)
 {
     return region ? region->summary.metrics[0].figures.count : 0;
+}
+
+/* An iteration whose counter failed is only in its other metrics. */
+static bool has_run(const struct region *region)
+{
+    for (size_t i = 0; region && i < PP_MAX_METRICS; i++)
+        if (region->summary.metrics[i].figures.count)
+            return true;
+    return false;
 }
 
 static void warn(struct check *check, const char *text)
@@ -30,6 +40,47 @@ static struct finding *add(struct check *check, struct finding finding)
     g_ptr_array_add(check->findings, copy);
     check->outcomes[finding.outcome]++;
     return copy;
+}
+
+static void stop(struct check *check, const struct capture *capture, enum test test,
+                 const struct region *region, const char *reason)
+{
+    add(check, (struct finding){.test = test,
+                                .outcome = OUTCOME_FAILED,
+                                .region = region ? region->name : NULL,
+                                .in_baseline = capture != check->capture,
+                                .reason = intern(reason)});
+}
+
+/* A fault shows as a metric that lags behind the fullest, unless it took them all. */
+static uint64_t iterations_with_faults(const struct capture *capture, const struct region *region)
+{
+    uint64_t faults = 0;
+    for (unsigned kind = 0; kind < INCIDENT_SLOTS; kind++)
+        faults += gap_of_incident(kind) == GAP_METRIC_LOSS ? region->incidents[kind] : 0;
+    /* Without one, a metric lags only in a capture that was read in mid-iteration. */
+    if (!faults)
+        return 0;
+    uint64_t most = 0;
+    for (uint32_t i = 0; i < capture->metric_count; i++)
+        most = MAX(most, region->summary.metrics[i].figures.count);
+    for (uint32_t i = 0; i < capture->metric_count; i++)
+        faults -= MIN(faults, most - region->summary.metrics[i].figures.count);
+    return most + faults;
+}
+
+/* `region` may be NULL. */
+static void require_metric(struct check *check, const struct capture *capture,
+                           const struct region *region, uint32_t metric)
+{
+    if (!region)
+        return;
+    uint64_t all = iterations_with_faults(capture, region);
+    uint64_t seen = region->summary.metrics[metric].figures.count;
+    if (seen < all)
+        stop(check, capture, TEST_WHOLE, region,
+             fmt("a counter fault left %s without %s", fmt_plural(all - seen, "iteration"),
+                 capture->metrics[metric]));
 }
 
 static long double value_of(const struct region *region, uint32_t metric, enum statistic statistic)
@@ -136,11 +187,14 @@ static void check_against_baseline(struct check *check, const struct region *reg
 {
     const struct region *baseline = capture_region(check->rules->baseline, region->name);
     const char *name = fmt_within(region->name, 80);
+    require_metric(check, check->rules->baseline, baseline, 0);
     if (!count_of(baseline)) {
         add(check, (struct finding){
                        .test = TEST_GROWTH, .outcome = OUTCOME_SKIPPED, .region = region->name});
         return;
     }
+    if (!count_of(region))
+        return;
     if (count_of(region) != count_of(baseline))
         warn(check, fmt("region \"%s\" ran %s, but %s in the baseline", name,
                         fmt_plural(count_of(region), "iteration"), fmt_count(count_of(baseline))));
@@ -174,24 +228,9 @@ static void check_budget(struct check *check, const struct region *region,
         finding->explanation = explain_peak(region, finding->peak);
 }
 
-static void check_budgets(struct check *check, const struct region *region, bool own_too)
+static bool has_own_budget(const struct region *region, uint32_t metric)
 {
-    const GArray *budgets = check->rules->budgets;
-    bool given[PP_MAX_METRICS] = {false};
-    for (guint i = 0; i < budgets->len; i++) {
-        const struct budget *budget = &g_array_index(budgets, struct budget, i);
-        if (budget->region != region->name)
-            continue;
-        given[budget->metric] = true;
-        for (enum statistic each = 0; each < STATISTIC_COUNT; each++)
-            if (check->rules->on[each])
-                check_budget(check, region, budget, TEST_BUDGET, each);
-    }
-    for (uint32_t i = 0; own_too && i < check->capture->metric_count; i++)
-        if (!given[i] &&
-            (region->budgets[i] != PP_NO_BUDGET || region->summary.metrics[i].over_budget))
-            check_budget(check, region, &(struct budget){region->name, i, region->budgets[i]},
-                         TEST_PROGRAM_BUDGET, STATISTIC_MAX);
+    return region->budgets[metric] != PP_NO_BUDGET || region->summary.metrics[metric].over_budget;
 }
 
 static bool is_chosen(const struct rules *rules, const char *name)
@@ -199,9 +238,100 @@ static bool is_chosen(const struct rules *rules, const char *name)
     return !rules->regions->len || g_ptr_array_find(rules->regions, name, NULL);
 }
 
+static bool is_given_budget(const struct rules *rules, const char *name)
+{
+    for (guint i = 0; i < rules->budgets->len; i++)
+        if (g_array_index(rules->budgets, struct budget, i).region == name)
+            return true;
+    return false;
+}
+
+static void check_region(struct check *check, const struct region *region)
+{
+    const struct rules *rules = check->rules;
+    bool chosen = is_chosen(rules, region->name);
+    bool given[PP_MAX_METRICS] = {false};
+    if (rules->baseline && chosen)
+        check_against_baseline(check, region);
+    for (guint i = 0; i < rules->budgets->len; i++) {
+        const struct budget *budget = &g_array_index(rules->budgets, struct budget, i);
+        if (budget->region != region->name)
+            continue;
+        given[budget->metric] = true;
+        for (enum statistic each = 0; each < STATISTIC_COUNT; each++)
+            if (rules->on[each])
+                check_budget(check, region, budget, TEST_BUDGET, each);
+    }
+    for (uint32_t i = 0; i < check->capture->metric_count; i++) {
+        bool own = chosen && !given[i] && has_own_budget(region, i);
+        if (own)
+            check_budget(check, region, &(struct budget){region->name, i, region->budgets[i]},
+                         TEST_PROGRAM_BUDGET, STATISTIC_MAX);
+        if (own || given[i] || (i == 0 && chosen && rules->baseline))
+            require_metric(check, check->capture, region, i);
+    }
+}
+
+static const char *fmt_incident(unsigned kind, uint64_t count)
+{
+    return fmt("%s%s (%s)", pp_doubt_name(kind) ? "the count is not exact: " : "",
+               pp_incident_text(kind), fmt_plural(count, "time"));
+}
+
+static void check_region_gaps(struct check *check, const struct capture *capture,
+                              const struct region *region)
+{
+    const struct rules *rules = check->rules;
+    bool is_baseline = capture != check->capture;
+    bool is_given = !is_baseline && is_given_budget(rules, region->name);
+    if (!is_given && !is_chosen(rules, region->name))
+        return;
+    for (unsigned kind = 0; kind < INCIDENT_SLOTS; kind++) {
+        enum gap gap = gap_of_incident(kind);
+        if (region->incidents[kind] && gap != GAP_NONE &&
+            (gap != GAP_METRIC_LOSS || !has_run(region)))
+            stop(check, capture, TEST_WHOLE, region, fmt_incident(kind, region->incidents[kind]));
+    }
+    if (region->summary.open && capture->state == RUN_COMPLETE)
+        stop(check, capture, TEST_WHOLE, region,
+             fmt("the process ended with %s still open",
+                 fmt_plural(region->summary.open, "iteration")));
+    if (region->unmeasured_budget && !is_baseline && !is_given)
+        stop(check, capture, TEST_AS_ASKED, region,
+             fmt("%s; a --budget for the region replaces it",
+                 describe_unmeasured_budget(capture, region)));
+}
+
+static void check_gaps(struct check *check, const struct capture *capture)
+{
+    bool is_baseline = capture != check->capture;
+    bool unfinished = capture->state != RUN_COMPLETE && capture->state != RUN_DAMAGED;
+    FOR_EACH (const struct warning, warning, capture->stored_warnings) {
+        enum gap gap = gap_of_warning(warning->code);
+        bool of_budget = gap == GAP_BUDGET || gap == GAP_ABSENT_REGION;
+        if (gap == GAP_UNFINISHED)
+            unfinished = true;
+        else if (of_budget ? !is_baseline && !warning->region : gap != GAP_NONE)
+            stop(check, capture, of_budget || gap == GAP_NOT_AS_ASKED ? TEST_AS_ASKED : TEST_WHOLE,
+                 NULL, warning->text);
+    }
+    if (unfinished && !check->rules->allow_incomplete)
+        stop(check, capture, TEST_COMPLETE, NULL, "");
+    /* What belongs to no known region may have hit any. */
+    for (unsigned kind = 0; kind < INCIDENT_SLOTS; kind++) {
+        uint64_t count = capture->incidents[kind].count;
+        FOR_EACH (const struct region, region, capture->regions)
+            count -= MIN(count, region->incidents[kind]);
+        if (count && gap_of_incident(kind) != GAP_NONE)
+            stop(check, capture, TEST_WHOLE, NULL, fmt_incident(kind, count));
+    }
+    FOR_EACH (const struct region, region, capture->regions)
+        check_region_gaps(check, capture, region);
+}
+
 static void require(struct check *check, GHashTable *missing, const char *name)
 {
-    if (!count_of(capture_region(check->capture, name)) && g_hash_table_add(missing, (void *)name))
+    if (!has_run(capture_region(check->capture, name)) && g_hash_table_add(missing, (void *)name))
         add(check,
             (struct finding){.test = TEST_PRESENT, .outcome = OUTCOME_FAILED, .region = name});
 }
@@ -216,9 +346,16 @@ static void check_presence(struct check *check)
         require(check, missing, g_array_index(rules->budgets, struct budget, i).region);
     if (rules->baseline && !rules->regions->len) {
         FOR_EACH (const struct region, region, rules->baseline->regions)
-            if (count_of(region))
+            if (has_run(region))
                 require(check, missing, region->name);
     }
+    FOR_EACH (const struct warning, warning, check->capture->stored_warnings)
+        if (warning->region && is_chosen(rules, warning->region))
+            require(check, missing, warning->region);
+    FOR_EACH (const struct region, region, check->capture->regions)
+        for (uint32_t i = 0; i < check->capture->metric_count; i++)
+            if (has_own_budget(region, i) && is_chosen(rules, region->name))
+                require(check, missing, region->name);
 }
 
 static void warn_if_unlike(struct check *check, const char *what, const char *now,
@@ -278,18 +415,15 @@ struct check *check_new(const struct capture *capture, const struct rules *rules
     check->rules = rules;
     check->findings = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
     check->warnings = g_ptr_array_new();
-    if (rules->baseline)
+    check_gaps(check, capture);
+    if (rules->baseline) {
         warn_of_baseline(check);
-    if (capture->state != RUN_COMPLETE && !rules->allow_incomplete)
-        add(check, (struct finding){.test = TEST_COMPLETE, .outcome = OUTCOME_FAILED});
-    check_presence(check);
-    FOR_EACH (const struct region, region, capture->regions) {
-        if (!count_of(region))
-            continue;
-        if (rules->baseline && is_chosen(rules, region->name))
-            check_against_baseline(check, region);
-        check_budgets(check, region, is_chosen(rules, region->name));
+        check_gaps(check, rules->baseline);
     }
+    check_presence(check);
+    FOR_EACH (const struct region, region, capture->regions)
+        if (has_run(region))
+            check_region(check, region);
     g_ptr_array_sort(check->findings, order_findings);
     g_ptr_array_extend(check->warnings, capture->warnings, NULL, NULL);
     return check;

@@ -23,8 +23,11 @@ struct rules {
 };
 
 enum test {
-    TEST_COMPLETE,       /* of the run; the rest are of a region */
-    TEST_PRESENT,        /* found only where it fails */
+    /* These four are found only where they fail. */
+    TEST_COMPLETE,
+    TEST_AS_ASKED, /* a budget, model or setting was not applied */
+    TEST_WHOLE,    /* an iteration may be missing */
+    TEST_PRESENT,
     TEST_BUDGET,         /* from the command line */
     TEST_PROGRAM_BUDGET, /* from the capture, where it may have changed during the run */
     TEST_GROWTH,
@@ -35,7 +38,9 @@ enum outcome { OUTCOME_FAILED, OUTCOME_PASSED, OUTCOME_SKIPPED, OUTCOME_COUNT };
 struct finding {
     enum test test;
     enum outcome outcome;
-    const char *region; /* NULL for TEST_COMPLETE */
+    const char *region; /* NULL for the run as a whole */
+    bool in_baseline;
+    const char *reason; /* of TEST_AS_ASKED and TEST_WHOLE, in the words of a warning */
     enum statistic statistic;
     const char *metric;              /* NULL if the finding has no figures */
     long double value;               /* holds any count exactly */

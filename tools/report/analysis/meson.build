@@ -2,6 +2,7 @@ report_sources += files(
   'check.c',
   'comparison.c',
   'explain.c',
+  'gaps.c',
   'ranking.c',
   'verdict.c',
 )

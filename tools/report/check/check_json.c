@@ -39,15 +39,17 @@ static void put_peak(json_object *object, const struct peak *peak)
 static void put_finding(json_object *object, const struct check *check,
                         const struct finding *finding)
 {
-    static const char *const tests[] = {[TEST_COMPLETE] = "complete",
-                                        [TEST_PRESENT] = "present",
-                                        [TEST_BUDGET] = "budget",
-                                        [TEST_PROGRAM_BUDGET] = "budget",
-                                        [TEST_GROWTH] = "growth"};
+    static const char *const tests[] = {
+        [TEST_COMPLETE] = "complete", [TEST_AS_ASKED] = "as_asked",
+        [TEST_WHOLE] = "whole",       [TEST_PRESENT] = "present",
+        [TEST_BUDGET] = "budget",     [TEST_PROGRAM_BUDGET] = "budget",
+        [TEST_GROWTH] = "growth"};
     static const char *const outcomes[] = {"failed", "passed", "skipped"};
     if (finding->region)
         put(object, "region", json_of_text(finding->region));
     put_text(object, "check", tests[finding->test]);
+    if (finding->in_baseline)
+        put_flag(object, "in_baseline", true);
     put_text(object, "result", outcomes[finding->outcome]);
     put_text(object, "message", fmt_finding(check, finding));
     if (finding->metric)

@@ -69,7 +69,11 @@ const char *fmt_test(const struct finding *finding)
     const char *statistic = statistic_words[finding->statistic];
     switch (finding->test) {
     case TEST_COMPLETE:
-        return "run is complete";
+        return finding->in_baseline ? "baseline is complete" : "run is complete";
+    case TEST_AS_ASKED:
+        return finding->in_baseline ? "baseline as asked" : "measured as asked";
+    case TEST_WHOLE:
+        return finding->in_baseline ? "baseline is whole" : "measured in whole";
     case TEST_PRESENT:
         return "region ran";
     case TEST_GROWTH:
@@ -132,8 +136,13 @@ const char *fmt_finding(const struct check *check, const struct finding *finding
 {
     switch (finding->test) {
     case TEST_COMPLETE:
-        return "the capture is incomplete, so the worst iteration may be missing; "
-               "--allow-incomplete checks what is there";
+        return fmt("the %s is incomplete, so the worst iteration may be missing; "
+                   "--allow-incomplete checks what is there",
+                   finding->in_baseline ? "baseline" : "capture");
+    case TEST_AS_ASKED:
+    case TEST_WHOLE:
+        return fmt("%s%s", finding->in_baseline ? "in the baseline: " : "",
+                   fmt_text(finding->reason));
     case TEST_PRESENT:
         return fmt("no iteration of it was measured; the regions that ran: %s",
                    fmt_regions(check->capture));

@@ -123,13 +123,32 @@ static bool read_rules(struct rules *rules, const struct options *options,
            read_budgets(rules, capture, options->budgets);
 }
 
+/* Where nothing else fails, a run that was not measured as asked has no verdict. */
+static bool refuse_if_not_as_asked(const struct check *check)
+{
+    guint count = 0;
+    FOR_EACH (const struct finding, finding, check->findings)
+        count += finding->test == TEST_AS_ASKED;
+    if (!count || count < check->outcomes[OUTCOME_FAILED])
+        return false;
+    FOR_EACH (const struct finding, finding, check->findings)
+        if (finding->test == TEST_AS_ASKED)
+            command_fail("cannot judge %sby %s: %s",
+                         finding->region ? fmt("\"%s\" ", finding->region) : "",
+                         (finding->in_baseline ? check->rules->baseline : check->capture)->path,
+                         finding->reason);
+    return true;
+}
+
 static int report(const struct capture *capture, const struct rules *rules, int format)
 {
     static void (*const views[])(FILE *, const struct check *) = {check_text, check_json,
                                                                   check_markdown, check_junit};
     struct check *check = check_new(capture, rules);
     int status = check->outcomes[OUTCOME_FAILED] ? EXIT_CHECK_FAILED : 0;
-    if (status || check->outcomes[OUTCOME_PASSED])
+    if (refuse_if_not_as_asked(check))
+        status = EXIT_BAD_INPUT;
+    else if (status || check->outcomes[OUTCOME_PASSED])
         views[format](stdout, check);
     else if (rules->baseline)
         status = command_fail("nothing to check: no region ran in both %s and the baseline %s",

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /* Chooses what to export, and where to. */
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "command.h"
+#include "output.h"
 #include "tools/report/analysis/ranking.h"
 #include "tools/report/export/export.h"
 #include "tools/report/html/html.h"
@@ -106,6 +108,32 @@ static bool check_contents(const struct selection *selection, enum format format
     return true;
 }
 
+static int write_through(const struct selection *selection, const struct request *request)
+{
+    FILE *out = fopen(request->output, "ae");
+    if (!out)
+        return errno;
+    writers[request->format](out, selection);
+    bool failed = ferror(out);
+    return fclose(out) != 0 || failed ? errno : 0;
+}
+
+/* `old` is NULL if there is no file yet. */
+static int replace(const struct selection *selection, const struct request *request,
+                   const struct stat *old)
+{
+    char target[PATH_MAX];
+    if (old && (!realpath(request->output, target) || access(target, W_OK) != 0))
+        return errno;
+    struct replacement file;
+    int error =
+        replacement_start(&file, old ? target : request->output, old ? old->st_mode & 0777 : 0666);
+    if (error)
+        return error;
+    writers[request->format](file.stream, selection);
+    return replacement_finish(&file);
+}
+
 static int save(const struct selection *selection, const struct request *request)
 {
     if (strcmp(request->output, "-") == 0) {
@@ -114,14 +142,17 @@ static int save(const struct selection *selection, const struct request *request
         writers[request->format](stdout, selection);
         return 0;
     }
-    FILE *out = fopen(request->output, "we");
-    if (!out)
-        return command_fail("cannot write %s: %s", request->output, g_strerror(errno));
-    writers[request->format](out, selection);
-    bool failed = ferror(out);
-    if (fclose(out) != 0 || failed)
-        return command_fail("cannot write all of %s: %s", request->output, g_strerror(errno));
-    return 0;
+    const char *path = request->output;
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    bool is_stream = names_device(path) || (exists && !S_ISREG(old.st_mode));
+    if (!is_stream && exists && old.st_size && !is_export_file(path, selection->capture))
+        return command_fail("cannot write %s: it exists and is not an earlier export; remove it, "
+                            "or choose another name",
+                            path);
+    int error = is_stream ? write_through(selection, request)
+                          : replace(selection, request, exists ? &old : NULL);
+    return error ? command_fail("cannot write %s: %s", path, g_strerror(error)) : 0;
 }
 
 static bool is_same_file(const char *path, const struct capture *capture)
@@ -197,5 +228,8 @@ int export_command(int argc, char **argv)
     g_autoptr(Capture) other = capture && argc > 2 ? command_read(argv[2]) : NULL;
     if (!capture || (argc > 2 && !other))
         return EXIT_BAD_INPUT;
+    hide_places(capture);
+    if (other)
+        hide_places(other);
     return export(capture, other, &request);
 }

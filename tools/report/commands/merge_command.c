@@ -1,48 +1,94 @@
 /* SPDX-License-Identifier: MIT */
 #include <stdio.h>
-#include <sys/stat.h>
 
+#include "base/text.h"
 #include "command.h"
+#include "output.h"
 #include "tools/report/file/capture_file.h"
 #include "tools/report/model/assemble.h"
 #include "tools/report/model/merge.h"
+#include "tools/report/model/overlap.h"
+#include "tools/report/model/tree_room.h"
+#include "tools/report/util/intern.h"
 #include "tools/report/view/wording.h"
 
-/* By a rename, which replaces a link to a live file and never writes through it. */
-static int save(const struct capture *capture, const char *path)
+/* Takes `sum`. The rename replaces a link to a live file, and never writes through it. */
+static int save(struct capture *sum, const char *path)
 {
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return command_fail("cannot write %s: it is not a regular file", path);
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    if (g_str_has_prefix(absolute, "/dev/") && !g_str_has_prefix(absolute, "/dev/shm/"))
-        return command_fail("cannot write %s: a capture is a file of its own", path);
-    g_autoptr(GBytes) bytes = capture_pack(capture);
-    g_autoptr(GError) error = NULL;
+    capture_fit_trees(sum);
+    capture_finish(sum);
+    g_autoptr(GBytes) bytes = capture_pack(sum);
+    capture_free(sum);
     gsize size;
     const char *data = g_bytes_get_data(bytes, &size);
-    if (!g_file_set_contents(path, data, (gssize)size, &error))
-        return command_fail("cannot write %s: %s", path, error->message);
-    return 0;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Capture) trial = capture_parse(data, size, NULL, &error);
+    if (!trial)
+        return command_fail("%s is not written, as it could not be read: %s; merge fewer captures",
+                            path, error->message);
+    struct replacement file;
+    int problem = replacement_start(&file, path, 0600);
+    if (!problem) {
+        fwrite(data, 1, size, file.stream);
+        problem = replacement_finish(&file);
+    }
+    return problem ? command_fail("cannot write %s: %s", path, g_strerror(problem)) : 0;
 }
 
-/* Overlapping patterns in a shell do this, and the sum shows no sign of it. */
-static void warn_of_repeats(int count, char **paths)
+/* A sum in format 1 does not list its processes, so its bytes stand for them. */
+static void give_id_if_none(struct capture *capture)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const char *first = NULL;
-    unsigned repeats = 0;
-    for (int i = 0; i < count; i++) {
-        struct stat status;
-        if (stat(paths[i], &status) == 0 &&
-            !g_hash_table_add(seen, g_strdup_printf("%ju %ju", (uintmax_t)status.st_dev,
-                                                    (uintmax_t)status.st_ino)) &&
-            !repeats++)
-            first = paths[i];
+    FOR_EACH (const struct origin, origin, capture->origins)
+        if (origin->process_id)
+            return;
+    g_autoptr(GMappedFile) file = g_mapped_file_new(capture->path, false, NULL);
+    if (!file)
+        return;
+    struct pp_span bytes = {g_mapped_file_get_contents(file), g_mapped_file_get_length(file)};
+    struct origin whole = {.process_id = pp_hash_text(bytes) | 1, .host = intern(""), .rank = -1};
+    g_ptr_array_add(capture->origins, g_memdup2(&whole, sizeof(whole)));
+}
+
+/* Once `overlap` finds one, the rest are only listed in it and `*sum` is NULL. It may be NULL. */
+static bool add_up(struct capture **sum, char **paths, guint count, Overlap *overlap)
+{
+    uint64_t new_nodes = 0;
+    for (guint i = 0; i < count; i++) {
+        g_autoptr(Capture) next = command_read(paths[i]);
+        g_autoptr(GError) error = NULL;
+        if (!next)
+            return false;
+        give_id_if_none(next);
+        new_nodes += capture_peak_nodes(next);
+        if (overlap && overlap_add(overlap, next))
+            g_clear_pointer(sum, capture_free);
+        else if (!*sum)
+            *sum = g_steal_pointer(&next);
+        else if (!capture_merge(*sum, next, &error))
+            return !command_fail("cannot merge: %s", error->message);
+        if (*sum && new_nodes > tree_room()) {
+            capture_fit_trees(*sum);
+            new_nodes = 0;
+        }
     }
-    if (repeats)
-        fprintf(stderr, "peakprof-report: warning: %s named again and counted again, first %s\n",
-                fmt_plural(repeats, "file"), fmt_text(first));
+    return true;
+}
+
+static bool add_each_process_once(struct capture **sum, char **paths, guint count)
+{
+    g_autoptr(Overlap) overlap = overlap_new();
+    if (!add_up(sum, paths, count, overlap))
+        return false;
+    if (*sum)
+        return true;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) chosen = overlap_choose(overlap, &error);
+    if (!chosen)
+        return !command_fail("cannot merge: %s", error->message);
+    if (chosen->len < count)
+        fprintf(stderr, "peakprof-report: note: left out %s whose processes the others hold\n",
+                fmt_plural(count - chosen->len, "input"));
+    return add_up(sum, (char **)chosen->pdata, chosen->len, NULL);
 }
 
 int merge_command(int argc, char **argv)
@@ -56,18 +102,11 @@ int merge_command(int argc, char **argv)
         return EXIT_BAD_INPUT;
     if (!output || argc < 2)
         return command_fail("usage: peakprof-report merge -o OUT FILE...");
-    g_autoptr(Capture) sum = command_read(argv[1]);
-    if (!sum)
+    const char *obstacle = capture_obstacle(output);
+    if (obstacle)
+        return command_fail("cannot write %s: %s", output, obstacle);
+    g_autoptr(Capture) sum = NULL;
+    if (!add_each_process_once(&sum, argv + 1, (guint)argc - 1))
         return EXIT_BAD_INPUT;
-    for (int i = 2; i < argc; i++) {
-        g_autoptr(Capture) next = command_read(argv[i]);
-        g_autoptr(GError) error = NULL;
-        if (!next)
-            return EXIT_BAD_INPUT;
-        if (!capture_merge(sum, next, &error))
-            return command_fail("cannot merge: %s", error->message);
-    }
-    warn_of_repeats(argc - 1, argv + 1);
-    capture_finish(sum);
-    return save(sum, output);
+    return save(g_steal_pointer(&sum), output);
 }

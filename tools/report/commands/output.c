@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "output.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
 #include <string.h>
@@ -30,18 +31,56 @@ bool is_capture_file(const char *path)
     return found;
 }
 
+bool names_device(const char *path)
+{
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    return g_str_has_prefix(absolute, "/proc/") ||
+           (g_str_has_prefix(absolute, "/dev/") && !g_str_has_prefix(absolute, "/dev/shm/"));
+}
+
 const char *capture_obstacle(const char *path)
 {
     struct stat status;
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     if (!*path)
         return "the path is empty";
     bool exists = stat(path, &status) == 0;
     if (exists && !S_ISREG(status.st_mode))
         return "it is not a regular file";
-    if (g_str_has_prefix(absolute, "/dev/") && !g_str_has_prefix(absolute, "/dev/shm/"))
+    if (names_device(path))
         return "a capture is a file of its own";
     if (exists && status.st_size && !is_capture_file(path))
         return "it exists and is not a capture; remove it, or choose another name";
     return NULL;
+}
+
+int replacement_start(struct replacement *replacement, const char *path, mode_t mode)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *temporary = g_build_filename(folder, ".peakprof-XXXXXX.tmp", NULL);
+    int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, (int)mode);
+    if (fd < 0)
+        return errno;
+    *replacement =
+        (struct replacement){fdopen(fd, "w"), g_strdup(path), g_steal_pointer(&temporary)};
+    if (!replacement->stream)
+        g_error("out of memory");
+    return 0;
+}
+
+int replacement_finish(struct replacement *replacement)
+{
+    FILE *stream = replacement->stream;
+    int error = 0;
+    /* On the disk first: its sources may be deleted next. */
+    if (fflush(stream) != 0 || ferror(stream) || fsync(fileno(stream)) != 0)
+        error = errno ? errno : EIO;
+    if (fclose(stream) != 0 && !error)
+        error = errno;
+    if (!error && rename(replacement->temporary, replacement->path) != 0)
+        error = errno;
+    if (error)
+        unlink(replacement->temporary);
+    g_free(replacement->temporary);
+    g_free(replacement->path);
+    return error;
 }

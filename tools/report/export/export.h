@@ -28,5 +28,9 @@ void export_csv(FILE *out, const struct selection *selection);
 
 /* A line on stderr about what the export lacks. `text` must be safe: see fmt.h. */
 void export_remark(const char *text);
+/* Takes folders and host names out of all that an export may show. */
+void hide_places(struct capture *capture);
+/* `capture` is the one to be exported. */
+bool is_export_file(const char *path, const struct capture *capture);
 
 #endif

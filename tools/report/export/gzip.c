@@ -18,3 +18,16 @@ GBytes *gzip_bytes(const void *bytes, guint size)
     deflateEnd(&stream);
     return g_bytes_new_take(packed, stream.total_out);
 }
+
+gboolean gunzip_start(const void *bytes, size_t size, void *start, guint length)
+{
+    z_stream stream = {.next_in = bytes,
+                       .avail_in = (uInt)MIN(size, G_MAXUINT),
+                       .next_out = start,
+                       .avail_out = length};
+    if (inflateInit2(&stream, MAX_WBITS + WITH_GZIP_HEADER) != Z_OK)
+        return FALSE;
+    inflate(&stream, Z_NO_FLUSH);
+    inflateEnd(&stream);
+    return stream.avail_out == 0;
+}

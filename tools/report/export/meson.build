@@ -14,5 +14,7 @@ report_sources += [pprof_messages] + files(
   'labels.c',
   'paths.c',
   'pprof.c',
+  'privacy.c',
+  'recognise.c',
   'trace.c',
 )

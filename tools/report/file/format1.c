@@ -95,12 +95,51 @@ static void *migrate_process(struct format1 *file, const void *section)
     return ADD_ITEMS(record, incidents, incidents, PP_COUNT(incidents));
 }
 
+/* Format 1 has no codes. A text that is not listed keeps PP_WARNING_OTHER, which stops the gate. */
+static enum pp_warning code_of(const char *text)
+{
+    static const struct {
+        const char *pattern;
+        enum pp_warning code;
+    } known[] = {
+        {"PEAKPROF_BUDGET names *", PP_WARNING_UNUSED_BUDGET},
+        {"PEAKPROF_BUDGET*", PP_WARNING_BUDGET},
+        {"PEAKPROF_KEEP*", PP_WARNING_DETAIL_SETTING},
+        {"PEAKPROF_PEAKS=*", PP_WARNING_DETAIL_SETTING},
+        {"PEAKPROF_LOG=*", PP_WARNING_DETAIL_SETTING},
+        {"PEAKPROF_QUIET=*", PP_WARNING_DETAIL_SETTING},
+        {"PEAKPROF_CALLERS=*", PP_WARNING_DETAIL_SETTING},
+        {"PEAKPROF_CAUSES=*", PP_WARNING_DETAIL_SETTING},
+        {"PEAKPROF_OUTPUT=*", PP_WARNING_DETAIL_SETTING},
+        {"PEAKPROF_SAMPLE_HZ*", PP_WARNING_NO_SAMPLES},
+        {"PAPI cannot count cycles here *", PP_WARNING_NO_CYCLES},
+        {"PAPI cannot count instructions (*", PP_WARNING_COUNTER},
+        {"the cause of peaks is unknown *", PP_WARNING_NO_CAUSES},
+        {"cannot link * to the live capture *", PP_WARNING_OUTPUT},
+        {"cannot keep the live capture *", PP_WARNING_OUTPUT},
+        {"cannot write the capture *", PP_WARNING_OUTPUT},
+        {"incomplete: *", PP_WARNING_INCOMPLETE},
+        {"left out as half-written: *", PP_WARNING_INCOMPLETE},
+        {"*, so its code shows as offsets. *", PP_WARNING_MISSING_BINARY},
+        {"*the merged runs *", PP_WARNING_UNLIKE_RUNS},
+    };
+    for (size_t i = 0; i < PP_COUNT(known); i++)
+        if (g_pattern_match_simple(known[i].pattern, text))
+            return known[i].code;
+    return PP_WARNING_OTHER;
+}
+
 static void *migrate_warning(struct format1 *file, const void *section)
 {
     (void)file;
     const struct pp_section *old = section;
     struct pp_warning_record *record = record_new(PP_SECTION_WARNING);
-    record->code = PP_WARNING_OTHER;
+    g_autofree char *text = g_strndup((const char *)(old + 1), old->size - sizeof(*old));
+    record->code = code_of(text);
+    const char *open = strchr(text, '"');
+    const char *close = strrchr(text, '"');
+    if (record->code == PP_WARNING_UNUSED_BUDGET && open != close)
+        ADD_FIELD(record, region, open + 1, (size_t)(close - open - 1));
     return ADD_FIELD(record, text, (const char *)(old + 1), old->size - sizeof(*old));
 }
 

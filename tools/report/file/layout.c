@@ -24,7 +24,8 @@ static const struct layout layouts[PP_SECTION_TYPES] = {
     [PP_SECTION_PROCESS] = {SIZE(process), {
         ARRAY(process, metrics, sizeof(struct pp_metric)),
         ARRAY(process, incidents, sizeof(struct pp_incident_count))}},
-    [PP_SECTION_WARNING] = {SIZE(warning), {ARRAY(warning, text, 1)}},
+    [PP_SECTION_WARNING] = {SIZE(warning), {ARRAY(warning, text, 1),
+        ARRAY(warning, region, 1)}},
     [PP_SECTION_MODULE] = {SIZE(module), {ARRAY(module, build_id, 1), ARRAY(module, path, 1)}},
     [PP_SECTION_REGION] = {SIZE(region), {
         ARRAY(region, name, 1),

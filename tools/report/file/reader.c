@@ -12,6 +12,7 @@
 #include "reading.h"
 #include "tools/report/model/assemble.h"
 #include "tools/report/model/order.h"
+#include "tools/report/model/tree_room.h"
 #include "tools/report/util/fmt.h"
 #include "tools/report/util/hashing.h"
 #include "tools/report/util/intern.h"
@@ -87,9 +88,13 @@ static bool read_process(struct reading *reading, GError **error)
     capture->valgrind = INTERN_ARRAY(process->valgrind);
     capture->processor = INTERN_ARRAY(process->processor);
     capture->libc = INTERN_ARRAY(process->libc);
-    capture->origin =
-        (struct origin){process->run_id, process->process_id, INTERN_ARRAY(process->host),
-                        process->pid, MAX(process->rank, -1)};
+    capture->origin = (struct origin){process->run_id,
+                                      process->process_id,
+                                      INTERN_ARRAY(process->host),
+                                      process->pid,
+                                      MAX(process->rank, -1),
+                                      process->epoch,
+                                      0};
     capture->processes = 1;
     capture->model_digest = process->model_digest;
     capture->metric_count = process->metrics.count;
@@ -235,6 +240,60 @@ static void judge_state(struct reading *reading, bool running)
         capture->state = RUN_DAMAGED;
 }
 
+static void list_own_origin(struct reading *reading)
+{
+    struct capture *capture = reading->capture;
+    uint64_t events = 0;
+    FOR_EACH (const struct region, region, capture->regions) {
+        FOR_EACH (const struct thread, thread, region->threads) {
+            const struct summary *summary = &thread->summary;
+            events += 2 * (summary->metrics[0].figures.count + summary->warmup.count +
+                           summary->cancelled) +
+                      summary->open;
+        }
+    }
+    for (size_t i = 0; i < INCIDENT_SLOTS; i++)
+        events += 2 * capture->incidents[i].count;
+    capture->origin.progress = reading->process->complete ? UINT64_MAX : events;
+    /* A copy that was cut short must yield to a whole one. */
+    if (reading->sections.cut)
+        capture->origin.progress = 0;
+    g_ptr_array_add(capture->origins, g_memdup2(&capture->origin, sizeof(struct origin)));
+}
+
+static void read_peaks(struct reading *reading, const GPtrArray *early_peaks)
+{
+    struct sections *sections = &reading->sections;
+    guint count = early_peaks ? early_peaks->len : sections->by_type[PP_SECTION_PEAK]->len;
+    for (guint i = 0; i < count && reading_charge(reading, 0); i++) {
+        const struct pp_section *early = early_peaks ? early_peaks->pdata[i] : NULL;
+        reading->peak_number = i + 1;
+        if (!read_section(reading, PP_SECTION_PEAK,
+                          early ? g_memdup2(early, early->size)
+                                : sections_copy(sections, PP_SECTION_PEAK, i)) &&
+            !early)
+            sections->damaged++;
+    }
+}
+
+static void choose_trees(struct reading *reading, const GPtrArray *early_peaks)
+{
+    const GArray *stored = reading->sections.by_type[PP_SECTION_PEAK];
+    uint64_t bytes = 0;
+    for (guint i = 0; i < stored->len; i++)
+        bytes += g_array_index(stored, struct stored_section, i).header.size;
+    if (bytes / sizeof(struct pp_path_node) <= tree_room())
+        return;
+    /* On a copy, so that nothing is counted twice. */
+    struct reading trial = *reading;
+    g_autoptr(GArray) claims = trial.tree_claims =
+        g_array_new(false, false, sizeof(struct tree_claim));
+    read_peaks(&trial, early_peaks);
+    refuse_tree_claims(reading->capture, claims);
+    for (guint i = 0; i < claims->len; i++)
+        g_hash_table_add(reading->treeless, g_array_index(claims, struct tree_claim, i).owner);
+}
+
 /* `early_peaks` are copies made before the sections were found, or NULL. */
 static bool read_sections(struct reading *reading, const GPtrArray *early_peaks, bool running,
                           GError **error)
@@ -252,28 +311,23 @@ static bool read_sections(struct reading *reading, const GPtrArray *early_peaks,
     read_all(reading, PP_SECTION_MODULE);
     read_all(reading, PP_SECTION_SYMBOL);
     read_all(reading, PP_SECTION_ORIGIN);
-    if (!reading->merged)
-        g_ptr_array_add(reading->capture->origins,
-                        g_memdup2(&reading->capture->origin, sizeof(struct origin)));
     read_all(reading, PP_SECTION_REGION);
     read_all(reading, PP_SECTION_ROW);
     read_all(reading, PP_SECTION_HISTOGRAM);
     renumber_unnamed_threads(reading->capture);
+    read_incidents(reading);
+    if (!reading->merged)
+        list_own_origin(reading);
     read_all(reading, PP_SECTION_STACK);
     read_all(reading, PP_SECTION_CALLER);
-    if (early_peaks) {
-        FOR_EACH (const struct pp_section, peak, early_peaks)
-            read_section(reading, PP_SECTION_PEAK, g_memdup2(peak, peak->size));
-    } else {
-        read_all(reading, PP_SECTION_PEAK);
-    }
+    choose_trees(reading, early_peaks);
+    read_peaks(reading, early_peaks);
     read_all(reading, PP_SECTION_LOG);
     read_all(reading, PP_SECTION_CANDIDATE);
     read_all(reading, PP_SECTION_TREE);
     read_region_trees(reading);
     if (!reading_charge(reading, 0))
         return refuse_as_too_large(error);
-    read_incidents(reading);
     settle_threads(reading);
     judge_state(reading, running);
     capture_finish(reading->capture);
@@ -287,6 +341,7 @@ static void reading_clear(struct reading *reading)
     g_hash_table_unref(reading->origins);
     g_hash_table_unref(reading->rows);
     g_hash_table_unref(reading->names);
+    g_hash_table_unref(reading->treeless);
     g_ptr_array_unref(reading->pages);
     resolver_free(reading->resolver);
     format1_free(reading->format1);
@@ -311,6 +366,7 @@ static struct capture *parse(const void *bytes, size_t size, const GPtrArray *ea
                               .stacks = table_by_id(NULL),
                               .origins = table_by_id(g_free),
                               .rows = table_by_id(g_free),
+                              .treeless = table_by_id(NULL),
                               .names = g_hash_table_new(NULL, NULL),
                               .pages = g_ptr_array_new_with_free_func(g_free)};
     bool read = read_sections(&reading, early_peaks, running, error);

@@ -22,12 +22,15 @@ struct reading {
     uint64_t memory; /* roughly what the model takes so far, with each use of a name written out */
     uint64_t memory_limit;
     /* By section id: */
-    GHashTable *regions; /* struct region */
-    GHashTable *stacks;  /* struct stack */
-    GHashTable *origins; /* struct origin */
-    GHashTable *rows;    /* struct row */
-    GHashTable *names;   /* struct region, by name */
-    GPtrArray *pages;    /* struct pp_tree_record */
+    GHashTable *regions;  /* struct region */
+    GHashTable *stacks;   /* struct stack */
+    GHashTable *origins;  /* struct origin */
+    GHashTable *rows;     /* struct row */
+    GHashTable *names;    /* struct region, by name */
+    GPtrArray *pages;     /* struct pp_tree_record */
+    guint peak_number;    /* of the one being read, from 1 */
+    GArray *tree_claims;  /* struct tree_claim; while this is set, peaks are only sized up */
+    GHashTable *treeless; /* the numbers of those that got no room */
 };
 
 #define BY_ID(table, id) g_hash_table_lookup(table, GUINT_TO_POINTER(id))

@@ -5,6 +5,7 @@
 #include "reading.h"
 #include "tools/report/model/assemble.h"
 #include "tools/report/model/tree.h"
+#include "tools/report/model/tree_room.h"
 #include "tools/report/util/intern.h"
 
 static void remember(GHashTable *table, const struct pp_section *section, const void *item)
@@ -32,7 +33,8 @@ bool read_warning(struct reading *reading, const void *section)
 {
     const struct pp_warning_record *record = section;
     if (charge_record(reading, section))
-        capture_warn(reading->capture, record->code, INTERN_TEXT(record, text));
+        capture_warn(reading->capture, record->code, INTERN_TEXT(record, text))->region =
+            record->region.count ? INTERN_TEXT(record, region) : NULL;
     return true;
 }
 
@@ -54,8 +56,9 @@ bool read_symbol(struct reading *reading, const void *section)
 bool read_origin(struct reading *reading, const void *section)
 {
     const struct pp_origin_record *record = section;
-    struct origin origin = {record->run_id, record->process_id, INTERN_ARRAY(record->host),
-                            record->pid, MAX(record->rank, -1)};
+    struct origin origin = {record->run_id,  record->process_id,    INTERN_ARRAY(record->host),
+                            record->pid,     MAX(record->rank, -1), record->epoch,
+                            record->progress};
     if (!charge_record(reading, section))
         return true;
     remember(reading->origins, section, g_memdup2(&origin, sizeof(origin)));
@@ -82,6 +85,8 @@ bool read_region(struct reading *reading, const void *section)
     if (!reading_charge(reading, sizeof(struct region) + record->section.size))
         return true;
     struct region *region = region_new(name);
+    if (record->unmeasured_budget[0])
+        region->unmeasured_budget = INTERN_ARRAY(record->unmeasured_budget);
     COPY_ITEMS(region->budgets, PP_MAX_METRICS, record, budgets);
     const uint64_t *incidents = PP_ITEMS(record, incidents);
     for (size_t i = 0; i < record->incidents.count; i++)
@@ -148,7 +153,7 @@ bool read_row(struct reading *reading, const void *section)
     summary->longest_interval_iteration =
         record->longest_interval ? record->longest_interval_iteration : 0;
     if (record->pending_bucket - 1 < PP_BUCKETS)
-        summary->histogram[record->pending_bucket - 1]++;
+        summary_add_buckets(summary, &(struct bucket){(unsigned)record->pending_bucket - 1, 1}, 1);
     COPY_ITEMS(thread->recent_intervals, PP_RECENT_INTERVALS, record, recent_intervals);
     remember(reading->rows, section, g_memdup2(&(struct row){region, thread}, sizeof(struct row)));
     return true;
@@ -162,9 +167,14 @@ bool read_histogram(struct reading *reading, const void *section)
     for (size_t left = record->blocks.count; row && left--; block++) {
         if (block->first > PP_BUCKETS - PP_BLOCK_BUCKETS || block->shift > 32)
             return false;
-        uint64_t *counts = row->thread->summary.histogram + block->first;
-        for (size_t i = 0; i < PP_BLOCK_BUCKETS; i++)
-            counts[i] += (uint64_t)block->counts[i] << block->shift;
+        struct bucket used[PP_BLOCK_BUCKETS];
+        size_t count = 0;
+        for (unsigned i = 0; i < PP_BLOCK_BUCKETS; i++)
+            if (block->counts[i])
+                used[count++] =
+                    (struct bucket){block->first + i, (uint64_t)block->counts[i] << block->shift};
+        if (reading_charge(reading, count * sizeof(*used)))
+            summary_add_buckets(&row->thread->summary, used, count);
     }
     return true;
 }
@@ -206,6 +216,17 @@ static struct peak *peak_from(struct reading *reading, const struct pp_peak_reco
     return peak;
 }
 
+static void claim_tree(struct reading *reading, const struct pp_peak_record *record,
+                       struct region *region)
+{
+    struct tree_claim claim = {.region = region,
+                               .nodes = record->nodes.count,
+                               .asked_for = record->kind == PP_PEAK_KEPT,
+                               .owner = GUINT_TO_POINTER(reading->peak_number)};
+    COPY_ITEMS(&claim.cost, 1, record, values);
+    g_array_append_val(reading->tree_claims, claim);
+}
+
 bool read_peak(struct reading *reading, const void *section)
 {
     const struct pp_peak_record *record = section;
@@ -213,14 +234,21 @@ bool read_peak(struct reading *reading, const void *section)
     reading->sections.unknown += record->kind > PP_PEAK_ALL_SAMPLES;
     if (!row || record->kind == PP_PEAK_EMPTY || record->kind > PP_PEAK_ALL_SAMPLES)
         return true;
+    bool is_iteration = record->kind != PP_PEAK_ALL_SAMPLES;
+    if (reading->tree_claims) {
+        if (is_iteration && record->nodes.count)
+            claim_tree(reading, record, row->region);
+        return true;
+    }
     struct node *tree = NULL;
     g_autoptr(GArray) recorded = NULL;
     if (record->tags.count > PP_PEAK_TAG_BYTES)
         return false;
     if (!reading_charge(reading, sizeof(struct peak) + ITEM_OVERHEAD + record->tags.count))
         return true;
-    bool sound = read_peak_tree(reading, record, row->region, &tree, &recorded);
-    if (record->kind == PP_PEAK_ALL_SAMPLES) {
+    bool sound = (is_iteration && BY_ID(reading->treeless, reading->peak_number)) ||
+                 read_peak_tree(reading, record, row->region, &tree, &recorded);
+    if (!is_iteration) {
         tree_merge(&row->region->tree, tree);
         tree_merge(&row->region->sites, tree_by_site(recorded));
         return sound;

@@ -16,9 +16,9 @@ static const char *rank_key(int64_t rank)
 
 static uint32_t write_origin(struct writer *writer, const struct origin *origin)
 {
-    const char *key = intern_format("%ju %ju %ju %jd %s", (uintmax_t)origin->run_id,
-                                    (uintmax_t)origin->process_id, (uintmax_t)origin->pid,
-                                    (intmax_t)origin->rank, origin->host);
+    const char *key = intern_format("%ju %ju %ju %ju %jd %s", (uintmax_t)origin->epoch,
+                                    (uintmax_t)origin->run_id, (uintmax_t)origin->process_id,
+                                    (uintmax_t)origin->pid, (intmax_t)origin->rank, origin->host);
     uint32_t id = id_of(writer->origins, key);
     if (id)
         return id;
@@ -27,6 +27,8 @@ static uint32_t write_origin(struct writer *writer, const struct origin *origin)
     record->process_id = origin->process_id;
     record->pid = origin->pid;
     record->rank = origin->rank;
+    record->epoch = origin->epoch;
+    record->progress = origin->progress;
     PP_COPY(record->host, origin->host);
     id = emit_once(writer, writer->origins, key, record);
     g_hash_table_insert(writer->origins, (void *)rank_key(origin->rank), GUINT_TO_POINTER(id));
@@ -152,7 +154,9 @@ static uint32_t write_thread(struct writer *writer, uint32_t region, const struc
     ADD_ITEMS(record, metrics, summary->metrics, writer->capture->metric_count);
     ADD_ITEMS(record, recent_intervals, thread->recent_intervals, PP_RECENT_INTERVALS);
     uint32_t row = emit(writer, record);
-    emit(writer, histogram_record_new(row, summary->histogram));
+    uint64_t histogram[PP_BUCKETS];
+    summary_histogram(summary, histogram);
+    emit(writer, histogram_record_new(row, histogram));
     FOR_EACH (const struct peak, peak, thread->peaks)
         write_peak(writer, row, PP_PEAK_COSTLY, peak);
     FOR_EACH (const struct peak, peak, thread->kept)
@@ -191,6 +195,8 @@ static void write_region_tree(struct writer *writer, uint32_t region, const stru
 static void write_region(struct writer *writer, const struct region *region)
 {
     struct pp_region_record *record = record_new(PP_SECTION_REGION);
+    if (region->unmeasured_budget)
+        PP_COPY(record->unmeasured_budget, region->unmeasured_budget);
     ADD_TEXT(record, name, region->name);
     ADD_ITEMS(record, budgets, region->budgets, writer->capture->metric_count);
     ADD_ITEMS(record, incidents, region->incidents, INCIDENT_SLOTS);
@@ -261,6 +267,8 @@ static void write_lists(struct writer *writer)
     FOR_EACH (const struct warning, warning, writer->capture->stored_warnings) {
         struct pp_warning_record *record = record_new(PP_SECTION_WARNING);
         record->code = warning->code;
+        if (warning->region)
+            ADD_TEXT(record, region, warning->region);
         emit(writer, ADD_TEXT(record, text, warning->text));
     }
     FOR_EACH (const struct candidate, candidate, writer->capture->candidates) {

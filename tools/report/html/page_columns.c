@@ -35,17 +35,14 @@ static double text_index(json_object *texts, GHashTable *indices, const char *ra
 json_object *page_histogram(struct page_data *page, const struct summary *summary)
 {
     const struct pp_figures *costs = &summary->metrics[0].figures;
-    size_t length = 0;
-    for (unsigned bucket = 0; bucket < PP_BUCKETS; bucket++)
-        length += summary->histogram[bucket] > 0;
+    size_t length = summary->bucket_count;
     json_object *object = json_object_new_object();
     double *row = put_columns(page, object, KEYS("low", "high", "count"), length);
-    for (unsigned bucket = 0; bucket < PP_BUCKETS; bucket++) {
-        if (!summary->histogram[bucket])
-            continue;
+    for (size_t i = 0; i < length; i++) {
+        unsigned bucket = summary->buckets[i].index;
         row[0] = (double)MAX(pp_bucket_low(bucket), pp_figures_min(costs));
         row[length] = (double)MIN(pp_bucket_high(bucket), costs->max);
-        row[2 * length] = (double)summary->histogram[bucket];
+        row[2 * length] = (double)summary->buckets[i].count;
         row++;
     }
     return object;

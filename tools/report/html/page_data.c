@@ -194,9 +194,7 @@ json_object *page_report(const struct selection *selection, GArray *numbers)
     g_autoptr(GHashTable) indices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     struct page_data page = {capture, numbers, put_array(report, "functions"), indices,
                              put_array(report, "warnings")};
-    /* The page travels, and the folder is nobody else's business. */
-    g_autofree char *program = g_path_get_basename(capture->program);
-    put_name(report, "program", program);
+    put_name(report, "program", capture->program);
     put_name(report, "metric", capture->metrics[0]);
     put_text(report, "source", fmt_metric(capture));
     append_warnings(page.warnings, "", capture->warnings);

@@ -14,7 +14,10 @@ void thread_free(struct thread *thread);
 void peak_free(struct peak *peak);
 void summary_add(struct summary *into, const struct summary *from);
 /* `text` is interned. capture_finish() drops repeats. */
-void capture_warn(struct capture *capture, uint32_t code, const char *text);
+struct warning *capture_warn(struct capture *capture, uint32_t code, const char *text);
+
+/* histogram.c. `added` is in order. */
+void summary_add_buckets(struct summary *summary, const struct bucket *added, size_t count);
 
 /* finish.c */
 /* Takes `peak`, and keeps it if it is the thread's longest. */

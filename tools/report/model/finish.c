@@ -97,12 +97,14 @@ static void absorb_candidate(void *into, void *from)
 void region_fold_callers(struct region *region)
 {
     fold(region->callers, caller_key, absorb_caller);
+    region->distinct_callers = region->callers->len;
 }
 
 void capture_fold_lists(struct capture *capture)
 {
     fold(capture->stored_warnings, warning_key, absorb_warning);
     fold(capture->candidates, candidate_key, absorb_candidate);
+    capture->distinct_entries = capture->stored_warnings->len + capture->candidates->len;
 }
 
 static bool mark_slowest(const GPtrArray *peaks, const struct peak *slowest)
@@ -147,6 +149,7 @@ static uint64_t typical_interval(const struct region *region)
 
 static void finish_region(struct region *region)
 {
+    g_free(region->summary.buckets);
     memset(&region->summary, 0, sizeof(region->summary));
     g_ptr_array_set_size(region->peaks, 0);
     g_ptr_array_set_size(region->kept, 0);
@@ -165,6 +168,15 @@ static void finish_region(struct region *region)
 static void warn(struct capture *capture, const char *text)
 {
     g_ptr_array_add(capture->warnings, (void *)text);
+}
+
+const char *describe_unmeasured_budget(const struct capture *capture, const struct region *region)
+{
+    const char *metric = region->unmeasured_budget;
+    return intern_format("the program's budget for \"%s\" was never applied, as %s was not "
+                         "measured (the %s backend measured %s)",
+                         region->name, g_str_equal(metric, "ns") ? "time" : fmt("\"%s\"", metric),
+                         capture->backend, capture->metrics[0]);
 }
 
 static void warn_of_open_iterations(struct capture *capture)
@@ -221,10 +233,27 @@ static void sort_without_repeats(GPtrArray *origins)
     g_ptr_array_set_size(origins, (int)count);
 }
 
+static void drop_void_warnings(struct capture *capture)
+{
+    for (guint i = capture->stored_warnings->len; i--;) {
+        const struct warning *warning = capture->stored_warnings->pdata[i];
+        if (warning->region && capture_region(capture, warning->region))
+            g_ptr_array_remove_index(capture->stored_warnings, i);
+    }
+}
+
+static void warn_of_unmeasured_budgets(struct capture *capture)
+{
+    FOR_EACH (const struct region, region, capture->regions)
+        if (region->unmeasured_budget)
+            warn(capture, describe_unmeasured_budget(capture, region));
+}
+
 void capture_finish(struct capture *capture)
 {
     FOR_EACH (struct region, region, capture->regions)
         finish_region(region);
+    drop_void_warnings(capture);
     capture_fold_lists(capture);
     sort_without_repeats(capture->origins);
     g_ptr_array_sort(capture->candidates, order_candidates);
@@ -232,7 +261,9 @@ void capture_finish(struct capture *capture)
         g_ptr_array_sort(capture->stored_warnings, order_warnings);
     g_ptr_array_set_size(capture->warnings, 0);
     FOR_EACH (const struct warning, warning, capture->stored_warnings)
-        warn(capture, warning->text);
+        if (!warning->region || capture->state != RUN_RUNNING)
+            warn(capture, warning->text);
+    warn_of_unmeasured_budgets(capture);
     if (capture->state != RUN_RUNNING)
         warn_of_open_iterations(capture);
     warn_of_incidents(capture);

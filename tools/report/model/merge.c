@@ -86,6 +86,8 @@ static void merge_budgets(struct capture *capture, struct region *into, const st
                                        into->name));
         into->budgets[i] = MIN(into->budgets[i], from->budgets[i]);
     }
+    if (g_strcmp0(from->unmeasured_budget, into->unmeasured_budget) > 0)
+        into->unmeasured_budget = from->unmeasured_budget;
 }
 
 static void merge_region(struct capture *capture, struct region *into, struct region *from)
@@ -100,7 +102,9 @@ static void merge_region(struct capture *capture, struct region *into, struct re
             g_ptr_array_insert(into->threads, (int)at, g_steal_pointer(thread));
     }
     move_all(into->callers, from->callers);
-    region_fold_callers(into);
+    /* Only each time that they double, or the work would grow with the square of the inputs. */
+    if (into->callers->len > 2 * into->distinct_callers)
+        region_fold_callers(into);
     tree_merge(&into->tree, g_steal_pointer(&from->tree));
     tree_merge(&into->sites, g_steal_pointer(&from->sites));
     for (size_t i = 0; i < INCIDENT_SLOTS; i++)
@@ -152,10 +156,24 @@ static void merge_description(struct capture *into, const struct capture *from)
     }
 }
 
+/* In a sum that is incomplete, they would pass for those of the process that died. */
+static void count_open_as_lost(struct capture *capture)
+{
+    FOR_EACH (struct region, region, capture->regions) {
+        FOR_EACH (struct thread, thread, region->threads) {
+            if (thread->summary.open)
+                capture_count_incident(capture, region, PP_LEFT_OPEN, thread->summary.open);
+            thread->summary.open = 0;
+        }
+    }
+}
+
 bool capture_merge(struct capture *into, struct capture *from, GError **error)
 {
     if (!captures_are_comparable(into, from, error) || !have_same_metrics(into, from, error))
         return false;
+    if ((into->state == RUN_COMPLETE) != (from->state == RUN_COMPLETE))
+        count_open_as_lost(into->state == RUN_COMPLETE ? into : from);
     merge_description(into, from);
     for (guint i = 0; i < from->regions->len; i++) {
         void **region = &from->regions->pdata[i];
@@ -168,6 +186,7 @@ bool capture_merge(struct capture *into, struct capture *from, GError **error)
     move_all(into->origins, from->origins);
     move_all(into->stored_warnings, from->stored_warnings);
     move_all(into->candidates, from->candidates);
-    capture_fold_lists(into);
+    if (into->stored_warnings->len + into->candidates->len > 2 * into->distinct_entries)
+        capture_fold_lists(into);
     return true;
 }

@@ -52,6 +52,7 @@ void region_free(struct region *region)
     g_ptr_array_unref(region->kept);
     node_free(region->tree);
     node_free(region->sites);
+    g_free(region->summary.buckets);
     g_free(region);
 }
 
@@ -72,6 +73,7 @@ void thread_free(struct thread *thread)
     g_ptr_array_unref(thread->kept);
     g_ptr_array_unref(thread->log);
     peak_free(thread->slowest);
+    g_free(thread->summary.buckets);
     g_free(thread);
 }
 
@@ -85,10 +87,20 @@ void peak_free(struct peak *peak)
     g_free(peak);
 }
 
-void capture_warn(struct capture *capture, uint32_t code, const char *text)
+struct warning *capture_warn(struct capture *capture, uint32_t code, const char *text)
 {
-    g_ptr_array_add(capture->stored_warnings,
-                    g_memdup2(&(struct warning){code, text}, sizeof(struct warning)));
+    struct warning *warning = g_memdup2(&(struct warning){code, text, NULL}, sizeof(*warning));
+    g_ptr_array_add(capture->stored_warnings, warning);
+    return warning;
+}
+
+void capture_count_incident(struct capture *capture, struct region *region, enum pp_incident kind,
+                            uint64_t count)
+{
+    region->incidents[kind] += count;
+    capture->incidents[kind].count += count;
+    if (!capture->incidents[kind].region)
+        capture->incidents[kind].region = region->name;
 }
 
 void summary_add(struct summary *into, const struct summary *from)
@@ -108,8 +120,7 @@ void summary_add(struct summary *into, const struct summary *from)
         into->longest_interval = from->longest_interval;
         into->longest_interval_iteration = from->longest_interval_iteration;
     }
-    for (size_t i = 0; i < PP_BUCKETS; i++)
-        into->histogram[i] += from->histogram[i];
+    summary_add_buckets(into, from->buckets, from->bucket_count);
 }
 
 bool region_is_in_doubt(const struct region *region)
@@ -149,11 +160,6 @@ struct region *capture_region(const struct capture *capture, const char *name)
     return sorted_find(capture->regions, name, order_name_and_region, &index)
                ? capture->regions->pdata[index]
                : NULL;
-}
-
-uint64_t summary_percentile(const struct summary *summary, unsigned per_mille)
-{
-    return pp_percentile(summary->histogram, &summary->metrics[0].figures, per_mille);
 }
 
 double mean_of_others(const struct pp_figures *figures, uint64_t value)

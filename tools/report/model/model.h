@@ -102,7 +102,9 @@ struct origin {
     uint64_t process_id;
     const char *host;
     uint64_t pid;
-    int64_t rank; /* negative outside MPI */
+    int64_t rank;      /* negative outside MPI */
+    uint64_t epoch;    /* copies from before and after a reset share no iteration */
+    uint64_t progress; /* larger in a later copy */
 };
 
 /* Stored in merged captures. */
@@ -145,6 +147,11 @@ struct logged {
     uint64_t values[]; /* one for each metric */
 };
 
+struct bucket {
+    unsigned index; /* see pp_bucket_low() */
+    uint64_t count;
+};
+
 /* Figures of a set of iterations. */
 struct summary {
     struct pp_metric_figures metrics[PP_MAX_METRICS]; /* [0].figures has the count */
@@ -155,7 +162,8 @@ struct summary {
     uint64_t page_faults;
     uint64_t longest_interval; /* ns from one begin to the next; 0 if unknown */
     uint64_t longest_interval_iteration;
-    uint64_t histogram[PP_BUCKETS]; /* of costs: see pp_bucket_low() and pp_percentile() */
+    struct bucket *buckets; /* the histogram of costs: those in use, in order; may be NULL */
+    size_t bucket_count;
 };
 
 struct caller {
@@ -194,6 +202,8 @@ struct region {
     struct node *tree;                  /* all iterations by name, or NULL */
     struct node *sites;                 /* the same tree by site */
     uint64_t incidents[INCIDENT_SLOTS]; /* its share of the capture's; format 1 has none */
+    const char *unmeasured_budget;      /* the metric of a budget that was never applied, or NULL */
+    guint distinct_callers;             /* when they were last folded */
 };
 
 /* A function's calls, in a run that had no region. */
@@ -211,6 +221,7 @@ struct incident {
 struct warning {
     uint32_t code; /* enum pp_warning, or a later release's */
     const char *text;
+    const char *region; /* the warning is void if there is one of this name; or NULL */
 };
 
 /* RUN_UNFINISHED: a copy made before its process ended. */
@@ -244,6 +255,7 @@ struct capture {
     GPtrArray *regions;         /* struct region, by name */
     GPtrArray *modules;         /* struct module; none in a merged capture */
     GPtrArray *candidates;      /* struct candidate, largest excess first */
+    guint distinct_entries;     /* of warnings and candidates, when they were last folded */
 };
 
 /* model.c */
@@ -265,8 +277,8 @@ const struct stack *intern_stack(const struct frame *frames, size_t count);
 int capture_metric(const struct capture *capture, const char *name);
 /* NULL if there is none. */
 struct region *capture_region(const struct capture *capture, const char *name);
-/* Of costs; `per_mille` 500 is the median. */
-uint64_t summary_percentile(const struct summary *summary, unsigned per_mille);
+void capture_count_incident(struct capture *capture, struct region *region, enum pp_incident kind,
+                            uint64_t count);
 /* The mean of a set without one of its values; 0 if that leaves none. */
 double mean_of_others(const struct pp_figures *figures, uint64_t value);
 /* How far the worst call stands above the mean of the others. */
@@ -276,6 +288,13 @@ double peak_ipc(const struct capture *capture, const struct peak *peak);
 double region_ipc(const struct capture *capture, const struct region *region);
 /* As in JSON: "work", "page_faults" and so on. */
 const char *cause_name(enum cause cause);
+
+/* finish.c */
+const char *describe_unmeasured_budget(const struct capture *capture, const struct region *region);
+
+/* histogram.c. Of costs; `per_mille` 500 is the median. */
+uint64_t summary_percentile(const struct summary *summary, unsigned per_mille);
+void summary_histogram(const struct summary *summary, uint64_t counts[PP_BUCKETS]);
 
 /* tags.c. Takes the first tag off `rest`; false at the end. */
 bool tags_next(struct tags *rest, struct tag *tag);

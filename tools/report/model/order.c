@@ -33,7 +33,8 @@ int order_origins(const void *first, const void *second)
 {
     ELEMENTS(struct origin);
     return FIRST_OF(ORDER(a->rank, b->rank), strcmp(a->host, b->host), ORDER(a->pid, b->pid),
-                    ORDER(a->process_id, b->process_id), ORDER(a->run_id, b->run_id));
+                    ORDER(a->process_id, b->process_id), ORDER(a->run_id, b->run_id),
+                    ORDER(a->epoch, b->epoch));
 }
 
 int order_regions(const void *first, const void *second)

@@ -231,9 +231,10 @@ static void put_distribution(json_object *object, const struct summary *summary)
     put_count(percentiles, "99", summary_percentile(summary, 990));
     put_count(percentiles, "99.9", summary_percentile(summary, 999));
     json_object *histogram = put_array(object, "histogram");
-    for (unsigned i = 0; i < PP_BUCKETS; i++)
-        if (summary->histogram[i])
-            append_bucket(histogram, pp_bucket_low(i), pp_bucket_high(i), summary->histogram[i]);
+    for (size_t i = 0; i < summary->bucket_count; i++) {
+        struct bucket each = summary->buckets[i];
+        append_bucket(histogram, pp_bucket_low(each.index), pp_bucket_high(each.index), each.count);
+    }
 }
 
 static void put_metrics(json_object *object, const struct capture *capture,

@@ -16,15 +16,14 @@ const char *fmt_bars(const struct summary *summary, unsigned columns)
     double range = log1p((double)figures->max) - low;
     g_autofree double *heights = g_new0(double, columns);
     double tallest = 1;
-    for (unsigned i = 0; i < PP_BUCKETS; i++) {
-        if (!summary->histogram[i])
-            continue;
+    for (size_t k = 0; k < summary->bucket_count; k++) {
+        unsigned i = summary->buckets[k].index;
         double middle = ((double)pp_bucket_low(i) + (double)pp_bucket_high(i)) / 2;
         double place = range <= 0 || i == pp_bucket(pp_figures_min(figures)) ? 0
                        : i == pp_bucket(figures->max)                        ? 1
                                                       : (log1p(middle) - low) / range;
         double *height = &heights[MIN(round_to_count(place * (columns - 1)), columns - 1)];
-        *height += (double)summary->histogram[i];
+        *height += (double)summary->buckets[k].count;
         tallest = MAX(tallest, *height);
     }
     g_autoptr(GString) text = g_string_new(NULL);
