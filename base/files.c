@@ -20,6 +20,11 @@ enum {
 #else
 #define NR_GETEUID __NR_geteuid
 #endif
+#ifdef __NR_fcntl64
+#define NR_FCNTL __NR_fcntl64
+#else
+#define NR_FCNTL __NR_fcntl
+#endif
 
 static long call(long number, long a, long b, long c, long d, long e)
 {
@@ -34,11 +39,10 @@ int pp_file_open(const char *path, enum pp_open_mode mode)
 {
     long flags = O_CLOEXEC | O_NOCTTY | O_NONBLOCK | O_LARGEFILE;
     if (mode != PP_OPEN_READ)
-        flags |= O_RDWR | O_APPEND | O_NOFOLLOW;
-    if (mode == PP_OPEN_NEW || mode == PP_OPEN_NEW_PRIVATE)
+        flags |= O_RDWR | O_NOFOLLOW;
+    if (mode == PP_OPEN_NEW)
         flags |= O_CREAT | O_EXCL;
-    return (int)call(__NR_openat, AT_FDCWD, (long)path, flags, mode == PP_OPEN_NEW ? 0666 : 0600,
-                     0);
+    return (int)call(__NR_openat, AT_FDCWD, (long)path, flags, 0600, 0);
 }
 
 void pp_file_close(int fd)
@@ -60,7 +64,7 @@ int pp_file_inspect(int fd, const char *path, struct pp_file_info *info)
                      status.stx_ino;
     info->size = status.stx_size;
     info->modified = (uint64_t)status.stx_mtime.tv_sec * 1000000000 + status.stx_mtime.tv_nsec;
-    info->owned = status.stx_uid == (uint32_t)call(NR_GETEUID, 0, 0, 0, 0, 0);
+    info->user = status.stx_uid;
     return (int)result;
 }
 
@@ -93,11 +97,16 @@ long pp_file_read_text(const char *path, char *text, size_t size)
     return length;
 }
 
-int pp_file_append(int fd, uint64_t file_size, const void *data, size_t size)
+static bool is_allowed_size(uint64_t size)
 {
     uint64_t limits[2] = {UINT64_MAX, UINT64_MAX};
     call(__NR_prlimit64, 0, LIMIT_FILE_SIZE, 0, (long)limits, 0);
-    if (file_size + size > limits[0])
+    return size <= limits[0];
+}
+
+int pp_file_append(int fd, uint64_t file_size, const void *data, size_t size)
+{
+    if (!is_allowed_size(file_size + size))
         return -EFBIG;
     for (size_t done = 0; done < size;) {
         long count =
@@ -124,14 +133,70 @@ int pp_file_remove(const char *path)
     return (int)call(__NR_unlinkat, AT_FDCWD, (long)path, 0, 0, 0);
 }
 
-int pp_file_link(const char *target, const char *path)
+int pp_file_rename_to_new(const char *from, const char *to)
 {
-    return (int)call(__NR_symlinkat, (long)target, AT_FDCWD, (long)path, 0, 0);
+    /* Unlike RENAME_NOREPLACE, this works between the nodes of an NFS. */
+    int error = (int)call(__NR_linkat, AT_FDCWD, (long)from, AT_FDCWD, (long)to, 0);
+    if (!error)
+        return pp_file_remove(from);
+    return error == -EEXIST ? error : pp_file_rename(from, to);
 }
 
-int pp_file_read_link(const char *path, char target[PP_PATH_SIZE])
+bool pp_file_is_locked(int fd)
 {
-    long length = call(__NR_readlinkat, AT_FDCWD, (long)path, (long)target, PP_PATH_SIZE - 1, 0);
-    target[PP_MAX(length, 0)] = '\0';
-    return (int)PP_MIN(length, 0);
+    long error = call(__NR_flock, fd, LOCK_SH | LOCK_NB, 0, 0, 0);
+    call(__NR_flock, fd, LOCK_UN, 0, 0, 0);
+    return error == -EAGAIN;
+}
+
+int pp_file_mark(int fd, uint64_t byte)
+{
+    struct flock64 lock = {.l_type = F_RDLCK, .l_start = (int64_t)byte, .l_len = 1};
+    return (int)call(NR_FCNTL, fd, F_OFD_SETLK, (long)&lock, 0, 0);
+}
+
+bool pp_file_has_mark(int fd, uint64_t byte)
+{
+    struct flock64 lock = {.l_type = F_WRLCK, .l_start = (int64_t)byte, .l_len = 1};
+    return call(NR_FCNTL, fd, F_OFD_GETLK, (long)&lock, 0, 0) == 0 && lock.l_type != F_UNLCK;
+}
+
+int pp_file_stretch(int fd, uint64_t size)
+{
+    return is_allowed_size(size) ? (int)call(__NR_ftruncate, fd, (long)size, 0, 0, 0) : -EFBIG;
+}
+
+int pp_file_sync(int fd)
+{
+    int error = (int)call(__NR_fdatasync, fd, 0, 0, 0, 0);
+    return error == -EINVAL ? 0 : error;
+}
+
+void pp_folder_visit(const char *folder, bool (*visit)(const char *name, void *context),
+                     void *context)
+{
+    struct entry {
+        uint64_t inode;
+        int64_t next;
+        uint16_t size;
+        uint8_t type;
+        char name[];
+    };
+    _Alignas(8) char block[1024] = {0};
+    int fd = pp_file_open(folder, PP_OPEN_READ);
+    bool more = fd >= 0;
+    for (long size;
+         more && (size = call(__NR_getdents64, fd, (long)block, sizeof(block), 0, 0)) > 0;)
+        for (long at = 0; more && at < size;) {
+            const struct entry *entry = (const void *)(block + at);
+            more = visit(entry->name, context);
+            at += entry->size;
+        }
+    if (fd >= 0)
+        pp_file_close(fd);
+}
+
+uint32_t pp_user_id(void)
+{
+    return (uint32_t)call(NR_GETEUID, 0, 0, 0, 0, 0);
 }

@@ -15,12 +15,12 @@ struct pp_file_info {
     uint64_t identity; /* of the device and inode */
     uint64_t size;
     uint64_t modified; /* ns since 1970 */
-    bool owned;
+    uint32_t user;
 };
 
-enum pp_open_mode { PP_OPEN_READ, PP_OPEN_UPDATE, PP_OPEN_NEW, PP_OPEN_NEW_PRIVATE };
+enum pp_open_mode { PP_OPEN_READ, PP_OPEN_UPDATE, PP_OPEN_NEW };
 
-/* Only PP_OPEN_READ follows a link. */
+/* Only PP_OPEN_READ follows a link. A new file has mode 0600. */
 int pp_file_open(const char *path, enum pp_open_mode mode);
 void pp_file_close(int fd);
 /* Of `fd` when `path` is NULL. Does not follow a link. */
@@ -29,13 +29,25 @@ int pp_file_seek(int fd, uint64_t offset);
 long pp_file_read(int fd, void *buffer, size_t size);
 /* Reads a small file into `text`, which is left empty on failure. */
 long pp_file_read_text(const char *path, char *text, size_t size);
-/* Writes at the end of a file that is `file_size` long so far. Never raises SIGXFSZ. */
+/* Writes at the file's position, which is `file_size`. Never raises SIGXFSZ. */
 int pp_file_append(int fd, uint64_t file_size, const void *data, size_t size);
 /* Without waiting. The lock lasts as long as any mapping of the file. */
 int pp_file_lock(int fd);
 int pp_file_rename(const char *from, const char *to);
 int pp_file_remove(const char *path);
-int pp_file_link(const char *target, const char *path);
-int pp_file_read_link(const char *path, char target[PP_PATH_SIZE]);
+/* -EEXIST if there is a file at `to`. */
+int pp_file_rename_to_new(const char *from, const char *to);
+/* Whether somebody else holds pp_file_lock(). */
+bool pp_file_is_locked(int fd);
+/* A mark is a shared lock on one byte. A folder can have it, and it lasts until `fd` is closed. */
+int pp_file_mark(int fd, uint64_t byte);
+bool pp_file_has_mark(int fd, uint64_t byte);
+/* Makes the file this long with a hole, if the limit on file sizes allows. */
+int pp_file_stretch(int fd, uint64_t size);
+int pp_file_sync(int fd);
+/* Calls `visit` with each name in the folder until it returns false. */
+void pp_folder_visit(const char *folder, bool (*visit)(const char *name, void *context),
+                     void *context);
+uint32_t pp_user_id(void);
 
 #endif

@@ -12,6 +12,8 @@ long pp_host_syscall(long number, long a, long b, long c, long d, long e);
 /* Zeroed private pages for `fd` -1, else that file's pages, shared. NULL on failure. */
 void *pp_host_map(int fd, uint64_t offset, size_t size);
 void pp_host_unmap(void *memory, size_t size);
+/* Runs `start` in a new process, on the stack below `stack_top`; its pid or a negative errno. */
+long pp_host_clone(int (*start)(void *unused), void *stack_top, int flags);
 
 const char *pp_host_getenv(const char *name);
 void pp_host_format(char *buffer, size_t size, const char *format, va_list arguments)

@@ -24,24 +24,56 @@ uint64_t pp_pid(void)
     return (uint64_t)pp_host_syscall(__NR_getpid, 0, 0, 0, 0, 0);
 }
 
-uint64_t pp_process_started(void)
+static uint64_t start_in(const char *path, bool unless_dead)
 {
     enum { FIELDS_FROM_NAME_TO_START = 20 };
     char status[1024];
     struct pp_span name;
     struct pp_span rest = {"", 0};
     struct pp_span field = rest;
-    pp_file_read_text("/proc/self/stat", status, sizeof(status));
+    pp_file_read_text(path, status, sizeof(status));
     pp_split_last(pp_span_of(status), ')', &name, &rest);
+    if (unless_dead && pp_has_prefix(rest, "Z"))
+        return 0;
     for (int i = 0; i < FIELDS_FROM_NAME_TO_START; i++)
         field = pp_split(&rest, " ");
     return pp_digits_value(field, 10);
 }
 
+uint64_t pp_process_started(void)
+{
+    return start_in("/proc/self/stat", false);
+}
+
+uint64_t pp_living_process_started(const char *stat_file)
+{
+    return start_in(stat_file, true);
+}
+
+void pp_nap_ms(unsigned ms)
+{
+    long time[2] = {(long)(ms / 1000), (long)(ms % 1000) * 1000000};
+    pp_host_syscall(__NR_nanosleep, (long)time, 0, 0, 0, 0);
+}
+
 uint64_t pp_wall_clock_ns(void)
 {
     uint64_t now[2] = {0, 0};
+    /* Runs are ordered by this clock, and libfaketime wraps even syscall(). */
+#if defined(__x86_64__)
+    long number = NR_CLOCK_GETTIME;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"((long)CLOCK_WALL), "S"(now)
+                     : "rcx", "r11", "memory");
+#elif defined(__aarch64__)
+    register long number __asm__("x8") = NR_CLOCK_GETTIME;
+    register long clock __asm__("x0") = CLOCK_WALL;
+    register uint64_t *into __asm__("x1") = now;
+    __asm__ volatile("svc 0" : "+r"(clock) : "r"(number), "r"(into) : "memory");
+#else
     pp_host_syscall(NR_CLOCK_GETTIME, CLOCK_WALL, (long)now, 0, 0, 0);
+#endif
     return now[0] * 1000000000 + now[1];
 }
 

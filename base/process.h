@@ -9,6 +9,9 @@ uint64_t pp_pid(void);
 uint32_t pp_thread_id(void);
 /* In clock ticks from boot. */
 uint64_t pp_process_started(void);
+/* The same from another's /proc/PID/stat; 0 if it has ended. */
+uint64_t pp_living_process_started(const char *stat_file);
+void pp_nap_ms(unsigned ms);
 uint64_t pp_wall_clock_ns(void);
 void pp_machine_name(char *name, size_t size);
 void pp_working_folder(char folder[PP_PATH_SIZE]);

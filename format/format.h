@@ -50,6 +50,7 @@ enum pp_section_type {
     PP_SECTION_CANDIDATE,
     PP_SECTION_MERGE,
     PP_SECTION_HISTOGRAM,
+    PP_SECTION_OWNER,
     PP_SECTION_TYPES
 };
 
@@ -140,6 +141,28 @@ struct pp_process_record {
     char host[80];
     char model[256];
     char program[256];
+};
+
+enum pp_owner_state { PP_OWNER_RUNS, PP_OWNER_EXITED, PP_OWNER_DIED };
+
+/* Whose file this is: the second section of a capture that a run has put at its output path. */
+struct pp_owner_record {
+    struct pp_section section;
+    uint64_t run_id; /* these five as in the process record, or those of peakprof-run */
+    uint64_t process_id;
+    uint64_t pid;
+    uint64_t started;
+    int64_t rank;
+    uint64_t began;      /* ns since 1970 */
+    uint64_t seen;       /* the last time at which it is known to have run */
+    uint64_t place;      /* a hash of the boot, the root folder and the live folder */
+    uint64_t asked_name; /* a hash of the file name that the run asked for */
+    uint64_t live_size;  /* the bytes of the live file that are in use */
+    uint32_t state;      /* enum pp_owner_state */
+    uint16_t run_is_named;
+    uint16_t has_path;      /* `output_file` is final */
+    char live_file[4096];   /* empty in the last copy */
+    char output_file[4096]; /* only in the live file */
 };
 
 struct pp_warning_record {
@@ -380,6 +403,7 @@ PP_PIN_SIZE(pp_array, 12);
 PP_PIN_SIZE(pp_metric, 136);
 PP_PIN_SIZE(pp_incident_count, 16);
 PP_PIN_SIZE(pp_process_record, 912);
+PP_PIN_SIZE(pp_owner_record, 8304);
 PP_PIN_SIZE(pp_warning_record, 56);
 PP_PIN_SIZE(pp_module_record, 72);
 PP_PIN_SIZE(pp_region_record, 96);

@@ -46,6 +46,9 @@ static const char *const texts[PP_INCIDENT_KINDS] = {
         "a tag was dropped at the limit of 24 KiB for the tags of all open iterations of a thread",
     [PP_TREE_DROPPED] =
         "a lesser peak is without its call tree, past the limit on the trees of all peaks together",
+    [PP_ONLY_IN_MEMORY] = "a part of the capture is missing: the live file could not take it, and "
+                          "the process did not get to write it",
+    [PP_CHILD_UNRECORDED] = "a forked child measured, but could not write its capture",
 };
 
 static const char *const doubts[PP_INCIDENT_KINDS] = {

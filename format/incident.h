@@ -35,6 +35,8 @@ enum pp_incident {
     PP_FLOAT_TRAP,
     PP_OPEN_TAG_DROPPED,
     PP_TREE_DROPPED, /* by a reader */
+    PP_ONLY_IN_MEMORY,
+    PP_CHILD_UNRECORDED,
     PP_INCIDENT_KINDS
 };
 

@@ -159,6 +159,9 @@ static void start_recording(void)
     /* Its caller must not get to choose where a privileged program writes. */
     if (getauxval(AT_SECURE))
         pp_settings.output = "/dev/null";
+    /* Another tool would follow the copier's start as a fork, and write a profile of it. */
+    if (pp_vg_is_running())
+        pp_settings.copier = PP_COPIER_OFF;
     warn_of_tool_settings();
 }
 
@@ -279,5 +282,5 @@ __attribute__((destructor(101))) static void on_unload(void)
     pp_threads_stop();
     pp_host_unlock();
     if (PP_ACQUIRE(pp_mode) == PP_MODE_NATIVE)
-        pp_session_finish(exit_remark);
+        pp_session_finish(true, exit_remark);
 }

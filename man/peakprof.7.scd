@@ -85,16 +85,23 @@ that is no setting gets a warning with the nearest name.
 
 *PEAKPROF_OUTPUT*
 	The capture's path. *%p* stands for the process id, *%h* for the host and
-	*%q{VAR}* for a variable. A second process with the same path appends its
-	id. Default: _peakprof.out.%p_.
+	*%q{VAR}* for a variable. A run replaces the captures of earlier runs; where
+	its own or an overlapping run has the path, a process appends its id.
+	Default: _peakprof.out.%p_.
 
 *PEAKPROF_RUN*
 	A name that the processes of one run share, from which its id is made.
-	*peakprof-run* sets a new one. Without it, a process and its forks are a run.
+	*peakprof-run* sets a new one. Without it, a run is an MPI launch, a Slurm
+	step, or else a process and its forks.
 
 *PEAKPROF_LIVE_DIR*
-	Where the capture lives while the program runs, and stays if the program is
-	killed. Default: _/dev/shm_, which a reboot empties.
+	Where the capture's live file is while the program runs; best a tmpfs.
+	Default: _/dev/shm_.
+
+*PEAKPROF_COPIER*
+	Whether a detached process copies the live file to the output path every
+	second, and frees it after a crash: *auto* (unless there is a seccomp
+	filter), *on* or *off*. Default: *auto*, and *on* under *peakprof-run*.
 
 *PEAKPROF_QUIET*
 	A switch: leave out the line that names the capture at exit.

@@ -15,20 +15,20 @@
 #include "stacks.h"
 #include "store.h"
 
-void pp_session_finish(const char *remark)
+void pp_session_finish(bool orderly, const char *remark)
 {
     struct pp_process_record *process = PP_ACQUIRE(pp_session.process);
     /* A child made without fork handlers shares its parent's capture. */
-    if (!process || process->complete || process->pid != pp_pid())
+    if (!process || process->pid != pp_pid())
         return;
     pp_host_lock();
-    pp_regions_note_unused_settings();
-    PP_STORE(process->complete, 1);
-    const char *path = pp_output_finish();
+    if (orderly)
+        pp_regions_note_unused_settings();
+    const char *path = pp_output_finish(orderly);
     pp_host_unlock();
     if (path && !pp_settings.quiet)
         pp_print("wrote %s (%s%s); read it with `peakprof-report`.", path,
-                 pp_session_primary_metric(), remark);
+                 orderly ? pp_session_primary_metric() : "incomplete", remark);
 }
 
 int pp_session_dump(const char *pattern)
@@ -38,8 +38,42 @@ int pp_session_dump(const char *pattern)
     int error = problem ? -EINVAL : pp_session_open() ? pp_output_write(path) : -ENOMEM;
     if (error)
         pp_print("cannot write the capture %s (%s).", pattern,
-                 problem ? problem : pp_host_error_text(error));
+                 problem            ? problem
+                 : error == -EEXIST ? "a file that is no capture is there"
+                                    : pp_host_error_text(error));
     return error;
+}
+
+/* Another thread may be writing there, but only what the reset is about to discard. */
+__attribute__((no_sanitize("thread"))) static void wipe(volatile char *bytes, size_t size)
+{
+    while (size)
+        bytes[--size] = 0;
+}
+
+__attribute__((no_sanitize("thread"))) static void wipe_tags(struct pp_section *section)
+{
+    if (section->type == PP_SECTION_PEAK) {
+        struct pp_peak_record *peak = (void *)section;
+        wipe(PP_ITEMS(peak, tags), PP_LOAD(peak->tags.count));
+    } else if (section->type == PP_SECTION_LOG) {
+        struct pp_log_record *page = (void *)section;
+        const struct pp_log_entry *entries = PP_ITEMS(page, entries);
+        for (size_t i = 0; i < PP_LOAD(page->entries.count); i++)
+            wipe((char *)PP_ITEMS(page, tags) + i * PP_LOG_TAG_BYTES,
+                 (size_t)PP_LOAD(entries[i].tag_bytes));
+    }
+}
+
+void pp_session_reset(void)
+{
+    pp_host_lock();
+    /* A row is cleared at its next use, which may never come, and tags are the user's data. */
+    pp_store_visit(wipe_tags);
+    PP_PUBLISH(pp_session.epoch, pp_session.epoch + 1);
+    if (pp_session.process)
+        PP_STORE(pp_session.process->epoch, pp_session.epoch);
+    pp_host_unlock();
 }
 
 void pp_session_forget(void)

@@ -1,6 +1,7 @@
 # With all that it stands on, for a host that provides base/host.h.
-recorder_sources = base_sources + format_sources + settings_sources + files(
+recorder_sources = base_sources + format_sources + settings_sources + storage_sources + files(
   'callers.c',
+  'copier.c',
   'finish.c',
   'histogram.c',
   'incidents.c',
@@ -19,3 +20,4 @@ recorder_sources = base_sources + format_sources + settings_sources + files(
   'store.c',
   'tags.c',
 )
+recorder_sources += copier_image

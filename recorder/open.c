@@ -42,7 +42,7 @@ static void record_budgeted_regions(void)
     }
 }
 
-static struct pp_process_record *record_process(void)
+static struct pp_process_record *record_process(const struct pp_owner_record *owner)
 {
     struct pp_process_record *description = &pp_session.description;
     size_t size = sizeof(*description);
@@ -50,11 +50,11 @@ static struct pp_process_record *record_process(void)
         pp_array_append(&size, sizeof(struct pp_metric), pp_session.metric_count);
     description->incidents =
         pp_array_append(&size, sizeof(struct pp_incident_count), PP_INCIDENT_KINDS);
-    description->run_id = pp_settings.run_id;
-    description->process_id = pp_unique_id();
-    description->pid = pp_pid();
-    description->started = pp_process_started();
-    description->rank = pp_settings.rank;
+    description->run_id = owner->run_id;
+    description->process_id = owner->process_id;
+    description->pid = owner->pid;
+    description->started = owner->started;
+    description->rank = owner->rank;
     description->epoch = pp_session.epoch;
     description->peaks = pp_settings.peaks;
     description->log = pp_settings.log;
@@ -72,8 +72,7 @@ static struct pp_process_record *record_process(void)
 
 static void open_capture(void)
 {
-    pp_output_begin(pp_session.forked);
-    struct pp_process_record *process = record_process();
+    struct pp_process_record *process = record_process(pp_output_prepare());
     if (!process) {
         pp_warn(PP_WARNING_UNMEASURED,
                 "cannot allocate memory for the capture; nothing is measured.");
@@ -82,6 +81,7 @@ static void open_capture(void)
         return;
     }
     PP_PUBLISH(pp_session.process, process);
+    pp_output_begin(process);
     pp_warnings_send_to(record_warning);
     record_budgeted_regions();
     pp_modules_record();

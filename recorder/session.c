@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "session.h"
 
-#include "base/host.h"
-
 struct pp_session pp_session = {.ns_metric = -1};
 
 void pp_session_add_metric(const char *name)
@@ -19,13 +17,4 @@ int pp_session_find_metric(struct pp_span name)
         if (pp_is_word(name, pp_session.metrics[i].name))
             return (int)i;
     return -1;
-}
-
-void pp_session_reset(void)
-{
-    pp_host_lock();
-    PP_PUBLISH(pp_session.epoch, pp_session.epoch + 1);
-    if (pp_session.process)
-        PP_STORE(pp_session.process->epoch, pp_session.epoch);
-    pp_host_unlock();
 }

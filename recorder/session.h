@@ -29,7 +29,6 @@ extern PP_HIDDEN struct pp_session pp_session;
 void pp_session_add_metric(const char *name);
 /* Negative if it is not measured. */
 int pp_session_find_metric(struct pp_span name);
-void pp_session_reset(void);
 
 PP_INLINE const char *pp_session_primary_metric(void)
 {

@@ -1,23 +1,26 @@
 /* SPDX-License-Identifier: MIT */
 /* The live file grows by chunks, each written out before it is mapped: a full disk is then an
  * error and never a SIGBUS, and mlockall() locks only what is in use. No descriptor stays open,
- * since a daemon would close it. */
+ * since a daemon would close it. Root may lose its way to the file, by setuid() or chroot(), so
+ * its file ends in a hole that the mapping can be stretched over. */
 #include "store.h"
 
+#include <asm/unistd.h>
 #include <linux/errno.h>
+#include <linux/mman.h>
 
 #include "base/files.h"
 #include "base/host.h"
 #include "base/memory.h"
 #include "base/process.h"
-#include "format/pack.h"
 #include "format/warning.h"
+#include "incidents.h"
 
 enum {
     CHUNK_UNIT = 64 * 1024, /* a multiple of every page size */
     SMALLEST_PAGE = 4096,
     MAX_CHUNK_GROWTH = 16 << 20,
-    WRITE_BATCH = 256 * 1024,
+    ROOT_FILE_SIZE = 1 << 30,
 };
 #define MAX_CAPTURE_SIZE ((uint64_t)8 << 30)
 
@@ -34,7 +37,7 @@ static struct {
     struct chunk *last;
     uint64_t size;
     uint32_t last_id;
-    uint32_t largest_section;
+    struct pp_owner_record *owner;
     bool file_grows;
     uint64_t file_identity;
     char file[PP_PATH_SIZE];
@@ -43,7 +46,7 @@ static struct {
 static int extend_file(int fd, size_t size, char **memory)
 {
     void *zeros = pp_host_map(-1, 0, CHUNK_UNIT);
-    int error = zeros ? 0 : -ENOMEM;
+    int error = zeros ? pp_file_seek(fd, store.size) : -ENOMEM;
     for (size_t done = 0; done < size && !error; done += CHUNK_UNIT)
         error = pp_file_append(fd, store.size + done, zeros, CHUNK_UNIT);
     if (zeros)
@@ -53,17 +56,48 @@ static int extend_file(int fd, size_t size, char **memory)
     return error;
 }
 
-static int reopen_and_extend_file(size_t size, char **memory)
+static int reopen_file(void)
 {
     int fd = pp_file_open(store.file, PP_OPEN_UPDATE);
-    if (fd < 0)
-        return fd;
     struct pp_file_info info;
-    int error = pp_file_inspect(fd, NULL, &info);
-    if (!error)
-        error = info.identity == store.file_identity && info.size == store.size
-                    ? extend_file(fd, size, memory)
-                    : -ESTALE;
+    if (fd < 0 || (!pp_file_inspect(fd, NULL, &info) && info.identity == store.file_identity &&
+                   info.size >= store.size))
+        return fd;
+    pp_file_close(fd);
+    return -ESTALE;
+}
+
+/* Where we would get SIGBUS, past the file's end or on a full disk, the kernel gets an error. */
+static bool kernel_can_write(char *memory, size_t size)
+{
+    for (char *page = memory; page < memory + size; page += SMALLEST_PAGE) {
+        if (pp_host_syscall(__NR_prlimit64, 0, 0, 0, (long)page, 0) != 0)
+            return false;
+        __builtin_memset(page, 0, 2 * sizeof(uint64_t));
+    }
+    return true;
+}
+
+/* With an old size of 0, mremap() maps the same file again, to any length. */
+static char *stretch_mapping(size_t size)
+{
+    const char *last_unit = store.last->memory + store.last->size - CHUNK_UNIT;
+    char *memory = pp_host_map(-1, 0, CHUNK_UNIT + size);
+    if (!memory)
+        return NULL;
+    bool stretched = pp_host_syscall(__NR_mremap, (long)last_unit, 0, (long)(CHUNK_UNIT + size),
+                                     MREMAP_MAYMOVE | MREMAP_FIXED, (long)memory) == (long)memory &&
+                     kernel_can_write(memory + CHUNK_UNIT, size);
+    pp_host_unmap(memory, stretched ? CHUNK_UNIT : CHUNK_UNIT + size);
+    return stretched ? memory + CHUNK_UNIT : NULL;
+}
+
+static int grow_file(size_t size, char **memory)
+{
+    int fd = reopen_file();
+    if (fd < 0)
+        return (*memory = stretch_mapping(size)) ? 0 : fd;
+    int error = extend_file(fd, size, memory);
     pp_file_close(fd);
     return error;
 }
@@ -98,17 +132,18 @@ static bool link_chunk(char *memory, size_t size)
 
 static void warn_of_live_file(const char *path, int error)
 {
+    pp_incident(PP_ONLY_IN_MEMORY, NULL);
     pp_warn(PP_WARNING_OUTPUT,
             "cannot keep the live capture in %s (%s); going on in memory, so a crash would lose "
             "it. PEAKPROF_LIVE_DIR names another folder.",
             path, pp_host_error_text(error));
 }
 
-const char *pp_store_create_live_file(const char *folder)
+const char *pp_store_create_live_file(const char *folder, const char *prefix)
 {
-    pp_format(store.file, sizeof(store.file), "%s/" PP_LIVE_PREFIX "%llu-%llx", folder,
+    pp_format(store.file, sizeof(store.file), "%s/%s%llu-%llx", folder, prefix,
               (unsigned long long)pp_pid(), (unsigned long long)pp_unique_id());
-    int fd = pp_file_open(store.file, PP_OPEN_NEW_PRIVATE);
+    int fd = pp_file_open(store.file, PP_OPEN_NEW);
     int error = PP_MIN(fd, 0);
     if (!error) {
         struct pp_file_info info;
@@ -119,6 +154,8 @@ const char *pp_store_create_live_file(const char *folder)
             error = extend_file(fd, CHUNK_UNIT, &memory);
         if (!error && !link_chunk(memory, CHUNK_UNIT))
             error = -ENOMEM;
+        if (!error && pp_user_id() == 0)
+            pp_file_stretch(fd, ROOT_FILE_SIZE);
         store.file_identity = info.identity;
         pp_file_close(fd);
         if (error)
@@ -130,6 +167,22 @@ const char *pp_store_create_live_file(const char *folder)
     store.file[0] = '\0';
     warn_of_live_file(folder, error);
     return NULL;
+}
+
+void pp_store_tell_size(struct pp_owner_record *owner)
+{
+    store.owner = owner;
+    owner->live_size = store.size;
+}
+
+void *pp_store_share_with_forks(const void *section)
+{
+    int fd = reopen_file();
+    if (fd < 0)
+        return NULL;
+    char *memory = pp_host_map(fd, 0, CHUNK_UNIT);
+    pp_file_close(fd);
+    return memory ? memory + ((const char *)section - store.first->memory) : NULL;
 }
 
 void pp_store_remove_live_file(void)
@@ -159,13 +212,15 @@ static bool grow(size_t needed)
     if (store.size + size > MAX_CAPTURE_SIZE)
         return false;
     char *memory = NULL;
-    int error = store.file_grows ? reopen_and_extend_file(size, &memory) : 0;
+    int error = store.file_grows ? grow_file(size, &memory) : 0;
     if (!memory) {
         store.file_grows = false;
         memory = pp_host_map(-1, 0, size);
     }
     bool grown = link_chunk(memory, size);
     store.file_grows &= grown;
+    if (store.file_grows && store.owner)
+        PP_PUBLISH(store.owner->live_size, store.size);
     if (error)
         warn_of_live_file(store.file, error);
     return grown;
@@ -187,8 +242,6 @@ void *pp_store_add(size_t fixed_size, size_t size)
     section->fixed_size = (uint16_t)fixed_size;
     section->id = ++store.last_id;
     PP_PUBLISH(section->size, (uint32_t)size);
-    if (size > store.largest_section)
-        PP_STORE(store.largest_section, (uint32_t)size);
     PP_PUBLISH(chunk->used, chunk->used + size);
     return section;
 }
@@ -202,57 +255,18 @@ void *pp_store_add_copy(const void *fixed, size_t fixed_size, size_t size)
     return section;
 }
 
-struct writer {
-    int fd;
-    int error;
-    uint64_t written;
-    char *batch;
-    size_t batched;
-};
-
-static void flush(struct writer *writer)
+void pp_store_visit(void (*visit)(struct pp_section *section))
 {
-    if (!writer->error)
-        writer->error = pp_file_append(writer->fd, writer->written, writer->batch, writer->batched);
-    writer->written += writer->batched;
-    writer->batched = 0;
-}
-
-static void write_section(struct writer *writer, const struct pp_section *section)
-{
-    struct pp_section *packed = (void *)(writer->batch + writer->batched);
-    pp_section_pack(packed, section);
-    writer->batched += packed->packed_size;
-    if (writer->batched >= WRITE_BATCH)
-        flush(writer);
-}
-
-int pp_store_write(int fd)
-{
-    /* A section that is larger than this was added after the write began. */
-    size_t largest = PP_MAX(PP_LOAD(store.largest_section), (uint32_t)PP_CACHE_LINE);
-    size_t scratch_size = largest + WRITE_BATCH + PP_PACKED_BOUND(largest);
-    struct pp_section *copy = pp_host_map(-1, 0, scratch_size);
-    if (!copy)
-        return -ENOMEM;
-    struct pp_file_header header = {PP_MAGIC, PP_FORMAT_VERSION, 1};
-    struct writer writer = {.fd = fd, .batch = (char *)copy + largest, .batched = sizeof(header)};
-    __builtin_memcpy(writer.batch, &header, sizeof(header));
-
-    for (struct chunk *chunk = PP_ACQUIRE(store.first); chunk; chunk = PP_ACQUIRE(chunk->next)) {
-        size_t used = PP_ACQUIRE(chunk->used);
-        for (size_t at = chunk->first; at < used && !writer.error;) {
-            const struct pp_section *section = (void *)(chunk->memory + at);
-            if (PP_ACQUIRE(section->type) != PP_SECTION_PADDING && section->size <= largest &&
-                pp_section_snapshot(copy, section, section->size))
-                write_section(&writer, copy);
+    for (struct chunk *chunk = store.first; chunk; chunk = chunk->next)
+        for (size_t at = chunk->first; at < chunk->used;) {
+            struct pp_section *section = (void *)(chunk->memory + at);
+            visit(section);
             at += section->size;
         }
-    }
-    write_section(&writer, &(struct pp_section){.type = PP_SECTION_END,
-                                                .fixed_size = sizeof(*copy),
-                                                .size = sizeof(*copy)});
-    flush(&writer);
-    pp_host_unmap(copy, scratch_size);
-    return writer.error;
+}
+
+void pp_store_pack(struct pp_packer *packer)
+{
+    for (struct chunk *chunk = PP_ACQUIRE(store.first); chunk; chunk = PP_ACQUIRE(chunk->next))
+        pp_packer_add(packer, chunk->memory + chunk->first, PP_ACQUIRE(chunk->used) - chunk->first);
 }

@@ -4,10 +4,15 @@
 #ifndef PP_STORE_H
 #define PP_STORE_H
 
-#include "format/format.h"
+#include "storage/packer.h"
 
 /* Creates a live file in `folder` and returns its path; NULL, after a warning, on failure. */
-const char *pp_store_create_live_file(const char *folder);
+const char *pp_store_create_live_file(const char *folder, const char *prefix);
+/* From now on, `owner` tells readers how much of the live file is in use. */
+void pp_store_tell_size(struct pp_owner_record *owner);
+/* Maps the live file's start once more, without its lock, and gives the place of `section` there.
+ */
+void *pp_store_share_with_forks(const void *section);
 /* Removes the live file; the capture goes on in memory. */
 void pp_store_remove_live_file(void);
 
@@ -25,9 +30,8 @@ PP_INLINE void pp_store_publish(struct pp_section *section, enum pp_section_type
     PP_PUBLISH(section->type, (uint16_t)type);
 }
 
-/* Writes the packed capture to a new file; 0 or a negative errno. Needs no lock. */
-int pp_store_write(int fd);
-
-#define PP_LIVE_PREFIX "peakprof-live-"
+void pp_store_visit(void (*visit)(struct pp_section *section));
+/* Needs no lock. */
+void pp_store_pack(struct pp_packer *packer);
 
 #endif

@@ -183,17 +183,6 @@ static void read_budgets(void)
     }
 }
 
-static int64_t read_rank(void)
-{
-    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-                                        "SLURM_PROCID"};
-    uint64_t rank = 0;
-    for (size_t i = 0; i < PP_COUNT(names); i++)
-        if (!pp_parse_count(pp_span_of(pp_host_getenv(names[i])), &rank))
-            return (int64_t)rank;
-    return -1;
-}
-
 void pp_anchor_path(char path[PP_PATH_SIZE], const char *name)
 {
     if (name[0] == '/')
@@ -218,9 +207,7 @@ void pp_settings_read(void)
     pp_settings.warmup = pp_setting_count(PP_SETTING_WARMUP);
     pp_settings.quiet = pp_setting_flag(PP_SETTING_QUIET);
     pp_settings.strict = pp_setting_flag(PP_SETTING_STRICT);
-    pp_settings.rank = read_rank();
-    if (pp_setting_typed(PP_SETTING_RUN).length)
-        pp_settings.run_id = pp_hash_text(pp_setting_typed(PP_SETTING_RUN)) | 1;
+    pp_settings.copier = (enum pp_copier_choice)pp_setting_choice(PP_SETTING_COPIER);
     read_keep();
     read_budgets();
 }

@@ -15,6 +15,8 @@ struct pp_keep_setting {
     bool reached;
 };
 
+enum pp_copier_choice { PP_COPIER_AUTO, PP_COPIER_ON, PP_COPIER_OFF };
+
 struct pp_settings {
     const char *output;
     const char *live_folder;
@@ -23,8 +25,8 @@ struct pp_settings {
     uint64_t warmup;
     bool quiet;
     bool strict;
-    int64_t rank;
-    uint64_t run_id;
+    enum pp_copier_choice copier;
+    uint64_t run_id; /* of a run that the environment does not name; forks share it */
     struct pp_keep_setting *keep;
     size_t keep_count;
     struct pp_budget *budgets;

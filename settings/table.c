@@ -19,6 +19,7 @@ const struct pp_setting_entry pp_setting_table[PP_SETTINGS] = {
     SETTING(OUTPUT, "the capture", TEXT("peakprof.out.%p")),
     SETTING(RUN, "a name that the processes of one run share", TEXT(NULL)),
     SETTING(LIVE_DIR, "where a running program's capture lives", TEXT("/dev/shm")),
+    SETTING(COPIER, "the process that keeps the capture up to date", CHOICE("auto, on, off")),
     SETTING(QUIET, "leave out the line that names the capture", SWITCH(false)),
     SETTING(EVENTS, "PAPI events; the first ranks the iterations", TEXT(NULL)),
     SETTING(CALLERS, "split figures by call stack", SWITCH(false)),

@@ -4,7 +4,7 @@ import dataclasses
 import struct
 
 (PADDING, END, PROCESS, WARNING, MODULE, REGION, STACK, ROW, CALLER, PEAK, LOG, TREE, SYMBOL,
- ORIGIN, CANDIDATE, MERGE, HISTOGRAM) = range(1, 18)
+ ORIGIN, CANDIDATE, MERGE, HISTOGRAM, OWNER) = range(1, 19)
 FILE_HEADER = struct.Struct("<8sII")
 SECTION_HEADER = struct.Struct("<2H5I")
 ARRAY = struct.Struct("<3I")
@@ -33,6 +33,8 @@ FIELDS = {kind: dict(field.split(":") for field in fields.split()) for kind, fie
     ORIGIN: "run_id:Q process_id:Q pid:Q rank:q host:80s epoch:Q progress:Q",
     CANDIDATE: "function:Q worst_call:Q per_call:48s",
     MERGE: "processes:Q",
+    OWNER: """run_id:Q process_id:Q pid:Q started:Q rank:q began:Q seen:Q place:Q asked_name:Q
+        live_size:Q state:I run_is_named:H has_path:H live_file:4096s output_file:4096s""",
 }.items()}
 
 

@@ -254,9 +254,10 @@ def test_budgets_of_the_run_count_as_they_stood(scripted, work):
 @pytest.mark.parametrize("field, offset", [("Valgrind", 0), ("processor", 32), ("libc", 96)])
 def test_baseline_from_another_system_is_warned_of(record, work, field, offset):
     """A dead process's live file has no checksums, so its description can be edited."""
-    record("baseline", steps(9, {8: {"sleep_ms": -1}}), "clock", status=-signal.SIGKILL)
+    record("baseline", steps(9, {8: {"sleep_ms": -1}}), "clock", status=-signal.SIGKILL,
+           COPIER="off")
+    data = bytearray(work.live_bytes())
     now = record("now", steps(7), "clock")
-    data = bytearray((work.folder / "baseline").read_bytes())
     # In struct pp_process_record, these fields follow `backend` and `engine`.
     at = data.index(b"clock\0") + 32 + offset
     data[at:at + 10] = b"elsewhere\0"

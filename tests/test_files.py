@@ -154,8 +154,8 @@ def test_records_of_a_later_release_are_skipped_with_a_warning(work):
 
 def test_damaged_live_file_gives_what_is_sound(host):
     host.script(passes(1, 2, 3), passes(1, name="late"), f"raise {signal.SIGKILL:d}",
-                status=-signal.SIGKILL)
-    work, data = host.work, (host.work.folder / "capture").read_bytes()
+                status=-signal.SIGKILL, COPIER="off")
+    work, data = host.work, host.work.live_bytes()
     assert not warns(read(work, data), "damaged")
     *_, last_row = [start for kind, start, _ in cf.layout(data) if kind == cf.ROW]
     for broken in (data[:last_row + 100], data[:last_row] + bytes(24) + data[last_row + 24:]):

@@ -56,24 +56,24 @@ def test_failed_write_keeps_the_earlier_capture(host):
 @both
 def test_crash_and_rerun_lose_no_capture(host):
     host.script(passes(1, name="first"))
-    host.script(passes(1, name="crashed"), KILL, status=-9)
+    host.script(passes(1, name="crashed"), KILL, status=-9, COPIER="off")
     assert [host.counts(name) for name in host.files()] == [{"crashed": 1}, {"first": 1}]
-    host.script(passes(1, name="last"))
+    host.script(passes(1, name="last"), COPIER="off")
     assert [host.counts(name) for name in host.files()] == [{"last": 1}, {"crashed": 1}]
     assert not host.litter()
 
 
 @pytest.mark.parametrize("planted", [False, True])
-def test_link_whose_live_file_is_gone_is_not_trusted(host, planted):
-    host.script(passes(1, name="first"))
-    host.script(passes(1), KILL, status=-9)
+def test_name_of_a_live_file_that_is_gone_is_not_trusted(host, planted):
+    host.script(passes(1, name="private"), OUTPUT="private")
+    host.script(passes(1), KILL, status=-9, COPIER="off")
     (live,) = host.litter()
     live.unlink()
     if planted:
-        (host.work.folder / "private").write_text("private")
         live.symlink_to(host.work.folder / "private")
     host.script(passes(1))
-    assert [host.counts(name) for name in host.files()] == [{"step": 1}, {"first": 1}]
+    assert [host.counts(name) for name in host.files()] == [{"step": 1}, {}]
+    assert host.counts("private") == {"private": 1}
 
 
 def test_link_at_the_output_path_is_never_written_through(host):
@@ -86,7 +86,8 @@ def test_link_at_the_output_path_is_never_written_through(host):
 
 @both
 def test_live_file_is_private_whatever_the_umask(host):
-    host.script(passes(1), KILL, status=-9, prefix=["sh", "-c", 'umask 0; exec "$0"'])
+    host.script(passes(1), KILL, status=-9, prefix=["sh", "-c", 'umask 0; exec "$0"'],
+                COPIER="off")
     (live,) = host.litter()
     assert live.stat().st_mode & 0o777 == 0o600
 

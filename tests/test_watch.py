@@ -124,3 +124,24 @@ def test_awkward_text_stays_text(build, work):
 def test_bad_request_is_refused(host, arguments, message):
     host.script(hosting.passes(1))
     assert message in host.work.report("watch", *arguments.split(), status=2).stderr
+
+
+def test_stays_with_a_program_that_is_restarted(host):
+    with running(host) as process:
+        with host.work.start(harness.REPORT, "watch", "--interval=0.3", "capture") as watcher:
+            assert "running" in watcher.stdout.readline()
+            watcher.send_signal(signal.SIGSTOP)
+            process.kill()
+            process.wait()
+            host.script(hosting.passes(1))
+            watcher.send_signal(signal.SIGCONT)
+            assert re.search(r"rising_peaks +died", watcher.stdout.read())
+
+
+def test_waits_for_the_program_of_peakprof_run(host):
+    host.script(hosting.passes(1, name="earlier"))
+    command = f"echo; sleep 0.5; printf 'descend\\tlater\\t0\\t0' | {host.build('script.c')}"
+    with host.work.start(harness.RUN, "--backend=clock", "sh", "-c", command) as run:
+        run.stdout.readline()
+        output = host.work.report("watch", "--interval=0.02", "capture").stdout
+    assert "later" in output and "earlier" not in output

@@ -98,18 +98,7 @@ static void in_child(ThreadId tid)
     pp_candidates_forget();
 }
 
-static void finish(bool complete)
-{
-    if (complete) {
-        pp_session_finish("");
-        return;
-    }
-    const char *path = pp_session.process ? pp_output_finish() : NULL;
-    if (path && !pp_settings.quiet)
-        pp_print("wrote %s (incomplete); read it with `peakprof-report`.", path);
-}
-
-/* A search of PATH tries programs that do not exist, and the process then goes on. */
+/* A search of PATH tries many programs that do not exist. */
 static bool will_execute(const char *path)
 {
     enum { MAY_EXECUTE = 1 };
@@ -126,7 +115,7 @@ static void before_syscall(ThreadId tid, UInt number, UWord *arguments, UInt cou
     if (number == __NR_exit_group)
         exits_by_itself = true;
     if (number == __NR_execve && will_execute((const char *)arguments[0]))
-        finish(false);
+        pp_output_save();
 }
 
 static void after_syscall(ThreadId tid, UInt number, UWord *arguments, UInt count, SysRes result)
@@ -146,7 +135,7 @@ static void at_exit(Int status)
     if ((pp_driver.times_every_call || pp_function_patterns_exist()) && pp_session_open() &&
         pp_driver.times_every_call)
         pp_candidates_record();
-    finish(exits_by_itself && pp_api_is_at_rest());
+    pp_session_finish(exits_by_itself && pp_api_is_at_rest(), "");
 }
 
 static void after_options(void)

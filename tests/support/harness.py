@@ -97,6 +97,12 @@ class Workspace:
                 os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
 
+    def live_bytes(self):
+        """The start of the one live file, which may end in a long hole."""
+        (path,) = self.live.iterdir()
+        with path.open("rb") as file:
+            return file.read(1 << 18)
+
     def report(self, *arguments, status=0):
         return self.run(REPORT, *arguments, status=status)
 

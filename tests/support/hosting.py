@@ -73,7 +73,7 @@ class Host:
         return sorted(path.name for path in self.work.folder.glob(pattern))
 
     def litter(self):
-        return list(self.work.live.iterdir()) + self.files("*.tmp")
+        return list(self.work.live.iterdir()) + self.files(".*.tmp")
 
 
 def passes(*amounts, name="step"):

@@ -8,6 +8,7 @@
 
 #include <cmocka.h>
 
+#include "recorder/finish.h"
 #include "recorder/recorder.h"
 #include "settings/settings.h"
 

@@ -20,7 +20,7 @@ report = declare_dependency(
     report_sources,
     format_sources,
     parser_sources,
-    text_sources,
+    plain_storage_sources,
     c_args: strict_warnings,
     include_directories: top_include,
     dependencies: tool_dependencies,

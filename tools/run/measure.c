@@ -1,14 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* One run. Each of its processes writes into a folder beside the capture, and these parts are
  * merged at the end, with their names resolved. */
-#include <errno.h>
-#include <fcntl.h>
-#include <glib/gstdio.h>
-#include <sys/file.h>
-#include <unistd.h>
+#include <string.h>
 
 #include "launch/launch.h"
-#include "recorder/store.h"
+#include "result.h"
 #include "run.h"
 #include "tools/report/commands/output.h"
 
@@ -55,15 +51,12 @@ static char **make_absolute(char **environment, const char *name, GFileTest kind
                                     : g_environ_setenv(environment, name, absolute, true);
 }
 
-static char **child_environment(const struct request *request, const char *folder,
+static char **child_environment(const struct request *request, const struct result *result,
                                 const char *const *settings)
 {
     char **environment = g_get_environ();
-    g_autoptr(GString) pattern = g_string_new(folder);
-    g_string_replace(pattern, "%", "%%", 0);
-    g_string_append(pattern, "/%p");
     environment =
-        g_environ_setenv(environment, pp_setting_name(PP_SETTING_OUTPUT), pattern->str, true);
+        g_environ_setenv(environment, pp_setting_name(PP_SETTING_OUTPUT), result->pattern, true);
     environment = g_environ_setenv(environment, pp_setting_name(PP_SETTING_QUIET), "1", true);
     environment =
         make_absolute(environment, pp_setting_name(PP_SETTING_LIVE_DIR), G_FILE_TEST_IS_DIR);
@@ -72,8 +65,10 @@ static char **child_environment(const struct request *request, const char *folde
     if (model && strpbrk(model, "./"))
         environment =
             make_absolute(environment, pp_setting_name(PP_SETTING_MODEL), G_FILE_TEST_IS_REGULAR);
-    g_autofree char *run = g_uuid_string_random();
-    environment = g_environ_setenv(environment, pp_setting_name(PP_SETTING_RUN), run, false);
+    if (result->run_name)
+        environment =
+            g_environ_setenv(environment, pp_setting_name(PP_SETTING_RUN), result->run_name, true);
+    environment = g_environ_setenv(environment, pp_setting_name(PP_SETTING_COPIER), "on", false);
     environment = g_environ_setenv(environment, pp_setting_name(PP_SETTING_TRY_PERF), "1", false);
     if (request->backend)
         environment = g_environ_setenv(environment, pp_setting_name(PP_SETTING_BACKEND),
@@ -83,65 +78,6 @@ static char **child_environment(const struct request *request, const char *folde
         environment = g_environ_setenv(environment, halves[0], halves[1], true);
     }
     return environment;
-}
-
-static GPtrArray *list_parts(const char *folder)
-{
-    GPtrArray *parts = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    for (const char *name; listing && (name = g_dir_read_name(listing));)
-        if (!g_str_has_suffix(name, ".tmp"))
-            g_ptr_array_add(parts, g_build_filename(folder, name, NULL));
-    return parts;
-}
-
-static bool merge(GPtrArray *parts, const char *into)
-{
-    g_autoptr(GPtrArray) arguments = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(arguments, g_strdup("merge"));
-    g_ptr_array_add(arguments, g_strdup("-o"));
-    g_ptr_array_add(arguments, g_strdup(into));
-    for (unsigned i = 0; i < parts->len; i++)
-        g_ptr_array_add(arguments, g_strdup(parts->pdata[i]));
-    g_ptr_array_add(arguments, NULL);
-    return run_report(merge_command, (const char *const *)arguments->pdata);
-}
-
-/* A dead process leaves a link and its live file; one that still runs keeps both. */
-static void remove_part(const char *part)
-{
-    g_autofree char *target = g_file_read_link(part, NULL);
-    int fd = target ? open(target, O_RDONLY | O_CLOEXEC) : -1;
-    if (fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0) {
-        notify("a process still runs; its capture goes on in %s.", part);
-    } else {
-        if (target && strstr(target, "/" PP_LIVE_PREFIX))
-            g_unlink(target);
-        g_unlink(part);
-    }
-    if (fd >= 0)
-        close(fd);
-}
-
-/* Runs that share a path, as MPI ranks do, must not replace each other's result. */
-static bool publish(const char *merged, char **path, gint64 started)
-{
-    g_autofree char *folder = g_path_get_dirname(*path);
-    int lock = open(folder, O_RDONLY | O_CLOEXEC);
-    flock(lock, LOCK_EX);
-    GStatBuf present;
-    if (g_lstat(*path, &present) == 0 && present.st_size > 0) {
-        gint64 modified = present.st_mtim.tv_sec * G_USEC_PER_SEC + present.st_mtim.tv_nsec / 1000;
-        if (modified > started && modified <= g_get_real_time()) {
-            g_autofree char *taken = *path;
-            *path = g_strdup_printf("%s.%d", taken, (int)getpid());
-        }
-    }
-    bool done = g_rename(merged, *path) == 0;
-    if (!done)
-        notify("cannot write %s: %s.", *path, g_strerror(errno));
-    close(lock);
-    return done;
 }
 
 static const char *why_no_capture(const struct request *request)
@@ -155,29 +91,6 @@ static const char *why_no_capture(const struct request *request)
            "--backend valgrind for a list of candidates.";
 }
 
-static bool gather(const struct request *request, const char *folder, char **path, gint64 started)
-{
-    g_autoptr(GPtrArray) parts = list_parts(folder);
-    if (parts->len == 0) {
-        notify("the program left no capture. %s", why_no_capture(request));
-        return false;
-    }
-    g_autofree char *merged = g_build_filename(folder, "merged", NULL);
-    /* The program may have put a file of its own there. */
-    const char *obstacle = capture_obstacle(*path);
-    if (obstacle)
-        notify("cannot write %s: %s.", *path, obstacle);
-    if (obstacle || !merge(parts, merged) || !publish(merged, path, started)) {
-        notify("the processes' own captures are in %s.", folder);
-        return false;
-    }
-    if (request->functions)
-        explain_unmatched(request->functions, *path, parts);
-    for (unsigned i = 0; i < parts->len; i++)
-        remove_part(parts->pdata[i]);
-    return true;
-}
-
 void require_capture_path(const char *path)
 {
     const char *obstacle = capture_obstacle(path);
@@ -187,17 +100,31 @@ void require_capture_path(const char *path)
 
 int measure(const struct request *request, char **path, const char *const *settings)
 {
-    gint64 started = g_get_real_time();
-    expect_capture_at(*path);
-    g_autofree char *name = g_strconcat(*path, ".parts-XXXXXX", NULL);
-    g_autofree char *folder = g_canonicalize_filename(name, NULL);
-    if (!g_mkdtemp(folder))
-        fail(EXIT_USAGE, "cannot write %s: %s.", *path, g_strerror(errno));
-    g_auto(GStrv) environment = child_environment(request, folder, settings);
+    struct result *result = result_begin(*path, request->command[0]);
+    g_auto(GStrv) environment = child_environment(request, result, settings);
     g_autoptr(GPtrArray) command = full_command(request, &environment);
+    struct relay relay = relay_start(result);
     int status = run_program((char **)command->pdata, environment, request->input, request->output);
-    if (!gather(request, folder, path, started))
-        g_clear_pointer(path, g_free);
-    g_rmdir(folder);
-    return *path ? status : without_capture(status);
+    relay_stop(relay);
+    bool goes_on = run_goes_on(result);
+    g_autoptr(GPtrArray) parts = result_parts(result);
+    if (parts->len == 0 && !goes_on)
+        notify("the program left no capture. %s", why_no_capture(request));
+    bool written = parts->len && result_publish(result, parts, !goes_on);
+    if (parts->len && !written)
+        notify("the processes' own captures are in %s.", result->folder);
+    g_free(*path);
+    *path = written ? g_strdup(result->claim.path) : NULL;
+    if (written && request->functions)
+        explain_unmatched(request->functions, *path, parts);
+    if (!written)
+        status = without_capture(status);
+    if (goes_on) {
+        notify("a process still runs; %s follows it until it ends.", result->claim.path);
+        relay_detach(result);
+    } else if (written || parts->len == 0) {
+        result_remove_parts(result, parts);
+    }
+    result_free(result);
+    return status;
 }

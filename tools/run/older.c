@@ -3,24 +3,20 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 
+#include "base/process.h"
 #include "run.h"
+#include "storage/claim.h"
 #include "tools/report/commands/output.h"
 
 static char *output;
-static gint64 started;
+static struct pp_owner_record us;
 
 void expect_capture_at(const char *path)
 {
     g_free(output);
     output = g_strdup(path);
-    started = g_get_real_time();
-}
-
-static bool is_older_capture(const char *path)
-{
-    GStatBuf file;
-    return g_stat(path, &file) == 0 && is_capture_file(path) &&
-           file.st_ctim.tv_sec * G_USEC_PER_SEC + file.st_ctim.tv_nsec / 1000 < started;
+    us.run_id = pp_unique_id();
+    pp_owner_describe(&us, pp_wall_clock_ns(), "/");
 }
 
 void move_older_captures_aside(void)
@@ -38,7 +34,7 @@ void move_older_captures_aside(void)
         /* Hidden, since a gate may be given FILE* or the whole folder. */
         g_autofree char *path = g_build_filename(folder, name, NULL);
         g_autofree char *aside = g_strdup_printf("%s/.%s.prev", folder, name);
-        if (!is_older_capture(path))
+        if (!pp_claim_is_earlier(path, &us))
             continue;
         const char *obstacle = capture_obstacle(aside);
         if (!obstacle && g_rename(path, aside) == 0)

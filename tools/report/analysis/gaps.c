@@ -18,6 +18,8 @@ static const enum gap incidents[] = {
     [PP_NO_MEMORY] = GAP_LOSS,
     [PP_REENTERED] = GAP_LOSS,
     [PP_INTERRUPTED] = GAP_LOSS,
+    [PP_ONLY_IN_MEMORY] = GAP_LOSS,
+    [PP_CHILD_UNRECORDED] = GAP_LOSS,
     [PP_COUNTER_FAULT] = GAP_METRIC_LOSS,
     /* The program may have taken another path than it does natively. */
     [PP_LONG_DOUBLE] = GAP_LOSS,

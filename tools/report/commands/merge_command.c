@@ -91,6 +91,25 @@ static bool add_each_process_once(struct capture **sum, char **paths, guint coun
     return add_up(sum, (char **)chosen->pdata, chosen->len, NULL);
 }
 
+/* FILE* also names what a run has moved aside, which is no part of that run. */
+static void leave_out_earlier_runs(int *argc, char **argv)
+{
+    int kept = 1;
+    for (int i = 1; i < *argc; i++)
+        kept += !g_str_has_suffix(argv[i], ".prev");
+    if (kept == 1)
+        return;
+    kept = 1;
+    for (int i = 1; i < *argc; i++) {
+        if (g_str_has_suffix(argv[i], ".prev"))
+            fprintf(stderr, "peakprof-report: left out %s, which is of an earlier run\n",
+                    fmt_text(argv[i]));
+        else
+            argv[kept++] = argv[i];
+    }
+    *argc = kept;
+}
+
 int merge_command(int argc, char **argv)
 {
     g_autofree char *output = NULL;
@@ -102,6 +121,7 @@ int merge_command(int argc, char **argv)
         return EXIT_BAD_INPUT;
     if (!output || argc < 2)
         return command_fail("usage: peakprof-report merge -o OUT FILE...");
+    leave_out_earlier_runs(&argc, argv);
     const char *obstacle = capture_obstacle(output);
     if (obstacle)
         return command_fail("cannot write %s: %s", output, obstacle);

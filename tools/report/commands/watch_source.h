@@ -6,10 +6,10 @@
 
 #include "tools/report/model/model.h"
 
-/* A running part of `path` if there is one, else `path` itself. NULL stands for any in the folder.
- */
+/* A running part of `path`, for which it waits while peakprof-run is at work; else `path` itself.
+ * NULL stands for any in the folder. */
 struct capture *watch_read_first(const char *path);
-/* The same capture as it is now, or the one that it was merged into. */
+/* The same process's capture as it is now, or the one that it was merged into. */
 struct capture *watch_read_again(const struct capture *previous);
 
 #endif

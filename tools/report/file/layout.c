@@ -55,6 +55,7 @@ static const struct layout layouts[PP_SECTION_TYPES] = {
         ARRAY(symbol, frames, sizeof(pp_code))}},
     [PP_SECTION_ORIGIN] = {.fixed_size = SIZE(origin)},
     [PP_SECTION_CANDIDATE] = {.fixed_size = SIZE(candidate)},
+    [PP_SECTION_OWNER] = {.fixed_size = SIZE(owner)},
     [PP_SECTION_MERGE] = {.fixed_size = SIZE(merge)},
 };
 /* clang-format on */

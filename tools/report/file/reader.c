@@ -3,13 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "capture_file.h"
 #include "format1.h"
 #include "reading.h"
+#include "storage/owner.h"
 #include "tools/report/model/assemble.h"
 #include "tools/report/model/order.h"
 #include "tools/report/model/tree_room.h"
@@ -190,7 +191,8 @@ static void settle_threads(struct reading *reading)
     }
 }
 
-static void judge_state(struct reading *reading, bool running)
+/* `unless_complete` is what the file's lock and its owner's record say. */
+static void judge_state(struct reading *reading, enum run_state unless_complete)
 {
     struct capture *capture = reading->capture;
     const struct sections *sections = &reading->sections;
@@ -201,12 +203,12 @@ static void judge_state(struct reading *reading, bool running)
                                    fmt_plural(sections->unknown, "record")));
     if (reading->process->complete) {
         capture->state = RUN_COMPLETE;
-    } else if (sections->packed) {
-        capture->state = RUN_UNFINISHED;
+    } else if (unless_complete == RUN_UNFINISHED || reading->merged) {
+        capture->state = unless_complete;
         text = reading->merged ? NULL
                                : "incomplete: the process died, left by exec or _exit, or was "
                                  "still running when this was written";
-    } else if (running) {
+    } else if (unless_complete == RUN_RUNNING) {
         /* What looks cut or restless is only the owner at work. */
         capture->state = RUN_RUNNING;
         capture_warn(capture, PP_WARNING_INCOMPLETE,
@@ -295,8 +297,8 @@ static void choose_trees(struct reading *reading, const GPtrArray *early_peaks)
 }
 
 /* `early_peaks` are copies made before the sections were found, or NULL. */
-static bool read_sections(struct reading *reading, const GPtrArray *early_peaks, bool running,
-                          GError **error)
+static bool read_sections(struct reading *reading, const GPtrArray *early_peaks,
+                          enum run_state unless_complete, GError **error)
 {
     if (!read_process(reading, error))
         return false;
@@ -329,7 +331,7 @@ static bool read_sections(struct reading *reading, const GPtrArray *early_peaks,
     if (!reading_charge(reading, 0))
         return refuse_as_too_large(error);
     settle_threads(reading);
-    judge_state(reading, running);
+    judge_state(reading, unless_complete);
     capture_finish(reading->capture);
     return true;
 }
@@ -350,7 +352,7 @@ static void reading_clear(struct reading *reading)
 }
 
 static struct capture *parse(const void *bytes, size_t size, const GPtrArray *early_peaks,
-                             bool running, const char *sysroot, GError **error)
+                             enum run_state unless_complete, const char *sysroot, GError **error)
 {
     struct sections sections = {0};
     if (!sections_find(&sections, bytes, size, error))
@@ -369,24 +371,62 @@ static struct capture *parse(const void *bytes, size_t size, const GPtrArray *ea
                               .treeless = table_by_id(NULL),
                               .names = g_hash_table_new(NULL, NULL),
                               .pages = g_ptr_array_new_with_free_func(g_free)};
-    bool read = read_sections(&reading, early_peaks, running, error);
+    bool read = read_sections(&reading, early_peaks, unless_complete, error);
     reading_clear(&reading);
     return read ? g_steal_pointer(&capture) : NULL;
 }
 
+static enum run_state state_of_unowned(const struct pp_file_header *file, size_t size)
+{
+    return size >= sizeof(*file) && file->packed ? RUN_UNFINISHED : RUN_DIED;
+}
+
 struct capture *capture_parse(const void *bytes, size_t size, const char *sysroot, GError **error)
 {
-    return parse(bytes, size, NULL, false, sysroot, error);
+    return parse(bytes, size, NULL, state_of_unowned(bytes, size), sysroot, error);
+}
+
+struct mapping {
+    void *bytes;
+    size_t size;
+};
+
+static void unmap(void *data)
+{
+    struct mapping *mapping = data;
+    munmap(mapping->bytes, mapping->size);
+    g_free(mapping);
+}
+
+/* A live file may end in a long hole. */
+static GBytes *map_used_part(int fd, GError **error)
+{
+    struct pp_owner_record owner;
+    struct pp_file_header header = {0};
+    struct pp_file_info file;
+    pp_owner_read(fd, &owner);
+    pp_file_inspect(fd, NULL, &file);
+    if (owner.live_size && pread(fd, &header, sizeof(header), 0) > 0 && !header.packed)
+        file.size = MIN(file.size, owner.live_size);
+    if (file.size == 0)
+        return g_bytes_new(NULL, 0);
+    struct mapping mapping = {mmap(NULL, file.size, PROT_READ, MAP_PRIVATE, fd, 0), file.size};
+    if (mapping.bytes == MAP_FAILED) {
+        g_set_error(error, REPORT_ERROR, 0, "cannot map the file: %s", g_strerror(errno));
+        return NULL;
+    }
+    return g_bytes_new_with_free_func(mapping.bytes, mapping.size, unmap,
+                                      g_memdup2(&mapping, sizeof(mapping)));
 }
 
 /* A running owner writes a peak after its stack, so with the peaks copied first, none refers to a
  * section that appeared too late for us. */
 static GPtrArray *copy_peaks(int fd)
 {
-    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, false, NULL);
+    g_autoptr(GBytes) file = map_used_part(fd, NULL);
     struct sections sections = {0};
-    if (!file || !sections_find(&sections, g_mapped_file_get_contents(file),
-                                g_mapped_file_get_length(file), NULL))
+    if (!file ||
+        !sections_find(&sections, g_bytes_get_data(file, NULL), g_bytes_get_size(file), NULL))
         return NULL;
     GPtrArray *peaks = sections.packed ? NULL : g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; peaks && i < sections.by_type[PP_SECTION_PEAK]->len; i++) {
@@ -405,19 +445,40 @@ static struct capture *read_open_file(int fd, const char *sysroot, GError **erro
         g_set_error(error, REPORT_ERROR, 0, "not a regular file, so not a peakprof capture");
         return NULL;
     }
-    bool running = flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    flock(fd, LOCK_UN);
+    struct pp_file_header header = {0};
+    struct pp_owner_record owner;
+    bool is_live = pread(fd, &header, sizeof(header), 0) == sizeof(header) && !header.packed;
+    bool running = is_live && pp_file_is_locked(fd);
+    pp_owner_read(fd, &owner);
+    enum run_state state = running                          ? RUN_RUNNING
+                           : owner.state == PP_OWNER_EXITED ? RUN_UNFINISHED
+                           : owner.state == PP_OWNER_DIED
+                               ? RUN_DIED
+                               : state_of_unowned(&header, sizeof(header));
     g_autoptr(GPtrArray) peaks = running ? copy_peaks(fd) : NULL;
-    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, false, error);
-    return file ? parse(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), peaks,
-                        running, sysroot, error)
+    g_autoptr(GBytes) file = map_used_part(fd, error);
+    return file ? parse(g_bytes_get_data(file, NULL), g_bytes_get_size(file), peaks, state, sysroot,
+                        error)
                 : NULL;
+}
+
+/* The live file that the copy at `path` leads to, or else that copy. */
+static int open_newest(const char *path)
+{
+    struct pp_owner_record owner;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0 || pp_owner_read(fd, &owner) != PP_CONTENT_OWNED || !owner.live_file[0])
+        return fd;
+    int live = pp_owner_follow(fd, &owner);
+    close(fd);
+    /* A live file goes only after the last copy has come, which may be just now. */
+    return live >= 0 ? live : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
 static void explain_failure_to_open(const char *path, int number, GError **error)
 {
     g_autofree char *target = number == ENOENT ? g_file_read_link(path, NULL) : NULL;
-    if (target && strstr(target, "peakprof-live-"))
+    if (target && strstr(target, PP_LIVE_PREFIX))
         g_set_error(error, REPORT_ERROR, 0,
                     "a link to the live capture %s, which is gone: its process never finished, and "
                     "that folder was emptied since (a reboot) or belongs to another machine or "
@@ -430,7 +491,7 @@ static void explain_failure_to_open(const char *path, int number, GError **error
 struct capture *capture_read(const char *path, const char *sysroot, GError **error)
 {
     struct capture *capture = NULL;
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int fd = open_newest(path);
     if (fd < 0) {
         explain_failure_to_open(path, errno, error);
     } else {

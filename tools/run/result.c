@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: MIT */
+#include "result.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/process.h"
+#include "base/text.h"
+#include "format/pack.h"
+#include "run.h"
+#include "tools/report/commands/output.h"
+
+struct result *result_begin(const char *path, const char *program)
+{
+    struct result *result =
+        mmap(NULL, sizeof(*result), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    g_autofree char *name = g_strconcat(path, ".parts-XXXXXX", NULL);
+    char *folder = g_canonicalize_filename(name, NULL);
+    if (result == MAP_FAILED || !g_mkdtemp(folder))
+        fail(EXIT_USAGE, "cannot write %s: %s.", path, g_strerror(errno));
+    result->folder = folder;
+    result->lock = pp_file_open(folder, PP_OPEN_READ);
+    pp_file_lock(result->lock);
+    GString *pattern = g_string_new(folder);
+    g_string_replace(pattern, "%", "%%", 0);
+    result->pattern = g_string_free(g_string_append(pattern, "/%p"), false);
+    result->program = g_find_program_in_path(program);
+    result->run_name = g_uuid_string_random();
+    result->owner.run_id = pp_hash_text(pp_span_of(result->run_name)) | 1;
+    pp_owner_describe(&result->owner, pp_wall_clock_ns(), "/");
+    if (result->owner.run_is_named)
+        g_clear_pointer(&result->run_name, g_free);
+    result->owner.asked_name = pp_claim_name(path);
+    result->claim.owner = &result->owner;
+    PP_COPY(result->claim.path, path);
+    return result;
+}
+
+void result_free(struct result *result)
+{
+    pp_file_close(result->lock);
+    g_free(result->folder);
+    g_free(result->pattern);
+    g_free(result->run_name);
+    g_free(result->program);
+    munmap(result, sizeof(*result));
+}
+
+GPtrArray *result_parts(const struct result *result)
+{
+    GPtrArray *parts = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GDir) listing = g_dir_open(result->folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        if (name[0] != '.')
+            g_ptr_array_add(parts, g_build_filename(result->folder, name, NULL));
+    return parts;
+}
+
+static bool merge(const GPtrArray *parts, const char *into)
+{
+    g_autoptr(GPtrArray) arguments = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(arguments, g_strdup("merge"));
+    g_ptr_array_add(arguments, g_strdup("-o"));
+    g_ptr_array_add(arguments, g_strdup(into));
+    for (unsigned i = 0; i < parts->len; i++)
+        g_ptr_array_add(arguments, g_strdup(parts->pdata[i]));
+    g_ptr_array_add(arguments, NULL);
+    return run_report(merge_command, (const char *const *)arguments->pdata);
+}
+
+static void append_packed(GString *bytes, const struct pp_section *section)
+{
+    g_autofree struct pp_section *packed = g_malloc(PP_PACKED_BOUND(section->size));
+    pp_section_pack(packed, section);
+    g_string_append_len(bytes, (const char *)packed, (gssize)packed->packed_size);
+}
+
+/* Puts the owner's record behind the first section of a capture that we have just merged. */
+static bool sign(const char *file, struct pp_owner_record *owner, bool last, GError **error)
+{
+    g_autofree char *merged = NULL;
+    gsize size = 0;
+    if (!g_file_get_contents(file, &merged, &size, error))
+        return false;
+    const struct pp_section *first = (const void *)(merged + sizeof(struct pp_file_header));
+    g_autofree struct pp_process_record *process = g_malloc0(first->size);
+    pp_section_unpack(&process->section, first);
+    process->complete &= last;
+    owner->state = !last ? PP_OWNER_RUNS : process->complete ? PP_OWNER_EXITED : PP_OWNER_DIED;
+    owner->seen = pp_wall_clock_ns();
+    g_autoptr(GString) bytes = g_string_new_len(merged, sizeof(struct pp_file_header));
+    append_packed(bytes, &process->section);
+    append_packed(bytes, &owner->section);
+    size_t rest = sizeof(struct pp_file_header) + first->packed_size;
+    g_string_append_len(bytes, merged + rest, (gssize)(size - rest));
+    g_unlink(file);
+    return g_file_set_contents_full(file, bytes->str, (gssize)bytes->len,
+                                    G_FILE_SET_CONTENTS_DURABLE, 0600, error);
+}
+
+bool result_publish(struct result *result, const GPtrArray *parts, bool last)
+{
+    struct pp_claim *claim = &result->claim;
+    g_autofree char *merged = g_build_filename(result->folder, ".merged", NULL);
+    g_autoptr(GError) failure = NULL;
+    /* The program may have put a file of its own there. */
+    const char *problem = capture_obstacle(claim->path);
+    if (!problem && !merge(parts, merged))
+        return false;
+    if (!problem && !sign(merged, &result->owner, last, &failure))
+        problem = failure->message;
+    if (!problem && !result->swept) {
+        pp_claim_sweep(claim);
+        result->swept = true;
+    }
+    int error = problem ? 0 : pp_claim_put(claim, merged);
+    if (problem || error) {
+        notify("cannot write %s: %s.", claim->path, problem ? problem : g_strerror(-error));
+        g_unlink(merged);
+        return false;
+    }
+    if (last)
+        pp_claim_settle(claim);
+    if (last && claim->moved_dead)
+        notify("an earlier run died; its capture stays beside %s, as *.prev.", claim->path);
+    return true;
+}
+
+static void remove_live_file_of(const char *part)
+{
+    struct pp_owner_record owner;
+    int fd = pp_file_open(part, PP_OPEN_READ);
+    if (fd < 0)
+        return;
+    pp_owner_read(fd, &owner);
+    int live = pp_owner_follow(fd, &owner);
+    if (live >= 0) {
+        g_unlink(owner.live_file);
+        pp_file_close(live);
+    }
+    pp_file_close(fd);
+}
+
+void result_remove_parts(const struct result *result, const GPtrArray *parts)
+{
+    enum { PATIENCE_MS = 2000, NAP_MS = 5 };
+    for (unsigned i = 0; i < parts->len; i++)
+        remove_live_file_of(parts->pdata[i]);
+    /* The copier may be writing its last copy of a part. */
+    for (unsigned ms = 0; ms < PATIENCE_MS; ms += NAP_MS) {
+        for (unsigned i = 0; i < parts->len; i++)
+            g_unlink(parts->pdata[i]);
+        if (g_rmdir(result->folder) == 0 || errno != ENOTEMPTY)
+            return;
+        pp_nap_ms(NAP_MS);
+    }
+}
