@@ -4,10 +4,11 @@ json_c = dependency('json-c', required: wanted)
 libdw = dependency('libdw', required: wanted)
 iberty = cc.find_library('iberty', required: wanted)
 zlib = dependency('zlib', required: wanted)
+zstd = dependency('libzstd', required: wanted)
 protobuf_c = dependency('libprotobuf-c', required: wanted)
 protoc_c = find_program('protoc-c', native: true, required: wanted)
-tool_dependencies = [glib, json_c, libdw, iberty, zlib, protobuf_c, maths]
-foreach needed : [glib, json_c, libdw, iberty, zlib, protobuf_c, protoc_c]
+tool_dependencies = [glib, json_c, libdw, iberty, zlib, zstd, protobuf_c, maths]
+foreach needed : [glib, json_c, libdw, iberty, zlib, zstd, protobuf_c, protoc_c]
   if not needed.found()
     warning('Building without peakprof-report and peakprof-run: see doc/install.md for what they need.')
     subdir_done()

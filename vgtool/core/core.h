@@ -25,6 +25,7 @@ extern SysRes VG_(am_shared_mmap_file_float_valgrind)(SizeT length, UInt protect
 extern SysRes VG_(am_mmap_anon_float_valgrind)(SizeT length);
 extern const HChar *VG_(strerror)(UWord error);
 extern Bool VG_(get_fnname_raw)(DiEpoch epoch, Addr address, const HChar **name);
+extern void VG_(demangle)(Bool cxx, Bool z_encoding, const HChar *symbol, const HChar **name);
 extern Int VG_(DebugInfo_syms_howmany)(const DebugInfo *file);
 extern void VG_(DebugInfo_syms_getidx)(const DebugInfo *file, Int index, Addr *start, UInt *size,
                                        const HChar **name, const HChar ***aliases, Bool *is_code,

@@ -53,25 +53,31 @@ void pp_function_make_region(struct pp_tool_function *function, struct pp_span r
     pp_copy(function->region_name, region.length + 1, region);
 }
 
+static void consider_symbol(struct pp_tool_function *function, const char *pattern,
+                            const char *symbol)
+{
+    /* The loader has private copies of memcpy, strlen and the like. */
+    if (function->in_loader && pattern[0] != '_')
+        return;
+    const HChar *demangled;
+    VG_(demangle)(True, True, symbol, &demangled);
+    pp_function_make_region(function, pp_match_function(pattern, symbol, demangled));
+}
+
 static void consider_names(struct pp_tool_function *function, Addr entry, const DebugInfo *file)
 {
     const HChar *name;
     DiEpoch epoch = VG_(current_DiEpoch)();
     if (!VG_(get_fnname_if_entry)(epoch, entry, &name))
         return;
-    char *demangled = VG_(strdup)("peakprof", name);
     VG_(get_fnname_raw)(epoch, entry, &name);
     struct symbol symbol = file ? symbol_at(file, entry) : (struct symbol){0};
     function->is_chooser = symbol.is_ifunc;
     for (size_t i = 0; i < pattern_count; i++) {
-        /* The loader has private copies of memcpy, strlen and the like. */
-        if (function->in_loader && patterns[i][0] != '_')
-            continue;
-        pp_function_make_region(function, pp_match_function(patterns[i], name, demangled));
+        consider_symbol(function, patterns[i], name);
         for (const HChar **alias = symbol.aliases; alias && *alias; alias++)
-            pp_function_make_region(function, pp_match_function(patterns[i], *alias, *alias));
+            consider_symbol(function, patterns[i], *alias);
     }
-    VG_(free)(demangled);
 }
 
 /* Reports call a function with no symbol `library+0xoffset`. */

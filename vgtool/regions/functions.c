@@ -45,10 +45,20 @@ static bool is_in_loader(Addr address)
     return file && pp_has_prefix(pp_span_of(VG_(DebugInfo_get_soname)(file)), "ld-linux");
 }
 
-static struct {
+/* One for each copy of the library. */
+static struct api {
     Addr start;
     Addr end;
-} api;
+} * apis;
+static size_t api_count;
+
+static bool is_api(Addr entry)
+{
+    for (size_t i = 0; i < api_count; i++)
+        if (entry >= apis[i].start && entry < apis[i].end)
+            return true;
+    return false;
+}
 
 struct pp_function *pp_function_describe(Addr entry)
 {
@@ -64,7 +74,7 @@ struct pp_function *pp_function_describe(Addr entry)
             pp_function_patterns_apply(pp_tool_function(function), entry);
         pp_map_set(&pp_all_functions, code, function);
     }
-    if (entry >= api.start && entry < api.end)
+    if (is_api(entry))
         function->flags = PP_FUNCTION_API;
     pp_map_set(&pp_called_functions, entry, function);
     return function;
@@ -98,8 +108,10 @@ struct pp_function *pp_function_branched_to(Addr target)
 
 void pp_functions_mark_api(Addr start, Addr end)
 {
-    api.start = start;
-    api.end = end;
+    if (!is_api(start)) {
+        PP_RESIZE(apis, api_count + 1);
+        apis[api_count++] = (struct api){start, end};
+    }
     for (size_t i = 0; i < pp_called_functions.capacity; i++) {
         struct pp_function *function = pp_map_at(&pp_called_functions, i);
         uint64_t entry = pp_called_functions.entries[i].key;
@@ -112,6 +124,7 @@ void pp_functions_unmap(Addr start, Addr end)
 {
     pp_map_remove_range(&pp_called_functions, start, end);
     pp_map_remove_range(&pp_jump_targets, start, end);
-    if (api.start >= start && api.start < end)
-        api.end = api.start;
+    for (size_t i = api_count; i--;)
+        if (apis[i].start >= start && apis[i].start < end)
+            apis[i] = apis[--api_count];
 }

@@ -64,6 +64,7 @@ static const enum gap warnings[] = {
     [PP_WARNING_OUTPUT] = GAP_NONE,
     [PP_WARNING_MISSING_BINARY] = GAP_NONE,
     [PP_WARNING_UNLIKE_RUNS] = GAP_NONE,
+    [PP_WARNING_SHARED_CODE] = GAP_NONE,
 };
 
 enum gap gap_of_incident(unsigned kind)

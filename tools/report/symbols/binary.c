@@ -8,10 +8,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "debug_sections.h"
+#include "function_names.h"
 #include "lines.h"
-#include "tools/report/util/hashing.h"
+#include "symbol_table.h"
 #include "tools/report/util/intern.h"
-#include "tools/report/util/spans.h"
+#include "tools/report/util/short_name.h"
+
+struct named {
+    struct function_name function;
+    bool has_many_sources; /* so that no line is known to be the one that ran */
+};
 
 struct binary {
     Dwfl_Callbacks callbacks;
@@ -19,8 +26,8 @@ struct binary {
     Dwfl *session;
     Dwfl_Module *module;
     GArray *symbols;     /* struct span; the item is the raw name */
+    struct named *named; /* by symbol; each is filled in when first needed */
     struct lines *lines; /* read when first needed: trees do without */
-    GHashTable *frames;  /* by address */
 };
 
 const char *build_id_text(const uint8_t *bytes, size_t size)
@@ -67,48 +74,6 @@ static const char *own_build_id(struct binary *binary)
     return build_id_text(bytes, (size_t)CLAMP(size, 0, 64));
 }
 
-/* Of aliases, the best comes last: `malloc` after `__libc_malloc`. */
-static int order_symbols(const void *first, const void *second)
-{
-    const struct span *a = first;
-    const struct span *b = second;
-    if (a->start != b->start || a->end != b->end)
-        return a->start != b->start ? ORDER(a->start, b->start) : ORDER(a->end, b->end);
-    int order = ORDER(strspn(b->item, "_"), strspn(a->item, "_"));
-    if (!order)
-        order = ORDER(a->preference, b->preference);
-    if (!order)
-        order = ORDER(strcspn(b->item, "@"), strcspn(a->item, "@"));
-    return order ? order : strcmp(b->item, a->item);
-}
-
-/* libdw's own look-up walks the whole table for each address. */
-static void index_symbols(struct binary *binary)
-{
-    binary->symbols = g_array_new(false, false, sizeof(struct span));
-    int count = dwfl_module_getsymtab(binary->module);
-    for (int i = 1; i < count; i++) {
-        GElf_Sym symbol;
-        GElf_Addr start;
-        GElf_Word section;
-        const char *name =
-            dwfl_module_getsym_info(binary->module, i, &symbol, &start, &section, NULL, NULL);
-        if (!name || !name[0] || name[0] == '$' || section == SHN_UNDEF)
-            continue;
-        int type = GELF_ST_TYPE(symbol.st_info);
-        if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE)
-            continue;
-        /* glibc keeps dead names such as cfree, under a version that is not the default. */
-        bool retired = strchr(name, '@') && !strstr(name, "@@");
-        struct span span = {.start = start,
-                            .end = start + MAX(symbol.st_size, 1),
-                            .item = name,
-                            .preference = !retired && GELF_ST_BIND(symbol.st_info) != STB_LOCAL};
-        g_array_append_val(binary->symbols, span);
-    }
-    spans_sort(binary->symbols, order_symbols);
-}
-
 static uint64_t time_of(const struct stat *status)
 {
     return (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;
@@ -151,33 +116,105 @@ struct binary *binary_open(const struct module *module, const char *sysroot, con
         return NULL;
     }
     if (!binary->symbols) {
-        index_symbols(binary);
-        binary->frames = g_hash_table_new_full(hash_word, g_int64_equal, g_free, NULL);
+        binary->symbols = symbol_table_read(binary->module);
+        binary->named = g_new0(struct named, binary->symbols->len);
     }
     return binary;
 }
 
+static struct lines *lines_of(struct binary *binary)
+{
+    if (!binary->lines) {
+        Dwarf_Addr bias = 0;
+        Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &bias);
+        const char *file = NULL;
+        const char *debug_file = NULL;
+        dwfl_module_info(binary->module, NULL, NULL, NULL, NULL, NULL, &file, &debug_file);
+        Dwarf *unpacked = open_zstd_dwarf(debug_file ? debug_file : file);
+        binary->lines = lines_new(unpacked ? unpacked : dwarf, bias, binary->symbols);
+    }
+    return binary->lines;
+}
+
+/* An alias of a C function has no entry of its own in the debug information. */
+static void drop_aliases(struct binary *binary, GPtrArray *names)
+{
+    g_autoptr(GPtrArray) kept = g_ptr_array_new();
+    FOR_EACH (char, name, names)
+        if (is_mangled(name) || lines_define(lines_of(binary), plain_name(name)))
+            g_ptr_array_add(kept, name);
+    if (kept->len) {
+        g_ptr_array_set_size(names, 0);
+        g_ptr_array_extend(names, kept, NULL, NULL);
+    }
+}
+
+/* "a or b or 3 others" */
+static const char *list_names(const GPtrArray *names, bool whole)
+{
+    enum { MOST = 3 };
+    g_autoptr(GString) text = g_string_new(NULL);
+    guint shown = names->len > MOST ? MOST - 1 : names->len;
+    for (guint i = 0; i < shown; i++) {
+        const char *name = plain_name(names->pdata[i]);
+        g_string_append_printf(text, "%s%s", i ? " or " : "", whole ? name : short_name(name));
+    }
+    if (shown < names->len)
+        g_string_append_printf(text, " or %u others", names->len - shown);
+    return intern_field(text->str, text->len + 1);
+}
+
+static void name_folded(struct named *named, const GPtrArray *names)
+{
+    const char *first = short_name(plain_name(names->pdata[0]));
+    bool alike = true;
+    bool templates = true;
+    FOR_EACH (const char, name, names) {
+        const char *plain = plain_name(name);
+        alike &= short_name(plain) == first;
+        templates &= strcspn(plain, "<") < strcspn(plain, "(");
+    }
+    named->has_many_sources = !(alike && templates);
+    named->function.name = alike ? first : list_names(names, false);
+    named->function.shared_by = list_names(names, true);
+}
+
+static const struct named *named_at(struct binary *binary, uint64_t address)
+{
+    static const struct named nameless;
+    const struct span *symbol = spans_holder(binary->symbols, address);
+    if (!symbol)
+        return &nameless;
+    struct named *named =
+        &binary->named[symbol - (const struct span *)(void *)binary->symbols->data];
+    if (!named->function.name) {
+        named->function = (struct function_name){.name = plain_name(symbol->item),
+                                                 .cold = strstr(symbol->item, ".cold") != NULL,
+                                                 .start = symbol->start};
+        g_autoptr(GPtrArray) names = symbol_table_namesakes(binary->symbols, symbol);
+        if (names->len > 1)
+            drop_aliases(binary, names);
+        if (names->len > 1)
+            name_folded(named, names);
+    }
+    return named;
+}
+
 struct function_name binary_function(struct binary *binary, uint64_t address)
 {
-    const char *raw = spans_find(binary->symbols, address);
-    if (!raw)
-        return (struct function_name){0};
-    return (struct function_name){plain_name(raw), strstr(raw, ".cold") != NULL};
+    return named_at(binary, address)->function;
 }
 
 const struct stack *binary_frames(struct binary *binary, uint64_t address, const char *outermost)
 {
-    const struct stack *frames = g_hash_table_lookup(binary->frames, &address);
-    if (frames)
-        return frames;
-    if (!binary->lines) {
-        Dwarf_Addr bias = 0;
-        Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &bias);
-        binary->lines = lines_new(dwarf, bias);
-    }
-    frames = lines_frames(binary->lines, address, outermost);
-    g_hash_table_insert(binary->frames, g_memdup2(&address, sizeof(address)), (void *)frames);
-    return frames;
+    if (named_at(binary, address)->has_many_sources)
+        return intern_stack(&(struct frame){.function = outermost}, 1);
+    return lines_frames(lines_of(binary), address, outermost);
+}
+
+const char *binary_missing_part(struct binary *binary, uint64_t address)
+{
+    return lines_missing_part(lines_of(binary), address);
 }
 
 static bool is_function(const GElf_Sym *symbol)
@@ -224,9 +261,5 @@ bool binary_is_stripped(struct binary *binary)
 
 bool binary_inlines(struct binary *binary, name_test *wanted, const void *context)
 {
-    Dwarf_Addr bias;
-    for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(binary->module, unit, &bias));)
-        if (unit_inlines(unit, wanted, context))
-            return true;
-    return false;
+    return lines_inline(lines_of(binary), wanted, context);
 }

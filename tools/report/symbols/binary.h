@@ -10,6 +10,9 @@ struct binary;
 struct function_name {
     const char *name; /* demangled, without a compiler's suffixes; NULL if unknown */
     bool cold;        /* a part that the compiler moved out of that function */
+    uint64_t start;
+    const char
+        *shared_by; /* "a or b" if functions with equal code were folded into it; else NULL */
 };
 
 /* Cached, and never freed. NULL, with a `problem`, unless the file is the one that ran. */
@@ -17,6 +20,8 @@ struct binary *binary_open(const struct module *module, const char *sysroot, con
 struct function_name binary_function(struct binary *binary, uint64_t address);
 /* The frames at an address, inlined ones first. The last is named `outermost`. */
 const struct stack *binary_frames(struct binary *binary, uint64_t address, const char *outermost);
+/* The .dwo file that holds the address's inlined calls, if it cannot be read; else NULL. */
+const char *binary_missing_part(struct binary *binary, uint64_t address);
 
 /* `name` is `symbol` demangled. Neither has a version, or outlasts the call. */
 typedef void function_visitor(const char *symbol, const char *name, void *context);

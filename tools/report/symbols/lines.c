@@ -2,177 +2,232 @@
 #include "lines.h"
 
 #include <dwarf.h>
-#include <libiberty/demangle.h>
-#include <stdlib.h>
+#include <gelf.h>
 #include <string.h>
 
+#include "debug_sections.h"
+#include "inlined_calls.h"
+#include "line_table.h"
 #include "source_path.h"
 #include "tools/report/util/intern.h"
 #include "tools/report/util/spans.h"
 
 enum { MAX_SCOPE_DEPTH = 256 };
 
+struct function {
+    Dwarf_Die entry;
+    struct inlined_calls *calls; /* NULL until they are needed */
+};
+
+/* All but `entry` is read when it is first needed. */
 struct unit {
     Dwarf_Die entry;
-    GArray *functions; /* struct span; the item is a Dwarf_Die. NULL until it is needed. */
+    GArray *functions; /* struct span; the item is a struct function */
+    struct line_table *rows;
+    Dwarf_Files *files;
+    size_t file_count;
+    const char **paths; /* by file */
+};
+
+/* All that an address's frames depend on. */
+struct place {
+    const struct line_row *row;
+    const struct inlined_call *call;
+    const char *outermost;
 };
 
 struct lines {
+    Dwarf *dwarf;
     uint64_t bias;
-    GArray *units; /* struct span; the item is a struct unit */
+    const GArray *symbols;
+    GArray *units;       /* struct span; the item is a struct unit */
+    GHashTable *defined; /* names; NULL until they are needed */
+    struct place last;   /* the next address is mostly a neighbour */
+    const struct stack *last_frames;
 };
 
-const char *plain_name(const char *symbol)
+/* The linker moves discarded code to address 0. */
+static void add_ranges(GArray *spans, Dwarf_Die *entry, const void *item, size_t size)
 {
-    static const char *const suffixes[] = {"@",           ".cold",      ".part.", ".isra.",
-                                           ".constprop.", ".lto_priv.", ".llvm.", ".localalias"};
-    g_autofree char *name = g_strdup(symbol);
-    for (size_t i = 0; i < PP_COUNT(suffixes); i++) {
-        char *suffix = strstr(name, suffixes[i]);
-        if (suffix && suffix != name)
-            *suffix = '\0';
+    struct span span = {0};
+    Dwarf_Addr base;
+    for (ptrdiff_t next = 0;
+         (next = dwarf_ranges(entry, next, &base, &span.start, &span.end)) > 0;) {
+        if (span.start == 0 || span.start >= span.end)
+            continue;
+        if (!span.item)
+            span.item = g_memdup2(item, size);
+        g_array_append_val(spans, span);
     }
-    char *demangled = cplus_demangle(name, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
-    const char *plain = intern_field(demangled ? demangled : name, MAX_NAME_BYTES + 1);
-    free(demangled);
-    return plain;
 }
 
 /* The units' own ranges, since clang writes no .debug_aranges for libdw to go by. */
-struct lines *lines_new(Dwarf *dwarf, uint64_t bias)
+struct lines *lines_new(Dwarf *dwarf, uint64_t bias, const GArray *symbols)
 {
     struct lines *lines = g_new(struct lines, 1);
-    *lines = (struct lines){bias, g_array_new(false, false, sizeof(struct span))};
-    Dwarf_Die unit;
+    *lines = (struct lines){dwarf, bias, symbols,
+                            .units = g_array_new(false, false, sizeof(struct span))};
+    struct unit unit = {0};
     for (Dwarf_CU *at = NULL;
-         dwarf && dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;) {
-        struct span span = {0};
-        Dwarf_Addr base;
-        for (ptrdiff_t next = 0;
-             (next = dwarf_ranges(&unit, next, &base, &span.start, &span.end)) > 0;) {
-            /* The linker moves discarded functions to address 0. */
-            if (span.start == 0)
-                continue;
-            if (!span.item)
-                span.item = g_memdup2(&(struct unit){.entry = unit}, sizeof(struct unit));
-            g_array_append_val(lines->units, span);
-        }
-    }
+         dwarf && dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit.entry, NULL) == 0;)
+        add_ranges(lines->units, &unit.entry, &unit, sizeof(unit));
     spans_sort(lines->units, NULL);
     return lines;
+}
+
+/* With -gsplit-dwarf a unit is a skeleton, and its entries are in another file. False if that is
+ * lost; `contents` is the skeleton then. */
+static bool find_contents(Dwarf_Die *unit, Dwarf_Die *contents)
+{
+    uint8_t type = 0;
+    Dwarf_Die split = {0};
+    dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+    *contents = type == DW_UT_skeleton && split.addr ? split : *unit;
+    return type != DW_UT_skeleton || split.addr;
 }
 
 /* dwarf_getfuncs() and dwarf_getscopes() miss lambdas, and calls that were inlined across units. */
 static void list_functions(Dwarf_Die *scope, unsigned depth, GArray *functions)
 {
-    Dwarf_Die child;
-    if (depth > MAX_SCOPE_DEPTH || dwarf_child(scope, &child) != 0)
+    struct function child = {0};
+    if (depth > MAX_SCOPE_DEPTH || dwarf_child(scope, &child.entry) != 0)
         return;
     do {
-        struct span span = {.preference = (int)functions->len};
-        Dwarf_Addr base;
-        for (ptrdiff_t next = 0;
-             dwarf_tag(&child) == DW_TAG_subprogram &&
-             (next = dwarf_ranges(&child, next, &base, &span.start, &span.end)) > 0;) {
-            if (span.start == 0)
-                continue;
-            if (!span.item)
-                span.item = g_memdup2(&child, sizeof(child));
-            g_array_append_val(functions, span);
-        }
-        list_functions(&child, depth + 1, functions);
-    } while (dwarf_siblingof(&child, &child) == 0);
+        if (dwarf_tag(&child.entry) == DW_TAG_subprogram)
+            add_ranges(functions, &child.entry, &child, sizeof(child));
+        list_functions(&child.entry, depth + 1, functions);
+    } while (dwarf_siblingof(&child.entry, &child.entry) == 0);
 }
 
-/* Of functions that the linker folded into one, the first comes last and is found. */
-static int order_functions(const void *first, const void *second)
+/* gold leaves a discarded function at its offset in its section, which may be inside another. */
+static void drop_discarded(const struct lines *lines, GArray *functions)
 {
-    const struct span *a = first;
-    const struct span *b = second;
-    return a->start != b->start ? ORDER(a->start, b->start) : ORDER(b->preference, a->preference);
-}
-
-/* Adds the inlined calls around `address`, outermost first. */
-static void find_inlined(struct unit *unit, uint64_t address, GArray *calls)
-{
-    if (!unit->functions) {
-        unit->functions = g_array_new(false, false, sizeof(struct span));
-        list_functions(&unit->entry, 0, unit->functions);
-        spans_sort(unit->functions, order_functions);
-    }
-    const Dwarf_Die *function = spans_find(unit->functions, address);
-    if (!function)
-        return;
-    Dwarf_Die scope = *function;
-    for (unsigned depth = 0; depth <= MAX_SCOPE_DEPTH && dwarf_child(&scope, &scope) == 0;
-         depth++) {
-        while (dwarf_haspc(&scope, address) <= 0)
-            if (dwarf_siblingof(&scope, &scope) != 0)
-                return;
-        if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
-            g_array_append_val(calls, scope);
+    for (guint i = 0; i < functions->len; i++) {
+        struct span *function = &g_array_index(functions, struct span, i);
+        uint64_t start = function->start + lines->bias;
+        const struct span *symbol = spans_holder(lines->symbols, start);
+        if (symbol && symbol->start != start)
+            function->end = function->start;
     }
 }
 
-static const char *inlined_name(Dwarf_Die *call)
+static struct line_table *read_rows(const struct lines *lines, Dwarf_Die *unit)
 {
+    Elf *file = dwarf_getelf(lines->dwarf);
+    const Elf_Data *section = debug_section(file, "line");
     Dwarf_Attribute attribute;
-    const char *name = dwarf_formstring(dwarf_attr_integrate(call, DW_AT_linkage_name, &attribute));
-    if (!name || !g_str_has_prefix(name, "_"))
-        name = dwarf_diename(call);
-    return name ? plain_name(name) : intern("[inlined]");
+    Dwarf_Word offset;
+    if (!section || dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) != 0 ||
+        offset >= section->d_size)
+        return NULL;
+    return line_table_read((const uint8_t *)section->d_buf + offset,
+                           section->d_size - (size_t)offset,
+                           elf_getident(file, NULL)[EI_DATA] == ELFDATA2MSB);
 }
 
-static uint64_t number_of(Dwarf_Die *entry, unsigned name)
+static void read_unit(const struct lines *lines, struct unit *unit)
 {
-    Dwarf_Attribute attribute;
-    Dwarf_Word value = 0;
-    dwarf_formudata(dwarf_attr(entry, name, &attribute), &value);
-    return value;
+    Dwarf_Die contents;
+    find_contents(&unit->entry, &contents);
+    unit->functions = g_array_new(false, false, sizeof(struct span));
+    list_functions(&contents, 0, unit->functions);
+    drop_discarded(lines, unit->functions);
+    spans_sort(unit->functions, NULL);
+    unit->rows = read_rows(lines, &unit->entry);
+    if (dwarf_getsrcfiles(&unit->entry, &unit->files, &unit->file_count) != 0)
+        unit->file_count = 0;
+    unit->paths = g_new0(const char *, unit->file_count);
 }
 
-static struct frame place(Dwarf_Die *unit, const char *file, uint64_t line)
+static const char *text_of(Dwarf_Die *entry, unsigned name)
 {
-    if (!file || !line)
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr(entry, name, &attribute));
+}
+
+static struct frame frame_at(struct unit *unit, uint64_t file, uint64_t line)
+{
+    if (!line || file >= unit->file_count)
         return (struct frame){0};
-    Dwarf_Attribute attribute;
-    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-    return (struct frame){.file = source_path(folder, file), .line = line};
+    if (!unit->paths[file])
+        unit->paths[file] = source_path(text_of(&unit->entry, DW_AT_comp_dir),
+                                        dwarf_filesrc(unit->files, (size_t)file, NULL, NULL));
+    return (struct frame){.file = unit->paths[file], .line = line};
 }
 
-static struct frame call_site(Dwarf_Die *unit, Dwarf_Die *call)
+static struct inlined_call *innermost_call(const struct unit *unit, uint64_t address)
 {
-    Dwarf_Files *files;
-    if (dwarf_getsrcfiles(unit, &files, NULL) != 0)
-        return (struct frame){0};
-    return place(unit, dwarf_filesrc(files, (size_t)number_of(call, DW_AT_call_file), NULL, NULL),
-                 number_of(call, DW_AT_call_line));
+    struct function *function = (struct function *)spans_find(unit->functions, address);
+    if (function && !function->calls)
+        function->calls = inlined_calls_read(&function->entry);
+    return function ? inlined_calls_find(function->calls, address) : NULL;
 }
 
-const struct stack *lines_frames(const struct lines *lines, uint64_t address, const char *outermost)
+const struct stack *lines_frames(struct lines *lines, uint64_t address, const char *outermost)
 {
     address -= lines->bias;
-    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct frame));
-    struct frame frame = {0};
-    struct unit *found = (struct unit *)spans_find(lines->units, address);
-    if (found) {
-        Dwarf_Die unit = found->entry;
-        Dwarf_Line *row = dwarf_getsrc_die(&unit, address);
-        int line = 0;
-        if (row && dwarf_lineno(row, &line) == 0)
-            frame = place(&unit, dwarf_linesrc(row, NULL, NULL), (uint64_t)line);
-        g_autoptr(GArray) calls = g_array_new(false, false, sizeof(Dwarf_Die));
-        find_inlined(found, address, calls);
-        for (guint i = calls->len; i--;) {
-            Dwarf_Die *call = &g_array_index(calls, Dwarf_Die, i);
-            frame.function = inlined_name(call);
-            g_array_append_val(frames, frame);
-            frame = call_site(&unit, call);
-        }
+    struct unit *unit = (struct unit *)spans_find(lines->units, address);
+    if (unit && !unit->functions)
+        read_unit(lines, unit);
+    const struct line_row *row = unit && unit->rows ? line_table_find(unit->rows, address) : NULL;
+    struct inlined_call *call = unit ? innermost_call(unit, address) : NULL;
+    struct place place = {row, call, outermost};
+    if (lines->last_frames && memcmp(&place, &lines->last, sizeof(place)) == 0)
+        return lines->last_frames;
+    g_autoptr(GArray) frames = g_array_sized_new(false, false, sizeof(struct frame), 8);
+    struct frame frame = row ? frame_at(unit, row->file, row->line) : (struct frame){0};
+    for (; call; call = call->caller) {
+        frame.function = inlined_call_name(call);
+        g_array_append_val(frames, frame);
+        frame = frame_at(unit, call->file, call->line);
     }
     frame.function = outermost;
     g_array_append_val(frames, frame);
-    return intern_stack((const void *)frames->data, frames->len);
+    lines->last = place;
+    return lines->last_frames = intern_stack((const void *)frames->data, frames->len);
+}
+
+const char *lines_missing_part(struct lines *lines, uint64_t address)
+{
+    struct unit *unit = (struct unit *)spans_find(lines->units, address - lines->bias);
+    Dwarf_Die contents;
+    if (!unit || find_contents(&unit->entry, &contents))
+        return NULL;
+    const char *name = text_of(&unit->entry, DW_AT_dwo_name);
+    if (!name)
+        name = text_of(&unit->entry, DW_AT_GNU_dwo_name);
+    return source_path(text_of(&unit->entry, DW_AT_comp_dir), name ? name : "?.dwo");
+}
+
+/* Until `visit` aborts, which gives true. */
+static bool visit_functions(const struct lines *lines, int (*visit)(Dwarf_Die *, void *),
+                            void *context)
+{
+    Dwarf_Die unit;
+    for (Dwarf_CU *at = NULL;
+         lines->dwarf && dwarf_get_units(lines->dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;) {
+        Dwarf_Die contents;
+        find_contents(&unit, &contents);
+        if (dwarf_getfuncs(&contents, visit, context, 0) > 0)
+            return true;
+    }
+    return false;
+}
+
+static int note_name(Dwarf_Die *function, void *names)
+{
+    const char *name = dwarf_diename(function);
+    if (name)
+        g_hash_table_add(names, (void *)name);
+    return DWARF_CB_OK;
+}
+
+bool lines_define(struct lines *lines, const char *name)
+{
+    if (!lines->defined)
+        visit_functions(lines, note_name,
+                        lines->defined = g_hash_table_new(g_str_hash, g_str_equal));
+    return g_hash_table_contains(lines->defined, name);
 }
 
 struct name_search {
@@ -197,7 +252,7 @@ static int stop_at_inlined(Dwarf_Die *function, void *argument)
                : DWARF_CB_OK;
 }
 
-bool unit_inlines(Dwarf_Die *unit, name_test *wanted, const void *context)
+bool lines_inline(struct lines *lines, name_test *wanted, const void *context)
 {
-    return dwarf_getfuncs(unit, stop_at_inlined, &(struct name_search){wanted, context}, 0) > 0;
+    return visit_functions(lines, stop_at_inlined, &(struct name_search){wanted, context});
 }

@@ -7,15 +7,15 @@
 
 #include "tools/report/model/model.h"
 
-/* `dwarf` may be NULL. */
-struct lines *lines_new(Dwarf *dwarf, uint64_t bias);
-const struct stack *lines_frames(const struct lines *lines, uint64_t address,
-                                 const char *outermost);
+/* `dwarf` may be NULL. `symbols` are from symbol_table_read(). */
+struct lines *lines_new(Dwarf *dwarf, uint64_t bias, const GArray *symbols);
+const struct stack *lines_frames(struct lines *lines, uint64_t address, const char *outermost);
+/* The .dwo file that describes the address, if it cannot be read; else NULL. */
+const char *lines_missing_part(struct lines *lines, uint64_t address);
 
+/* Whether the source defines a C function of that name, as it does not for an alias. */
+bool lines_define(struct lines *lines, const char *name);
 typedef bool name_test(const char *name, const void *context);
-bool unit_inlines(Dwarf_Die *unit, name_test *wanted, const void *context);
-
-/* A symbol as its author wrote it: demangled, with no version and no suffix of a clone. */
-const char *plain_name(const char *symbol);
+bool lines_inline(struct lines *lines, name_test *wanted, const void *context);
 
 #endif

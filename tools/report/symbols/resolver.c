@@ -12,6 +12,7 @@ enum { MAX_BUILD_ID_BYTES = 64 };
 struct loaded {
     const struct module *module;
     bool tried;
+    bool lacks_part;
     struct binary *binary;
 };
 
@@ -125,20 +126,35 @@ static struct binary *binary_of(struct resolver *resolver, struct loaded *loaded
     return loaded ? loaded->binary : NULL;
 }
 
+static void warn_of_missing_part(struct resolver *resolver, struct loaded *loaded, uint64_t address)
+{
+    const char *part = loaded->lacks_part ? NULL : binary_missing_part(loaded->binary, address);
+    loaded->lacks_part |= part != NULL;
+    if (part)
+        capture_warn(
+            resolver->capture, PP_WARNING_MISSING_BINARY,
+            intern_format("%s is gone or of another build, so inlined code in %s has its "
+                          "own lines but its caller's name. A .dwp file in its place needs "
+                          "libdw 0.191 or later.",
+                          part, loaded->module->path));
+}
+
 static struct function_name resolve(struct resolver *resolver, pp_code code)
 {
     const struct symbol *symbol = symbol_of(resolver, code);
     if (symbol || code == PP_CODE_FOLDED)
-        return (struct function_name){symbol ? symbol->frame.function : intern("[folded]"), false};
+        return (struct function_name){.name = symbol ? symbol->frame.function : intern("[folded]")};
     if (code == PP_CODE_UNKNOWN_CALLERS)
-        return (struct function_name){intern("[unknown callers]"), false};
+        return (struct function_name){.name = intern("[unknown callers]")};
     uint64_t address = PP_CODE_ADDRESS(code);
     struct loaded *loaded = module_of(resolver, code);
     if (!loaded)
-        return (struct function_name){intern_format("0x%" G_GINT64_MODIFIER "x", address), false};
+        return (struct function_name){.name = intern_format("0x%" G_GINT64_MODIFIER "x", address)};
     struct function_name function = {0};
-    if (binary_of(resolver, loaded))
+    if (binary_of(resolver, loaded)) {
         function = binary_function(loaded->binary, address);
+        warn_of_missing_part(resolver, loaded, address);
+    }
     if (!function.name) {
         g_autofree char *file = g_path_get_basename(loaded->module->path);
         function.name = intern_format("%.255s+0x%" G_GINT64_MODIFIER "x", file, address);
@@ -194,6 +210,21 @@ static bool is_own_wrapper(const struct frame *frame)
            (frame->file && g_str_has_suffix(frame->file, "/peakprof.h"));
 }
 
+/* A stack starts at a function's first byte if that function is the region. */
+static bool starts_at_region(struct resolver *resolver, pp_code code)
+{
+    struct function_name function = resolver_function(resolver, code);
+    if (function.start != PP_CODE_ADDRESS(code))
+        return false;
+    if (function.shared_by)
+        capture_warn(resolver->capture, PP_WARNING_SHARED_CODE,
+                     intern_format("--function names a function that shares its code with another, "
+                                   "so its region counts every call of %s. Build with -fno-ipa-icf "
+                                   "and link without --icf to tell them apart.",
+                                   function.shared_by));
+    return true;
+}
+
 const struct stack *resolver_stack(struct resolver *resolver, const pp_code *codes, size_t count)
 {
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct frame));
@@ -207,7 +238,9 @@ const struct stack *resolver_stack(struct resolver *resolver, const pp_code *cod
         }
         const struct stack *inlined =
             binary_frames(binary, PP_CODE_ADDRESS(codes[i]), bare.function);
-        for (size_t k = 0; k < inlined->count; k++)
+        /* What is inlined at its first byte is its callee. */
+        size_t first = i == 0 && starts_at_region(resolver, codes[0]) ? inlined->count - 1 : 0;
+        for (size_t k = first; k < inlined->count; k++)
             if (!is_own_wrapper(&inlined->frames[k]))
                 g_array_append_vals(frames, &inlined->frames[k], 1);
     }

@@ -101,6 +101,8 @@ const char *fmt_function(const char *raw, size_t columns)
     text = fmt_text(name);
     if (text_columns(text) <= columns)
         return text;
+    if (strstr(name, " or "))
+        return fmt_within(name, columns);
     const char *room = text_skip_columns(text, text_columns(text) - columns + 1);
     const char *scope = strstr(room, "::");
     if (scope)

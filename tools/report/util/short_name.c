@@ -146,8 +146,9 @@ static bool shorten(const char *at, GString *out)
 
 const char *short_name(const char *function)
 {
-    /* Offsets, and generated code's names with a path in them. */
-    if (strstr(function, "+0x") || strstr(function, " /") || strstr(function, ":/"))
+    /* Offsets, lists of folded functions, and generated code's names with a path in them. */
+    if (strstr(function, "+0x") || strstr(function, " or ") || strstr(function, " /") ||
+        strstr(function, ":/"))
         return intern(function);
     size_t role =
         MATCH(function, "non-virtual thunk to ", "virtual thunk to ", "covariant return thunk to ",

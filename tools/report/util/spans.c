@@ -18,7 +18,7 @@ void spans_sort(GArray *spans, GCompareFunc order)
     }
 }
 
-const void *spans_find(const GArray *spans, uint64_t address)
+const struct span *spans_holder(const GArray *spans, uint64_t address)
 {
     const struct span *all = (const void *)spans->data;
     guint after = 0;
@@ -31,6 +31,12 @@ const void *spans_find(const GArray *spans, uint64_t address)
     }
     while (after-- && all[after].reach > address)
         if (all[after].end > address)
-            return all[after].item;
+            return &all[after];
     return NULL;
+}
+
+const void *spans_find(const GArray *spans, uint64_t address)
+{
+    const struct span *span = spans_holder(spans, address);
+    return span ? span->item : NULL;
 }

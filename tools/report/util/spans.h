@@ -16,7 +16,8 @@ struct span {
 
 /* `order` goes by `start` first; NULL goes by that alone. */
 void spans_sort(GArray *spans, GCompareFunc order);
-/* The item of the last span that holds the address, or NULL. */
+/* The last span that holds the address, or NULL; and its item. */
+const struct span *spans_holder(const GArray *spans, uint64_t address);
 const void *spans_find(const GArray *spans, uint64_t address);
 
 #endif
