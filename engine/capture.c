@@ -3,6 +3,7 @@
 
 #include "recorder/stacks.h"
 #include "recorder/store.h"
+#include "signature.h"
 
 static struct pp_map stack_ids;
 
@@ -20,6 +21,9 @@ static void restart(struct pp_tree *tree)
         tree->pages[i]->epoch = pp_session.epoch;
     }
     tree->epoch = pp_session.epoch;
+    tree->typical = (struct pp_typical){0};
+    if (tree->runs)
+        pp_region_runs_restart(tree->runs);
     pp_tree_clear(tree);
 }
 
@@ -28,6 +32,8 @@ void pp_trees_forget(void)
     for (uint32_t i = 0; i < pp_region_count(); i++) {
         struct pp_tree *tree = pp_tree_of(pp_region_at(i));
         tree->page_count = 0;
+        if (tree->runs)
+            tree->runs->page_count = 0;
         restart(tree);
     }
 }
@@ -67,16 +73,48 @@ static struct pp_tree_node *make_node(struct pp_tree *tree, uint32_t parent, pp_
     return node;
 }
 
+static void leave_all_out(struct pp_tree *tree)
+{
+    for (uint32_t i = 0; i < tree->page_count; i++) {
+        struct pp_tree_node *node = PP_ITEMS(tree->pages[i], nodes);
+        for (uint32_t left = tree->pages[i]->nodes.count; left--; node++) {
+            pp_calls_settle(&node->per_call, node->histogram);
+            node->left_out_calls = node->per_call.count;
+            node->left_out_total = node->per_call.sum;
+        }
+    }
+    pp_region_runs_leave_all_out(tree->runs);
+}
+
+static void judge(struct pp_iteration *iteration, struct pp_detail *detail)
+{
+    struct pp_track *track = iteration->attachment;
+    struct pp_tree *tree = track->tree;
+    if (!tree->runs)
+        tree->runs = PP_NEW(struct pp_region_runs, 1);
+    if (tree->epoch != pp_session.epoch)
+        restart(tree);
+    enum pp_verdict verdict = pp_typical_judge(&tree->typical, detail->values[0]);
+    if (verdict == PP_FIRST_OF_ERA)
+        leave_all_out(tree);
+    track->left_out = verdict == PP_OUTLIER;
+    detail->era = track->left_out ? PP_LEFT_OUT : tree->typical.era;
+    if (verdict != PP_ORDINARY)
+        detail->signature = track->left_out ? pp_signature(track, tree->runs, tree->typical.count)
+                                            : PP_LOOKED_ORDINARY;
+}
+
 static void commit(struct pp_iteration *iteration)
 {
     struct pp_track *track = iteration->attachment;
-    const struct pp_region *region = iteration->row->region;
-    track->tree->region = region;
-    if (track->tree->epoch != pp_session.epoch)
-        restart(track->tree);
+    struct pp_tree *tree = track->tree;
+    tree->region = iteration->row->region;
     pp_tree_add(track, make_node);
+    pp_region_runs_add(tree->runs, tree->region, &track->ran, track->left_out);
+    if (tree->page_count)
+        tree->pages[0]->era = tree->typical.era;
     if (track->folded)
-        pp_incident(PP_TREE_FOLDED, region);
+        pp_incident(PP_TREE_FOLDED, tree->region);
 }
 
 /* Valid until the next call. */
@@ -139,6 +177,10 @@ static void describe(struct pp_recorder *recorder, struct pp_detail *detail)
     detail->stack = track->end_frame ? pp_shadow_stack_id(track->thread, track->end_frame, 0)
                                      : recorder->top->caller;
     detail->nodes = flatten(track, &detail->node_count);
+    pp_ran_sum_up(&track->ran);
+    pp_stretches_store(&track->ran, detail->region);
+    detail->stretches = track->ran.items;
+    detail->stretch_count = track->ran.count;
 }
 
 static void release(struct pp_recorder *recorder, void *track)
@@ -147,4 +189,4 @@ static void release(struct pp_recorder *recorder, void *track)
     pp_track_close(track);
 }
 
-const struct pp_recorder_hooks pp_track_hooks = {describe, commit, release};
+const struct pp_recorder_hooks pp_track_hooks = {describe, commit, release, judge};

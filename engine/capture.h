@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Trees and stacks as the capture has them. No other file of the engine calls the recorder. */
+/* Trees and stacks as the capture has them. Of the engine, only this and region_runs.c call the
+ * recorder. */
 #ifndef PP_ENGINE_CAPTURE_H
 #define PP_ENGINE_CAPTURE_H
 

@@ -26,6 +26,7 @@ struct pp_guest_thread;
 
 struct pp_driver {
     bool times_every_call;
+    bool counts_lines; /* see stretches.h */
     /* Raw counts in one unit of the primary metric. */
     uint64_t primary_divisor;
     /* Which of the inline counters counts instructions, and whether the other is in use. */
@@ -39,6 +40,8 @@ struct pp_driver {
     /* Never NULL. Asked only of a processor with no stack pointer. */
     struct pp_function *(*function_containing)(pp_address address);
     pp_code (*code_at)(pp_address address);
+    /* The start of the function around an address, as far as it is known. Asked only for lines. */
+    pp_code (*function_around)(pp_address address);
     /* Brings the thread's raw inline counters up to date. */
     void (*sync_counters)(struct pp_guest_thread *thread);
     /* The top frame is that of a PP_FUNCTION_REGION. `region_left` follows if this returns true. */

@@ -15,22 +15,32 @@ static PP_NOINLINE void leave_stub(struct pp_guest_thread *thread, pp_address ta
 {
     struct pp_shadow_frame *frame = thread->top;
     struct pp_function *callee = pp_driver.function_called(target);
+    /* A stub has no line of its own: its cost is its call's. */
+    int64_t stub_cost =
+        (int64_t)(pp_counter_value(thread, PP_PRIMARY) - frame->entered[PP_PRIMARY]);
     if (frame->flags & PP_FRAME_RESOLVER) {
+        stub_cost = thread->stub_cost;
         thread->resolvers--;
         pp_update_growing_tracks(thread);
         /* Only now is it known whether the binding was for us, and so counts for nothing. */
         if (!(callee->flags & PP_FUNCTION_API)) {
             pp_frame_enter_tracks(thread, frame->entered[PP_PRIMARY]);
             pp_frame_leave_tracks(thread);
+        } else {
+            pp_stretches_discard();
         }
         frame->flags = PP_FRAME_STUB;
     }
     frame->function = callee;
     if (sp < frame->sp && !(callee->flags & PP_FUNCTION_STUB)) {
         frame->flags = PP_FRAME_RESOLVER;
+        thread->stub_cost = stub_cost;
+        pp_stretches_collect(thread);
         thread->resolvers++;
         pp_update_growing_tracks(thread);
     } else {
+        if (!(callee->flags & (PP_FUNCTION_STUB | PP_FUNCTION_API)))
+            pp_stretches_charge_call(thread, frame->resume, stub_cost);
         pp_frame_start(thread);
     }
 }

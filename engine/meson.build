@@ -5,11 +5,13 @@ engine_sources = files(
   'map.c',
   'region_tree.c',
   'shadow_stack.c',
+  'stretches.c',
   'thread.c',
   'track.c',
+  'typical.c',
 )
 # Needs recorder_sources too.
-engine_capture_sources = files('capture.c')
+engine_capture_sources = files('capture.c', 'region_runs.c', 'signature.c')
 
 engines = {}
 foreach arch, stack_switch : {

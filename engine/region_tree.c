@@ -96,11 +96,15 @@ PP_INLINE struct pp_tree_node *visit(struct pp_track *track, const struct pp_tre
     return record;
 }
 
-static void add_tally(struct pp_tree_node *record, struct pp_tally *tally)
+static void add_tally(struct pp_tree_node *record, struct pp_tally *tally, bool left_out)
 {
     pp_calls_settle(&tally->per_call, tally->histogram);
     pp_calls_settle(&record->per_call, record->histogram);
     pp_figures_merge(&record->per_call, &tally->per_call);
+    if (left_out) {
+        record->left_out_calls += tally->per_call.count;
+        record->left_out_total += tally->per_call.sum;
+    }
     unsigned last = pp_call_bucket(tally->per_call.max);
     for (unsigned i = pp_call_bucket(pp_figures_min(&tally->per_call)); i <= last; i++)
         record->histogram[i] += tally->histogram[i];
@@ -112,11 +116,13 @@ void pp_tree_add(struct pp_track *track, pp_tree_node_maker *make_node)
     uint32_t iteration = ++tree->iterations;
     if (track->generation != tree->generation)
         unlink_nodes(track);
+    if (track->left_out)
+        pp_track_tally(track);
     for (uint32_t i = 0; i < track->tally_count; i++) {
         struct pp_tree_node *record =
             visit(track, tree, iteration, track->tallies[i].node, make_node);
         if (record)
-            add_tally(record, &track->tallies[i]);
+            add_tally(record, &track->tallies[i], track->left_out);
     }
     /* Backwards, so that a reader never finds a child with more than its parent has. */
     for (const struct pp_finished_call *call = track->next_call; call-- > track->calls;) {

@@ -4,6 +4,7 @@
 #define PP_REGION_TREE_H
 
 #include "track.h"
+#include "typical.h"
 
 /* All zeros is an empty tree. */
 struct pp_tree {
@@ -19,6 +20,8 @@ struct pp_tree {
     uint32_t *counted_in; /* for each path, the last iteration that it had a part in */
     uint32_t iterations;
     /* Only capture.c knows these. */
+    struct pp_typical typical;
+    struct pp_region_runs *runs;
     const struct pp_region *region;
     uint64_t epoch;
     struct pp_tree_record **pages;

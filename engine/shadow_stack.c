@@ -48,6 +48,8 @@ static void enter_api(struct pp_guest_thread *thread, bool through_stub)
     if (!through_stub)
         note_entry(thread);
     bool counting = thread->freezes == 0;
+    if (pp_driver.instruction_counter == PP_PRIMARY)
+        pp_stretches_charge_call(thread, thread->top->resume, -1);
     pp_counters_freeze(thread);
     for (unsigned i = 0; i < PP_INLINE_COUNTERS && counting; i++)
         thread->frozen_at[i] = thread->top->entered[i] - (i == pp_driver.instruction_counter);

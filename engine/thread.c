@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "thread.h"
 
+#include "stretches.h"
+
 struct pp_driver pp_driver;
 
 void pp_guest_thread_init(struct pp_guest_thread *thread)
@@ -28,6 +30,7 @@ void pp_counters_read(struct pp_guest_thread *thread, uint64_t counts[PP_COUNTER
 void pp_counters_freeze(struct pp_guest_thread *thread)
 {
     pp_counters_read(thread, thread->frozen_at);
+    pp_stretches_collect(thread);
     thread->freezes++;
     pp_update_growing_tracks(thread);
 }
@@ -36,6 +39,7 @@ void pp_counters_thaw(struct pp_guest_thread *thread)
 {
     if (--thread->freezes)
         return;
+    pp_stretches_discard();
     pp_driver.sync_counters(thread);
     for (unsigned counter = 0; counter < PP_COUNTERS; counter++)
         thread->offset[counter] = thread->frozen_at[counter] - thread->raw[counter];

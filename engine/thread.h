@@ -46,6 +46,7 @@ struct pp_guest_thread {
     struct pp_track *growing_tracks; /* `tracks`, or NULL while calls make no nodes */
     uint32_t freezes;                /* reasons for the counters to stand still */
     uint32_t resolvers;
+    int64_t stub_cost;            /* of the stub that led to the last of them */
     uint64_t offset[PP_COUNTERS]; /* a counter's value is its raw count plus this */
     uint64_t raw[PP_COUNTERS];
     uint64_t frozen_at[PP_COUNTERS];

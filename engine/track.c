@@ -158,6 +158,8 @@ struct pp_track *pp_track_open(struct pp_guest_thread *thread, struct pp_tree *t
     /* Paths of earlier iterations must not crowd out those of a later peak. */
     if (track->path_count > PP_MAX_PATHS / 2)
         drop_nodes(track);
+    pp_stretches_collect(thread);
+    track->ran.count = 0;
     track->cursor = &track->root;
     track->expected = &track->root.first_callee;
     track->next_call = track->calls;
@@ -173,6 +175,7 @@ struct pp_track *pp_track_open(struct pp_guest_thread *thread, struct pp_tree *t
 
 void pp_track_finish(struct pp_track *track)
 {
+    pp_stretches_collect(track->thread);
     for (struct pp_node *node = track->cursor; node; node = node->parent) {
         pp_track_make_room(track);
         pp_track_list_call(track, node, pp_counter_value(track->thread, PP_PRIMARY));

@@ -11,7 +11,7 @@
 
 #include "format/call_figures.h"
 #include "map.h"
-#include "thread.h"
+#include "stretches.h"
 
 enum {
     /* Of functions, in one tree. Further ones are folded. */
@@ -70,6 +70,8 @@ struct pp_track {
     uint32_t node_count;
     uint32_t end_frame; /* where a peak's stack leads to; 0 for the stack of its begin */
     bool folded;
+    bool left_out; /* of the typical iteration */
+    struct pp_ran ran;
     struct pp_node root;
     struct pp_finished_call calls[PP_LISTED_CALLS];
 };

@@ -117,6 +117,12 @@ PP_INLINE unsigned pp_bucket(uint64_t value)
 uint64_t pp_bucket_low(unsigned bucket);
 uint64_t pp_bucket_high(unsigned bucket);
 
+/* Costs above this are outliers. The spread is judged from below the median, where none lie. */
+PP_INLINE uint64_t pp_outlier_fence(uint64_t tenth_percentile, uint64_t median)
+{
+    return median + PP_MAX(4 * (median - tenth_percentile), median / 10);
+}
+
 double pp_figures_mean(const struct pp_figures *figures);
 /* Of the population. */
 double pp_figures_deviation(const struct pp_figures *figures);

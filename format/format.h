@@ -21,6 +21,8 @@ enum {
     PP_LOG_PAGE_ENTRIES = 256,
     PP_RECENT_INTERVALS = 256,
     PP_TREE_PAGE_NODES = 128,
+    PP_RUNS_PAGE_STRETCHES = 64,
+    PP_MAX_STRETCHES = 1 << 22,
     PP_CALL_BUCKETS = 40,
     PP_MAX_FRAMES = 128,
     PP_MAX_TREE_DEPTH = 512,
@@ -51,6 +53,9 @@ enum pp_section_type {
     PP_SECTION_MERGE,
     PP_SECTION_HISTOGRAM,
     PP_SECTION_OWNER,
+    PP_SECTION_STRETCHES,
+    PP_SECTION_RUNS,
+    PP_SECTION_LINES,
     PP_SECTION_TYPES
 };
 
@@ -95,6 +100,8 @@ enum {
 #define PP_CODE_FOLDED PP_CODE(PP_MODULE_NONE, 1)
 /* Stands for the outer frames of a stack that could not be walked to its end. */
 #define PP_CODE_UNKNOWN_CALLERS PP_CODE(PP_MODULE_NONE, 2)
+/* In a sampled tree, a leaf that is no call: its parent was at the node's `call_site`. */
+#define PP_CODE_SAMPLED_AT PP_CODE(PP_MODULE_NONE, 3)
 
 enum pp_cause_source { PP_CAUSES_NONE, PP_CAUSES_PERF, PP_CAUSES_RUSAGE };
 
@@ -280,13 +287,80 @@ struct pp_path_node {
     uint32_t unused;
 };
 
+/* Instructions that run together: from a jump's target to the next exit. */
+struct pp_stretch {
+    pp_code start;
+    pp_code function; /* where that starts, for code with no symbol */
+    uint32_t number;
+    uint32_t step_count; /* the next ones in the record's `steps` */
+};
+
+struct pp_stretch_step {
+    uint16_t offset; /* of the instruction, from the stretch's start */
+    uint16_t begins; /* 0: only a further cost of an instruction, such as a cache miss */
+    uint32_t price;  /* for each run, in parts of the primary metric's unit */
+};
+
+struct pp_stretches_record {
+    struct pp_section section;
+    uint64_t divisor;          /* parts in a unit */
+    struct pp_array stretches; /* struct pp_stretch */
+    struct pp_array steps;     /* struct pp_stretch_step */
+};
+
+/* Runs are added modulo 2^64: a call into peakprof is taken back by a run of -1. */
+struct pp_stretch_runs {
+    uint64_t stretch;
+    uint64_t runs;
+};
+
+struct pp_stretch_totals {
+    uint64_t runs;
+    uint64_t left_out_runs; /* of those, the ones that the typical iteration leaves out */
+    uint64_t iterations;
+    uint64_t last_iteration; /* only the writer needs it */
+};
+
+/* Over all of a region's iterations. Item i is of stretch number `first + i`. */
+struct pp_runs_record {
+    struct pp_section section;
+    uint64_t epoch;
+    uint32_t region;
+    uint32_t first;
+    struct pp_array totals; /* struct pp_stretch_totals */
+    uint32_t unused;
+};
+
+/* What a merged capture has in place of stretches. */
+struct pp_line {
+    pp_code place; /* a SYMBOL with its frames */
+    uint64_t cost; /* samples, if it was sampled */
+    uint64_t runs;
+    uint64_t left_out_cost; /* this and the rest only in a region */
+    uint64_t left_out_runs;
+    uint64_t iterations;
+};
+
+struct pp_lines_record {
+    struct pp_section section;
+    uint64_t typical_iterations; /* that were counted by line, and not left out */
+    uint32_t region;
+    struct pp_array lines; /* struct pp_line */
+};
+
 enum pp_peak_kind {
     PP_PEAK_EMPTY,
     PP_PEAK_COSTLY,
     PP_PEAK_KEPT,
     PP_PEAK_SLOWEST,
     PP_PEAK_ALL_SAMPLES, /* no iteration: the samples of the whole row */
+    PP_PEAK_SPIKE,       /* the worst with its `signature` */
 };
+
+/* The `signature` of the costliest iteration that looked ordinary at its end. */
+enum { PP_LOOKED_ORDINARY = 1 };
+/* The `era` of an iteration that is no part of the typical one. */
+#define PP_LEFT_OUT UINT32_MAX
 
 enum pp_peak_flag {
     PP_PEAK_SAMPLED = 1, /* the tree's totals count samples */
@@ -316,9 +390,15 @@ struct pp_peak_record {
     struct pp_array values;   /* uint64_t, by metric */
     struct pp_array evidence; /* one struct pp_evidence, or none */
     struct pp_array tags;
-    struct pp_array nodes; /* struct pp_path_node */
-    struct pp_array file;  /* the path of another tool's profile of this iteration */
-    uint32_t cause;        /* as it was judged, in a merged capture */
+    struct pp_array nodes;     /* struct pp_path_node */
+    struct pp_array file;      /* the path of another tool's profile of this iteration */
+    uint32_t cause;            /* as it was judged, in a merged capture */
+    uint64_t signature;        /* a digest of the code that held its excess; 0 if it had none */
+    uint64_t occurrences;      /* of a spike: the row's iterations with that signature */
+    uint32_t era;              /* it is part of the typical iteration while its tree has this era */
+    struct pp_array stretches; /* struct pp_stretch_runs */
+    struct pp_array lines;     /* struct pp_line */
+    uint32_t unused;
 };
 
 struct pp_log_entry {
@@ -346,6 +426,9 @@ struct pp_tree_node {
     uint64_t iterations;
     struct pp_figures per_call;
     uint64_t histogram[PP_CALL_BUCKETS];
+    /* Of those calls, the ones that the typical iteration leaves out. */
+    uint64_t left_out_calls;
+    uint64_t left_out_total;
 };
 
 struct pp_tree_record {
@@ -354,7 +437,7 @@ struct pp_tree_record {
     uint32_t region;
     uint32_t first;
     struct pp_array nodes; /* struct pp_tree_node */
-    uint32_t unused;
+    uint32_t era;          /* in the first page; rises when the typical iteration is begun anew */
 };
 
 /* A name resolved ahead of time, so that the capture outlives its binaries. */
@@ -415,10 +498,18 @@ PP_PIN_SIZE(pp_histogram_record, 40);
 PP_PIN_SIZE(pp_caller_record, 80);
 PP_PIN_SIZE(pp_evidence, 40);
 PP_PIN_SIZE(pp_path_node, 40);
-PP_PIN_SIZE(pp_peak_record, 192);
+PP_PIN_SIZE(pp_peak_record, 240);
+PP_PIN_SIZE(pp_stretch, 24);
+PP_PIN_SIZE(pp_stretch_step, 8);
+PP_PIN_SIZE(pp_stretches_record, 56);
+PP_PIN_SIZE(pp_stretch_runs, 16);
+PP_PIN_SIZE(pp_stretch_totals, 32);
+PP_PIN_SIZE(pp_runs_record, 56);
+PP_PIN_SIZE(pp_line, 48);
+PP_PIN_SIZE(pp_lines_record, 48);
 PP_PIN_SIZE(pp_log_entry, 24);
 PP_PIN_SIZE(pp_log_record, 72);
-PP_PIN_SIZE(pp_tree_node, 400);
+PP_PIN_SIZE(pp_tree_node, 416);
 PP_PIN_SIZE(pp_tree_record, 56);
 PP_PIN_SIZE(pp_symbol_record, 80);
 PP_PIN_SIZE(pp_origin_record, 152);

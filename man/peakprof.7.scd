@@ -139,6 +139,10 @@ that is no setting gets a warning with the nearest name.
 *PEAKPROF_CACHE*
 	A switch: simulate caches.
 
+*PEAKPROF_LINES*
+	A switch: count what each source line costs. Default: on. Off, a run is
+	quicker, and a report names only the lines of calls.
+
 *PEAKPROF_TOOL_DIR*
 	The folder of peakprof's Valgrind tool. Default: _peakprof_ beside the
 	library.

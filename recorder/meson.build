@@ -16,6 +16,7 @@ recorder_sources = base_sources + format_sources + settings_sources + storage_so
   'row.c',
   'samples.c',
   'session.c',
+  'spikes.c',
   'stacks.c',
   'store.c',
   'tags.c',

@@ -37,6 +37,7 @@ void pp_peaks_clear(struct pp_peaks *peaks)
 {
     pp_ranked_clear(&peaks->costliest);
     pp_ranked_clear(&peaks->slowest);
+    pp_spikes_clear(&peaks->spikes);
     for (struct pp_kept *kept = peaks->kept; kept; kept = kept->next)
         pp_ranked_clear(&kept->list);
     peaks->next_kept = peaks->kept;
@@ -52,6 +53,7 @@ void pp_peaks_fold(struct pp_peaks *into, uint32_t row, struct pp_peaks *from)
 {
     pp_ranked_fold(&into->costliest, row, &from->costliest);
     pp_ranked_fold(&into->slowest, row, &from->slowest);
+    pp_spikes_fold(&into->spikes, row, &from->spikes);
     /* Both were made from the same settings, so their lists pair up. */
     struct pp_kept *target = into->kept;
     for (struct pp_kept *kept = from->kept; kept && target;

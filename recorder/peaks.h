@@ -3,7 +3,7 @@
 #ifndef PP_PEAKS_H
 #define PP_PEAKS_H
 
-#include "ranked.h"
+#include "spikes.h"
 
 /* One iteration that was asked for. */
 struct pp_kept {
@@ -17,6 +17,7 @@ struct pp_peaks {
     struct pp_ranked slowest; /* has room only where ns is a metric, and not the primary one */
     struct pp_kept *kept;     /* by iteration */
     struct pp_kept *next_kept;
+    struct pp_spikes spikes;
 };
 
 /* The caller holds the lock. */

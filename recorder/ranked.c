@@ -45,7 +45,7 @@ void pp_slot_empty(struct pp_peak_record *slot)
     /* Tags are the user's data, and must not linger in the file. */
     if (slot->tags.count)
         __builtin_memset(PP_ITEMS(slot, tags), 0, slot->tags.count);
-    slot->tags.count = slot->nodes.count = slot->file.count = 0;
+    slot->tags.count = slot->nodes.count = slot->stretches.count = slot->file.count = 0;
     pp_section_end_rewrite(&slot->section);
 }
 
@@ -58,10 +58,13 @@ void pp_ranked_clear(struct pp_ranked *list)
 }
 
 /* Only exact trees outgrow their slot, and those are never recorded in real time. */
-static bool make_room(struct pp_peak_record **slot, uint32_t nodes)
+static bool make_room(struct pp_peak_record **slot, const struct pp_detail *detail)
 {
-    if ((*slot)->nodes.offset + (size_t)nodes * sizeof(struct pp_path_node) <=
-        (*slot)->section.size)
+    /* The stretches lie behind the nodes, and share their room. */
+    size_t nodes = detail->node_count + (detail->stretch_count * sizeof(*detail->stretches) +
+                                         sizeof(*detail->nodes) - 1) /
+                                            sizeof(*detail->nodes);
+    if ((*slot)->nodes.offset + nodes * sizeof(*detail->nodes) <= (*slot)->section.size)
         return true;
     pp_host_lock();
     struct pp_peak_record *larger = pp_slot_create(nodes + nodes / 2);
@@ -76,7 +79,7 @@ static bool make_room(struct pp_peak_record **slot, uint32_t nodes)
 static void write_slot(struct pp_peak_record **slot, enum pp_peak_kind kind, uint64_t score,
                        const struct pp_detail *detail)
 {
-    bool fits = make_room(slot, detail->node_count);
+    bool fits = make_room(slot, detail);
     if (!fits)
         pp_incident(PP_NO_MEMORY, detail->region);
     struct pp_peak_record *peak = *slot;
@@ -88,6 +91,9 @@ static void write_slot(struct pp_peak_record **slot, enum pp_peak_kind kind, uin
     peak->iteration = detail->iteration;
     peak->began = detail->began;
     peak->score = score;
+    peak->era = detail->era;
+    peak->signature = detail->signature;
+    peak->occurrences = 0;
     __builtin_memcpy(peak->thread, detail->thread, sizeof(peak->thread));
     uint64_t *values = PP_ITEMS(peak, values);
     for (uint32_t i = 0; i < peak->values.count; i++)
@@ -103,6 +109,12 @@ static void write_slot(struct pp_peak_record **slot, enum pp_peak_kind kind, uin
     if ((peak->nodes.count = fits ? detail->node_count : 0))
         __builtin_memcpy(PP_ITEMS(peak, nodes), detail->nodes,
                          detail->node_count * sizeof(*detail->nodes));
+    size_t used = peak->nodes.offset + peak->nodes.count * sizeof(*detail->nodes);
+    peak->stretches =
+        pp_array_append(&used, sizeof(*detail->stretches), fits ? detail->stretch_count : 0);
+    if (peak->stretches.count)
+        __builtin_memcpy(PP_ITEMS(peak, stretches), detail->stretches,
+                         detail->stretch_count * sizeof(*detail->stretches));
     pp_section_end_rewrite(&peak->section);
 }
 

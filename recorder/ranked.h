@@ -31,6 +31,10 @@ struct pp_detail {
     const struct pp_evidence *evidence;
     const struct pp_path_node *nodes;
     uint32_t node_count;
+    const struct pp_stretch_runs *stretches;
+    uint32_t stretch_count;
+    uint32_t era;
+    uint64_t signature;
     const char *file; /* is removed once no list holds the iteration */
 };
 

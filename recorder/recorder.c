@@ -313,12 +313,17 @@ bool pp_recorder_end(struct pp_recorder *recorder, const uint64_t *values, bool 
         .tags = &recorder->tags,
         .flags = iteration->number < pp_settings.warmup ? PP_PEAK_WARMUP : 0,
     };
+    if (iteration->attachment && recorder->hooks->judge && !(detail.flags & PP_PEAK_WARMUP))
+        recorder->hooks->judge(recorder->top, &detail);
+    bool is_spike = detail.signature && pp_spikes_count(&row->peaks.spikes, &detail);
     /* The peak goes first, so that a maximum is never seen without it. */
     if (values[0] != PP_NO_VALUE &&
-        (keep || pp_peaks_want(&row->peaks, &row->record->head, &detail))) {
+        (keep || is_spike || pp_peaks_want(&row->peaks, &row->record->head, &detail))) {
         recorder->hooks->describe(recorder, &detail);
         PP_STORE(recorder->ranking, true);
         pp_peaks_offer(&row->peaks, &row->record->head, &recorder->spare_slot, &detail, keep);
+        if (is_spike)
+            pp_spikes_store(&row->peaks.spikes, &recorder->spare_slot, &detail);
         PP_STORE(recorder->ranking, false);
     }
     bool new_maximum = count(recorder, &detail);

@@ -43,6 +43,8 @@ struct pp_recorder_hooks {
     /* These two are called only with an attachment; the first, only past the warm-up. */
     void (*count)(struct pp_iteration *iteration);
     void (*release)(struct pp_recorder *recorder, void *attachment);
+    /* May be NULL. Is called when `count` will be, before all else; sets `era` and `signature`. */
+    void (*judge)(struct pp_iteration *iteration, struct pp_detail *detail);
 };
 
 struct pp_recorder {

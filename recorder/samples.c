@@ -26,6 +26,10 @@ uint32_t pp_linked_tree_child(struct pp_linked_tree tree, uint32_t parent, pp_co
             folded = i;
     }
     uint32_t fresh = *tree.count;
+    if (call_site && fresh >= tree.capacity / 2)
+        return function == PP_CODE_SAMPLED_AT
+                   ? parent
+                   : pp_linked_tree_child(tree, parent, function, 0, region);
     if (fresh + FOLD_RESERVE >= tree.capacity) {
         pp_incident(PP_TREE_FOLDED, region);
         if (folded != parent || fresh == tree.capacity ||

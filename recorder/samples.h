@@ -5,7 +5,8 @@
 
 #include "format/format.h"
 
-enum { PP_SAMPLE_NODES = 1024, PP_ROW_SAMPLE_NODES = 4 * PP_SAMPLE_NODES };
+/* Only while a tree is under half full does it tell call sites and lines apart. */
+enum { PP_SAMPLE_NODES = 2048, PP_ROW_SAMPLE_NODES = 4 * PP_SAMPLE_NODES };
 
 struct pp_region;
 

@@ -4,7 +4,7 @@ import dataclasses
 import struct
 
 (PADDING, END, PROCESS, WARNING, MODULE, REGION, STACK, ROW, CALLER, PEAK, LOG, TREE, SYMBOL,
- ORIGIN, CANDIDATE, MERGE, HISTOGRAM, OWNER) = range(1, 19)
+ ORIGIN, CANDIDATE, MERGE, HISTOGRAM, OWNER, STRETCHES, RUNS, LINES) = range(1, 22)
 FILE_HEADER = struct.Struct("<8sII")
 SECTION_HEADER = struct.Struct("<2H5I")
 ARRAY = struct.Struct("<3I")
@@ -26,9 +26,13 @@ FIELDS = {kind: dict(field.split(":") for field in fields.split()) for kind, fie
     HISTOGRAM: "row:I blocks:a",
     CALLER: "row:I stack:I figures:48s",
     PEAK: """row:I origin:I kind:H flags:H stack:I iteration:Q began:Q score:Q thread:64s values:a
-        evidence:a tags:a nodes:a file:a cause:I""",
+        evidence:a tags:a nodes:a file:a cause:I signature:Q occurrences:Q era:I stretches:a
+        lines:a unused:I""",
     LOG: "page:Q row:I entries:a values:a tags:a",
-    TREE: "epoch:Q region:I first:I nodes:a unused:I",
+    TREE: "epoch:Q region:I first:I nodes:a era:I",
+    STRETCHES: "divisor:Q stretches:a steps:a",
+    RUNS: "epoch:Q region:I first:I totals:a unused:I",
+    LINES: "typical_iterations:Q region:I lines:a",
     SYMBOL: "code:Q line:Q function:a file:a frames:a unused:I",
     ORIGIN: "run_id:Q process_id:Q pid:Q rank:q host:80s epoch:Q progress:Q",
     CANDIDATE: "function:Q worst_call:Q per_call:48s",

@@ -128,7 +128,7 @@ def test_cpp_names_are_demangled(build, work, backend):
         "audio::Filter<float>::process(int)", "audio::render(audio::Filter<float>&, int)", "main"]
     if backend == "valgrind":
         text = page(work, "--focus", "audio::Filter<float>::redesign", "capture")
-        assert "excess is in  audio::Filter<float>::redesign(int)" in text
+        assert re.search(r"names.cpp:\d+, in audio::Filter<float>::redesign\(int\)", text)
 
 
 @pytest.mark.parametrize("identity", ["-Wl,--build-id", "-Wl,--build-id=none"])
@@ -179,18 +179,18 @@ def spikes(build, work):
 @pytest.mark.valgrind
 def test_headline_names_the_planted_reason(work, spikes):
     for name, change, path, headline in [
-        ("new", "new", ["rare", "spend"], "rare > spend rare is new"),
-        ("more_calls", "more_calls", ["both"], "both both is called more often: 8 calls against 1"),
-        ("dearer", "dearer", ["usual", "spend"], "usual > spend spend is dearer for each call"),
-        ("recursion", "dearer", ["recurse"], "recurse recurse is dearer for each call"),
+        ("new", "new", ["rare", "spend"], "rare is new on this path: it runs in 1 of 10"),
+        ("more_calls", "more_calls", ["both"], "both is called more often: 8 calls against 1"),
+        ("dearer", "dearer", ["usual", "spend"], "in spend < usual < "),
+        ("recursion", "dearer", ["recurse"], "in recurse"),
         ("far_down", "dearer", ["descend"] * 101 + ["usual", "spend"],
-         "descend > descend > (98 more) > descend > usual > spend spend is dearer"),
+         "in spend < usual < descend < …"),
     ]:
         peak = region(spikes, name)["peaks"][0]
         found = peak["explanation"]
         assert (peak["iteration"], found["change"], found["path"]) == (5, change, path)
         text = page(work, "--region", name, "capture")
-        assert f"100% of the excess is in {headline}" in " ".join(text.split())
+        assert headline in " ".join(text.split())
         assert len(text.splitlines()) < 50
 
 

@@ -7,6 +7,7 @@
 
 #include "engine/calling_rules.h"
 #include "format/warning.h"
+#include "instrument_lines.h"
 #include "vgtool/compat/callgrind.h"
 #include "vgtool/core/threads.h"
 #include "vgtool/cost_model/caches.h"
@@ -22,7 +23,8 @@ struct progress {
     IRExpr *primary; /* the counter's value after the last flush */
     bool has_branched;
     bool sets_sp;
-    Int priced; /* statements of pp_plain_block */
+    uint64_t in_lines; /* of the primary counter's pending amount */
+    Int priced;        /* statements of pp_plain_block */
 };
 
 static uint32_t expression_price(const IRExpr *expression)
@@ -65,8 +67,19 @@ static Int counter_offset(const struct pp_block *block, unsigned counter)
     return block->layout->total_sizeB + (Int)(counter * sizeof(uint64_t));
 }
 
-static void flush(struct pp_block *block, struct progress *progress)
+static void price_line(struct pp_block *block, struct progress *progress, bool begins)
 {
+    pp_lines_price(block, progress->pending[PP_PRIMARY] - progress->in_lines, begins);
+    progress->in_lines = progress->pending[PP_PRIMARY];
+}
+
+/* `may_go_on`: the program may leave the block here, and live. */
+static void flush(struct pp_block *block, struct progress *progress, bool may_go_on)
+{
+    price_line(block, progress, false);
+    if (may_go_on)
+        pp_lines_end_stretch(block);
+    progress->in_lines = 0;
     for (unsigned counter = 0; counter < PP_INLINE_COUNTERS; counter++) {
         if (progress->pending[counter] == 0 && (counter != PP_PRIMARY || progress->primary))
             continue;
@@ -125,6 +138,9 @@ static void bypass_stub(struct pp_block *block, struct progress progress, Addr a
 {
     struct pp_stub stub = pp_stub_at(address);
     Addr target = read_word(stub.slot);
+    /* After a branch, the last stretch is not this way's alone. */
+    if (block->counts_lines && progress.has_branched)
+        return;
     if (pp_caches.simulated || !VG_(am_is_valid_for_client)(target, 1, VKI_PROT_EXEC))
         return;
     struct pp_function *callee = pp_function_called(target);
@@ -133,16 +149,23 @@ static void bypass_stub(struct pp_block *block, struct progress progress, Addr a
     IRExpr *unchanged = pp_ir_binary(block, Iop_CmpEQ64, pp_ir_load(block, pp_ir_word(stub.slot)),
                                      pp_ir_word(target));
     add_if(block, unchanged, pp_driver.instruction_counter, stub.instructions, &progress);
-    if (pp_prices.counts_cycles)
-        add_if(block, unchanged, pp_prices.cycle_counter,
-               pp_prices.parameters[PP_BLOCK_COST] + pp_prices.loads[Ity_I64 - Ity_INVALID],
-               &progress);
+    uint64_t price = stub.instructions;
+    if (pp_prices.counts_cycles) {
+        price = pp_prices.parameters[PP_BLOCK_COST] + pp_prices.loads[Ity_I64 - Ity_INVALID];
+        add_if(block, unchanged, pp_prices.cycle_counter, price, &progress);
+    }
     IRExpr **arguments = transfer(block, &progress, pp_ir_word((uintptr_t)callee));
     if (is_call)
         PP_IR_CALL(block, unchanged, pp_on_call, arguments);
     else
         PP_IR_CALL(block, unchanged, pp_on_jump, arguments);
     exit_to(block, unchanged, target);
+    /* The line pays in advance, and gets it back if the stub runs after all. */
+    if (block->counts_lines) {
+        pp_lines_amend(price);
+        PP_IR_CALL(block, NULL, pp_on_missed_bypass,
+                   mkIRExprVec_2(pp_ir_word(block->next_instruction), pp_ir_word(price)));
+    }
 }
 
 /* A slot that is not bound yet allows no bypass, so the block is translated again once it is. */
@@ -318,10 +341,13 @@ static void instrument_statement(struct pp_block *block, struct progress *progre
     if (statement->tag == Ist_IMark) {
         /* What ran before a fault counts, and the instruction itself once it is tried again. */
         if (pp_faults_are_precise && block->instruction && instruction_may_fault(in, index))
-            flush(block, progress);
+            flush(block, progress, true);
+        if (block->instruction)
+            price_line(block, progress, false);
         block->instruction = statement->Ist.IMark.addr;
         block->next_instruction = block->instruction + statement->Ist.IMark.len;
         progress->pending[pp_driver.instruction_counter]++;
+        price_line(block, progress, true);
     }
     if (statement->tag == Ist_Put && statement->Ist.Put.offset == block->layout->offset_SP)
         progress->sets_sp = true;
@@ -330,7 +356,7 @@ static void instrument_statement(struct pp_block *block, struct progress *progre
     if (pp_caches.simulated)
         pp_instrument_caches(block, statement);
     if (statement->tag == Ist_Exit) {
-        flush(block, progress);
+        flush(block, progress, statement->Ist.Exit.jk != Ijk_SigSEGV || pp_faults_are_precise);
         if (statement->Ist.Exit.jk == Ijk_Boring) {
             progress->has_branched = true;
             follow_direct_jump(block, progress, statement->Ist.Exit.dst->Ico.U64,
@@ -356,7 +382,7 @@ IRSB *pp_instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *
                     const VexGuestExtents *extents, const VexArchInfo *host, IRType guest_word,
                     IRType host_word)
 {
-    (void)closure, (void)extents, (void)host, (void)guest_word, (void)host_word;
+    (void)closure, (void)host, (void)guest_word, (void)host_word;
     struct pp_block block = {.out = deepCopyIRSBExceptStmts(in), .layout = layout};
     /* What comes before the first instruction is the core's, as the check for changed code. */
     Int first = first_instruction(in);
@@ -373,11 +399,13 @@ IRSB *pp_instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *
     struct progress progress = {.priced = pp_plain_block ? first_instruction(pp_plain_block) : 0};
     if (pp_prices.counts_cycles)
         progress.pending[pp_prices.cycle_counter] = pp_prices.parameters[PP_BLOCK_COST];
+    pp_lines_begin_block(&block, extents->base[0]);
     for (Int i = first; i < in->stmts_used; i++)
         instrument_statement(&block, &progress, in, i);
-    flush(&block, &progress);
+    flush(&block, &progress, true);
     if (pp_caches.simulated)
         pp_instrument_last_branch(&block, in);
     follow_end(&block, &progress, in);
+    pp_lines_end_block();
     return block.out;
 }

@@ -85,6 +85,7 @@ static void unmap(Addr start, SizeT length)
     if (!pp_images_unmap(start, start + length))
         return;
     pp_functions_unmap(start, start + length);
+    pp_stretches_forget_addresses();
     pp_shadow_stack_ids_forget();
 }
 
@@ -156,6 +157,12 @@ static struct pp_function *function_called(pp_address entry)
     return pp_function_called(entry);
 }
 
+static pp_code function_around(pp_address address)
+{
+    Addr start = pp_function_start_before(address);
+    return pp_code_at(start ? start : address);
+}
+
 /* The engine only ever has the running thread. */
 static void sync_counters(struct pp_guest_thread *thread)
 {
@@ -170,6 +177,7 @@ static void before_options(void)
         .function_called = function_called,
         .function_jumped_to = pp_function_jumped_to,
         .code_at = pp_code_at,
+        .function_around = function_around,
         .sync_counters = sync_counters,
         .region_entered = pp_function_region_begin,
         .region_left = pp_function_region_end,

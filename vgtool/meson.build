@@ -78,6 +78,7 @@ executable(
   'cost_model/processors.c',
   'cost_model/table.c',
   'instrument.c',
+    'instrument_lines.c',
   'main.c',
   'native/float_ops.c',
   'native/float_state.c',

@@ -6,6 +6,7 @@
 
 #include "base/message.h"
 #include "config.h"
+#include "engine/stretches.h"
 #include "engine/thread.h"
 #include "recorder/session.h"
 #include "settings/settings.h"
@@ -178,6 +179,7 @@ void pp_options_apply(void)
     if (has_model || pp_caches.simulated)
         make_cycles_primary();
     describe_session();
+    pp_stretches_start(pp_setting_flag(PP_SETTING_LINES));
     pp_driver.times_every_call &= !pp_function_patterns_exist();
     pp_callgrind.instrumenting = !pp_callgrind.stopped;
     pp_callgrind.tracks_from_start = !pp_function_patterns_exist();

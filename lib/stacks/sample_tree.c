@@ -28,17 +28,26 @@ void pp_sample_tree_add(struct pp_sample_tree *tree, const struct pp_frame *fram
         (node = pp_linked_tree_child(parts_of(tree), 0, PP_CODE_UNKNOWN_CALLERS, 0, region)))
         tree->nodes[node].total++;
     uintptr_t caller_sp = count ? frames[count - 1].sp + 1 : 0;
+    pp_code place = 0;
     while (count--) {
         const struct pp_frame *frame = &frames[count];
-        uint32_t child =
-            pp_linked_tree_child(parts_of(tree), node,
-                                 code_at(frame->function ? frame->function : frame->pc), 0, region);
+        uint32_t child = pp_linked_tree_child(
+            parts_of(tree), node, code_at(frame->function ? frame->function : frame->pc), place,
+            region);
         if (child == node)
-            break;
+            return;
         node = child;
         tree->nodes[node].total++;
         tree->caller_sp[node] = caller_sp;
         caller_sp = frame->sp;
+        place = code_at(pp_frame_place(frame));
+    }
+    uint32_t leaf =
+        place ? pp_linked_tree_child(parts_of(tree), node, PP_CODE_SAMPLED_AT, place, region)
+              : node;
+    if (leaf != node) {
+        tree->nodes[leaf].total++;
+        tree->caller_sp[leaf] = 0;
     }
 }
 

@@ -65,4 +65,4 @@ static void release(struct pp_recorder *recorder, void *attachment)
     thread->free_extras = extras;
 }
 
-const struct pp_recorder_hooks pp_extras_hooks = {describe, count, release};
+const struct pp_recorder_hooks pp_extras_hooks = {describe, count, release, NULL};

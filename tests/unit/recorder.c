@@ -42,7 +42,7 @@ static void release(struct pp_recorder *recorder, void *attachment)
     released++;
 }
 
-static const struct pp_recorder_hooks hooks = {describe, count, release};
+static const struct pp_recorder_hooks hooks = {describe, count, release, NULL};
 
 static struct pp_iteration *begin(struct pp_recorder *recorder, uint32_t region)
 {

@@ -43,7 +43,8 @@ static void a_peak_is_explained_by_what_changed(void **state)
                  {INNER, 1, CHANGE_DEARER, "0x20"}};
     for (size_t i = 0; i < PP_COUNT(cases); i++) {
         g_autoptr(Capture) capture = run_with_peak(cases[i].callee, cases[i].calls);
-        struct explanation *explanation = explain_peak(step_of(capture), worst_of(capture));
+        struct explanation *explanation =
+            explain_peak(step_of(capture), worst_of(capture), REAL_FUNCTIONS);
         assert_int_equal(explanation->change, cases[i].change);
         assert_string_equal(explanation->changed->function, cases[i].function);
         assert_int_equal(explanation->path->len, 2);

@@ -11,6 +11,7 @@ struct pp_block {
     Addr instruction; /* the current one */
     Addr next_instruction;
     bool restores_float_modes; /* an instruction so far may have, and not ended the block */
+    bool counts_lines;
     /* For the cache simulation. */
     uint64_t fetched_line;
     const IRExpr *loaded_address;

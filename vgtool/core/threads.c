@@ -27,6 +27,7 @@ bool pp_threads_switch(ThreadId tid)
         return false;
     if (!others)
         others = PP_NEW(struct pp_tool_thread, VG_N_THREADS);
+    pp_stretches_collect(&pp_running.guest);
     others[pp_running.tid] = pp_running;
     bool is_new = !others[tid].guest.frames;
     if (is_new)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "caches.h"
 
+#include "engine/stretches.h"
 #include "format/warning.h"
 #include "prices.h"
 #include "settings/settings.h"
@@ -112,8 +113,9 @@ void pp_caches_begin_iteration(void)
     VG_(memset)(&predictor, 0, sizeof(predictor));
 }
 
-PP_INLINE void charge(enum miss counter, enum pp_parameter price)
+PP_INLINE void charge(enum miss counter, enum pp_parameter price, UWord stretch)
 {
+    pp_stretch_add(stretch, pp_prices.parameters[price]);
     pp_running.guest.offset[counter]++;
     pp_running.guest.offset[PP_PRIMARY] += pp_prices.parameters[price];
 }
@@ -143,26 +145,27 @@ PP_INLINE bool misses(const struct pp_cache *cache, Addr address, UWord size)
 }
 
 /* peakprof's own code must not evict the program's lines. */
-PP_INLINE void look_up(const struct pp_cache *first, enum miss counter, Addr address, UWord size)
+PP_INLINE void look_up(const struct pp_cache *first, enum miss counter, Addr address, UWord size,
+                       UWord stretch)
 {
     if (pp_running.guest.api_frame || !misses(first, address, size))
         return;
-    charge(counter, PP_L1_MISS_COST);
+    charge(counter, PP_L1_MISS_COST, stretch);
     if (pp_caches.ll.tags && misses(&pp_caches.ll, address, size))
-        charge(LL_MISSES, PP_LL_MISS_COST);
+        charge(LL_MISSES, PP_LL_MISS_COST, stretch);
 }
 
-void pp_on_fetch(Addr address, UWord size)
+void pp_on_fetch(Addr address, UWord size, UWord stretch)
 {
-    look_up(&pp_caches.i1, I1_MISSES, address, size);
+    look_up(&pp_caches.i1, I1_MISSES, address, size, stretch);
 }
 
-void pp_on_access(Addr address, UWord size)
+void pp_on_access(Addr address, UWord size, UWord stretch)
 {
-    look_up(&pp_caches.d1, D1_MISSES, address, size);
+    look_up(&pp_caches.d1, D1_MISSES, address, size, stretch);
 }
 
-void pp_on_branch(Addr address, UWord taken)
+void pp_on_branch(Addr address, UWord taken, UWord stretch)
 {
     static const uint8_t next_state[4][2] = {{0, 1}, {0, 2}, {1, 3}, {2, 3}};
     if (PP_UNLIKELY(pp_running.guest.api_frame))
@@ -176,13 +179,14 @@ void pp_on_branch(Addr address, UWord taken)
     /* Without a branch: the host would mispredict it whenever the guest does. */
     pp_running.guest.offset[BRANCH_MISSES] += missed;
     pp_running.guest.offset[PP_PRIMARY] += missed * pp_prices.parameters[PP_BRANCH_MISS_COST];
+    pp_stretch_add(stretch, missed * pp_prices.parameters[PP_BRANCH_MISS_COST]);
 }
 
-void pp_on_indirect_branch(Addr address, Addr target)
+void pp_on_indirect_branch(Addr address, Addr target, UWord stretch)
 {
     Addr *last = &predictor.targets[address % TARGETS];
     if (*last == target || pp_running.guest.api_frame)
         return;
     *last = target;
-    charge(BRANCH_MISSES, PP_BRANCH_MISS_COST);
+    charge(BRANCH_MISSES, PP_BRANCH_MISS_COST, stretch);
 }

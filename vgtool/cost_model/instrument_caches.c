@@ -4,6 +4,14 @@
 #include "instrument_caches.h"
 
 #include "caches.h"
+#include "engine/stretches.h"
+
+static IRExpr **with_stretch(const struct pp_block *block, IRExpr *first, IRExpr *second)
+{
+    return mkIRExprVec_3(
+        first, second,
+        pp_ir_word(block->counts_lines ? pp_stretch_for_costs(block->instruction) : PP_NO_STRETCH));
+}
 
 static void fetch(struct pp_block *block)
 {
@@ -19,8 +27,8 @@ static void fetch(struct pp_block *block)
         not_recent = pp_ir_binary(block, Iop_CmpNE64, recent, pp_ir_word(last));
     }
     PP_IR_CALL(block, not_recent, pp_on_fetch,
-               mkIRExprVec_2(pp_ir_word(block->instruction),
-                             pp_ir_word(block->next_instruction - block->instruction)));
+               with_stretch(block, pp_ir_word(block->instruction),
+                            pp_ir_word(block->next_instruction - block->instruction)));
     block->fetched_line = last;
 }
 
@@ -61,7 +69,7 @@ static void access_data(struct pp_block *block, IRExpr *address, Int size, IRExp
     block->loaded_size = size;
     uint64_t bytes = PP_MIN((uint64_t)size, (uint64_t)1 << pp_caches.d1.line_bits);
     PP_IR_CALL(block, guard ? guard : is_not_recent(block, address, bytes), pp_on_access,
-               mkIRExprVec_2(address, pp_ir_word(bytes)));
+               with_stretch(block, address, pp_ir_word(bytes)));
 }
 
 static Int size_of(const struct pp_block *block, const IRExpr *data)
@@ -75,7 +83,8 @@ static void branch(struct pp_block *block, const IRStmt *exit)
     /* VEX may have inverted the condition. */
     if (exit->Ist.Exit.dst->Ico.U64 == block->next_instruction)
         taken = pp_ir_binary(block, Iop_Xor64, taken, pp_ir_word(1));
-    PP_IR_CALL(block, NULL, pp_on_branch, mkIRExprVec_2(pp_ir_word(block->instruction), taken));
+    PP_IR_CALL(block, NULL, pp_on_branch,
+               with_stretch(block, pp_ir_word(block->instruction), taken));
 }
 
 void pp_instrument_caches(struct pp_block *block, const IRStmt *statement)
@@ -129,5 +138,5 @@ void pp_instrument_last_branch(struct pp_block *block, const IRSB *in)
 {
     if (in->next->tag != Iex_Const && (in->jumpkind == Ijk_Boring || in->jumpkind == Ijk_Call))
         PP_IR_CALL(block, NULL, pp_on_indirect_branch,
-                   mkIRExprVec_2(pp_ir_word(block->instruction), in->next));
+                   with_stretch(block, pp_ir_word(block->instruction), in->next));
 }

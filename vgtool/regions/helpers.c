@@ -34,6 +34,11 @@ void pp_on_return(Addr target, Addr sp, uint64_t raw)
     pp_follow_return(target, sp, raw, &pp_running.guest);
 }
 
+void pp_on_missed_bypass(Addr resume, uint64_t price)
+{
+    pp_stretches_charge_call(&pp_running.guest, resume, -(int64_t)price);
+}
+
 void pp_on_signal(void)
 {
     pp_running_sync_counters();

@@ -11,6 +11,7 @@ void pp_on_indirect_call(Addr target, Addr resume, Addr sp, uint64_t raw);
 void pp_on_jump(struct pp_function *function, Addr resume, Addr sp, uint64_t raw);
 void pp_on_indirect_jump(Addr target, Addr resume, Addr sp, uint64_t raw);
 void pp_on_return(Addr target, Addr sp, uint64_t raw);
+void pp_on_missed_bypass(Addr resume, uint64_t price);
 
 void pp_on_signal(void);
 /* A signal's handler is known only once the core has set the registers up. */

@@ -115,11 +115,13 @@ static double distance(const struct contrast *contrast)
  * most similar thing that the baseline has: one of its peaks, or its mean. */
 static void explain_worst(struct finding *finding, const struct region *baseline)
 {
-    const struct node *tree = finding->peak->tree;
-    struct explanation *best = explain_growth(tree, 1, baseline->tree, count_of(baseline));
+    g_autoptr(Profile) worst = profile_of_peak(finding->peak);
+    g_autoptr(Profile) mean = profile_of_mean(baseline);
+    struct explanation *best = explain_growth(worst, mean, REAL_FUNCTIONS);
     for (guint i = MIN(baseline->peaks->len, COMPARED_PEAKS); i-- > 0;) {
         const struct peak *peak = baseline->peaks->pdata[i];
-        struct explanation *other = explain_growth(tree, 1, peak->tree, 1);
+        g_autoptr(Profile) profile = profile_of_peak(peak);
+        struct explanation *other = explain_growth(worst, profile, REAL_FUNCTIONS);
         bool nearer = other && (!best || distance(other->root) <= distance(best->root));
         explanation_free(nearer ? best : other);
         if (nearer) {
@@ -150,11 +152,13 @@ static void explain_rise(struct check *check, struct finding *finding, const str
 {
     if (finding->statistic == STATISTIC_MAX)
         finding->peak = worst_peak(region, 0);
-    if (finding->peak)
+    if (finding->peak) {
         explain_worst(finding, baseline);
-    else
-        finding->explanation =
-            explain_growth(region->tree, count_of(region), baseline->tree, count_of(baseline));
+    } else {
+        g_autoptr(Profile) mean = profile_of_mean(region);
+        g_autoptr(Profile) before = profile_of_mean(baseline);
+        finding->explanation = explain_growth(mean, before, REAL_FUNCTIONS);
+    }
     if (!blames_renamed_code(finding->explanation))
         return;
     g_clear_pointer(&finding->explanation, explanation_free);
@@ -225,7 +229,7 @@ static void check_budget(struct check *check, const struct region *region,
     if (failed && statistic == STATISTIC_MAX && value > budget->limit)
         finding->peak = worst_peak(region, budget->metric);
     if (finding->peak)
-        finding->explanation = explain_peak(region, finding->peak);
+        finding->explanation = explain_peak(region, finding->peak, REAL_FUNCTIONS);
 }
 
 static bool has_own_budget(const struct region *region, uint32_t metric)

@@ -8,19 +8,16 @@ static const double DOMINANT = 0.5;
 /* Below a new or more frequent call the reason is known, and a step must not give up much. */
 static const double NEARLY_ALL = 0.9;
 
-struct weights {
-    double subject;
-    double reference;
-    bool includes_subject; /* the reference is a region's tree, with the subject in it */
-    double sample_cost;    /* of a sample in the reference, or 0 to go by its totals */
-};
+/* With fewer calls than this, a typical iteration has none. */
+static const double RARE = 0.1;
 
-static struct path_cost cost_of(const struct node *node, bool in_samples)
+static struct path_cost cost_of(const struct node *node, const struct profile *profile)
 {
     if (!node)
         return (struct path_cost){0};
-    return (struct path_cost){.total = (double)(in_samples ? node->samples : node->total),
-                              .calls = (double)node->calls};
+    return (struct path_cost){(double)node->total * profile->cost_factor,
+                              (double)node->self * profile->cost_factor,
+                              (double)node->calls / (double)MAX(profile->iterations, 1)};
 }
 
 static double excess_of(const struct contrast *contrast)
@@ -44,44 +41,31 @@ static void contrast_free(struct contrast *contrast)
     g_free(contrast);
 }
 
-static struct path_cost reference_cost(const struct node *subject, const struct node *reference,
-                                       const struct weights *weights)
-{
-    bool in_samples = weights->sample_cost > 0;
-    struct path_cost all = cost_of(reference, in_samples);
-    struct path_cost own = cost_of(weights->includes_subject ? subject : NULL, in_samples);
-    return (struct path_cost){.total = MAX(all.total - own.total, 0) * weights->reference *
-                                       (in_samples ? weights->sample_cost : 1),
-                              .calls = MAX(all.calls - own.calls, 0) * weights->reference};
-}
-
 static struct contrast *contrast_new(const struct node *subject, const struct node *reference,
-                                     const struct weights *weights)
+                                     const struct profile *const sides[2])
 {
     struct contrast *contrast = g_new0(struct contrast, 1);
     contrast->function = subject ? subject->function : reference->function;
-    contrast->subject = cost_of(subject, false);
-    contrast->subject.total *= weights->subject;
-    contrast->subject.calls *= weights->subject;
-    contrast->reference = reference_cost(subject, reference, weights);
+    contrast->subject = cost_of(subject, sides[0]);
+    contrast->reference = cost_of(reference, sides[1]);
+    contrast->inlined = (subject && subject->inlined) || (reference && reference->inlined);
+    contrast->apportioned =
+        (subject && subject->apportioned) || (reference && reference->apportioned);
+    if (contrast->inlined)
+        contrast->subject.calls = contrast->reference.calls = 0;
     GPtrArray *children = g_ptr_array_new_with_free_func((GDestroyNotify)contrast_free);
     contrast->children = children;
     if (subject) {
         FOR_EACH (const struct node, child, subject->children)
             g_ptr_array_add(children,
-                            contrast_new(child, node_find(reference, child->function), weights));
+                            contrast_new(child, node_find(reference, child->function), sides));
     }
     if (reference) {
         FOR_EACH (const struct node, child, reference->children)
             if (!node_find(subject, child->function))
-                g_ptr_array_add(children, contrast_new(NULL, child, weights));
+                g_ptr_array_add(children, contrast_new(NULL, child, sides));
     }
     g_ptr_array_sort(children, order_contrasts);
-    double self = contrast->reference.total;
-    FOR_EACH (const struct contrast, child, children)
-        self -= child->reference.total;
-    contrast->reference.self = MAX(self, 0);
-    contrast->subject.self = subject ? (double)subject->self * weights->subject : 0;
     return contrast;
 }
 
@@ -118,7 +102,9 @@ static bool is_called_more(const struct contrast *contrast)
 
 static enum change change_of(const struct contrast *step)
 {
-    if (step->reference.total <= 0 && step->reference.calls <= 0)
+    const struct path_cost *usual = &step->reference;
+    if ((usual->total <= 0 && usual->calls <= 0) ||
+        (usual->calls > 0 && usual->calls < RARE && step->subject.calls >= 1))
         return CHANGE_NEW;
     return is_called_more(step) ? CHANGE_MORE_CALLS : CHANGE_DEARER;
 }
@@ -153,56 +139,117 @@ static void follow_excess(struct explanation *explanation)
     g_ptr_array_set_size(explanation->path, (int)length);
 }
 
-static struct explanation *explain(const struct node *subject, const struct node *reference,
-                                   const struct weights *weights)
+static struct explanation *explain(struct profile *subject, struct profile *reference,
+                                   enum detail detail)
 {
+    bool has_reference = reference && reference->iterations;
     struct explanation *explanation = g_new0(struct explanation, 1);
-    explanation->changed = explanation->root = contrast_new(subject, reference, weights);
-    explanation->sampled = subject->samples > 0;
+    explanation->changed = explanation->root = contrast_new(
+        profile_tree(subject, detail), has_reference ? profile_tree(reference, detail) : NULL,
+        (const struct profile *[]){subject, reference});
+    explanation->sampled = subject->sampled;
+    explanation->samples = subject->sampled ? subject->sites->total : 0;
     explanation->path = g_ptr_array_new();
-    if (reference && weights->reference > 0 && excess_of(explanation->root) >= 0.5)
+    if (has_reference && excess_of(explanation->root) >= 0.5)
         follow_excess(explanation);
     return explanation;
 }
 
-struct explanation *explain_peak(const struct region *region, const struct peak *peak)
+static void blame_nothing(struct explanation *explanation)
 {
-    if (!peak->tree)
+    g_ptr_array_set_size(explanation->path, 0);
+    explanation->changed = explanation->root;
+    explanation->change = CHANGE_NONE;
+    explanation->share = 0;
+}
+
+static bool rests_on_too_few_samples(const struct explanation *explanation, double sample_cost)
+{
+    const GPtrArray *path = explanation->path;
+    const struct contrast *last = path->len ? path->pdata[path->len - 1] : explanation->root;
+    return !samples_show_excess(last->subject.total / sample_cost,
+                                last->reference.total / sample_cost);
+}
+
+/* In which iterations a line with this frame ran. `line` is 0 for any of the function's. */
+static uint64_t iterations_with(const struct region *region, const char *function, uint64_t line)
+{
+    uint64_t most = 0;
+    FOR_EACH_VALUE (const struct line_cost, each, region->lines)
+        for (size_t i = 0; i < each->frames->count; i++)
+            if (each->frames->frames[i].function == function &&
+                (!line || each->frames->frames[i].line == line))
+                most = MAX(most, each->iterations);
+    return most;
+}
+
+static uint64_t iterations_of_change(const struct explanation *explanation,
+                                     const struct region *region)
+{
+    if (explanation->changed->inlined)
+        return iterations_with(region, explanation->changed->function, 0);
+    const struct node *node = region->tree;
+    FOR_EACH (const struct contrast, step, explanation->path) {
+        node = step->inlined ? node : node_find(node, step->function);
+        if (step == explanation->changed)
+            break;
+    }
+    return node ? node->iterations : 0;
+}
+
+bool blame_is_concentrated(const struct blame *blame)
+{
+    return blame_culprit(blame, 0)->share > DOMINANT + 0.05;
+}
+
+static void find_spread(struct explanation *explanation, struct profile *subject,
+                        struct profile *reference)
+{
+    enum { MAX_TRIED = 12 };
+    static const double MOST = 0.6;
+    double excess = excess_of(explanation->root);
+    g_autoptr(GPtrArray) path = g_ptr_array_new();
+    for (struct contrast *at = explanation->root; at && excess_of(at) >= MOST * excess;
+         at = at->children->len ? at->children->pdata[0] : NULL)
+        g_ptr_array_add(path, at);
+    for (guint i = path->len; i-- && path->len - i <= MAX_TRIED && !explanation->spread;) {
+        const struct contrast *step = path->pdata[i];
+        explanation->spread = blame_new(subject, reference, step->function);
+        explanation->spread_share = MIN(excess_of(step) / excess, 1);
+    }
+}
+
+struct explanation *explain_peak(const struct region *region, const struct peak *peak,
+                                 enum detail detail)
+{
+    g_autoptr(Profile) profile = profile_of_peak(peak);
+    if (!profile)
         return NULL;
-    const struct node *all = region->tree;
-    const struct pp_figures *figures = &region->summary.metrics[0].figures;
-    struct weights weights = {.subject = 1, .includes_subject = !peak->warmup};
-    uint64_t count = !all ? 0 : all->samples ? figures->count : all->calls;
-    if (count > weights.includes_subject)
-        weights.reference = 1 / (double)(count - weights.includes_subject);
-    if (all && all->samples) {
-        /* The others' cost is shared among the others' samples; with none, it has no paths. */
-        double samples = (double)all->samples - (peak->warmup ? 0 : (double)peak->tree->samples);
-        double cost = (double)all->total - (peak->warmup ? 0 : (double)peak->tree->total);
-        weights.sample_cost = MAX(cost, 1) / MAX(samples, 1);
-    }
-    struct explanation *explanation = explain(peak->tree, all, &weights);
+    struct profile *typical = region_typical(region);
+    struct explanation *explanation = explain(profile, typical, detail);
     /* Samples see only time on the CPU, so they cannot say where a wait was. */
-    if (peak->mostly_away) {
-        g_ptr_array_set_size(explanation->path, 0);
-        explanation->changed = explanation->root;
-        explanation->change = CHANGE_NONE;
-        explanation->share = 0;
-    }
-    explanation->first_call =
-        explanation->change != CHANGE_NONE && peak->iteration == 0 &&
-        first_call_excess(explanation->root) >= DOMINANT * excess_of(explanation->root);
+    if (peak->mostly_away ||
+        (profile->sampled && rests_on_too_few_samples(explanation, profile->cost_factor)))
+        blame_nothing(explanation);
+    if (explanation->change == CHANGE_NONE)
+        return explanation;
+    explanation->first_call = peak->iteration == 0 && first_call_excess(explanation->root) >=
+                                                          DOMINANT * excess_of(explanation->root);
+    explanation->iterations = region->summary.metrics[0].figures.count;
+    explanation->ran_in = iterations_of_change(explanation, region);
+    if (!(explanation->blame = blame_new(profile, typical, NULL)))
+        return explanation;
+    const struct frame *line = &blame_culprit(explanation->blame, 0)->line;
+    explanation->line_ran_in = iterations_with(region, line->function, line->line);
+    if (detail == WITH_INLINED && !blame_is_concentrated(explanation->blame))
+        find_spread(explanation, profile, typical);
     return explanation;
 }
 
-struct explanation *explain_growth(const struct node *subject, uint64_t subject_count,
-                                   const struct node *reference, uint64_t reference_count)
+struct explanation *explain_growth(struct profile *subject, struct profile *reference,
+                                   enum detail detail)
 {
-    if (!subject || !reference)
-        return NULL;
-    return explain(subject, reference,
-                   &(struct weights){.subject = 1 / (double)MAX(subject_count, 1),
-                                     .reference = 1 / (double)MAX(reference_count, 1)});
+    return subject && reference ? explain(subject, reference, detail) : NULL;
 }
 
 void explanation_free(struct explanation *explanation)
@@ -211,5 +258,7 @@ void explanation_free(struct explanation *explanation)
         return;
     contrast_free(explanation->root);
     g_ptr_array_unref(explanation->path);
+    blame_free(explanation->blame);
+    blame_free(explanation->spread);
     g_free(explanation);
 }

@@ -3,7 +3,8 @@
 #ifndef REPORT_EXPLAIN_H
 #define REPORT_EXPLAIN_H
 
-#include "tools/report/model/model.h"
+#include "blame.h"
+#include "named_tree.h"
 
 struct path_cost {
     double total;
@@ -15,7 +16,9 @@ struct path_cost {
 struct contrast {
     const char *function;
     struct path_cost subject;   /* the peak */
-    struct path_cost reference; /* the mean of the other iterations, or a baseline */
+    struct path_cost reference; /* the typical iteration, or a baseline */
+    bool inlined;               /* on either side, so its calls are not known */
+    bool apportioned;           /* as in struct node */
     GPtrArray *children;        /* struct contrast, largest excess first */
 };
 
@@ -24,6 +27,7 @@ enum change { CHANGE_NONE, CHANGE_NEW, CHANGE_MORE_CALLS, CHANGE_DEARER };
 struct explanation {
     struct contrast *root;
     bool sampled;
+    uint64_t samples; /* of the subject */
     /* struct contrast: from below the root to the one that explains most of the excess; empty if
      * that is the root itself. */
     GPtrArray *path;
@@ -31,13 +35,25 @@ struct explanation {
     enum change change;             /* CHANGE_NONE if there is no excess or no reference */
     double share;                   /* of the excess, that lies in the path's last node */
     bool first_call;                /* the excess is lazy binding or the allocator's set-up */
+    /* The rest only of a peak. */
+    uint64_t ran_in;      /* the iterations in which `changed` ran; 0 if unknown */
+    uint64_t line_ran_in; /* the same for the line to change */
+    uint64_t iterations;
+    struct blame *blame; /* or NULL */
+    /* Where no one line holds most: the lines of the user's innermost function that does, each with
+     * what it calls. Else NULL. */
+    struct blame *spread;
+    double spread_share; /* of the excess, that lies in that function */
 };
 
-/* Against the mean of the region's other iterations. NULL if the peak has no tree. */
-struct explanation *explain_peak(const struct region *region, const struct peak *peak);
-/* Each tree is divided by its count of iterations. NULL if either tree is. */
-struct explanation *explain_growth(const struct node *subject, uint64_t subject_count,
-                                   const struct node *reference, uint64_t reference_count);
+/* Against the region's typical iteration. NULL if the peak has no tree. */
+struct explanation *explain_peak(const struct region *region, const struct peak *peak,
+                                 enum detail detail);
+/* NULL if either is. */
+struct explanation *explain_growth(struct profile *subject, struct profile *reference,
+                                   enum detail detail);
+/* Whether one line holds most of the excess. */
+bool blame_is_concentrated(const struct blame *blame);
 void explanation_free(struct explanation *explanation);
 
 #endif

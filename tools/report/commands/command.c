@@ -9,11 +9,13 @@
 
 #include "output.h"
 #include "tools/report/file/capture_file.h"
+#include "tools/report/symbols/sources.h"
 #include "tools/report/view/wording.h"
 
 enum { LISTED_REGIONS = 12 };
 
 char *command_sysroot;
+static char **source_folders;
 
 int command_fail(const char *format, ...)
 {
@@ -35,10 +37,12 @@ int command_finish(int status)
 bool command_parse(int *argc, char ***argv, const char *operands, const char *summary,
                    const GOptionEntry *entries)
 {
-    static const GOptionEntry shared[] = {{"sysroot", 0, 0, G_OPTION_ARG_FILENAME, &command_sysroot,
-                                           "Look for the capture's binaries under this folder",
-                                           "DIR"},
-                                          G_OPTION_ENTRY_NULL};
+    static const GOptionEntry shared[] = {
+        {"sysroot", 0, 0, G_OPTION_ARG_FILENAME, &command_sysroot,
+         "Look for the capture's binaries under this folder", "DIR"},
+        {"source-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &source_folders,
+         "Look for source files in this folder first", "DIR"},
+        G_OPTION_ENTRY_NULL};
     g_set_prgname(fmt("peakprof-report %s", (*argv)[0]));
     g_autoptr(GOptionContext) context = g_option_context_new(operands);
     g_autoptr(GError) error = NULL;
@@ -58,6 +62,10 @@ bool command_parse(int *argc, char ***argv, const char *operands, const char *su
     }
     if (command_sysroot && !g_file_test(command_sysroot, G_FILE_TEST_IS_DIR))
         return !command_fail("--sysroot: %s is not a folder", command_sysroot);
+    for (char **folder = source_folders; folder && *folder; folder++)
+        if (!g_file_test(*folder, G_FILE_TEST_IS_DIR))
+            return !command_fail("--source-dir: %s is not a folder", *folder);
+    sources_configure(command_sysroot, source_folders);
     return true;
 }
 

@@ -1,26 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "tools/report/show/show.h"
 
-#include <string.h>
-
 #include "command.h"
-#include "settings/function_names.h"
-#include "tools/report/model/tree.h"
-
-/* What --function takes, or a glob over the whole name as it is shown. */
-static bool is_named(const char *function, const void *name)
-{
-    return strcmp(function, name) == 0 || pp_match_function(name, function, function).length ||
-           (g_utf8_validate(function, -1, NULL) && g_utf8_validate(name, -1, NULL) &&
-            g_pattern_match_simple(name, function));
-}
-
-static bool focus_tree(struct node **tree, const char *function)
-{
-    if (*tree && !tree_focus(*tree, is_named, function))
-        g_clear_pointer(tree, node_free);
-    return *tree != NULL;
-}
+#include "tools/report/analysis/focus.h"
 
 static bool focus(struct capture *capture, const struct show_options *options)
 {
@@ -30,15 +12,10 @@ static bool focus(struct capture *capture, const struct show_options *options)
         if (options->region && options->region != region)
             continue;
         any_tree |= region->tree != NULL;
-        found |= focus_tree(&region->tree, options->focus);
-        FOR_EACH (struct peak, peak, region->peaks)
-            found |= focus_tree(&peak->tree, options->focus);
-        FOR_EACH (struct peak, peak, region->kept)
-            found |= focus_tree(&peak->tree, options->focus);
+        found |= focus_region(region, options->focus);
     }
     if (!found && any_tree)
-        command_fail("--focus: no call path passes through \"%s\"; it may have been inlined",
-                     options->focus);
+        command_fail("--focus: no call path passes through \"%s\"", options->focus);
     else if (!found)
         command_fail("--focus needs call trees: run with PEAKPROF_BACKEND=valgrind, or natively "
                      "with PEAKPROF_SAMPLE_HZ");

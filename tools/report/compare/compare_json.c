@@ -41,7 +41,8 @@ static void put_peak(json_object *object, const struct comparison *comparison,
     put_text(object, "verdict", verdict_name(peak->verdict));
     put_text(object, "cause", cause_name(real->cause));
     if (peak->verdict == VERDICT_CODE && peak->twin) {
-        struct explanation *explanation = explain_peak(region->deterministic, peak->twin);
+        struct explanation *explanation =
+            explain_peak(region->deterministic, peak->twin, REAL_FUNCTIONS);
         put(object, "explanation", json_of_explanation(explanation));
         explanation_free(explanation);
     }

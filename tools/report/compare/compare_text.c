@@ -32,7 +32,7 @@ static struct subject subject_at(const struct view *view, guint index)
     const struct real_peak *peak = peak_at(view->region, index);
     struct subject subject = {peak, weigh_peak(view->comparison, view->region, peak), NULL};
     if (peak->twin && subject.weighing.work_ratio > 1 && peak->verdict != VERDICT_UNKNOWN)
-        subject.explanation = explain_peak(view->region->deterministic, peak->twin);
+        subject.explanation = explain_peak(view->region->deterministic, peak->twin, WITH_INLINED);
     if (subject.explanation && subject.explanation->change == CHANGE_NONE)
         g_clear_pointer(&subject.explanation, explanation_free);
     return subject;

@@ -45,6 +45,9 @@ void hide_places(struct capture *capture)
             hide_in_peak(peak, aliases);
         FOR_EACH (struct peak, peak, region->kept)
             hide_in_peak(peak, aliases);
+        FOR_EACH (const struct thread, thread, region->threads)
+            FOR_EACH (struct peak, peak, thread->spikes)
+                hide_in_peak(peak, aliases);
     }
     hide_in_warnings(capture);
 }

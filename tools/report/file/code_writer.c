@@ -82,35 +82,22 @@ static uint32_t write_module(struct writer *writer, const struct module *module)
     return index;
 }
 
-/* `frames` may be NULL. */
-static uint32_t write_location(struct writer *writer, GHashTable *table,
-                               const struct location *location, const struct stack *frames)
+pp_code write_location(struct writer *writer, const struct location *location)
 {
+    if (!location)
+        return 0;
+    uint32_t id = id_of(writer->code, location);
+    if (id)
+        return PP_CODE(PP_MODULE_SYMBOL, id);
     struct pp_symbol_record *record = record_new(PP_SECTION_SYMBOL);
     uint32_t module = location->module ? write_module(writer, location->module) : PP_MODULE_NONE;
     if (module || !location->module)
         record->code = PP_CODE(module, location->address);
     ADD_TEXT(record, function, location->function);
-    if (frames && (frames->count > 1 || frames->frames[0].file)) {
+    const struct stack *frames = location_frames(location);
+    if (frames->count > 1 || frames->frames[0].file) {
         ADD_ZEROS(record, frames, sizeof(pp_code), frames->count);
         write_frames(writer, PP_ITEMS(record, frames), frames);
     }
-    return emit_once(writer, table, location, record);
-}
-
-pp_code write_function(struct writer *writer, const struct location *location)
-{
-    uint32_t id = id_of(writer->code, location);
-    return PP_CODE(PP_MODULE_SYMBOL,
-                   id ? id : write_location(writer, writer->code, location, NULL));
-}
-
-pp_code write_call_site(struct writer *writer, const struct location *location)
-{
-    if (!location)
-        return 0;
-    uint32_t id = id_of(writer->call_sites, location);
-    if (!id)
-        id = write_location(writer, writer->call_sites, location, location_frames(location));
-    return PP_CODE(PP_MODULE_SYMBOL, id);
+    return PP_CODE(PP_MODULE_SYMBOL, emit_once(writer, writer->code, location, record));
 }

@@ -43,7 +43,14 @@ static const struct layout layouts[PP_SECTION_TYPES] = {
         ARRAY(peak, evidence, sizeof(struct pp_evidence)),
         ARRAY(peak, tags, 1),
         ARRAY(peak, nodes, sizeof(struct pp_path_node)),
-        ARRAY(peak, file, 1)}},
+        ARRAY(peak, file, 1),
+        ARRAY(peak, stretches, sizeof(struct pp_stretch_runs)),
+        ARRAY(peak, lines, sizeof(struct pp_line))}},
+    [PP_SECTION_STRETCHES] = {SIZE(stretches), {
+        ARRAY(stretches, stretches, sizeof(struct pp_stretch)),
+        ARRAY(stretches, steps, sizeof(struct pp_stretch_step))}},
+    [PP_SECTION_RUNS] = {SIZE(runs), {ARRAY(runs, totals, sizeof(struct pp_stretch_totals))}},
+    [PP_SECTION_LINES] = {SIZE(lines), {ARRAY(lines, lines, sizeof(struct pp_line))}},
     [PP_SECTION_LOG] = {SIZE(log), {
         ARRAY(log, entries, sizeof(struct pp_log_entry)),
         ARRAY(log, values, OWN_STRIDE),

@@ -2,6 +2,7 @@ report_sources += files(
   'code_writer.c',
   'format1.c',
   'layout.c',
+  'line_records.c',
   'reader.c',
   'records.c',
   'sections.c',

@@ -33,7 +33,8 @@ static record_reader *const readers[PP_SECTION_TYPES] = {
     [PP_SECTION_CALLER] = read_caller,   [PP_SECTION_PEAK] = read_peak,
     [PP_SECTION_LOG] = read_log,         [PP_SECTION_SYMBOL] = read_symbol,
     [PP_SECTION_ORIGIN] = read_origin,   [PP_SECTION_CANDIDATE] = read_candidate,
-    [PP_SECTION_MERGE] = read_merge,
+    [PP_SECTION_MERGE] = read_merge,     [PP_SECTION_STRETCHES] = read_stretches,
+    [PP_SECTION_RUNS] = read_runs,       [PP_SECTION_LINES] = read_lines,
 };
 
 /* Takes `stored`. False if it is not sound. */
@@ -322,12 +323,16 @@ static bool read_sections(struct reading *reading, const GPtrArray *early_peaks,
         list_own_origin(reading);
     read_all(reading, PP_SECTION_STACK);
     read_all(reading, PP_SECTION_CALLER);
+    read_all(reading, PP_SECTION_TREE);
+    read_region_trees(reading);
+    read_all(reading, PP_SECTION_STRETCHES);
+    read_all(reading, PP_SECTION_RUNS);
+    read_all(reading, PP_SECTION_LINES);
+    read_region_lines(reading);
     choose_trees(reading, early_peaks);
     read_peaks(reading, early_peaks);
     read_all(reading, PP_SECTION_LOG);
     read_all(reading, PP_SECTION_CANDIDATE);
-    read_all(reading, PP_SECTION_TREE);
-    read_region_trees(reading);
     if (!reading_charge(reading, 0))
         return refuse_as_too_large(error);
     settle_threads(reading);
@@ -343,6 +348,8 @@ static void reading_clear(struct reading *reading)
     g_hash_table_unref(reading->origins);
     g_hash_table_unref(reading->rows);
     g_hash_table_unref(reading->names);
+    g_hash_table_unref(reading->eras);
+    stretches_free(reading->stretches);
     g_hash_table_unref(reading->treeless);
     g_ptr_array_unref(reading->pages);
     resolver_free(reading->resolver);
@@ -369,6 +376,8 @@ static struct capture *parse(const void *bytes, size_t size, const GPtrArray *ea
                               .origins = table_by_id(g_free),
                               .rows = table_by_id(g_free),
                               .treeless = table_by_id(NULL),
+                              .eras = g_hash_table_new(NULL, NULL),
+                              .stretches = stretches_new(),
                               .names = g_hash_table_new(NULL, NULL),
                               .pages = g_ptr_array_new_with_free_func(g_free)};
     bool read = read_sections(&reading, early_peaks, unless_complete, error);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The state of reading one capture, shared by reader.c, records.c and tree_records.c. */
+/* The state of reading one capture, shared by reader.c and the files of records. */
 #ifndef REPORT_READING_H
 #define REPORT_READING_H
 
@@ -22,11 +22,13 @@ struct reading {
     uint64_t memory; /* roughly what the model takes so far, with each use of a name written out */
     uint64_t memory_limit;
     /* By section id: */
-    GHashTable *regions;  /* struct region */
-    GHashTable *stacks;   /* struct stack */
-    GHashTable *origins;  /* struct origin */
-    GHashTable *rows;     /* struct row */
-    GHashTable *names;    /* struct region, by name */
+    GHashTable *regions; /* struct region */
+    GHashTable *stacks;  /* struct stack */
+    GHashTable *origins; /* struct origin */
+    GHashTable *rows;    /* struct row */
+    GHashTable *names;   /* struct region, by name */
+    GHashTable *eras;    /* by struct region: that of its tree */
+    struct stretches *stretches;
     GPtrArray *pages;     /* struct pp_tree_record */
     guint peak_number;    /* of the one being read, from 1 */
     GArray *tree_claims;  /* struct tree_claim; while this is set, peaks are only sized up */
@@ -49,12 +51,23 @@ static inline bool reading_charge(struct reading *reading, uint64_t bytes)
 typedef bool record_reader(struct reading *reading, const void *section);
 record_reader read_warning, read_module, read_symbol, read_origin, read_merge, read_region,
     read_stack, read_row, read_histogram, read_caller, read_peak, read_log, read_candidate,
-    read_tree_page;
+    read_tree_page, read_stretches, read_runs, read_lines;
 
-/* False if the nodes are no tree, or too deep a one. Both results stay NULL if there are none. */
+/* False if the nodes are no tree, or too deep a one. The results stay NULL if there are none, and
+ * `lines` unless they were sampled. */
 bool read_peak_tree(struct reading *reading, const struct pp_peak_record *record,
-                    const struct region *region, struct node **tree, GArray **recorded);
+                    const struct region *region, struct node **tree, GArray **recorded,
+                    GHashTable **lines);
 /* Joins the pages. */
 void read_region_trees(struct reading *reading);
+
+/* line_records.c */
+struct stretches *stretches_new(void);
+void stretches_free(struct stretches *stretches);
+/* NULL if it has none. */
+GHashTable *read_peak_lines(struct reading *reading, const struct pp_peak_record *record,
+                            uint64_t cost);
+/* Once the runs and the trees are read. */
+void read_region_lines(struct reading *reading);
 
 #endif

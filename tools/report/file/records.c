@@ -4,6 +4,7 @@
 
 #include "reading.h"
 #include "tools/report/model/assemble.h"
+#include "tools/report/model/line_costs.h"
 #include "tools/report/model/tree.h"
 #include "tools/report/model/tree_room.h"
 #include "tools/report/util/intern.h"
@@ -212,6 +213,8 @@ static struct peak *peak_from(struct reading *reading, const struct pp_peak_reco
         capture_metric(reading->capture, "ns") == 0 &&
         peak->evidence.blocked_ns + peak->evidence.preempted_ns > peak->values[0] / 4 * 3;
     peak->cause = record->cause < CAUSE_COUNT ? record->cause : CAUSE_UNKNOWN;
+    peak->signature = record->signature;
+    peak->occurrences = record->occurrences;
     peak->warmup = record->flags & PP_PEAK_WARMUP;
     return peak;
 }
@@ -220,7 +223,9 @@ static void claim_tree(struct reading *reading, const struct pp_peak_record *rec
                        struct region *region)
 {
     struct tree_claim claim = {.region = region,
-                               .nodes = record->nodes.count,
+                               .nodes = record->nodes.count +
+                                        (record->lines.count + record->stretches.count) /
+                                            LINES_FOR_A_NODE,
                                .asked_for = record->kind == PP_PEAK_KEPT,
                                .owner = GUINT_TO_POINTER(reading->peak_number)};
     COPY_ITEMS(&claim.cost, 1, record, values);
@@ -231,8 +236,8 @@ bool read_peak(struct reading *reading, const void *section)
 {
     const struct pp_peak_record *record = section;
     const struct row *row = BY_ID(reading->rows, record->row);
-    reading->sections.unknown += record->kind > PP_PEAK_ALL_SAMPLES;
-    if (!row || record->kind == PP_PEAK_EMPTY || record->kind > PP_PEAK_ALL_SAMPLES)
+    reading->sections.unknown += record->kind > PP_PEAK_SPIKE;
+    if (!row || record->kind == PP_PEAK_EMPTY || record->kind > PP_PEAK_SPIKE)
         return true;
     bool is_iteration = record->kind != PP_PEAK_ALL_SAMPLES;
     if (reading->tree_claims) {
@@ -242,23 +247,31 @@ bool read_peak(struct reading *reading, const void *section)
     }
     struct node *tree = NULL;
     g_autoptr(GArray) recorded = NULL;
+    g_autoptr(GHashTable) sampled_lines = NULL;
     if (record->tags.count > PP_PEAK_TAG_BYTES)
         return false;
     if (!reading_charge(reading, sizeof(struct peak) + ITEM_OVERHEAD + record->tags.count))
         return true;
     bool sound = (is_iteration && BY_ID(reading->treeless, reading->peak_number)) ||
-                 read_peak_tree(reading, record, row->region, &tree, &recorded);
+                 read_peak_tree(reading, record, row->region, &tree, &recorded, &sampled_lines);
     if (!is_iteration) {
         tree_merge(&row->region->tree, tree);
         tree_merge(&row->region->sites, tree_by_site(recorded));
+        line_costs_add(&row->region->lines, sampled_lines);
         return sound;
     }
     struct peak *peak = peak_from(reading, record, row->thread);
     peak->tree = tree;
     peak->recorded = g_steal_pointer(&recorded);
     tree_finish(tree, peak->values[0]);
+    peak->lines = sampled_lines || !tree ? g_steal_pointer(&sampled_lines)
+                                         : read_peak_lines(reading, record, peak->values[0]);
+    peak->left_out =
+        record->era != GPOINTER_TO_UINT(g_hash_table_lookup(reading->eras, row->region));
     if (record->kind == PP_PEAK_SLOWEST)
         thread_offer_slowest(row->thread, peak, capture_metric(reading->capture, "ns"));
+    else if (record->kind == PP_PEAK_SPIKE)
+        g_ptr_array_add(row->thread->spikes, peak);
     else
         g_ptr_array_add(record->kind == PP_PEAK_KEPT ? row->thread->kept : row->thread->peaks,
                         peak);

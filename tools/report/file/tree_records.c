@@ -4,6 +4,7 @@
 
 #include "format/call_figures.h"
 #include "reading.h"
+#include "tools/report/model/line_costs.h"
 #include "tools/report/model/tree.h"
 
 /* Where a stored node went. */
@@ -17,8 +18,9 @@ struct building {
     struct reading *reading;
     const struct region *region;
     struct node *root;
-    GArray *placed;   /* struct placed, for each stored node */
-    GArray *recorded; /* struct recorded_node, for each but the cold parts */
+    GArray *placed;    /* struct placed, for each stored node */
+    GArray *recorded;  /* struct recorded_node, for each but the cold parts */
+    GHashTable *lines; /* of a sampled tree; NULL until it has one */
 };
 
 static void clear_recorded(void *item)
@@ -33,8 +35,8 @@ static struct building building_new(struct reading *reading, const struct region
 {
     GArray *recorded = g_array_sized_new(false, false, sizeof(struct recorded_node), count);
     g_array_set_clear_func(recorded, clear_recorded);
-    return (struct building){reading, region, NULL,
-                             g_array_new(false, false, sizeof(struct placed)), recorded};
+    return (struct building){
+        reading, region, NULL, g_array_new(false, false, sizeof(struct placed)), recorded, NULL};
 }
 
 static void building_clear(struct building *building)
@@ -42,6 +44,7 @@ static void building_clear(struct building *building)
     node_free(building->root);
     g_array_unref(building->placed);
     g_array_unref(building->recorded);
+    g_clear_pointer(&building->lines, g_hash_table_unref);
 }
 
 /* Adds the next stored node. `figures` has no site yet, and its parent is a stored node. */
@@ -85,8 +88,25 @@ static bool place_node(struct building *building, pp_code code, pp_code call_sit
     return true;
 }
 
+static bool place_samples(struct building *building, const struct pp_path_node *all, size_t index)
+{
+    const struct pp_path_node *node = &all[index];
+    if (node->parent >= building->placed->len ||
+        !reading_charge(building->reading, 3 * (uint64_t)ITEM_OVERHEAD))
+        return false;
+    const struct location *place = resolver_instruction(
+        building->reading->resolver, node->call_site, all[node->parent].function);
+    if (!building->lines)
+        building->lines = line_costs_new();
+    line_costs_at(building->lines, location_frames(place), place)->cost += node->total;
+    struct placed parent = g_array_index(building->placed, struct placed, node->parent);
+    g_array_append_val(building->placed, parent);
+    return true;
+}
+
 bool read_peak_tree(struct reading *reading, const struct pp_peak_record *record,
-                    const struct region *region, struct node **tree, GArray **recorded)
+                    const struct region *region, struct node **tree, GArray **recorded,
+                    GHashTable **lines)
 {
     const struct pp_path_node *node = PP_ITEMS(record, nodes);
     bool sampled = record->flags & PP_PEAK_SAMPLED;
@@ -95,14 +115,18 @@ bool read_peak_tree(struct reading *reading, const struct pp_peak_record *record
     struct building building = building_new(reading, region, record->nodes.count);
     bool sound = true;
     for (uint32_t left = record->nodes.count; sound && left--; node++)
-        sound = place_node(&building, node->function, node->call_site,
-                           (struct recorded_node){.parent = node->parent,
-                                                  .total = sampled ? 0 : node->total,
-                                                  .calls = sampled ? 0 : node->calls,
-                                                  .samples = sampled ? node->total : 0});
+        sound =
+            node->function == PP_CODE_SAMPLED_AT
+                ? place_samples(&building, PP_ITEMS(record, nodes), record->nodes.count - 1 - left)
+                : place_node(&building, node->function, node->call_site,
+                             (struct recorded_node){.parent = node->parent,
+                                                    .total = sampled ? 0 : node->total,
+                                                    .calls = sampled ? 0 : node->calls,
+                                                    .samples = sampled ? node->total : 0});
     if (sound) {
         *tree = g_steal_pointer(&building.root);
         *recorded = g_array_ref(building.recorded);
+        *lines = g_steal_pointer(&building.lines);
     }
     building_clear(&building);
     return sound;
@@ -139,6 +163,8 @@ static bool place_page(struct building *building, const struct pp_tree_record *p
                                                   .total = per_call->figures.sum,
                                                   .calls = node->per_call.count,
                                                   .iterations = node->iterations,
+                                                  .left_out_calls = node->left_out_calls,
+                                                  .left_out_total = node->left_out_total,
                                                   .per_call = per_call});
         g_rc_box_release(per_call);
     }
@@ -186,6 +212,7 @@ void read_region_trees(struct reading *reading)
         struct region *region = BY_ID(reading->regions, id);
         struct building building = building_new(reading, region, 0);
         bool sound = region != NULL;
+        g_hash_table_insert(reading->eras, region, GUINT_TO_POINTER(page->era));
         for (; i < pages->len && (page = pages->pdata[i])->region == id; i++) {
             sound = sound && place_page(&building, page);
             reading->sections.damaged += !sound;

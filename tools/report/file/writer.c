@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "capture_file.h"
+#include "tools/report/model/line_costs.h"
 #include "tools/report/model/order.h"
 #include "tools/report/model/tree.h"
 #include "tools/report/util/intern.h"
@@ -75,13 +76,38 @@ static struct pp_peak_record *new_peak_record(struct writer *writer, uint32_t ro
     struct pp_path_node *node = PP_ITEMS(record, nodes);
     for (guint i = 0; i < list->len; i++, node++) {
         struct listed_node each = g_array_index(list, struct listed_node, i);
-        node->function = write_function(writer, each.node->site->function);
-        node->call_site = write_call_site(writer, each.node->site->call);
+        node->function = write_location(writer, each.node->site->function);
+        node->call_site = write_location(writer, each.node->site->call);
         node->calls = each.node->calls;
         node->total = sampled ? each.node->samples : each.node->total;
         node->parent = each.parent;
     }
     return record;
+}
+
+static GArray *list_lines(struct writer *writer, GHashTable *lines)
+{
+    GArray *stored = g_array_new(false, false, sizeof(struct pp_line));
+    g_autoptr(GPtrArray) list = line_costs_list(lines);
+    FOR_EACH (const struct line_cost, line, list) {
+        struct pp_line each = {write_location(writer, line->place),
+                               line->cost,
+                               line->runs,
+                               line->left_out_cost,
+                               line->left_out_runs,
+                               line->iterations};
+        g_array_append_val(stored, each);
+    }
+    return stored;
+}
+
+static void write_region_lines(struct writer *writer, uint32_t id, const struct region *region)
+{
+    g_autoptr(GArray) lines = list_lines(writer, region->lines);
+    struct pp_lines_record *record = record_new(PP_SECTION_LINES);
+    record->region = id;
+    record->typical_iterations = region->lined_iterations;
+    emit(writer, ADD_ITEMS(record, lines, (const struct pp_line *)lines->data, lines->len));
 }
 
 static void write_peak(struct writer *writer, uint32_t row, enum pp_peak_kind kind,
@@ -97,6 +123,11 @@ static void write_peak(struct writer *writer, uint32_t row, enum pp_peak_kind ki
     record->iteration = peak->iteration;
     record->began = peak->began;
     record->cause = peak->cause;
+    record->signature = peak->signature;
+    record->occurrences = peak->occurrences;
+    record->era = peak->left_out ? PP_LEFT_OUT : 0;
+    g_autoptr(GArray) lines = list_lines(writer, peak->lines);
+    ADD_ITEMS(record, lines, (const struct pp_line *)lines->data, lines->len);
     PP_COPY(record->thread, peak->thread_name);
     ADD_ITEMS(record, values, peak->values, writer->capture->metric_count);
     ADD_ITEMS(record, evidence, &peak->evidence, peak->has_evidence ? 1 : 0);
@@ -161,6 +192,8 @@ static uint32_t write_thread(struct writer *writer, uint32_t region, const struc
         write_peak(writer, row, PP_PEAK_COSTLY, peak);
     FOR_EACH (const struct peak, peak, thread->kept)
         write_peak(writer, row, PP_PEAK_KEPT, peak);
+    FOR_EACH (const struct peak, peak, thread->spikes)
+        write_peak(writer, row, PP_PEAK_SPIKE, peak);
     if (thread->slowest)
         write_peak(writer, row, PP_PEAK_SLOWEST, thread->slowest);
     write_log(writer, row, thread->log);
@@ -179,10 +212,12 @@ static void write_region_tree(struct writer *writer, uint32_t region, const stru
         struct pp_tree_node *node = PP_ITEMS(page, nodes);
         for (guint i = 0; i < count; i++, node++) {
             struct listed_node each = g_array_index(nodes, struct listed_node, first + i);
-            node->function = write_function(writer, each.node->site->function);
-            node->call_site = write_call_site(writer, each.node->site->call);
+            node->function = write_location(writer, each.node->site->function);
+            node->call_site = write_location(writer, each.node->site->call);
             node->parent = each.parent;
             node->iterations = each.node->iterations;
+            node->left_out_calls = each.node->left_out_calls;
+            node->left_out_total = each.node->left_out_total;
             if (each.node->per_call) {
                 node->per_call = each.node->per_call->figures;
                 memcpy(node->histogram, each.node->per_call->histogram, sizeof(node->histogram));
@@ -216,6 +251,8 @@ static void write_region(struct writer *writer, const struct region *region)
         emit(writer, new_peak_record(writer, row, PP_PEAK_ALL_SAMPLES, region->sites));
     else
         write_region_tree(writer, id, region->sites);
+    if (region->lines)
+        write_region_lines(writer, id, region);
 }
 
 static void write_process(struct writer *writer)
@@ -283,13 +320,12 @@ static void write_lists(struct writer *writer)
 GBytes *capture_pack(const struct capture *capture)
 {
     g_autoptr(GHashTable) code = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) call_sites = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) frames = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) modules = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) origins = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) regions = g_hash_table_new(NULL, NULL);
-    struct writer writer = {
-        capture, g_string_new(NULL), 0, code, call_sites, frames, modules, origins, regions};
+    struct writer writer = {capture, g_string_new(NULL), 0, code, frames, modules, origins,
+                            regions};
     FOR_EACH (const struct origin, origin, capture->origins)
         write_origin(&writer, origin);
     FOR_EACH (const struct region, region, capture->regions)

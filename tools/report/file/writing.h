@@ -11,12 +11,11 @@ struct writer {
     GString *bytes;
     uint32_t last_id;
     /* The ids of what is written already: */
-    GHashTable *code;       /* by a stack, or a function's location */
-    GHashTable *call_sites; /* by location */
-    GHashTable *frames;     /* by the stack of that one frame */
-    GHashTable *modules;    /* their indices */
-    GHashTable *origins;    /* by an interned description, and by one of the rank alone */
-    GHashTable *regions;    /* by name */
+    GHashTable *code;    /* by a stack, or a location */
+    GHashTable *frames;  /* by the stack of that one frame */
+    GHashTable *modules; /* their indices */
+    GHashTable *origins; /* by an interned description, and by one of the rank alone */
+    GHashTable *regions; /* by name */
 };
 
 static inline uint32_t id_of(GHashTable *table, const void *key)
@@ -29,9 +28,8 @@ uint32_t emit(struct writer *writer, void *record);
 uint32_t emit_once(struct writer *writer, GHashTable *table, const void *key, void *record);
 
 pp_code write_name(struct writer *writer, const char *function);
-pp_code write_function(struct writer *writer, const struct location *location);
 /* With its frames; 0 for NULL. */
-pp_code write_call_site(struct writer *writer, const struct location *location);
+pp_code write_location(struct writer *writer, const struct location *location);
 /* 0 if it has no frames. */
 uint32_t write_stack(struct writer *writer, const struct stack *stack);
 

@@ -57,7 +57,7 @@ static void put_peak(struct page_data *page, json_object *object, const struct r
     put_text(object, "cause", fmt_cause(capture, peak));
     if (peak->dump)
         put_name(object, "dump", peak->dump);
-    struct explanation *explanation = explain_peak(region, peak);
+    struct explanation *explanation = explain_peak(region, peak, REAL_FUNCTIONS);
     put_text(object, "explanation", fmt_explanation(explanation, capture->metrics[0]));
     put(object, "tree", page_tree(page, peak->tree, explanation));
     explanation_free(explanation);

@@ -45,7 +45,7 @@ static int order_modules(const struct module *a, const struct module *b)
                     ORDER(a->size, b->size), ORDER(a->modified, b->modified));
 }
 
-static int order_locations(const struct location *a, const struct location *b)
+int order_locations(const struct location *a, const struct location *b)
 {
     if (a == b || !a || !b)
         return ORDER(a != NULL, b != NULL);

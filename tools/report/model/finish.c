@@ -6,11 +6,12 @@
 #include "assemble.h"
 #include "format/incident.h"
 #include "order.h"
+#include "profile.h"
 #include "tools/report/util/fmt.h"
 #include "tools/report/util/intern.h"
 #include "tree.h"
 
-enum { MAX_OPEN_WARNINGS = 32 };
+enum { MAX_OPEN_WARNINGS = 32, MAX_SPIKES = 64 };
 
 void thread_offer_slowest(struct thread *thread, struct peak *peak, int ns_metric)
 {
@@ -22,17 +23,6 @@ void thread_offer_slowest(struct thread *thread, struct peak *peak, int ns_metri
     peak->thread = thread;
     thread->slowest = longer ? peak : old;
     peak_free(longer ? old : peak);
-}
-
-void thread_trim(struct thread *thread, const struct capture *capture)
-{
-    uint32_t metric_count = capture->metric_count;
-    g_ptr_array_sort(thread->peaks, order_peaks);
-    if (thread->peaks->len > capture->peak_limit)
-        g_ptr_array_set_size(thread->peaks, (int)capture->peak_limit);
-    g_ptr_array_sort_with_data(thread->log, order_logged, &metric_count);
-    if (thread->log->len > capture->log_limit)
-        g_ptr_array_remove_range(thread->log, 0, thread->log->len - capture->log_limit);
 }
 
 /* Folds each item into the first one that has its key, and closes the gaps. */
@@ -52,6 +42,32 @@ static void fold(GPtrArray *items, const void *(*key_of)(const void *item),
         }
     }
     g_ptr_array_set_size(items, (int)count);
+}
+
+static const void *spike_key(const void *spike)
+{
+    return (const void *)(uintptr_t)((const struct peak *)spike)->signature;
+}
+
+static void absorb_spike(void *into, void *from)
+{
+    ((struct peak *)into)->occurrences += ((const struct peak *)from)->occurrences;
+    peak_free(from);
+}
+
+void thread_trim(struct thread *thread, const struct capture *capture)
+{
+    uint32_t metric_count = capture->metric_count;
+    g_ptr_array_sort(thread->peaks, order_peaks);
+    if (thread->peaks->len > capture->peak_limit)
+        g_ptr_array_set_size(thread->peaks, (int)capture->peak_limit);
+    g_ptr_array_sort(thread->spikes, order_peaks);
+    fold(thread->spikes, spike_key, absorb_spike);
+    if (thread->spikes->len > MAX_SPIKES)
+        g_ptr_array_set_size(thread->spikes, MAX_SPIKES);
+    g_ptr_array_sort_with_data(thread->log, order_logged, &metric_count);
+    if (thread->log->len > capture->log_limit)
+        g_ptr_array_remove_range(thread->log, 0, thread->log->len - capture->log_limit);
 }
 
 static const void *warning_key(const void *warning)
@@ -149,6 +165,7 @@ static uint64_t typical_interval(const struct region *region)
 
 static void finish_region(struct region *region)
 {
+    g_clear_pointer(&region->typical, profile_free);
     g_free(region->summary.buckets);
     memset(&region->summary, 0, sizeof(region->summary));
     g_ptr_array_set_size(region->peaks, 0);

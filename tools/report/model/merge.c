@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "assemble.h"
+#include "line_costs.h"
 #include "merge.h"
 #include "order.h"
 #include "tools/report/util/intern.h"
@@ -67,6 +68,9 @@ static void merge_thread(const struct capture *capture, struct thread *into, str
         peak->thread = into;
     FOR_EACH (struct peak, peak, from->kept)
         peak->thread = into;
+    FOR_EACH (struct peak, peak, from->spikes)
+        peak->thread = into;
+    move_all(into->spikes, from->spikes);
     move_all(into->peaks, from->peaks);
     move_all(into->kept, from->kept);
     move_all(into->log, from->log);
@@ -107,6 +111,8 @@ static void merge_region(struct capture *capture, struct region *into, struct re
         region_fold_callers(into);
     tree_merge(&into->tree, g_steal_pointer(&from->tree));
     tree_merge(&into->sites, g_steal_pointer(&from->sites));
+    line_costs_add(&into->lines, from->lines);
+    into->lined_iterations += from->lined_iterations;
     for (size_t i = 0; i < INCIDENT_SLOTS; i++)
         into->incidents[i] += from->incidents[i];
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "assemble.h"
+#include "profile.h"
 #include "tree.h"
 
 #include <string.h>
@@ -42,6 +43,18 @@ struct region *region_new(const char *name)
     return region;
 }
 
+void profile_free(struct profile *profile)
+{
+    if (!profile)
+        return;
+    node_free(profile->sites);
+    node_free(profile->trees[0]);
+    node_free(profile->trees[1]);
+    g_clear_pointer(&profile->lines, g_hash_table_unref);
+    g_clear_pointer(&profile->by_own_line, g_hash_table_unref);
+    g_free(profile);
+}
+
 void region_free(struct region *region)
 {
     if (!region)
@@ -52,6 +65,8 @@ void region_free(struct region *region)
     g_ptr_array_unref(region->kept);
     node_free(region->tree);
     node_free(region->sites);
+    g_clear_pointer(&region->lines, g_hash_table_unref);
+    profile_free(region->typical);
     g_free(region->summary.buckets);
     g_free(region);
 }
@@ -61,6 +76,7 @@ struct thread *thread_new(void)
     struct thread *thread = g_new0(struct thread, 1);
     thread->peaks = g_ptr_array_new_with_free_func((GDestroyNotify)peak_free);
     thread->kept = g_ptr_array_new_with_free_func((GDestroyNotify)peak_free);
+    thread->spikes = g_ptr_array_new_with_free_func((GDestroyNotify)peak_free);
     thread->log = g_ptr_array_new_with_free_func(g_free);
     return thread;
 }
@@ -71,6 +87,7 @@ void thread_free(struct thread *thread)
         return;
     g_ptr_array_unref(thread->peaks);
     g_ptr_array_unref(thread->kept);
+    g_ptr_array_unref(thread->spikes);
     g_ptr_array_unref(thread->log);
     peak_free(thread->slowest);
     g_free(thread->summary.buckets);
@@ -84,6 +101,7 @@ void peak_free(struct peak *peak)
         return;
     node_free(peak->tree);
     g_clear_pointer(&peak->recorded, g_array_unref);
+    g_clear_pointer(&peak->lines, g_hash_table_unref);
     g_free(peak);
 }
 

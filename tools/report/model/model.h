@@ -63,9 +63,13 @@ struct node {
     const struct site *site; /* NULL in a tree by name */
     uint64_t total;
     uint64_t self;
-    uint64_t calls;                      /* 0 in a sampled tree */
-    uint64_t samples;                    /* with its children; 0 in an exact tree */
-    uint64_t iterations;                 /* in which the path ran; a region's exact tree only */
+    uint64_t calls;          /* 0 in a sampled tree */
+    uint64_t samples;        /* with its children; 0 in an exact tree */
+    uint64_t iterations;     /* in which the path ran; a region's exact tree only */
+    uint64_t left_out_calls; /* of the typical iteration; likewise */
+    uint64_t left_out_total;
+    bool inlined;     /* this and the next only in a tree with inlined functions */
+    bool apportioned; /* its cost is an estimate, as its caller also ran on other paths */
     const struct call_figures *per_call; /* a region's exact tree only, else NULL */
     GPtrArray *children;                 /* struct node, costliest first */
     GHashTable *by_key;                  /* private to tree.c */
@@ -79,7 +83,20 @@ struct recorded_node {
     uint64_t calls;
     uint64_t samples;
     uint64_t iterations;
+    uint64_t left_out_calls;
+    uint64_t left_out_total;
     const struct call_figures *per_call;
+};
+
+/* One source line, as it was inlined in one place. A table of them goes by `frames`. */
+struct line_cost {
+    const struct stack *frames;   /* out to the real function */
+    const struct location *place; /* of one of its instructions */
+    uint64_t cost;                /* samples, in a sampled run */
+    uint64_t runs;                /* of its busiest instruction; 0 in a sampled run */
+    uint64_t left_out_cost;       /* this and the rest only in a region */
+    uint64_t left_out_runs;
+    uint64_t iterations; /* in which its commonest stretch ran */
 };
 
 /* Tags as stored. Read them with tags_next(); each key comes once. */
@@ -131,6 +148,10 @@ struct peak {
     const struct stack *stack; /* may have no frames */
     struct node *tree;         /* by name, or NULL */
     GArray *recorded;          /* struct recorded_node, for tree_by_site(); NULL where `tree` is */
+    GHashTable *lines;         /* struct line_cost, which add up to its cost; or NULL */
+    uint64_t signature;        /* as in the format */
+    uint64_t occurrences;      /* of a spike, else 0 */
+    bool left_out;             /* of the typical iteration, when it was recorded */
     enum cause cause;
     bool has_evidence;
     struct pp_evidence evidence;
@@ -182,6 +203,7 @@ struct thread {
     uint64_t recent_intervals[PP_RECENT_INTERVALS];
     GPtrArray *peaks;     /* struct peak, costliest first */
     GPtrArray *kept;      /* struct peak */
+    GPtrArray *spikes;    /* struct peak: the worst of each signature */
     struct peak *slowest; /* or NULL */
     GPtrArray *log;       /* struct logged, in order of `began` */
 };
@@ -201,6 +223,9 @@ struct region {
     GPtrArray *kept;                    /* the threads' kept and slowest ones, costliest first */
     struct node *tree;                  /* all iterations by name, or NULL */
     struct node *sites;                 /* the same tree by site */
+    GHashTable *lines;                  /* struct line_cost: all iterations; or NULL */
+    uint64_t lined_iterations;          /* those in `lines` that are not left out */
+    struct profile *typical;            /* for region_typical() alone */
     uint64_t incidents[INCIDENT_SLOTS]; /* its share of the capture's; format 1 has none */
     const char *unmeasured_budget;      /* the metric of a budget that was never applied, or NULL */
     guint distinct_callers;             /* when they were last folded */

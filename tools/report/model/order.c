@@ -6,7 +6,7 @@
 #define ELEMENTS(type)                                                                             \
     const type *a = *(const type *const *)first, *b = *(const type *const *)second
 
-static int order_stacks(const struct stack *a, const struct stack *b)
+int order_stacks(const struct stack *a, const struct stack *b)
 {
     int order = ORDER(a->count, b->count);
     for (size_t i = 0; i < a->count && !order && a != b; i++) {

@@ -10,6 +10,9 @@ int order_warnings(const void *first, const void *second);
 int order_origins(const void *first, const void *second);
 /* code.c. Of the nodes of a tree by site. */
 int order_sites(const void *first, const void *second);
+/* These two take the elements themselves. */
+int order_locations(const struct location *a, const struct location *b);
+int order_stacks(const struct stack *a, const struct stack *b);
 int order_regions(const void *first, const void *second);
 int order_threads(const void *first, const void *second);
 int order_peaks(const void *first, const void *second);

@@ -67,14 +67,19 @@ struct node *node_child(struct node *parent, const char *function)
     return child;
 }
 
-static struct node *site_node_new(const struct site *site)
+struct node *site_node_new(const struct site *site)
 {
     struct node *node = node_new(site->function->function);
     node->site = site;
     return node;
 }
 
-static struct node *site_node_child(struct node *parent, const struct site *site)
+struct node *site_node_find(const struct node *parent, const struct site *site)
+{
+    return parent ? find(parent, site) : NULL;
+}
+
+struct node *site_node_child(struct node *parent, const struct site *site)
 {
     struct node *child = find(parent, site);
     if (!child)
@@ -88,6 +93,8 @@ void node_add(struct node *into, const struct node *from)
     into->calls += from->calls;
     into->samples += from->samples;
     into->iterations += from->iterations;
+    into->left_out_calls += from->left_out_calls;
+    into->left_out_total += from->left_out_total;
     if (!from->per_call)
         return;
     /* Most functions have one site, and then both trees share these large figures. */
@@ -109,6 +116,8 @@ void node_add_recorded(struct node *into, const struct recorded_node *from)
                                   .calls = from->calls,
                                   .samples = from->samples,
                                   .iterations = from->iterations,
+                                  .left_out_calls = from->left_out_calls,
+                                  .left_out_total = from->left_out_total,
                                   .per_call = from->per_call});
 }
 

@@ -9,6 +9,10 @@ struct node *node_new(const char *function);
 void node_free(struct node *node);
 /* Finds or adds it. */
 struct node *node_child(struct node *parent, const char *function);
+/* The same three in a tree by site. `parent` may be NULL in the last. */
+struct node *site_node_new(const struct site *site);
+struct node *site_node_child(struct node *parent, const struct site *site);
+struct node *site_node_find(const struct node *parent, const struct site *site);
 /* Adds the figures of `from`, and not its children. A `per_call` is a GRcBox. */
 void node_add(struct node *into, const struct node *from);
 

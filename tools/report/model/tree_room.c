@@ -56,7 +56,9 @@ static void claim(GArray *claims, struct region *region, struct peak *peak, bool
 {
     if (!peak || !peak->recorded)
         return;
-    struct tree_claim claim = {region, peak->values[0], peak->recorded->len, asked_for, peak, 0};
+    uint64_t nodes =
+        peak->recorded->len + (peak->lines ? g_hash_table_size(peak->lines) / LINES_FOR_A_NODE : 0);
+    struct tree_claim claim = {region, peak->values[0], nodes, asked_for, peak, 0};
     g_array_append_val(claims, claim);
 }
 
@@ -69,6 +71,8 @@ static GArray *claims_of(const struct capture *capture)
                 claim(claims, region, peak, false);
             FOR_EACH (struct peak, peak, thread->kept)
                 claim(claims, region, peak, true);
+            FOR_EACH (struct peak, peak, thread->spikes)
+                claim(claims, region, peak, false);
             claim(claims, region, thread->slowest, false);
         }
     }
@@ -92,5 +96,6 @@ void capture_fit_trees(struct capture *capture)
         struct peak *peak = g_array_index(claims, struct tree_claim, i).owner;
         g_clear_pointer(&peak->tree, node_free);
         g_clear_pointer(&peak->recorded, g_array_unref);
+        g_clear_pointer(&peak->lines, g_hash_table_unref);
     }
 }

@@ -5,6 +5,9 @@
 
 #include "model.h"
 
+/* So many lines take the room of one node. */
+enum { LINES_FOR_A_NODE = 4 };
+
 struct tree_claim {
     struct region *region;
     uint64_t cost;

@@ -9,7 +9,7 @@
 
 struct show_options {
     const struct region *region; /* NULL: all */
-    const char *focus;           /* the trees were cut down to this function, or NULL */
+    const char *focus;           /* only the paths through this function, or NULL */
     unsigned peak;               /* the one to explain, from 1 */
 };
 

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "show.h"
+#include "tools/report/analysis/source_lines.h"
+#include "tools/report/analysis/spikes.h"
 #include "tools/report/view/json_writer.h"
 
 /* Explaining a peak walks the region's whole tree, so only the costliest get that. */
@@ -124,17 +126,6 @@ static void write_tree(const struct json_view *view, const struct node *root)
     fputc('}', view->out);
 }
 
-static void put_stack(json_object *object, const struct stack *stack)
-{
-    json_object *array = put_array(object, "stack");
-    for (size_t i = 0; i < stack->count; i++) {
-        json_object *frame = append_object(array);
-        put_text(frame, "function", stack->frames[i].function);
-        put_text(frame, "file", stack->frames[i].file);
-        put_unless_zero(frame, "line", stack->frames[i].line);
-    }
-}
-
 static void put_rank(json_object *object, int64_t rank)
 {
     if (rank >= 0)
@@ -196,7 +187,7 @@ static void put_peak(json_object *object, const struct capture *capture, const s
     if (peak->warmup)
         put_flag(object, "warmup", true);
     put_text(object, "dump", peak->dump);
-    put_stack(object, peak->stack);
+    put(object, "stack", json_of_stack(peak->stack));
 }
 
 static bool leads(const GPtrArray *peaks, const struct peak *peak)
@@ -207,16 +198,55 @@ static bool leads(const GPtrArray *peaks, const struct peak *peak)
     return false;
 }
 
+static void write_lines(const struct json_view *view, const struct peak *peak)
+{
+    g_autoptr(GArray) lines = peak_source_lines(view->region, peak);
+    if (!lines)
+        return;
+    fputs(",\"lines\":[", view->out);
+    const struct source_line *first = (const struct source_line *)lines->data;
+    for (const struct source_line *line = first; line < first + lines->len && line->self; line++) {
+        json_object *object = json_of_frame(&line->frame);
+        put_count(object, "self", line->self);
+        put_real(object, "typical", line->typical);
+        if (line->samples) {
+            put_count(object, "samples", line->samples);
+        } else {
+            put_count(object, "runs", line->runs);
+            put_real(object, "typical_runs", line->typical_runs);
+        }
+        fputs(line == first ? "" : ",", view->out);
+        write_whole(view, object);
+    }
+    fputc(']', view->out);
+}
+
+static void write_spike(const struct json_view *view, const void *item)
+{
+    const struct spike *spike = item;
+    json_object *object = json_object_new_object();
+    put_count(object, "iteration", spike->worst->iteration);
+    put(object, "thread", json_of_text(spike->worst->thread_name));
+    put_count(object, "cost", spike->worst->values[0]);
+    put_count(object, "count", spike->count);
+    put(object, "tags", json_of_tags(spike->worst->tags));
+    put(object, "frames", json_of_stack(spike->blame->frames));
+    put_line_to_change(object, spike->blame);
+    write_whole(view, object);
+}
+
 static void write_peak(const struct json_view *view, const void *item)
 {
     const struct peak *peak = item;
     json_object *object = json_object_new_object();
     put_peak(object, view->capture, peak);
     bool explained = leads(view->region->peaks, peak) || leads(view->region->kept, peak);
-    struct explanation *explanation = explained ? explain_peak(view->region, peak) : NULL;
+    struct explanation *explanation =
+        explained ? explain_peak(view->region, peak, REAL_FUNCTIONS) : NULL;
     put(object, "explanation", json_of_explanation(explanation));
     explanation_free(explanation);
     write_head(view, object);
+    write_lines(view, peak);
     write_tree(view, peak->tree);
     fputc('}', view->out);
 }
@@ -278,7 +308,7 @@ static void write_caller(const struct json_view *view, const void *item)
 {
     const struct caller *caller = item;
     json_object *object = json_object_new_object();
-    put_stack(object, caller->stack);
+    put(object, "stack", json_of_stack(caller->stack));
     put_figures(object, &caller->figures);
     write_whole(view, object);
 }
@@ -318,6 +348,9 @@ static void write_region(const struct json_view *outer, const void *item)
         write_list(&view, "callers", region->callers, write_caller);
     write_list(&view, "peaks", region->peaks, write_peak);
     write_list(&view, "kept", region->kept, write_peak);
+    g_autoptr(GPtrArray) spikes = region_spikes(region);
+    if (region->sites)
+        write_list(&view, "spikes", spikes, write_spike);
     write_tree(&view, region->tree);
     fputc('}', view.out);
 }

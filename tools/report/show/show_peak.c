@@ -3,9 +3,14 @@
 #include <string.h>
 
 #include "text_view.h"
+#include "tools/report/analysis/focus.h"
+#include "tools/report/analysis/spikes.h"
+#include "tools/report/model/order.h"
+#include "tools/report/symbols/resolver.h"
 #include "tools/report/view/drawing.h"
+#include "tools/report/view/headline.h"
 
-enum { STACK_FRAMES = 10 };
+enum { STACK_FRAMES = 10, OTHER_SPIKES = 4 };
 
 const char *fmt_stack(const struct stack *stack, size_t limit)
 {
@@ -39,22 +44,25 @@ void print_answer(const struct view *view, const struct region *region, const st
                         fmt_tags(peak->tags)));
 }
 
-static void print_headline(const struct view *view, const struct explanation *explanation)
+static void print_headline(const struct view *view, const struct peak *peak,
+                           const struct explanation *explanation)
 {
-    FILE *out = view->out;
-    print_paragraph(out, fmt("  %.0f%% of the excess is in  ", 100 * explanation->share),
-                    fmt_path(explanation));
-    print_paragraph(out, "  ",
-                    fmt("%s%s", fmt_change(explanation, view->metric),
-                        explanation->change == CHANGE_NEW ? "" : " in a typical iteration"));
-    if (explanation->first_call)
-        print_paragraph(out, "  ",
-                        "This is first-call cost (lazy binding, a first allocation). "
-                        "PEAKPROF_WARMUP=1 sets the first iteration apart.");
-    else if (is_offset(explanation->changed->function))
-        print_paragraph(out, "  ",
-                        "(an offset stands for a function with no symbol; a stripped library's "
-                        "debug package names it)");
+    g_autoptr(GArray) rows =
+        headline_rows(explanation, view->metric, "the excess", "in a typical iteration");
+    print_headline_rows(view->out, "  ", rows);
+    if (explanation->sampled && explanation->change == CHANGE_NONE && !peak->mostly_away &&
+        explanation->root->reference.total > 0)
+        print_paragraph(view->out, "  ",
+                        "Too few samples differ from a typical iteration's to blame any code; a "
+                        "higher PEAKPROF_SAMPLE_HZ takes more.");
+    const struct culprit *culprit =
+        explanation->blame ? blame_culprit(explanation->blame, 0) : NULL;
+    if (!culprit || culprit->line.file || !culprit->is_own || !culprit->place->module)
+        return;
+    *view->advice_on_lines =
+        location_frames(culprit->place)->frames[0].file
+            ? peak->lines ? NULL : "To get lines, run without PEAKPROF_LINES=0."
+            : "To get lines, build with -g, and keep the debug information.";
 }
 
 static void print_reason(const struct view *view, const struct peak *peak,
@@ -67,41 +75,72 @@ static void print_reason(const struct view *view, const struct peak *peak,
         print_paragraph(
             out, "               ",
             "(with no counters, \"work\" means only that the time was spent on the CPU)");
-    if (explanation && explanation->change != CHANGE_NONE)
-        print_headline(view, explanation);
+    if (explanation)
+        print_headline(view, peak, explanation);
     if (peak->stack->count)
         print_paragraph(out, "  called from  ", fmt_stack(peak->stack, STACK_FRAMES));
     if (peak->dump)
         print_paragraph(out, "  dump         ", fmt_text(peak->dump));
 }
 
-static void print_tree(const struct view *view, const struct peak *peak,
-                       const struct explanation *explanation, const char *title)
+static void print_spikes(const struct view *view, const struct region *region,
+                         const struct peak *shown)
 {
+    g_autoptr(GPtrArray) spikes = region_spikes(region);
+    guint rows = view->options->region ? view->list_rows : OTHER_SPIKES;
+    guint others = 0;
+    uint64_t unlisted = unsorted_outliers(region, spikes);
+    FOR_EACH (const struct spike, spike, spikes) {
+        if (order_peaks(&spike->worst, &shown) == 0) {
+            if (spike->count > 1)
+                print_paragraph(view->out, "  this kind    ",
+                                fmt("%s%s", unlisted ? "at least " : "",
+                                    fmt_plural(spike->count, "iteration")));
+        } else if (others++ < rows) {
+            print_paragraph(view->out, others == 1 ? "  other spikes " : "               ",
+                            fmt("%s at iteration %" G_GUINT64_FORMAT " (%s): %s",
+                                fmt_cost(view, spike->worst->values[0]), spike->worst->iteration,
+                                spike->count == 1 ? "once" : fmt_plural(spike->count, "time"),
+                                fmt_blame(spike->blame)));
+        }
+    }
+    if (others > rows)
+        fprintf(view->out, "               and %s; --region shows more\n",
+                fmt_plural(others - rows, "more kind"));
+    if (others && unlisted)
+        fprintf(view->out, "               and %s of no known kind\n",
+                fmt_plural(unlisted, "outlier"));
+}
+
+static void print_tree(const struct view *view, struct explanation *explanation, const char *title)
+{
+    const char *focus = view->options->focus;
+    if (explanation && focus && !focus_explanation(explanation, focus))
+        explanation = NULL;
     if (!explanation) {
-        if (view->options->focus)
-            print_paragraph(
-                view->out, "  ",
-                fmt("This iteration has no path through %s.", fmt_text(view->options->focus)));
+        if (focus)
+            print_paragraph(view->out, "  ",
+                            fmt("This iteration has no path through %s.", fmt_text(focus)));
         return;
     }
     fputc('\n', view->out);
-    if (view->options->focus)
-        print_paragraph(view->out, "  ",
-                        fmt("Only the paths through %s:", fmt_text(view->options->focus)));
+    if (focus)
+        print_paragraph(view->out, "  ", fmt("Only the paths through %s:", fmt_text(focus)));
     if (explanation->sampled)
         fprintf(view->out, "  Sampled: an estimate from %s, of time on the CPU only.\n",
-                fmt_plural(peak->tree->samples, "sample"));
+                fmt_plural(explanation->samples, "sample"));
     if (explanation->root->reference.total > 0)
-        fputs("  What ran, beside the typical iteration (the mean of the others):\n", view->out);
+        fputs("  What ran, beside the typical iteration:\n", view->out);
     draw_contrast(view->out, explanation, view->metric, title, "typical");
 }
 
 void print_account(const struct view *view, const struct region *region, const struct peak *peak,
-                   const char *column)
+                   const char *column, bool with_spikes)
 {
-    struct explanation *explanation = explain_peak(region, peak);
+    struct explanation *explanation = explain_peak(region, peak, WITH_INLINED);
     print_reason(view, peak, explanation);
-    print_tree(view, peak, explanation, column);
+    if (with_spikes)
+        print_spikes(view, region, peak);
+    print_tree(view, explanation, column);
     explanation_free(explanation);
 }

@@ -183,7 +183,7 @@ static void print_whole(const struct view *view, const struct region *region,
 {
     fputc('\n', view->out);
     print_answer(view, region, peak, title);
-    print_account(view, region, peak, "this one");
+    print_account(view, region, peak, "this one", false);
 }
 
 static void print_kept(const struct view *view, const struct region *region,
@@ -227,7 +227,7 @@ void print_region(const struct view *view, const struct region *region)
     print_facts(view, region);
     if (peak) {
         fputc('\n', out);
-        print_account(view, region, peak, "peak");
+        print_account(view, region, peak, "peak", true);
     }
     print_metrics(view, region, peak);
     if (region->peaks->len > 1)

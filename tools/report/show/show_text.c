@@ -103,8 +103,13 @@ static void print_source(const struct view *view)
 
 void show_text(FILE *out, const struct capture *capture, const struct show_options *options)
 {
-    struct view view = {out, capture, options, capture->metrics[0],
-                        options->region ? FULL_LIST_ROWS : LIST_ROWS};
+    const char *advice_on_lines = NULL;
+    struct view view = {out,
+                        capture,
+                        options,
+                        capture->metrics[0],
+                        options->region ? FULL_LIST_ROWS : LIST_ROWS,
+                        &advice_on_lines};
     if (capture->state != RUN_COMPLETE)
         fputs("This capture is incomplete: see the warnings at the end.\n\n", out);
     if (options->region)
@@ -123,6 +128,8 @@ void show_text(FILE *out, const struct capture *capture, const struct show_optio
         print_paragraph(out, "",
                         "To see what ran inside a peak, use PEAKPROF_BACKEND=valgrind, or set "
                         "PEAKPROF_SAMPLE_HZ.");
+    if (advice_on_lines)
+        print_paragraph(out, "", advice_on_lines);
     print_source(&view);
     print_warnings(out, capture->warnings);
 }

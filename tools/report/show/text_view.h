@@ -12,6 +12,7 @@ struct view {
     const struct show_options *options;
     const char *metric;
     guint list_rows;
+    const char **advice_on_lines; /* is given once, at the end */
 };
 
 static inline const struct pp_figures *costs_of(const struct region *region)
@@ -36,7 +37,7 @@ void print_answer(const struct view *view, const struct region *region, const st
                   const char *title);
 /* Cause, headline, stack and tree. `column` heads the peak's costs in the tree. */
 void print_account(const struct view *view, const struct region *region, const struct peak *peak,
-                   const char *column);
+                   const char *column, bool with_spikes);
 /* Without what lies outside main() or a thread's function. */
 const char *fmt_stack(const struct stack *stack, size_t limit);
 

@@ -6,6 +6,7 @@ report_sources += files(
   'line_table.c',
   'lines.c',
   'resolver.c',
+  'sources.c',
   'source_path.c',
   'symbol_table.c',
 )

@@ -194,13 +194,16 @@ const struct location *resolver_location(struct resolver *resolver, pp_code code
     return known->location;
 }
 
-const struct stack *location_frames(const struct location *location)
+const struct location *resolver_instruction(struct resolver *resolver, pp_code code,
+                                            pp_code function)
 {
-    if (location->frames)
-        return location->frames;
-    if (location->binary)
-        return binary_frames(location->binary, location->address, location->function);
-    return intern_stack(&(struct frame){.function = location->function}, 1);
+    const char *name = resolve(resolver, code).name;
+    struct location *location = location_at(
+        resolver, code, is_offset(name) ? resolver_function(resolver, function).name : name);
+    struct binary *binary = binary_of(resolver, module_of(resolver, code));
+    if (binary)
+        location->binary = binary;
+    return location;
 }
 
 static bool is_own_wrapper(const struct frame *frame)
@@ -223,6 +226,20 @@ static bool starts_at_region(struct resolver *resolver, pp_code code)
                                    "and link without --icf to tell them apart.",
                                    function.shared_by));
     return true;
+}
+
+const struct stack *location_frames(const struct location *location)
+{
+    if (location->frames)
+        return location->frames;
+    if (!location->binary)
+        return intern_stack(&(struct frame){.function = location->function}, 1);
+    const struct stack *all =
+        binary_frames(location->binary, location->address, location->function);
+    size_t ours = 0;
+    while (ours + 1 < all->count && is_own_wrapper(&all->frames[ours]))
+        ours++;
+    return ours ? intern_stack(all->frames + ours, all->count - ours) : all;
 }
 
 const struct stack *resolver_stack(struct resolver *resolver, const pp_code *codes, size_t count)

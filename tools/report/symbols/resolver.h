@@ -21,9 +21,12 @@ void resolver_add_symbol(struct resolver *resolver, const struct pp_symbol_recor
 /* Always has a name: `library+0xoffset` at worst. */
 struct function_name resolver_function(struct resolver *resolver, pp_code code);
 const struct location *resolver_location(struct resolver *resolver, pp_code code);
+/* With no symbol at `code`, it takes the name of `function`. */
+const struct location *resolver_instruction(struct resolver *resolver, pp_code code,
+                                            pp_code function);
 const struct stack *resolver_stack(struct resolver *resolver, const pp_code *codes, size_t count);
 
-/* The frames there, inlined ones first: as a merged capture stored them for a call site, or else
+/* The frames there, inlined ones first: as a merged capture stored them, or else
  * from the binary. */
 const struct stack *location_frames(const struct location *location);
 

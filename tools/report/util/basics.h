@@ -31,7 +31,37 @@ static inline int first_of(const int *terms, size_t count)
     for (guint item##_index = 0, item##_go = 1; item##_go && item##_index < (array)->len;          \
          item##_index++)                                                                           \
         for (type *item = (item##_go = 0, (array)->pdata[item##_index]); !item##_go; item##_go = 1)
+
+/* The same for the values of a GHashTable, which may be NULL; in no order, and with no `break`. */
+#define FOR_EACH_VALUE(type, item, table)                                                          \
+    for (struct table_walk item##_walk = table_walk_start(table); table_walk_next(&item##_walk);)  \
+        for (type *item = item##_walk.value; item; item = NULL)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+struct table_walk {
+    bool has_table;
+    GHashTableIter at;
+    void *value;
+};
+
+static inline struct table_walk table_walk_start(GHashTable *table)
+{
+    struct table_walk walk = {.has_table = table != NULL};
+    if (table)
+        g_hash_table_iter_init(&walk.at, table);
+    return walk;
+}
+
+static inline bool table_walk_next(struct table_walk *walk)
+{
+    return walk->has_table && g_hash_table_iter_next(&walk->at, NULL, &walk->value);
+}
+
+/* a - b, or 0. */
+static inline uint64_t less(uint64_t a, uint64_t b)
+{
+    return a - MIN(a, b);
+}
 
 /* Where `item` is, or belongs, in a sorted array. */
 bool sorted_find(const GPtrArray *array, const void *item, GCompareFunc order, guint *index);

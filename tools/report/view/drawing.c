@@ -84,9 +84,12 @@ static const char *fmt_cost(const struct drawing *drawing, double cost)
     return cost <= 0 ? "-" : cost < 0.5 ? "<1" : fmt_value(round_to_count(cost), drawing->metric);
 }
 
-static const char *fmt_calls(const struct drawing *drawing, double calls)
+static const char *fmt_calls(const struct drawing *drawing, const struct contrast *node,
+                             double calls)
 {
-    return drawing->explanation->sampled ? "" : calls > 0 ? fmt_number(calls) : "-";
+    return drawing->explanation->sampled || node->inlined ? ""
+           : calls > 0                                    ? fmt_number(calls)
+                                                          : "-";
 }
 
 static void add_row(struct drawing *drawing, const struct contrast *node, unsigned depth,
@@ -99,10 +102,14 @@ static void add_row(struct drawing *drawing, const struct contrast *node, unsign
     bool both = drawing->has_reference;
     const char *label = depth > MAX_INDENT ? fmt("%*s[%u] %s", MAX_INDENT, "", depth, name)
                                            : fmt("%*s%s", (int)depth, "", name);
-    table_row(drawing->table, fmt_cost(drawing, node->subject.total),
-              fmt_calls(drawing, node->subject.calls),
+    if (node->inlined)
+        label = fmt("%s (inlined)", label);
+    table_row(drawing->table,
+              fmt("%s%s", node->apportioned ? "~" : "", fmt_cost(drawing, node->subject.total)),
+              fmt_calls(drawing, node, node->subject.calls),
               both ? fmt_cost(drawing, node->reference.total) : "",
-              both ? fmt_calls(drawing, node->reference.calls) : "", both ? change : "", label);
+              both ? fmt_calls(drawing, node, node->reference.calls) : "", both ? change : "",
+              label);
 }
 
 static const struct contrast *only_shown_child(const struct drawing *drawing,

@@ -89,6 +89,30 @@ json_object *json_of_tags(struct tags tags)
     return object;
 }
 
+json_object *json_of_frame(const struct frame *frame)
+{
+    json_object *object = json_object_new_object();
+    put_text(object, "function", frame->function);
+    put_text(object, "file", frame->file);
+    if (frame->line)
+        put_count(object, "line", frame->line);
+    return object;
+}
+
+json_object *json_of_stack(const struct stack *stack)
+{
+    json_object *array = json_object_new_array();
+    for (size_t i = 0; i < stack->count; i++)
+        json_object_array_add(array, json_of_frame(&stack->frames[i]));
+    return array;
+}
+
+void put_line_to_change(json_object *object, const struct blame *blame)
+{
+    if (blame_culprit(blame, 0)->is_own)
+        put(object, "line", json_of_frame(&blame->frames->frames[blame->line_index]));
+}
+
 json_object *json_of_explanation(const struct explanation *explanation)
 {
     static const char *const changes[] = {
@@ -104,6 +128,11 @@ json_object *json_of_explanation(const struct explanation *explanation)
     put_text(object, "function", explanation->changed->function);
     if (explanation->first_call)
         put_flag(object, "first_call", true);
+    if (explanation->blame) {
+        put(object, "frames", json_of_stack(explanation->blame->frames));
+        put_line_to_change(object, explanation->blame);
+        put_real(object, "line_share", blame_culprit(explanation->blame, 0)->share);
+    }
     return object;
 }
 

@@ -26,6 +26,10 @@ json_object *append_object(json_object *array);
 json_object *json_of_text(const char *raw);
 json_object *json_of_texts(const GPtrArray *texts);
 json_object *json_of_tags(struct tags tags);
+json_object *json_of_frame(const struct frame *frame);
+json_object *json_of_stack(const struct stack *stack);
+/* As "line", if code of the user's is to blame. */
+void put_line_to_change(json_object *object, const struct blame *blame);
 /* NULL if it names no change. */
 json_object *json_of_explanation(const struct explanation *explanation);
 

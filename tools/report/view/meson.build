@@ -1,5 +1,6 @@
 report_sources += files(
   'drawing.c',
+  'headline.c',
   'json_writer.c',
   'terminal.c',
   'wording.c',

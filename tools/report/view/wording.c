@@ -177,6 +177,11 @@ static const char *fmt_cost_of_call(const struct path_cost *cost, const char *me
     return fmt_value(round_to_count(cost->total / (cost->calls > 0 ? cost->calls : 1)), metric);
 }
 
+const char *fmt_rarity(uint64_t ran_in, uint64_t iterations)
+{
+    return fmt("runs in %s of %s", fmt_count(ran_in), fmt_plural(iterations, "iteration"));
+}
+
 const char *fmt_change(const struct explanation *explanation, const char *metric)
 {
     const struct contrast *node = explanation->changed;
@@ -184,17 +189,23 @@ const char *fmt_change(const struct explanation *explanation, const char *metric
                                                  : fmt_function(node->function, FUNCTION_COLUMNS);
     switch (explanation->change) {
     case CHANGE_NEW:
-        return explanation->sampled ? fmt("%s is new: no other sample has it on this path", name)
+        if (explanation->ran_in > 1)
+            return fmt("%s %s", name, fmt_rarity(explanation->ran_in, explanation->iterations));
+        if (explanation->ran_in)
+            return fmt("%s is new on this path: it %s", name,
+                       fmt_rarity(1, explanation->iterations));
+        return explanation->sampled ? fmt("%s is new: no typical sample has it on this path", name)
                                     : fmt("%s is new on this path", name);
     case CHANGE_MORE_CALLS:
         return fmt("%s is called more often: %s call%s against %s", name,
                    fmt_number(node->subject.calls), node->subject.calls == 1 ? "" : "s",
                    fmt_number(node->reference.calls));
     case CHANGE_DEARER:
-        return fmt("%s is dearer%s: %s against %s", name,
-                   explanation->sampled || node == explanation->root ? "" : " for each call",
-                   fmt_cost_of_call(&node->subject, metric),
-                   fmt_cost_of_call(&node->reference, metric));
+        return fmt(
+            "%s is dearer%s: %s against %s", name,
+            explanation->sampled || node == explanation->root || node->inlined ? ""
+                                                                               : " for each call",
+            fmt_cost_of_call(&node->subject, metric), fmt_cost_of_call(&node->reference, metric));
     default:
         return "";
     }

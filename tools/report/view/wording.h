@@ -23,6 +23,8 @@ const char *fmt_thread(const struct capture *capture, const struct peak *peak);
 const char *fmt_cause(const struct capture *capture, const struct peak *peak);
 /* "a > b > c" */
 const char *fmt_path(const struct explanation *explanation);
+/* "runs in 9 of 5,000 iterations" */
+const char *fmt_rarity(uint64_t ran_in, uint64_t iterations);
 /* "b is called more often: 2,000 calls against 3"; empty for CHANGE_NONE. */
 const char *fmt_change(const struct explanation *explanation, const char *metric);
 

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/* What ran in one iteration, or in the mean of several: by call site and by line. */
+#ifndef REPORT_PROFILE_H
+#define REPORT_PROFILE_H
+
+#include "model.h"
+
+/* Its figures are sums, and its costs may be samples. The factors turn them into one iteration's
+ * costs in the primary metric. */
+struct profile {
+    struct node *sites; /* with `total`, `self` and `calls` */
+    GHashTable *lines;  /* struct line_cost, or NULL */
+    bool sampled;
+    uint64_t iterations;
+    double cost_factor;
+    double line_cost_factor;
+    double line_runs_factor;
+    /* What the analysis has derived so far. */
+    struct node *trees[2];
+    GHashTable *by_own_line;
+};
+
+/* Each is NULL if there is no tree. */
+struct profile *profile_of_peak(const struct peak *peak);
+struct profile *profile_of_mean(const struct region *region);
+/* The mean without the outliers and the worst. The region owns it. */
+struct profile *region_typical(const struct region *region);
+typedef struct profile Profile;             /* for g_autoptr */
+void profile_free(struct profile *profile); /* model.c */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
+
+/* Iterations that cost more are outliers. */
+uint64_t region_fence(const struct region *region);
+/* A new array of each iteration that is kept whole, once, costliest first. Where one is stored as a
+ * spike too, it is that. */
+GPtrArray *region_whole_iterations(const struct region *region);
+
+#endif

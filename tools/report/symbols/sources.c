@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: MIT */
+#include "sources.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "binary.h"
+
+enum { LARGEST_SOURCE = 64 << 20 };
+
+static const char *binaries_root;
+static char *const *source_folders;
+
+void sources_configure(const char *sysroot, char *const *folders)
+{
+    binaries_root = sysroot;
+    source_folders = folders;
+}
+
+static bool is_named_as_source(const char *path)
+{
+    static const char *const endings[] = {
+        "c",   "h",   "cc",  "hh",  "cpp", "hpp", "cxx",  "hxx",  "c++", "h++", "inl",
+        "inc", "ipp", "tcc", "tpp", "txx", "def", "cppm", "ixx",  "cu",  "cuh", "ino",
+        "m",   "mm",  "s",   "asm", "rs",  "zig", "go",   "d",    "adb", "ads", "f",
+        "f90", "f95", "f03", "for", "y",   "l",   "pyx",  "ispc", NULL};
+    const char *dot = strrchr(path, '.');
+    g_autofree char *ending = g_ascii_strdown(dot ? dot + 1 : "", -1);
+    return g_strv_contains(endings, ending);
+}
+
+/* With its links resolved, for free(); NULL unless it is a file. */
+static char *real_file(const char *path)
+{
+    char *real = realpath(path, NULL);
+    if (real && !g_file_test(real, G_FILE_TEST_IS_REGULAR))
+        g_clear_pointer(&real, free);
+    return real;
+}
+
+/* By the longest end of its path that is there. */
+static char *find_in_folder(const char *folder, const char *file)
+{
+    g_autofree char *root = realpath(folder, NULL);
+    g_autofree char *inside = g_build_filename(root ? root : folder, "/", NULL);
+    for (const char *end = file; end; end = strchr(end + 1, '/')) {
+        g_autofree char *path = g_build_filename(inside, end, NULL);
+        g_autofree char *real = real_file(path);
+        if (real && g_str_has_prefix(real, inside))
+            return g_steal_pointer(&real);
+    }
+    return NULL;
+}
+
+static bool binary_names(const char *file, const struct location *place)
+{
+    const char *problem = NULL;
+    /* Through /proc a capture could name a binary that came with it, wherever that was unpacked. */
+    g_autofree char *path =
+        place->module ? g_canonicalize_filename(place->module->path, "/") : NULL;
+    if (!path || place->module->path[0] != '/' || g_str_has_prefix(path, "/proc/"))
+        return false;
+    struct binary *binary = binary_open(place->module, binaries_root, &problem);
+    const struct stack *frames =
+        binary ? binary_frames(binary, place->address, place->function) : NULL;
+    for (size_t i = 0; frames && i < frames->count; i++)
+        if (frames->frames[i].file == file)
+            return true;
+    return false;
+}
+
+static GPtrArray *read_lines(const char *path)
+{
+    char *text = NULL;
+    gsize size = 0;
+    if (!g_file_get_contents(path, &text, &size, NULL))
+        return NULL;
+    GPtrArray *lines = g_ptr_array_new();
+    char *line = text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0);
+    /* As compilers count them: a line ends with LF, CR LF or CR. */
+    for (char *at = line; at < text + size; at++) {
+        if (*at != '\n' && *at != '\r')
+            continue;
+        bool is_pair = at[0] == '\r' && at[1] == '\n';
+        *at = '\0';
+        g_ptr_array_add(lines, line);
+        line = (at += is_pair) + 1;
+    }
+    if (*line)
+        g_ptr_array_add(lines, line);
+    if (lines->len == 0)
+        g_free(text);
+    return lines;
+}
+
+static struct source load(const char *file, const struct location *place)
+{
+    g_autofree char *path = NULL;
+    for (char *const *folder = source_folders; folder && *folder && !path; folder++)
+        path = find_in_folder(*folder, file);
+    if (!path && !binary_names(file, place))
+        return (struct source){"is not read, since the binary that ran is not here to vouch for "
+                               "it; --source-dir names a folder of sources",
+                               NULL};
+    struct stat status;
+    if ((!path && !(path = real_file(file))) || stat(path, &status) != 0)
+        return (struct source){"is missing; --source-dir names a folder of sources", NULL};
+    if (!is_named_as_source(path))
+        return (struct source){"is not read, since its name is not that of a source file", NULL};
+    if (status.st_size > LARGEST_SOURCE)
+        return (struct source){"is not read, since it has over 64 MiB", NULL};
+    GPtrArray *lines = read_lines(path);
+    uint64_t modified =
+        (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
+    bool is_newer = place->module && place->module->modified && modified > place->module->modified;
+    return (struct source){!lines     ? "cannot be read"
+                           : is_newer ? "is newer than the binary, so its lines may have moved"
+                                      : NULL,
+                           lines};
+}
+
+const struct source *source_find(const char *file, const struct location *place)
+{
+    static GHashTable *sources;
+    if (!sources)
+        sources = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autofree char *key = g_strdup_printf("%p %s", (const void *)place->module, file);
+    struct source *source = g_hash_table_lookup(sources, key);
+    if (!source) {
+        source = g_new(struct source, 1);
+        *source = load(file, place);
+        g_hash_table_insert(sources, g_steal_pointer(&key), source);
+    }
+    return source;
+}
+
+const char *source_line(const struct frame *frame, const struct location *place)
+{
+    const struct source *source = frame->file && place ? source_find(frame->file, place) : NULL;
+    return source && !source->problem && frame->line - 1 < source->lines->len
+               ? source->lines->pdata[frame->line - 1]
+               : NULL;
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* The line to change, as the text report, the page and `check` tell it. */
+#ifndef REPORT_HEADLINE_H
+#define REPORT_HEADLINE_H
+
+#include <stdio.h>
+
+#include "wording.h"
+
+struct headline_row {
+    const char *lead; /* this and the next are as in fmt.h */
+    const char *text;
+    bool is_source; /* and so is not to be wrapped */
+};
+
+/* A new array of struct headline_row; empty if the explanation names no change. `excess` is what
+ * the shares are of, and `reference` what the subject is set against: "the excess", "in a typical
+ * iteration". */
+GArray *headline_rows(const struct explanation *explanation, const char *metric, const char *excess,
+                      const char *reference);
+void print_headline_rows(FILE *out, const char *indent, const GArray *rows);
+/* "synth.cpp:58 in Synth::log > fprintf" */
+const char *fmt_blame(const struct blame *blame);
+
+#endif
