@@ -182,7 +182,7 @@ def test_headline_names_the_planted_reason(work, spikes):
         ("new", "new", ["rare", "spend"], "rare is new on this path: it runs in 1 of 10"),
         ("more_calls", "more_calls", ["both"], "both is called more often: 8 calls against 1"),
         ("dearer", "dearer", ["usual", "spend"], "in spend < usual < "),
-        ("recursion", "dearer", ["recurse"], "in recurse"),
+        ("recursion", "dearer", ["recurse"], "in spend < recurse < "),
         ("far_down", "dearer", ["descend"] * 101 + ["usual", "spend"],
          "in spend < usual < descend < …"),
     ]:
