@@ -84,7 +84,7 @@ def test_growth_names_the_function_after_the_old_binary_is_gone(build, work):
     check(work, *arguments, "3%", status=0)
     text = work.report("check", *arguments, "2%", status=1).stdout
     assert text.startswith("FAILED: 1 of 1 check\n\nstep: worst case grew 3.0%") and fits(text)
-    assert "100% of the growth is in process > filter" in text
+    assert "100% of the growth is at  plan.c:35, in filter < process" in text
 
 
 @pytest.mark.valgrind

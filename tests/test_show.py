@@ -128,7 +128,8 @@ def test_cpp_names_are_demangled(build, work, backend):
         "audio::Filter<float>::process(int)", "audio::render(audio::Filter<float>&, int)", "main"]
     if backend == "valgrind":
         text = page(work, "--focus", "audio::Filter<float>::redesign", "capture")
-        assert re.search(r"names.cpp:\d+, in audio::Filter<float>::redesign\(int\)", text)
+        assert re.search(r"names.cpp:\d+, in audio::Filter::redesign", text)
+        assert "audio::Filter<float>::redesign(int)" in text
 
 
 @pytest.mark.parametrize("identity", ["-Wl,--build-id", "-Wl,--build-id=none"])

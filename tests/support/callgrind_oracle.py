@@ -20,6 +20,21 @@ def cost_of_each_call(work, function, *command, **options):
     return [int(re.search(r"^totals: (\d+)", dump.read_text(), re.M)[1]) for dump in dumps]
 
 
+def lines_of_call(work, function, number, *command):
+    """The cost of each (file's name, line) in one call of `function`, counted from 0."""
+    work.run(valgrind(), "-q", "--tool=callgrind", "--callgrind-out-file=lines", "--dump-line=yes",
+             "--compress-strings=no", "--compress-pos=no", f"--toggle-collect={function}",
+             f"--dump-after={function}", *command, BACKEND="off")
+    costs, file, is_call = collections.Counter(), None, False
+    for line in (work.folder / f"lines.{number + 1}").read_text().splitlines():
+        if line[:3] in ("fl=", "fi=", "fe="):
+            file = line[3:].rsplit("/", 1)[-1]
+        elif line[:1].isdigit() and not is_call:
+            costs[file, int(line.split()[0])] += int(line.split()[1])
+        is_call = line.startswith("calls=")
+    return costs
+
+
 def self_costs(work, function, library, *command, **options):
     """Within calls of `function`: the cost of each function that `library` exports, and the total.
 

@@ -3,166 +3,16 @@
 
 #include <math.h>
 
-#include "own_code.h"
-#include "tools/report/model/line_costs.h"
 #include "tools/report/model/order.h"
 #include "tools/report/model/tree.h"
 #include "tools/report/symbols/resolver.h"
-#include "tools/report/util/intern.h"
-
-/* Who answers for some code. */
-struct owner {
-    const struct stack *key; /* its line, as a stack of one; NULL if there is none */
-    const struct location *place;
-    bool is_own;
-};
-
-struct account {
-    struct owner owner;
-    struct line_figures figures;
-};
-
-/* One real function's lines. */
-struct split {
-    double cost;
-    double unowned;
-    GPtrArray *lines; /* struct line_cost, costliest first */
-};
-
-struct attribution {
-    const struct profile *profile;
-    const char *function; /* whose lines answer, or NULL for all of the user's */
-    GHashTable *splits;   /* by function */
-    GHashTable *owners;   /* by the location of a call */
-};
-
-static struct owner owner_at(const struct attribution *how, const struct location *place)
-{
-    struct owner *known = g_hash_table_lookup(how->owners, place);
-    if (known)
-        return *known;
-    struct owner owner = {0};
-    const struct stack *frames = location_frames(place);
-    for (const struct frame *frame = frames->frames;
-         frame < frames->frames + frames->count && !owner.key; frame++)
-        if ((!how->function || frame->function == how->function) && is_own_line(frame, place))
-            owner = (struct owner){intern_stack(frame, 1), place, true};
-    g_hash_table_insert(how->owners, (void *)place, g_memdup2(&owner, sizeof(owner)));
-    return owner;
-}
-
-static struct owner whole_function(const struct location *function, bool is_own)
-{
-    return (struct owner){intern_stack(&(struct frame){.function = function->function}, 1),
-                          function, is_own};
-}
-
-/* Who answers for what a node's own lines leave. Code with no lines that is linked into a program
- * with lines is taken for a static library. */
-static struct owner owner_of_node(const struct attribution *how, const struct node *node,
-                                  struct owner above)
-{
-    struct owner at_call = node->site->call ? owner_at(how, node->site->call) : (struct owner){0};
-    if (at_call.key)
-        above = at_call;
-    const struct location *function = node->site->function;
-    if (how->function)
-        return above;
-    const struct stack *entry = location_frames(function);
-    const struct frame *outermost = &entry->frames[entry->count - 1];
-    bool is_linked_in =
-        above.key && above.key->frames[0].file && above.place->module == function->module;
-    bool is_own = outermost->file ? is_own_line(outermost, function)
-                                  : !is_linked_in && may_be_own_function(function);
-    return is_own || !above.is_own ? whole_function(function, is_own) : above;
-}
-
-static void split_free(void *split)
-{
-    g_ptr_array_unref(((struct split *)split)->lines);
-    g_free(split);
-}
-
-static struct attribution attribution_new(const struct profile *profile, const char *function)
-{
-    struct attribution how = {profile, function,
-                              g_hash_table_new_full(NULL, NULL, NULL, split_free),
-                              g_hash_table_new_full(NULL, NULL, NULL, g_free)};
-    g_autoptr(GPtrArray) lines = line_costs_list(profile->lines);
-    FOR_EACH (struct line_cost, line, lines) {
-        struct split *split = g_hash_table_lookup(how.splits, line->place->function);
-        if (!split) {
-            split = g_memdup2(&(struct split){.lines = g_ptr_array_new()}, sizeof(*split));
-            g_hash_table_insert(how.splits, (void *)line->place->function, split);
-        }
-        g_ptr_array_add(split->lines, line);
-        split->cost += (double)line->cost;
-        split->unowned += owner_at(&how, line->place).key ? 0 : (double)line->cost;
-    }
-    return how;
-}
-
-static void attribution_clear(struct attribution *how)
-{
-    g_hash_table_unref(how->splits);
-    g_hash_table_unref(how->owners);
-}
-
-static double unowned_share(const struct attribution *how, const struct node *node)
-{
-    const struct split *split = g_hash_table_lookup(how->splits, node->function);
-    if (split && split->cost > 0)
-        return split->unowned / split->cost;
-    /* The lines of folded paths are there, under their own functions. */
-    return how->profile->lines && g_str_equal(node->function, "[folded]") ? 0 : 1;
-}
-
-static struct line_figures *account_of(GHashTable *accounts, struct owner owner)
-{
-    struct account *account = g_hash_table_lookup(accounts, owner.key);
-    if (!account) {
-        account = g_memdup2(&(struct account){.owner = owner}, sizeof(*account));
-        g_hash_table_insert(accounts, (void *)owner.key, account);
-    }
-    return &account->figures;
-}
-
-static void charge_calls(const struct attribution *how, GHashTable *accounts,
-                         const struct node *node, struct owner above)
-{
-    struct owner owner = owner_of_node(how, node, above);
-    if (owner.key && node->self)
-        account_of(accounts, owner)->cost +=
-            (double)node->self * how->profile->cost_factor * unowned_share(how, node);
-    FOR_EACH (const struct node, child, node->children)
-        charge_calls(how, accounts, child, owner);
-}
-
-/* A table of struct account, by its owner's key. */
-static GHashTable *attribute(const struct attribution *how)
-{
-    const struct profile *profile = how->profile;
-    GHashTable *accounts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GPtrArray) lines = line_costs_list(profile->lines);
-    FOR_EACH (const struct line_cost, line, lines) {
-        struct owner owner = owner_at(how, line->place);
-        if (!owner.key)
-            continue;
-        struct line_figures *figures = account_of(accounts, owner);
-        figures->cost += (double)line->cost * profile->line_cost_factor;
-        if (intern_stack(line->frames->frames, 1) == owner.key)
-            figures->runs += (double)line->runs * profile->line_runs_factor;
-    }
-    charge_calls(how, accounts, profile->sites, (struct owner){0});
-    return accounts;
-}
 
 static GHashTable *reference_accounts(struct profile *profile, const char *function)
 {
     if (!function && profile->by_own_line)
         return g_hash_table_ref(profile->by_own_line);
     struct attribution how = attribution_new(profile, function);
-    GHashTable *accounts = attribute(&how);
+    GHashTable *accounts = accounts_new(&how);
     attribution_clear(&how);
     if (!function)
         profile->by_own_line = g_hash_table_ref(accounts);
@@ -180,21 +30,30 @@ static int order_culprits(const void *first, const void *second)
     const struct culprit *b = second;
     /* Sums of fractions differ in their last digits with the order of their terms. */
     int order = ORDER(round(16 * excess_of(b)), round(16 * excess_of(a)));
-    return order ? order : order_stacks(intern_stack(&a->line, 1), intern_stack(&b->line, 1));
+    return order ? order : order_stacks(a->key, b->key);
 }
 
-static GArray *list_culprits(GHashTable *subject, GHashTable *reference)
+/* Code that moved between functions has new lines, but its function has gained nothing. */
+static bool is_borne_out(const struct culprit *culprit, const struct alignment *alignment)
+{
+    const double *growth = g_hash_table_lookup(alignment->growth, culprit->line.function);
+    return growth && *growth >= excess_of(culprit) / 2;
+}
+
+static GArray *list_culprits(GHashTable *subject, GHashTable *reference,
+                             const struct alignment *alignment)
 {
     GArray *culprits = g_array_new(false, false, sizeof(struct culprit));
     FOR_EACH_VALUE (const struct account, account, subject) {
         const struct account *usual = g_hash_table_lookup(reference, account->owner.key);
         struct culprit culprit = {account->owner.key->frames[0],
+                                  account->owner.key,
                                   account->owner.place,
                                   account->owner.is_own,
                                   account->figures,
                                   usual ? usual->figures : (struct line_figures){0},
                                   0};
-        if (excess_of(&culprit) >= 0.5)
+        if (excess_of(&culprit) >= 0.5 && (!alignment || is_borne_out(&culprit, alignment)))
             g_array_append_val(culprits, culprit);
     }
     g_array_sort(culprits, order_culprits);
@@ -262,12 +121,28 @@ static void offer(struct search *search, double excess, const struct line_cost *
     g_ptr_array_extend(search->best_path, search->path, NULL, NULL);
 }
 
-static void search_calls(struct search *search, struct node *node, const struct node *usual,
+/* A node's twin in the reference's tree by site or, from another build, in both trees by name. */
+struct twins {
+    const struct node *usual;
+    const struct node *named;
+};
+
+static struct twins twins_of(struct twins parent, const struct node *node)
+{
+    if (!parent.named)
+        return (struct twins){site_node_find(parent.usual, node->site), NULL};
+    return (struct twins){node_find(parent.usual, node->function),
+                          node_find(parent.named, node->function)};
+}
+
+static void search_calls(struct search *search, struct node *node, struct twins twins,
                          struct owner above)
 {
     struct owner owner = owner_of_node(search->how, node, above);
-    double excess = (double)node->self * search->how->profile->cost_factor -
-                    (usual ? (double)usual->self * search->reference->cost_factor : 0);
+    double part = twins.named ? (double)node->self / (double)MAX(twins.named->self, 1) : 1;
+    double excess =
+        (double)node->self * search->how->profile->cost_factor -
+        (twins.usual ? part * (double)twins.usual->self * search->reference->cost_factor : 0);
     const struct leaf *leaves = leaves_of(search, node->function);
     g_ptr_array_add(search->path, node);
     if (leaves[0].line)
@@ -277,7 +152,7 @@ static void search_calls(struct search *search, struct node *node, const struct 
               leaves[1].line);
     g_ptr_array_sort(node->children, order_sites);
     FOR_EACH (struct node, child, node->children)
-        search_calls(search, child, site_node_find(usual, child->site), owner);
+        search_calls(search, child, twins_of(twins, child), owner);
     g_ptr_array_set_size(search->path, (int)search->path->len - 1);
 }
 
@@ -292,15 +167,16 @@ static void append_frames(GArray *frames, GPtrArray *places, const struct locati
 }
 
 static void find_frames(struct blame *blame, const struct attribution *how,
-                        const struct profile *reference)
+                        const struct profile *reference, const struct alignment *alignment)
 {
     const struct culprit *culprit = blame_culprit(blame, 0);
     g_autoptr(GHashTable) leaves = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GPtrArray) path = g_ptr_array_new();
     g_autoptr(GPtrArray) best = g_ptr_array_new();
-    struct search search = {how,  reference, intern_stack(&culprit->line, 1), leaves, path, best,
-                            NULL, 0};
-    search_calls(&search, how->profile->sites, reference->sites, (struct owner){0});
+    struct search search = {how, reference, culprit->key, leaves, path, best, NULL, 0};
+    struct twins roots = alignment ? (struct twins){alignment->reference, alignment->subject}
+                                   : (struct twins){reference->sites, NULL};
+    search_calls(&search, how->profile->sites, roots, (struct owner){0});
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct frame));
     const struct location *place = search.best_line ? search.best_line->place : NULL;
     for (guint i = best->len; i--;) {
@@ -320,33 +196,47 @@ static void find_frames(struct blame *blame, const struct attribution *how,
     }
 }
 
-bool samples_show_excess(double samples, double expected)
+bool is_beyond_chance(double cost, const struct profile *subject, double usual,
+                      const struct profile *reference)
 {
-    /* Well over three standard deviations of a count, and never fewer than four samples. */
-    return samples - expected >= 3.5 * sqrt(expected + 1) - 0.01;
+    /* In standard deviations of the two counts. With no usual cost, it takes four samples. */
+    static const double MARGIN = 3.5;
+    double a = subject->cost_factor;
+    double b = reference->cost_factor;
+    return !subject->sampled || cost - usual >= MARGIN * sqrt(usual * (a + b) + a * MAX(a, b));
 }
 
-/* Few samples may tell the function, where they do not tell a line. */
-static bool is_supported(const GArray *culprits, const struct profile *subject)
+static double calls_of(const struct node *node, const char *function)
 {
-    const struct culprit *first = (const struct culprit *)culprits->data;
-    return culprits->len &&
-           (!subject->sampled || samples_show_excess(first->subject.cost / subject->cost_factor,
-                                                     first->reference.cost / subject->cost_factor));
+    double calls = node->function == function ? (double)node->calls : 0;
+    FOR_EACH (const struct node, child, node->children)
+        calls += calls_of(child, function);
+    return calls;
 }
 
-struct blame *blame_new(struct profile *subject, struct profile *reference, const char *function)
+struct blame *blame_new(struct profile *subject, struct profile *reference, const char *function,
+                        const struct alignment *alignment)
 {
     struct attribution how = attribution_new(subject, function);
-    g_autoptr(GHashTable) accounts = attribute(&how);
+    g_autoptr(GHashTable) accounts = accounts_new(&how);
     g_autoptr(GHashTable) usual = reference_accounts(reference, function);
-    g_autoptr(GArray) culprits = list_culprits(accounts, usual);
+    g_autoptr(GHashTable) aligned =
+        alignment ? accounts_aligned(accounts, usual, alignment->renames) : NULL;
+    g_autoptr(GArray) culprits = list_culprits(accounts, aligned ? aligned : usual, alignment);
+    const struct culprit *first = (const struct culprit *)culprits->data;
     struct blame *blame = NULL;
-    if (is_supported(culprits, subject)) {
+    /* Few samples may tell the function, where they do not tell a line. */
+    if (culprits->len &&
+        is_beyond_chance(first->subject.cost, subject, first->reference.cost, reference)) {
+        const char *real = first->place->function;
         blame = g_new(struct blame, 1);
-        *blame =
-            (struct blame){.culprits = g_steal_pointer(&culprits), .places = g_ptr_array_new()};
-        find_frames(blame, &how, reference);
+        *blame = (struct blame){
+            .culprits = g_steal_pointer(&culprits),
+            .places = g_ptr_array_new(),
+            .calls = calls_of(subject->sites, real) / (double)MAX(subject->iterations, 1),
+            .reference_calls = calls_of(alignment ? alignment->reference : reference->sites, real) /
+                               (double)MAX(reference->iterations, 1)};
+        find_frames(blame, &how, reference, alignment);
     }
     attribution_clear(&how);
     return blame;
@@ -363,16 +253,13 @@ void blame_free(struct blame *blame)
 
 double blame_overlap(const struct blame *a, const struct blame *b)
 {
-    enum { COMPARED = 64 };
+    g_autoptr(GHashTable) ours = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < a->culprits->len; i++)
+        g_hash_table_insert(ours, (void *)blame_culprit(a, i)->key, (void *)blame_culprit(a, i));
     double overlap = 0;
-    for (guint i = 0; i < MIN(a->culprits->len, COMPARED); i++) {
-        for (guint k = 0; k < MIN(b->culprits->len, COMPARED); k++) {
-            const struct culprit *x = blame_culprit(a, i);
-            const struct culprit *y = blame_culprit(b, k);
-            if (x->line.function == y->line.function && x->line.file == y->line.file &&
-                x->line.line == y->line.line)
-                overlap += MIN(x->share, y->share);
-        }
+    for (guint i = 0; i < b->culprits->len; i++) {
+        const struct culprit *twin = g_hash_table_lookup(ours, blame_culprit(b, i)->key);
+        overlap += twin ? MIN(twin->share, blame_culprit(b, i)->share) : 0;
     }
     return overlap;
 }

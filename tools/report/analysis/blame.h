@@ -1,19 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* Which of the user's lines hold an excess. A line answers for its own instructions, and for all
- * that it calls or inlines until the user's code is reached again. */
+/* Which of the user's lines hold an excess. */
 #ifndef REPORT_BLAME_H
 #define REPORT_BLAME_H
 
-#include "tools/report/model/profile.h"
-
-/* One iteration's figures. */
-struct line_figures {
-    double cost;
-    double runs; /* 0 if unknown */
-};
+#include "accounts.h"
 
 struct culprit {
     struct frame line;            /* may have no file */
+    const struct stack *key;      /* that line, interned */
     const struct location *place; /* of code that has this line among its frames */
     bool is_own;                  /* false only if no code of the user's led there */
     struct line_figures subject;
@@ -28,11 +22,23 @@ struct blame {
     size_t line_index; /* the first one's, in `frames` */
     /* The place of each of `frames`, or NULL. */
     GPtrArray *places;
+    /* Of the real function around the first culprit, on all paths; 0 if unknown. */
+    double calls;
+    double reference_calls;
 };
 
-/* With `function`, only its lines answer, and so for all that they call. NULL if nothing can be
- * blamed, as with too few samples. */
-struct blame *blame_new(struct profile *subject, struct profile *reference, const char *function);
+/* How a reference from another build is matched with the subject. */
+struct alignment {
+    const struct node *subject; /* two trees of real functions, from align_tree() */
+    const struct node *reference;
+    GHashTable *renames;
+    GHashTable *growth; /* a double, by function: what it gained, with all that it calls */
+};
+
+/* With `function`, only its lines answer, and so for all that they call. `alignment` is NULL within
+ * one build. Returns NULL if nothing can be blamed, as with too few samples. */
+struct blame *blame_new(struct profile *subject, struct profile *reference, const char *function,
+                        const struct alignment *alignment);
 void blame_free(struct blame *blame);
 
 static inline const struct culprit *blame_culprit(const struct blame *blame, guint index)
@@ -42,7 +48,8 @@ static inline const struct culprit *blame_culprit(const struct blame *blame, gui
 
 /* From 0 to 1: the share of the excess that both have in the same lines. */
 double blame_overlap(const struct blame *a, const struct blame *b);
-/* Whether so many samples are more than chance, where `expected` were. */
-bool samples_show_excess(double samples, double expected);
+/* Whether the difference of two costs is more than chance would give, where they were sampled. */
+bool is_beyond_chance(double cost, const struct profile *subject, double usual,
+                      const struct profile *reference);
 
 #endif

@@ -103,33 +103,31 @@ static const struct peak *worst_peak(const struct region *region, uint32_t metri
     return NULL;
 }
 
-static double distance(const struct contrast *contrast)
+/* The same iteration of the baseline, unless another kind has become the worst and is much more
+ * like another one that the baseline has whole. NULL for its mean. */
+static const struct peak *matching_peak(const struct peak *worst, struct profile *profile,
+                                        const struct region *baseline, struct profile *mean)
 {
-    double sum = fabs(contrast->subject.self - contrast->reference.self);
-    FOR_EACH (const struct contrast, child, contrast->children)
-        sum += distance(child);
-    return sum;
-}
-
-/* Another kind of iteration may have become the worst. What changed in it shows best against the
- * most similar thing that the baseline has: one of its peaks, or its mean. */
-static void explain_worst(struct finding *finding, const struct region *baseline)
-{
-    g_autoptr(Profile) worst = profile_of_peak(finding->peak);
-    g_autoptr(Profile) mean = profile_of_mean(baseline);
-    struct explanation *best = explain_growth(worst, mean, REAL_FUNCTIONS);
-    for (guint i = MIN(baseline->peaks->len, COMPARED_PEAKS); i-- > 0;) {
-        const struct peak *peak = baseline->peaks->pdata[i];
-        g_autoptr(Profile) profile = profile_of_peak(peak);
-        struct explanation *other = explain_growth(worst, profile, REAL_FUNCTIONS);
-        bool nearer = other && (!best || distance(other->root) <= distance(best->root));
-        explanation_free(nearer ? best : other);
-        if (nearer) {
-            best = other;
-            finding->against = peak;
+    const struct peak *nearest = NULL;
+    double least = profile_distance(profile, mean);
+    g_autoptr(GPtrArray) whole = region_whole_iterations(baseline);
+    for (guint i = whole->len; i--;) {
+        const struct peak *peak = whole->pdata[i];
+        bool same = peak->iteration == worst->iteration &&
+                    peak->thread_name == worst->thread_name &&
+                    peak->origin.rank == worst->origin.rank;
+        g_autoptr(Profile) other = same || i < COMPARED_PEAKS ? profile_of_peak(peak) : NULL;
+        if (!other || peak->warmup)
+            continue;
+        if (same && peak->values[0] == baseline->summary.metrics[0].figures.max)
+            return peak;
+        double distance = profile_distance(profile, other) / (same ? 2 : 1);
+        if (distance <= least) {
+            least = distance;
+            nearest = peak;
         }
     }
-    finding->explanation = best;
+    return nearest;
 }
 
 /* Code known only by its offset looks new once it has moved, or has got its name back. */
@@ -147,21 +145,28 @@ static bool blames_renamed_code(const struct explanation *explanation)
     return vanished > MIN(explanation->changed->subject.total, parent->reference.total) / 2;
 }
 
+static void forget_explanations(struct finding *finding)
+{
+    g_clear_pointer(&finding->explanations[REAL_FUNCTIONS], explanation_free);
+    g_clear_pointer(&finding->explanations[WITH_INLINED], explanation_free);
+}
+
 static void explain_rise(struct check *check, struct finding *finding, const struct region *region,
                          const struct region *baseline)
 {
     if (finding->statistic == STATISTIC_MAX)
         finding->peak = worst_peak(region, 0);
-    if (finding->peak) {
-        explain_worst(finding, baseline);
-    } else {
-        g_autoptr(Profile) mean = profile_of_mean(region);
-        g_autoptr(Profile) before = profile_of_mean(baseline);
-        finding->explanation = explain_growth(mean, before, REAL_FUNCTIONS);
-    }
-    if (!blames_renamed_code(finding->explanation))
+    g_autoptr(Profile) now =
+        finding->peak ? profile_of_peak(finding->peak) : profile_of_mean(region);
+    g_autoptr(Profile) mean = profile_of_mean(baseline);
+    if (finding->peak && now && mean)
+        finding->against = matching_peak(finding->peak, now, baseline, mean);
+    g_autoptr(Profile) matching = finding->against ? profile_of_peak(finding->against) : NULL;
+    for (enum detail detail = REAL_FUNCTIONS; detail <= WITH_INLINED; detail++)
+        finding->explanations[detail] = explain_growth(now, matching ? matching : mean, detail);
+    if (!blames_renamed_code(finding->explanations[REAL_FUNCTIONS]))
         return;
-    g_clear_pointer(&finding->explanation, explanation_free);
+    forget_explanations(finding);
     warn(check,
          fmt("the path that grew in region \"%s\" is unknown, since the baseline has offsets "
              "in place of names. Keep the symbols, and make a baseline with peakprof-run or "
@@ -229,7 +234,8 @@ static void check_budget(struct check *check, const struct region *region,
     if (failed && statistic == STATISTIC_MAX && value > budget->limit)
         finding->peak = worst_peak(region, budget->metric);
     if (finding->peak)
-        finding->explanation = explain_peak(region, finding->peak, REAL_FUNCTIONS);
+        for (enum detail detail = REAL_FUNCTIONS; detail <= WITH_INLINED; detail++)
+            finding->explanations[detail] = explain_peak(region, finding->peak, detail);
 }
 
 static bool has_own_budget(const struct region *region, uint32_t metric)
@@ -408,7 +414,7 @@ static int order_findings(const void *first, const void *second)
 
 static void finding_free(struct finding *finding)
 {
-    explanation_free(finding->explanation);
+    forget_explanations(finding);
     g_free(finding);
 }
 

@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "explain.h"
 
+#include <math.h>
 #include <string.h>
+
+#include "align.h"
+#include "tools/report/model/tree.h"
 
 /* The path goes on while one callee holds this much of the whole excess. */
 static const double DOMINANT = 0.5;
@@ -139,18 +143,18 @@ static void follow_excess(struct explanation *explanation)
     g_ptr_array_set_size(explanation->path, (int)length);
 }
 
-static struct explanation *explain(struct profile *subject, struct profile *reference,
-                                   enum detail detail)
+/* `reference_tree` may be NULL. */
+static struct explanation *explain(struct profile *subject, const struct profile *reference,
+                                   const struct node *reference_tree, enum detail detail)
 {
-    bool has_reference = reference && reference->iterations;
     struct explanation *explanation = g_new0(struct explanation, 1);
-    explanation->changed = explanation->root = contrast_new(
-        profile_tree(subject, detail), has_reference ? profile_tree(reference, detail) : NULL,
-        (const struct profile *[]){subject, reference});
+    explanation->changed = explanation->root =
+        contrast_new(profile_tree(subject, detail), reference_tree,
+                     (const struct profile *[]){subject, reference});
     explanation->sampled = subject->sampled;
     explanation->samples = subject->sampled ? subject->sites->total : 0;
     explanation->path = g_ptr_array_new();
-    if (has_reference && excess_of(explanation->root) >= 0.5)
+    if (reference_tree && excess_of(explanation->root) >= 0.5)
         follow_excess(explanation);
     return explanation;
 }
@@ -163,12 +167,13 @@ static void blame_nothing(struct explanation *explanation)
     explanation->share = 0;
 }
 
-static bool rests_on_too_few_samples(const struct explanation *explanation, double sample_cost)
+static bool may_be_chance(const struct explanation *explanation, const struct profile *subject,
+                          const struct profile *reference)
 {
     const GPtrArray *path = explanation->path;
     const struct contrast *last = path->len ? path->pdata[path->len - 1] : explanation->root;
-    return !samples_show_excess(last->subject.total / sample_cost,
-                                last->reference.total / sample_cost);
+    return explanation->change != CHANGE_NONE &&
+           !is_beyond_chance(last->subject.total, subject, last->reference.total, reference);
 }
 
 /* In which iterations a line with this frame ran. `line` is 0 for any of the function's. */
@@ -202,20 +207,60 @@ bool blame_is_concentrated(const struct blame *blame)
     return blame_culprit(blame, 0)->share > DOMINANT + 0.05;
 }
 
-static void find_spread(struct explanation *explanation, struct profile *subject,
-                        struct profile *reference)
+/* Work that is spread is often the wake of something small, such as new objects. */
+static struct culprit *find_unusual(struct blame *lines)
 {
-    enum { MAX_TRIED = 12 };
+    enum { TIMES_THE_USUAL = 100 };
+    static const double NOTICEABLE = 0.0005;
+    struct culprit *found = NULL;
+    for (guint i = 0; lines && i < lines->culprits->len && !found; i++) {
+        const struct culprit *line = blame_culprit(lines, i);
+        if (line->share >= NOTICEABLE &&
+            line->subject.cost > TIMES_THE_USUAL * line->reference.cost && line->subject.runs > 0 &&
+            (i || line->share < DOMINANT))
+            found = g_memdup2(line, sizeof(*line));
+    }
+    blame_free(lines);
+    return found;
+}
+
+/* The calls that hold most of the excess, from the root down to the first that a loop repeats. */
+static GPtrArray *path_to_loop(struct explanation *explanation)
+{
+    enum { MANY_CALLS = 8, TIMES_AS_MANY = 4 };
     static const double MOST = 0.6;
     double excess = excess_of(explanation->root);
-    g_autoptr(GPtrArray) path = g_ptr_array_new();
+    GPtrArray *path = g_ptr_array_new();
     for (struct contrast *at = explanation->root; at && excess_of(at) >= MOST * excess;
-         at = at->children->len ? at->children->pdata[0] : NULL)
+         at = at->children->len ? at->children->pdata[0] : NULL) {
+        if (at->subject.calls >= MAX(MANY_CALLS, TIMES_AS_MANY * at->reference.calls)) {
+            explanation->repeated = at;
+            break;
+        }
         g_ptr_array_add(path, at);
+    }
+    return path;
+}
+
+static void find_spread(struct explanation *explanation, struct profile *subject,
+                        struct profile *reference, const struct alignment *alignment)
+{
+    g_autoptr(GPtrArray) path = path_to_loop(explanation);
+    if (!explanation->blame || blame_is_concentrated(explanation->blame))
+        return;
+    enum { MAX_TRIED = 12, MAX_UNUSUAL_DEPTH = 4 };
+    double excess = excess_of(explanation->root);
     for (guint i = path->len; i-- && path->len - i <= MAX_TRIED && !explanation->spread;) {
         const struct contrast *step = path->pdata[i];
-        explanation->spread = blame_new(subject, reference, step->function);
+        explanation->spread = blame_new(subject, reference, step->function, alignment);
         explanation->spread_share = MIN(excess_of(step) / excess, 1);
+    }
+    for (guint i = 0; i < MIN(path->len, MAX_UNUSUAL_DEPTH) && !explanation->unusual &&
+                      explanation->change != CHANGE_NEW;
+         i++) {
+        const struct contrast *step = path->pdata[i];
+        explanation->unusual =
+            find_unusual(blame_new(subject, reference, step->function, alignment));
     }
 }
 
@@ -226,10 +271,11 @@ struct explanation *explain_peak(const struct region *region, const struct peak 
     if (!profile)
         return NULL;
     struct profile *typical = region_typical(region);
-    struct explanation *explanation = explain(profile, typical, detail);
+    struct explanation *explanation =
+        explain(profile, typical,
+                typical && typical->iterations ? profile_tree(typical, detail) : NULL, detail);
     /* Samples see only time on the CPU, so they cannot say where a wait was. */
-    if (peak->mostly_away ||
-        (profile->sampled && rests_on_too_few_samples(explanation, profile->cost_factor)))
+    if (peak->mostly_away || may_be_chance(explanation, profile, typical))
         blame_nothing(explanation);
     if (explanation->change == CHANGE_NONE)
         return explanation;
@@ -237,19 +283,124 @@ struct explanation *explain_peak(const struct region *region, const struct peak 
                                                           DOMINANT * excess_of(explanation->root);
     explanation->iterations = region->summary.metrics[0].figures.count;
     explanation->ran_in = iterations_of_change(explanation, region);
-    if (!(explanation->blame = blame_new(profile, typical, NULL)))
+    if (!(explanation->blame = blame_new(profile, typical, NULL, NULL)))
         return explanation;
     const struct frame *line = &blame_culprit(explanation->blame, 0)->line;
     explanation->line_ran_in = iterations_with(region, line->function, line->line);
-    if (detail == WITH_INLINED && !blame_is_concentrated(explanation->blame))
-        find_spread(explanation, profile, typical);
+    if (detail == WITH_INLINED)
+        find_spread(explanation, profile, typical, NULL);
     return explanation;
+}
+
+static void sum_growth(GHashTable *growth, GHashTable *above, const struct contrast *contrast)
+{
+    bool is_outermost = g_hash_table_add(above, (void *)contrast->function);
+    double *sum = g_hash_table_lookup(growth, contrast->function);
+    if (!sum)
+        g_hash_table_insert(growth, (void *)contrast->function, sum = g_new0(double, 1));
+    *sum += is_outermost ? excess_of(contrast) : 0;
+    FOR_EACH (const struct contrast, child, contrast->children)
+        sum_growth(growth, above, child);
+    if (is_outermost)
+        g_hash_table_remove(above, contrast->function);
+}
+
+static bool has_source_lines(const struct profile *profile, const char *function)
+{
+    FOR_EACH_VALUE (const struct line_cost, line, profile->lines)
+        if (line->frames->frames[0].file && line->place->function == function)
+            return true;
+    return false;
+}
+
+static bool calls(const struct node *node, const char *function)
+{
+    FOR_EACH (const struct node, child, node->children)
+        if (calls(child, function))
+            return true;
+    return node->function == function;
+}
+
+/* Against a function with no lines, its costliest line would be taken for the one that grew. */
+static bool lines_are_comparable(const struct blame *blame, const struct profile *subject,
+                                 const struct profile *reference)
+{
+    const char *function = blame_culprit(blame, 0)->place->function;
+    return !subject->lines == !reference->lines &&
+           (!calls(reference->sites, function) ||
+            has_source_lines(subject, function) == has_source_lines(reference, function));
+}
+
+static void blame_growth(struct explanation *explanation, struct profile *subject,
+                         struct profile *reference, struct node *const aligned[2],
+                         GHashTable *renames)
+{
+    g_autoptr(GHashTable) growth = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) above = g_hash_table_new(NULL, NULL);
+    struct contrast *detailed =
+        contrast_new(profile_tree(subject, WITH_INLINED), aligned[WITH_INLINED],
+                     (const struct profile *[]){subject, reference});
+    sum_growth(growth, above, detailed);
+    contrast_free(detailed);
+    struct alignment alignment = {profile_tree(subject, REAL_FUNCTIONS), aligned[REAL_FUNCTIONS],
+                                  renames, growth};
+    explanation->blame = blame_new(subject, reference, NULL, &alignment);
+    if (explanation->blame && !lines_are_comparable(explanation->blame, subject, reference))
+        g_clear_pointer(&explanation->blame, blame_free);
+    find_spread(explanation, subject, reference, &alignment);
 }
 
 struct explanation *explain_growth(struct profile *subject, struct profile *reference,
                                    enum detail detail)
 {
-    return subject && reference ? explain(subject, reference, detail) : NULL;
+    if (!subject || !reference)
+        return NULL;
+    g_autoptr(GHashTable) renames = g_hash_table_new(NULL, NULL);
+    struct node *aligned[2];
+    for (enum detail each = REAL_FUNCTIONS; each <= WITH_INLINED; each++)
+        aligned[each] = align_tree(profile_tree(subject, each), profile_tree(reference, each),
+                                   reference->cost_factor / subject->cost_factor, renames);
+    /* Inlined functions that only one side can see would all look new. */
+    if (!subject->lines != !reference->lines)
+        detail = REAL_FUNCTIONS;
+    struct explanation *explanation = explain(subject, reference, aligned[detail], detail);
+    if (may_be_chance(explanation, subject, reference))
+        blame_nothing(explanation);
+    /* The sampler may only have missed it before. */
+    if (subject->sampled && explanation->change == CHANGE_NEW)
+        explanation->change = CHANGE_DEARER;
+    if (explanation->change != CHANGE_NONE)
+        blame_growth(explanation, subject, reference, aligned, renames);
+    node_free(aligned[REAL_FUNCTIONS]);
+    node_free(aligned[WITH_INLINED]);
+    return explanation;
+}
+
+static void sum_own_costs(GHashTable *sums, const struct node *node, double factor)
+{
+    double *sum = g_hash_table_lookup(sums, node->function);
+    if (!sum)
+        g_hash_table_insert(sums, (void *)node->function, sum = g_new0(double, 1));
+    *sum += (double)node->self * factor;
+    FOR_EACH (const struct node, child, node->children)
+        sum_own_costs(sums, child, factor);
+}
+
+double profile_distance(struct profile *subject, struct profile *reference)
+{
+    g_autoptr(GHashTable) renames = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) sums = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    const struct node *tree = profile_tree(subject, REAL_FUNCTIONS);
+    struct node *aligned = align_tree(tree, profile_tree(reference, REAL_FUNCTIONS),
+                                      reference->cost_factor / subject->cost_factor, renames);
+    aligned->function = tree->function;
+    sum_own_costs(sums, tree, subject->cost_factor);
+    sum_own_costs(sums, aligned, -reference->cost_factor);
+    node_free(aligned);
+    double distance = 0;
+    FOR_EACH_VALUE (const double, sum, sums)
+        distance += round(fabs(*sum));
+    return distance;
 }
 
 void explanation_free(struct explanation *explanation)
@@ -260,5 +411,6 @@ void explanation_free(struct explanation *explanation)
     g_ptr_array_unref(explanation->path);
     blame_free(explanation->blame);
     blame_free(explanation->spread);
+    g_free(explanation->unusual);
     g_free(explanation);
 }

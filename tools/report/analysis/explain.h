@@ -35,23 +35,29 @@ struct explanation {
     enum change change;             /* CHANGE_NONE if there is no excess or no reference */
     double share;                   /* of the excess, that lies in the path's last node */
     bool first_call;                /* the excess is lazy binding or the allocator's set-up */
-    /* The rest only of a peak. */
+    /* These three only of a peak. */
     uint64_t ran_in;      /* the iterations in which `changed` ran; 0 if unknown */
     uint64_t line_ran_in; /* the same for the line to change */
     uint64_t iterations;
     struct blame *blame; /* or NULL */
-    /* Where no one line holds most: the lines of the user's innermost function that does, each with
-     * what it calls. Else NULL. */
+    const struct contrast
+        *repeated; /* the outermost call that a loop makes far more often; or NULL */
+    /* Where no one line holds most: the lines of the user's innermost function that does and is not
+     * `repeated`, each with what it calls. Else NULL. */
     struct blame *spread;
     double spread_share; /* of the excess, that lies in that function */
+    /* Then also the outermost line on the way there that the reference hardly runs; or NULL. */
+    struct culprit *unusual;
 };
 
 /* Against the region's typical iteration. NULL if the peak has no tree. */
 struct explanation *explain_peak(const struct region *region, const struct peak *peak,
                                  enum detail detail);
-/* NULL if either is. */
+/* Against another build. NULL if either is. */
 struct explanation *explain_growth(struct profile *subject, struct profile *reference,
                                    enum detail detail);
+/* How unlike two builds' profiles are: the sum of their functions' differences in own cost. */
+double profile_distance(struct profile *subject, struct profile *reference);
 /* Whether one line holds most of the excess. */
 bool blame_is_concentrated(const struct blame *blame);
 void explanation_free(struct explanation *explanation);

@@ -1,4 +1,6 @@
 report_sources += files(
+  'accounts.c',
+  'align.c',
   'blame.c',
   'check.c',
   'comparison.c',

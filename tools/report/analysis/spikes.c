@@ -20,13 +20,11 @@ static struct spike *kind_of(GPtrArray *spikes, const struct region *region,
                              const struct peak *peak)
 {
     g_autoptr(Profile) profile = peak->mostly_away ? NULL : profile_of_peak(peak);
-    struct blame *blame = profile ? blame_new(profile, region_typical(region), NULL) : NULL;
+    struct blame *blame = profile ? blame_new(profile, region_typical(region), NULL, NULL) : NULL;
     if (!blame)
         return NULL;
     FOR_EACH (struct spike, spike, spikes) {
-        const struct frame *ours = &blame_culprit(blame, 0)->line;
-        if (intern_stack(ours, 1) == intern_stack(&blame_culprit(spike->blame, 0)->line, 1) ||
-            blame_overlap(spike->blame, blame) > SAME_KIND) {
+        if (blame_overlap(spike->blame, blame) > SAME_KIND) {
             blame_free(blame);
             return spike;
         }

@@ -56,7 +56,7 @@ static void put_finding(json_object *object, const struct check *check,
         put_figures(object, finding);
     if (finding->peak)
         put_peak(put_object(object, "peak"), finding->peak);
-    put(object, "explanation", json_of_explanation(finding->explanation));
+    put(object, "explanation", json_of_explanation(finding->explanations[REAL_FUNCTIONS]));
 }
 
 void check_json(FILE *out, const struct check *check)

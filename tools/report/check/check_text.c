@@ -5,6 +5,7 @@
 
 #include "check_views.h"
 #include "tools/report/view/drawing.h"
+#include "tools/report/view/headline.h"
 #include "tools/report/view/terminal.h"
 
 enum { DRAWN_FAILURES = 3, LISTED_REGIONS = 8 };
@@ -187,19 +188,12 @@ static const char *fmt_reference(const struct finding *finding)
 static void print_reason(FILE *out, const struct check *check, const struct finding *finding)
 {
     const struct capture *capture = check->capture;
-    const struct explanation *explanation = finding->explanation;
+    const struct explanation *explanation = finding->explanations[WITH_INLINED];
     const struct peak *peak = finding->peak;
-    if (explanation && explanation->change != CHANGE_NONE) {
-        print_paragraph(out, "  path   ",
-                        fmt("%.0f%% of %s%s is in %s", 100 * explanation->share,
-                            fmt_reference(finding), explanation->sampled ? ", as sampled," : "",
-                            fmt_path(explanation)));
-        print_paragraph(out, "         ", fmt_change(explanation, capture->metrics[0]));
-    }
-    if (explanation && explanation->first_call)
-        print_paragraph(
-            out, "         ",
-            "This is first-call cost. PEAKPROF_WARMUP=1 sets the first iteration apart.");
+    g_autoptr(GArray) rows =
+        headline_rows(explanation, capture->metrics[0], fmt_reference(finding),
+                      finding->test == TEST_GROWTH ? "before" : "in a typical iteration");
+    print_headline_rows(out, "  ", rows);
     if (peak)
         print_paragraph(out, "  at     ",
                         fmt("iteration %" G_GUINT64_FORMAT " on %s%s%s", peak->iteration,
@@ -222,11 +216,11 @@ static void print_failure(FILE *out, const struct check *check, const struct fin
 {
     print_heading(out, check, finding);
     print_reason(out, check, finding);
-    if (!finding->explanation)
+    if (!finding->explanations[WITH_INLINED])
         return;
     fputc('\n', out);
     bool growth = finding->test == TEST_GROWTH;
-    draw_contrast(out, finding->explanation, check->capture->metrics[0],
+    draw_contrast(out, finding->explanations[WITH_INLINED], check->capture->metrics[0],
                   !finding->peak ? "mean"
                   : growth       ? "now"
                                  : "peak",
@@ -285,7 +279,7 @@ void check_text(FILE *out, const struct check *check)
                   cells.test, cells.value, cells.reference, cells.metric, cells.change);
         if (finding->outcome != OUTCOME_FAILED)
             continue;
-        if (!finding->explanation || drawn++ < DRAWN_FAILURES) {
+        if (!finding->explanations[WITH_INLINED] || drawn++ < DRAWN_FAILURES) {
             print_failure(out, check, finding);
         } else {
             print_heading(out, check, finding);

@@ -101,7 +101,7 @@ static void print_spikes(const struct view *view, const struct region *region,
                             fmt("%s at iteration %" G_GUINT64_FORMAT " (%s): %s",
                                 fmt_cost(view, spike->worst->values[0]), spike->worst->iteration,
                                 spike->count == 1 ? "once" : fmt_plural(spike->count, "time"),
-                                fmt_blame(spike->blame)));
+                                fmt_spike(region, spike)));
         }
     }
     if (others > rows)

@@ -6,6 +6,7 @@
 #include "terminal.h"
 #include "tools/report/analysis/own_code.h"
 #include "tools/report/symbols/sources.h"
+#include "tools/report/util/short_name.h"
 
 enum { CALLERS = 3, LISTED_LINES = 4, SOURCE_COLUMNS = 82 };
 static const double WORTH_LISTING = 0.05;
@@ -33,7 +34,9 @@ static const char *fmt_file(const char *file)
 
 static const char *fmt_name(const struct frame *frame)
 {
-    return fmt_function(frame->function, FUNCTION_COLUMNS);
+    /* The file and the line tell overloads apart. */
+    return fmt_function(frame->file ? short_name(frame->function) : frame->function,
+                        FUNCTION_COLUMNS);
 }
 
 static const char *fmt_line(const struct frame *frame)
@@ -91,6 +94,24 @@ static const char *fmt_callers(const struct blame *blame)
     return text;
 }
 
+const char *fmt_spike(const struct region *region, const struct spike *spike)
+{
+    struct explanation *explanation = explain_peak(region, spike->worst, WITH_INLINED);
+    const struct blame *blame = explanation->spread ? explanation->spread : spike->blame;
+    const char *text =
+        fmt("%s%s", blame_is_concentrated(spike->blame) ? "" : "spread, led by ", fmt_blame(blame));
+    for (size_t i = blame->line_index + 1;
+         explanation->change == CHANGE_NEW && i < blame->frames->count; i++) {
+        const struct frame *frame = &blame->frames->frames[i];
+        if (frame->function == explanation->changed->function) {
+            text = fmt("%s, under %s", text, fmt_name(frame));
+            break;
+        }
+    }
+    explanation_free(explanation);
+    return text;
+}
+
 const char *fmt_blame(const struct blame *blame)
 {
     const struct frame *line = &blame_culprit(blame, 0)->line;
@@ -112,28 +133,13 @@ static const char *fmt_runs(const struct culprit *culprit)
     return runs == 1 ? "ran once" : fmt("ran %s times", fmt_number(runs));
 }
 
-static const struct contrast *find_step(const struct explanation *explanation, const char *function)
-{
-    FOR_EACH (const struct contrast, step, explanation->path)
-        if (step->function == function)
-            return step;
-    return explanation->root->function == function ? explanation->root : NULL;
-}
-
-/* It ran far more often than the real function around it was called. */
-static bool is_loop(const struct explanation *explanation)
-{
-    const struct culprit *culprit = blame_culprit(explanation->blame, 0);
-    const struct contrast *function = find_step(explanation, culprit->place->function);
-    return function && function->subject.calls > 0 &&
-           culprit->subject.runs > 4 * function->subject.calls;
-}
-
 static void add_runs(struct headline *headline)
 {
     const struct explanation *explanation = headline->explanation;
     const struct culprit *culprit = blame_culprit(explanation->blame, 0);
-    const char *text = fmt("this %s %s", is_loop(explanation) ? "loop" : "line", fmt_runs(culprit));
+    bool is_loop =
+        explanation->blame->calls > 0 && culprit->subject.runs > 4 * explanation->blame->calls;
+    const char *text = fmt("this %s %s", is_loop ? "loop" : "line", fmt_runs(culprit));
     if (culprit->reference.runs > 0 || !explanation->line_ran_in)
         add(headline, "",
             fmt("%s, against %s%s", text, fmt_number(culprit->reference.runs),
@@ -143,19 +149,22 @@ static void add_runs(struct headline *headline)
             fmt("%s; it %s", text, fmt_rarity(explanation->line_ran_in, explanation->iterations)));
 }
 
-/* Where the changed function is called from, if that is another line of the user's. */
-static const struct frame *changed_call(const struct explanation *explanation,
-                                        const struct location **place)
+/* Adds a sentence about a function and the line that calls it, if that is another of the user's.
+ */
+static bool add_with_call(struct headline *headline, const char *text, const char *function)
 {
-    const struct blame *blame = explanation->blame;
-    for (size_t i = blame->frames->count; i-- > blame->line_index + 1;) {
+    const struct blame *blame = headline->explanation->blame;
+    for (size_t i = blame ? blame->frames->count : 0; blame && i-- > blame->line_index + 1;) {
         const struct frame *caller = &blame->frames->frames[i];
-        *place = blame->places->pdata[i];
-        if (caller[-1].function == explanation->changed->function && *place &&
-            is_own_line(caller, *place))
-            return caller;
+        const struct location *place = blame->places->pdata[i];
+        if (caller[-1].function != function || !place || !is_own_line(caller, place))
+            continue;
+        add(headline, "", fmt("%s; called at %s", text, fmt_line(caller)));
+        if (g_hash_table_add(headline->quoted, (void *)intern_stack(caller, 1)))
+            quote(headline, caller, place);
+        return true;
     }
-    return NULL;
+    return false;
 }
 
 static void add_change(struct headline *headline)
@@ -163,13 +172,21 @@ static void add_change(struct headline *headline)
     const struct explanation *explanation = headline->explanation;
     const char *text = fmt("%s%s", fmt_change(explanation, headline->metric),
                            explanation->change == CHANGE_NEW ? "" : headline->reference);
-    const struct location *place = NULL;
-    const struct frame *call = explanation->blame && explanation->change != CHANGE_DEARER
-                                   ? changed_call(explanation, &place)
-                                   : NULL;
-    add(headline, "", call ? fmt("%s; called at %s", text, fmt_line(call)) : text);
-    if (call && g_hash_table_add(headline->quoted, (void *)intern_stack(call, 1)))
-        quote(headline, call, place);
+    if (explanation->change == CHANGE_DEARER ||
+        !add_with_call(headline, text, explanation->changed->function))
+        add(headline, "", text);
+}
+
+static void add_repeated_call(struct headline *headline)
+{
+    const struct explanation *explanation = headline->explanation;
+    const struct contrast *call = explanation->repeated;
+    if (call && (call != explanation->changed || explanation->change != CHANGE_MORE_CALLS))
+        add_with_call(headline,
+                      fmt("%s is called %s times on this path, against %s",
+                          fmt_function(call->function, FUNCTION_COLUMNS),
+                          fmt_number(call->subject.calls), fmt_number(call->reference.calls)),
+                      call->function);
 }
 
 static void add_one_line(struct headline *headline)
@@ -187,6 +204,13 @@ static void add_one_line(struct headline *headline)
         add_runs(headline);
     if (!ran_more(culprit) || explanation->change != CHANGE_DEARER)
         add_change(headline);
+    else if (!explanation->repeated && blame->reference_calls > 0 &&
+             blame->calls > 2 * blame->reference_calls)
+        add(headline, "",
+            fmt("%s is called more often: %s calls against %s",
+                fmt_function(culprit->place->function, FUNCTION_COLUMNS), fmt_number(blame->calls),
+                fmt_number(blame->reference_calls)));
+    add_repeated_call(headline);
 }
 
 static void list_lines(struct headline *headline, const struct blame *blame, double scale,
@@ -195,7 +219,7 @@ static void list_lines(struct headline *headline, const struct blame *blame, dou
     for (guint i = 0; i < MIN(blame->culprits->len, limit); i++) {
         const struct culprit *culprit = blame_culprit(blame, i);
         if ((i && culprit->share * scale < WORTH_LISTING) ||
-            !g_hash_table_add(headline->quoted, (void *)intern_stack(&culprit->line, 1)))
+            !g_hash_table_add(headline->quoted, (void *)culprit->key))
             continue;
         if (title)
             add(headline, "", g_steal_pointer(&title));
@@ -218,7 +242,7 @@ static void add_spread(struct headline *headline)
     lead = fmt("%c%s", g_ascii_toupper(lead[0]), lead + 1);
     if (explanation->spread) {
         add(headline, "",
-            fmt("%s %s of it is in %s, and in what these lines of it call:", lead,
+            fmt("%s %s is in %s; with their calls:", lead,
                 fmt_share(headline, explanation->spread_share),
                 fmt_name(&blame_culprit(explanation->spread, 0)->line)));
         list_lines(headline, explanation->spread, explanation->spread_share, LISTED_LINES, NULL);
@@ -229,6 +253,13 @@ static void add_spread(struct headline *headline)
     }
     if (explanation->change != CHANGE_DEARER)
         add_change(headline);
+    const struct culprit *unusual = explanation->unusual;
+    if (!unusual || !g_hash_table_add(headline->quoted, (void *)unusual->key))
+        return;
+    add(headline, "",
+        fmt("It came with this work at %s, in %s, which is hardly done%s:",
+            fmt_line(&unusual->line), fmt_name(&unusual->line), headline->reference));
+    quote(headline, &unusual->line, unusual->place);
 }
 
 static void add_remarks(struct headline *headline)

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+#include "tools/report/analysis/spikes.h"
 #include "wording.h"
 
 struct headline_row {
@@ -21,5 +22,7 @@ GArray *headline_rows(const struct explanation *explanation, const char *metric,
 void print_headline_rows(FILE *out, const char *indent, const GArray *rows);
 /* "synth.cpp:58 in Synth::log > fprintf" */
 const char *fmt_blame(const struct blame *blame);
+/* The same; where its excess is spread, of the function that holds most. */
+const char *fmt_spike(const struct region *region, const struct spike *spike);
 
 #endif

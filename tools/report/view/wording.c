@@ -201,6 +201,9 @@ const char *fmt_change(const struct explanation *explanation, const char *metric
                    fmt_number(node->subject.calls), node->subject.calls == 1 ? "" : "s",
                    fmt_number(node->reference.calls));
     case CHANGE_DEARER:
+        if (explanation->sampled && node->reference.total <= 0)
+            return fmt("%s costs %s, and had no sample", name,
+                       fmt_cost_of_call(&node->subject, metric));
         return fmt(
             "%s is dearer%s: %s against %s", name,
             explanation->sampled || node == explanation->root || node->inlined ? ""
