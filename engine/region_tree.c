@@ -131,3 +131,13 @@ void pp_tree_add(struct pp_track *track, pp_tree_node_maker *make_node)
             pp_calls_add(&record->per_call, record->histogram, call->cost);
     }
 }
+
+void pp_tree_count_nested(const struct pp_track *track)
+{
+    for (uint32_t i = 0; i < track->tally_count; i++)
+        if (track->tallies[i].node->record)
+            track->tallies[i].node->record->nested_total += track->tallies[i].per_call.sum;
+    for (const struct pp_finished_call *call = track->calls; call < track->next_call; call++)
+        if (call->node->record)
+            call->node->record->nested_total += call->cost;
+}

@@ -35,6 +35,8 @@ typedef struct pp_tree_node *pp_tree_node_maker(struct pp_tree *tree, uint32_t p
 /* Adds a finished track to its tree. Of the nodes with one path of functions, one counts the
  * iteration. */
 void pp_tree_add(struct pp_track *track, pp_tree_node_maker *make_node);
+/* After that, for an iteration that lay inside another. */
+void pp_tree_count_nested(const struct pp_track *track);
 void pp_tree_clear(struct pp_tree *tree);
 
 #endif

@@ -148,6 +148,7 @@ struct pp_process_record {
     char host[80];
     char model[256];
     char program[256];
+    uint64_t clock_zero; /* ns since 1970 at which `began` was 0; 0 if unknown */
 };
 
 enum pp_owner_state { PP_OWNER_RUNS, PP_OWNER_EXITED, PP_OWNER_DIED };
@@ -215,6 +216,8 @@ struct pp_metric_figures {
 /* In a `thread_serial` other than UINT32_MAX: the thread has no name but "thread-N". */
 #define PP_THREAD_UNNAMED 0x80000000U
 
+#define PP_SEVERAL_REGIONS UINT32_MAX
+
 /* One region on one thread. */
 struct pp_row_record {
     struct pp_section section;
@@ -239,6 +242,9 @@ struct pp_row_record {
     uint64_t off_cpu_ns;
     uint64_t page_faults;
     struct pp_figures warmup;
+    uint64_t nested_cost;  /* of the iterations that lay inside another */
+    uint32_t outer_region; /* in which those lay directly; or 0, or PP_SEVERAL_REGIONS */
+    uint32_t unused;
 };
 
 enum { PP_BLOCK_BUCKETS = 1 << PP_BUCKET_BITS };
@@ -274,6 +280,7 @@ struct pp_evidence {
     uint32_t huge_page_faults;
     uint32_t migrations;
     uint32_t lost_switches; /* counted, but their records were overwritten */
+    uint64_t lost_ns;       /* off the CPU in those, either blocked or preempted */
 };
 
 /* A tree as an array: node 0 is the root, and a parent comes before its children. Siblings may
@@ -399,6 +406,7 @@ struct pp_peak_record {
     struct pp_array stretches; /* struct pp_stretch_runs */
     struct pp_array lines;     /* struct pp_line */
     uint32_t unused;
+    uint64_t last_begin; /* `began` of the last iteration inside this one, or else its own */
 };
 
 struct pp_log_entry {
@@ -415,6 +423,7 @@ struct pp_log_record {
     struct pp_array entries; /* struct pp_log_entry */
     struct pp_array values;  /* each a uint64_t for every metric */
     struct pp_array tags;    /* each the room for one entry's tags */
+    uint64_t process;        /* in a merged capture: the entries' process id, or else pid */
 };
 
 struct pp_tree_node {
@@ -429,6 +438,7 @@ struct pp_tree_node {
     /* Of those calls, the ones that the typical iteration leaves out. */
     uint64_t left_out_calls;
     uint64_t left_out_total;
+    uint64_t nested_total; /* its cost in iterations that lay inside another */
 };
 
 struct pp_tree_record {
@@ -461,6 +471,7 @@ struct pp_origin_record {
     char host[80];
     uint64_t epoch;
     uint64_t progress; /* larger in a later copy of the process */
+    uint64_t clock_zero;
 };
 
 /* One function's calls, in a run that had no region. */
@@ -485,20 +496,20 @@ PP_PIN_SIZE(pp_section, 24);
 PP_PIN_SIZE(pp_array, 12);
 PP_PIN_SIZE(pp_metric, 136);
 PP_PIN_SIZE(pp_incident_count, 16);
-PP_PIN_SIZE(pp_process_record, 912);
+PP_PIN_SIZE(pp_process_record, 920);
 PP_PIN_SIZE(pp_owner_record, 8304);
 PP_PIN_SIZE(pp_warning_record, 56);
 PP_PIN_SIZE(pp_module_record, 72);
 PP_PIN_SIZE(pp_region_record, 96);
 PP_PIN_SIZE(pp_stack_record, 40);
 PP_PIN_SIZE(pp_metric_figures, 56);
-PP_PIN_SIZE(pp_row_record, 256);
+PP_PIN_SIZE(pp_row_record, 272);
 PP_PIN_SIZE(pp_histogram_block, 260);
 PP_PIN_SIZE(pp_histogram_record, 40);
 PP_PIN_SIZE(pp_caller_record, 80);
-PP_PIN_SIZE(pp_evidence, 40);
+PP_PIN_SIZE(pp_evidence, 48);
 PP_PIN_SIZE(pp_path_node, 40);
-PP_PIN_SIZE(pp_peak_record, 240);
+PP_PIN_SIZE(pp_peak_record, 248);
 PP_PIN_SIZE(pp_stretch, 24);
 PP_PIN_SIZE(pp_stretch_step, 8);
 PP_PIN_SIZE(pp_stretches_record, 56);
@@ -508,11 +519,11 @@ PP_PIN_SIZE(pp_runs_record, 56);
 PP_PIN_SIZE(pp_line, 48);
 PP_PIN_SIZE(pp_lines_record, 48);
 PP_PIN_SIZE(pp_log_entry, 24);
-PP_PIN_SIZE(pp_log_record, 72);
-PP_PIN_SIZE(pp_tree_node, 416);
+PP_PIN_SIZE(pp_log_record, 80);
+PP_PIN_SIZE(pp_tree_node, 424);
 PP_PIN_SIZE(pp_tree_record, 56);
 PP_PIN_SIZE(pp_symbol_record, 80);
-PP_PIN_SIZE(pp_origin_record, 152);
+PP_PIN_SIZE(pp_origin_record, 160);
 PP_PIN_SIZE(pp_candidate_record, 88);
 PP_PIN_SIZE(pp_merge_record, 32);
 

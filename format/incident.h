@@ -37,6 +37,7 @@ enum pp_incident {
     PP_TREE_DROPPED, /* by a reader */
     PP_ONLY_IN_MEMORY,
     PP_CHILD_UNRECORDED,
+    PP_SECONDARY_FAULT,
     PP_INCIDENT_KINDS
 };
 

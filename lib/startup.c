@@ -14,6 +14,8 @@
 #include "format/warning.h"
 #include "lib/host/fork_mark.h"
 #include "lib/host/stderr.h"
+#include "lib/kernel/clock.h"
+#include "lib/kernel/real_clock.h"
 #include "lib/threads/sampling.h"
 #include "lib/threads/thread.h"
 #include "lib/unwind/eh_frame.h"
@@ -151,6 +153,8 @@ static void start_recording(void)
               (unsigned long long)getauxval(AT_HWCAP));
     bool emulated = pp_backend->abilities & PP_DETERMINISTIC;
     pp_session.split_by_caller = pp_setting_flag(PP_SETTING_CALLERS) || emulated;
+    if (!emulated)
+        description->clock_zero = pp_real_clock_ns(CLOCK_REALTIME) - pp_clock_ns();
     if (!emulated && !pp_vg_is_running()) {
         description->cause_source = pp_causes_choose();
         description->sample_hz = pp_sampling_start();

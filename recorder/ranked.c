@@ -90,6 +90,7 @@ static void write_slot(struct pp_peak_record **slot, enum pp_peak_kind kind, uin
     peak->stack = detail->stack;
     peak->iteration = detail->iteration;
     peak->began = detail->began;
+    peak->last_begin = detail->last_begin;
     peak->score = score;
     peak->era = detail->era;
     peak->signature = detail->signature;

@@ -22,6 +22,7 @@ struct pp_detail {
     const struct pp_region *region;
     uint64_t iteration;
     uint64_t began;
+    uint64_t last_begin;
     const uint64_t *values;
     const char *thread;
     const struct pp_tags *tags;

@@ -285,11 +285,12 @@ static bool count(struct pp_recorder *recorder, const struct pp_detail *detail)
             pp_row_count(row, row->record, i, detail->values[i]);
     }
     if (!all_sound)
-        pp_incident(PP_COUNTER_FAULT, row->region);
+        pp_incident(cost == PP_NO_VALUE ? PP_COUNTER_FAULT : PP_SECONDARY_FAULT, row->region);
     if (cost == PP_NO_VALUE)
         return false;
     pp_row_settle_histogram(row);
     pp_row_note_bucket(row->record, cost);
+    pp_iteration_note_nesting(iteration, row->record, cost);
     if (row->callers)
         pp_callers_add(row->callers, iteration->caller, cost);
     if (row->log.page_count)
@@ -297,6 +298,14 @@ static bool count(struct pp_recorder *recorder, const struct pp_detail *detail)
     if (iteration->attachment)
         recorder->hooks->count(iteration);
     return new_maximum;
+}
+
+/* The unused objects inward of it still tell when each last began. */
+static uint64_t last_begin_inside(const struct pp_iteration *iteration)
+{
+    while (iteration->inner && iteration->inner->began > iteration->began)
+        iteration = iteration->inner;
+    return iteration->began;
 }
 
 bool pp_recorder_end(struct pp_recorder *recorder, const uint64_t *values, bool keep)
@@ -319,6 +328,7 @@ bool pp_recorder_end(struct pp_recorder *recorder, const uint64_t *values, bool 
     /* The peak goes first, so that a maximum is never seen without it. */
     if (values[0] != PP_NO_VALUE &&
         (keep || is_spike || pp_peaks_want(&row->peaks, &row->record->head, &detail))) {
+        detail.last_begin = last_begin_inside(iteration);
         recorder->hooks->describe(recorder, &detail);
         PP_STORE(recorder->ranking, true);
         pp_peaks_offer(&row->peaks, &row->record->head, &recorder->spare_slot, &detail, keep);

@@ -145,6 +145,14 @@ PP_INLINE void pp_recorder_pop(struct pp_recorder *recorder, const struct pp_ite
     record->head.closed++;
 }
 
+PP_INLINE void pp_iteration_note_nesting(const struct pp_iteration *iteration,
+                                         struct pp_row_section *record, uint64_t cost)
+{
+    const struct pp_row *outer = iteration->outer->row;
+    if (PP_UNLIKELY(outer))
+        pp_row_count_nested(&record->head, outer->record->head.region, cost);
+}
+
 /* pp_recorder_end for an iteration that needs only to be counted, as most do; else false. */
 PP_INLINE bool pp_recorder_end_quickly(struct pp_recorder *recorder, const uint64_t *values,
                                        uint32_t metric_count)
@@ -161,6 +169,7 @@ PP_INLINE bool pp_recorder_end_quickly(struct pp_recorder *recorder, const uint6
             !pp_histogram_add_quickly(&row->histogram, record->head.pending_bucket)))
         return false;
     pp_row_note_bucket(record, values[0]);
+    pp_iteration_note_nesting(iteration, record, values[0]);
     for (uint32_t i = 0; i < metric_count; i++)
         pp_row_count(row, record, i, values[i]);
     pp_recorder_pop(recorder, iteration, record);

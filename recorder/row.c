@@ -109,6 +109,8 @@ static void fold(struct pp_row *shared, struct pp_row *row)
 {
     struct pp_row_record *into = &shared->record->head;
     const struct pp_row_record *from = &row->record->head;
+    if (from->outer_region)
+        pp_row_count_nested(into, from->outer_region, from->nested_cost);
     into->cancelled += from->cancelled;
     into->off_cpu_ns += from->off_cpu_ns;
     into->page_faults += from->page_faults;

@@ -49,6 +49,13 @@ PP_INLINE void pp_row_note_bucket(struct pp_row_section *record, uint64_t cost)
     PP_STORE(record->head.pending_bucket, pp_bucket(cost) + 1);
 }
 
+PP_INLINE void pp_row_count_nested(struct pp_row_record *head, uint32_t outer_region, uint64_t cost)
+{
+    head->nested_cost += cost;
+    if (PP_UNLIKELY(head->outer_region != outer_region))
+        head->outer_region = head->outer_region ? PP_SEVERAL_REGIONS : outer_region;
+}
+
 PP_INLINE void pp_row_count(const struct pp_row *row, struct pp_row_section *record,
                             uint32_t metric, uint64_t value)
 {

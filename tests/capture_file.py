@@ -15,26 +15,28 @@ DETERMINISTIC, EXACT_TREES = 1, 2
 FIELDS = {kind: dict(field.split(":") for field in fields.split()) for kind, fields in {
     PROCESS: """run_id:Q process_id:Q pid:Q started:Q rank:q epoch:Q model_digest:Q complete:I
         abilities:I peaks:I log:I sample_hz:I cause_source:I metrics:a incidents:a backend:16s
-        counter:16s valgrind:32s processor:64s libc:64s host:80s model:256s program:256s""",
+        counter:16s valgrind:32s processor:64s libc:64s host:80s model:256s program:256s
+        clock_zero:Q""",
     WARNING: "code:I text:a region:a unused:I",
     MODULE: "file_size:Q modified:Q index:I build_id:a path:a unused:I",
     REGION: "name:a budgets:a incidents:a unused:I unmeasured_budget:32s",
     STACK: "frames:a unused:I",
     ROW: """region:I origin:I thread_serial:I threads:I thread:64s metrics:a recent_intervals:a
         epoch:Q begun:Q closed:Q last_begin:Q longest_interval:Q longest_interval_iteration:Q
-        pending_bucket:Q cancelled:Q off_cpu_ns:Q page_faults:Q warmup:48s""",
+        pending_bucket:Q cancelled:Q off_cpu_ns:Q page_faults:Q warmup:48s nested_cost:Q
+        outer_region:I unused:I""",
     HISTOGRAM: "row:I blocks:a",
     CALLER: "row:I stack:I figures:48s",
     PEAK: """row:I origin:I kind:H flags:H stack:I iteration:Q began:Q score:Q thread:64s values:a
         evidence:a tags:a nodes:a file:a cause:I signature:Q occurrences:Q era:I stretches:a
-        lines:a unused:I""",
-    LOG: "page:Q row:I entries:a values:a tags:a",
+        lines:a unused:I last_begin:Q""",
+    LOG: "page:Q row:I entries:a values:a tags:a process:Q",
     TREE: "epoch:Q region:I first:I nodes:a era:I",
     STRETCHES: "divisor:Q stretches:a steps:a",
     RUNS: "epoch:Q region:I first:I totals:a unused:I",
     LINES: "typical_iterations:Q region:I lines:a",
     SYMBOL: "code:Q line:Q function:a file:a frames:a unused:I",
-    ORIGIN: "run_id:Q process_id:Q pid:Q rank:q host:80s epoch:Q progress:Q",
+    ORIGIN: "run_id:Q process_id:Q pid:Q rank:q host:80s epoch:Q progress:Q clock_zero:Q",
     CANDIDATE: "function:Q worst_call:Q per_call:48s",
     MERGE: "processes:Q",
     OWNER: """run_id:Q process_id:Q pid:Q started:Q rank:q began:Q seen:Q place:Q asked_name:Q

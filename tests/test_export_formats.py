@@ -45,7 +45,7 @@ def annotated(work, *options, inclusive="no"):
 
 def folded_paths(work, *options):
     lines = export(work, "folded", *options).read_text().splitlines()
-    return {tuple(path.split(";")): int(cost) for path, cost in
+    return {tuple(path.replace("\u2060", "").split(";")): int(cost) for path, cost in
             (line.rsplit(" ", 1) for line in lines)}
 
 

@@ -21,6 +21,7 @@ static const enum gap incidents[] = {
     [PP_ONLY_IN_MEMORY] = GAP_LOSS,
     [PP_CHILD_UNRECORDED] = GAP_LOSS,
     [PP_COUNTER_FAULT] = GAP_METRIC_LOSS,
+    [PP_SECONDARY_FAULT] = GAP_METRIC_LOSS,
     /* The program may have taken another path than it does natively. */
     [PP_LONG_DOUBLE] = GAP_LOSS,
     [PP_FLOAT_FLAGS] = GAP_LOSS,
@@ -55,7 +56,7 @@ static const enum gap warnings[] = {
     [PP_WARNING_DISTORTED] = GAP_NOT_AS_ASKED,
     [PP_WARNING_BUDGET] = GAP_BUDGET,
     [PP_WARNING_UNUSED_BUDGET] = GAP_ABSENT_REGION,
-    [PP_WARNING_COUNTER] = GAP_NONE, /* each iteration that it costs is a PP_COUNTER_FAULT */
+    [PP_WARNING_COUNTER] = GAP_NONE, /* each iteration that it costs is an incident */
     [PP_WARNING_DETAIL_SETTING] = GAP_NONE,
     [PP_WARNING_UNUSED_KEEP] = GAP_NONE,
     [PP_WARNING_NO_CYCLES] = GAP_NONE,

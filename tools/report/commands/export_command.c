@@ -44,7 +44,8 @@ static bool select_iterations(struct selection *selection, const GPtrArray *regi
         if (rank <= peaks->len)
             g_ptr_array_add(
                 selection->parts,
-                g_memdup2(&(struct part){region, peaks->pdata[rank - 1]}, sizeof(struct part)));
+                g_memdup2(&(struct part){.region = region, .peak = peaks->pdata[rank - 1]},
+                          sizeof(struct part)));
     }
     const char *noun = kept ? "kept iteration" : "peak";
     if (rank > most)
@@ -70,7 +71,7 @@ static bool select_parts(struct selection *selection, const struct request *requ
         return select_iterations(selection, regions, request);
     FOR_EACH (const struct region, region, regions)
         g_ptr_array_add(selection->parts,
-                        g_memdup2(&(struct part){region, NULL}, sizeof(struct part)));
+                        g_memdup2(&(struct part){.region = region}, sizeof(struct part)));
     return true;
 }
 
@@ -173,9 +174,12 @@ static int export(const struct capture *capture, const struct capture *other,
     struct comparison *comparison = other ? comparison_new(capture, other, &error) : NULL;
     if (error)
         return command_fail("%s", error->message);
-    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func((GDestroyNotify)part_free);
     struct selection selection = {capture, parts, comparison};
     bool ready = select_parts(&selection, request) && check_contents(&selection, request->format);
+    if (ready &&
+        (request->format == PPROF || request->format == CALLGRIND || request->format == FOLDED))
+        count_nested_once(&selection);
     int status = ready ? save(&selection, request) : EXIT_BAD_INPUT;
     g_clear_pointer(&comparison, comparison_free);
     return status;

@@ -101,7 +101,11 @@ void export_callgrind(FILE *out, const struct selection *selection)
     g_autoptr(GPtrArray) trees = g_ptr_array_new_with_free_func((GDestroyNotify)node_free);
     uint64_t total = 0;
     FOR_EACH (const struct part, part, selection->parts) {
-        struct node *paths = paths_of(part->region, part->peak);
+        struct node *paths = paths_of(part);
+        if (part->outermost_only && !paths->total) {
+            node_free(paths);
+            continue;
+        }
         g_ptr_array_add(trees, paths);
         count_paths(path_counts, paths);
         total += paths->total;

@@ -7,10 +7,16 @@
 
 #include "tools/report/analysis/comparison.h"
 
+/* An invisible word joiner, behind a folded frame that ends in a number. */
+#define FOLDED_NUMBER_END "\u2060"
+
 /* A whole region, or one iteration of it. */
 struct part {
     const struct region *region;
     const struct peak *peak; /* or NULL */
+    /* Set by count_nested_once(): */
+    bool outermost_only; /* its iterations inside others are in the cost of those */
+    GPtrArray *inner;    /* struct part: the regions whose nested iterations it holds; or NULL */
 };
 
 struct selection {
@@ -25,6 +31,10 @@ void export_callgrind(FILE *out, const struct selection *selection);
 void export_folded(FILE *out, const struct selection *selection);
 void export_trace(FILE *out, const struct selection *selection);
 void export_csv(FILE *out, const struct selection *selection);
+
+/* nesting.c. For the formats made of call paths, whose readers add all parts up. */
+void count_nested_once(struct selection *selection);
+void part_free(struct part *part);
 
 /* A line on stderr about what the export lacks. `text` must be safe: see fmt.h. */
 void export_remark(const char *text);

@@ -12,6 +12,7 @@ report_sources += [pprof_messages] + files(
   'gzip.c',
   'iterations.c',
   'labels.c',
+  'nesting.c',
   'paths.c',
   'pprof.c',
   'privacy.c',

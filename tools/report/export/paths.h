@@ -6,13 +6,13 @@
 #include "export.h"
 #include "tools/report/model/tree.h"
 
-/* A new tree, whose root has the region's name and the whole cost of the region or of `peak`.
- * A peak that has no tree of its own gets its call stack. */
-struct node *paths_of(const struct region *region, const struct peak *peak);
+/* A new tree, whose root has the region's name and the part's cost. A peak that has no tree of its
+ * own gets its call stack, and a region that has none gets a frame for each region inside it. */
+struct node *paths_of(const struct part *part);
 
 /* Takes the cost of `peak` out of the region's `paths`, and returns it as a new tree. NULL if the
- * paths do not hold it, as can happen with samples. */
-struct node *paths_take(struct node *paths, const struct region *region, const struct peak *peak);
+ * paths do not hold it, as can happen with samples and nested regions. */
+struct node *paths_take(struct node *paths, const struct part *part, const struct peak *peak);
 
 /* As in fmt.h, and never empty: readers drop a frame with no name. */
 const char *fmt_node_name(const struct node *node);

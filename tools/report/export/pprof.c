@@ -123,11 +123,11 @@ static void write_paths(struct writer *writer, struct node *paths, const struct 
 static void write_part(struct writer *writer, const struct part *part)
 {
     const struct region *region = part->region;
-    struct node *paths = paths_of(region, part->peak);
+    struct node *paths = paths_of(part);
     if (!part->peak) {
         g_autoptr(GPtrArray) peaks = part_peaks(part);
         FOR_EACH (const struct peak, peak, peaks)
-            write_paths(writer, paths_take(paths, region, peak), region, peak);
+            write_paths(writer, paths_take(paths, part, peak), region, peak);
     }
     write_paths(writer, paths, region, part->peak);
 }

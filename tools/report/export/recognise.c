@@ -30,6 +30,7 @@ static bool is_folded(const char *bytes, size_t size, const struct capture *capt
             return false;
         size_t length = (size_t)(blank - line);
         has_path = has_path || memchr(line, ';', length) ||
+                   memmem(line, length, FOLDED_NUMBER_END, strlen(FOLDED_NUMBER_END)) ||
                    capture_region(capture, intern_field(line, length));
     }
     return has_path;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Chrome's trace events, with a track for each region on each thread. They are printed one by one:
- * a million of json-c's objects would take gigabytes. */
+/* Chrome's trace events, with a track for each region on each thread of each process. They are
+ * printed one by one: a million of json-c's objects would take gigabytes. */
 #include <math.h>
 #include <string.h>
 
@@ -11,6 +11,8 @@
 
 /* An iteration from the log, or one kept whole. */
 struct slice {
+    uint64_t process;   /* origin_key() */
+    const char *thread; /* its name, which a row of ended threads does not give */
     uint64_t iteration;
     uint64_t began;
     const uint64_t *values;
@@ -18,11 +20,20 @@ struct slice {
     const struct peak *peak; /* or NULL */
 };
 
+struct process {
+    guint number;                /* 0 until it has a track */
+    uint64_t start;              /* on the common axis */
+    const struct origin *origin; /* or NULL */
+};
+
 struct writer {
     FILE *out;
     const struct capture *capture;
     int time_metric; /* negative where there is no real time */
     guint track;
+    guint process_count;
+    GHashTable *processes;         /* struct process, by origin_key() */
+    const struct process *process; /* of this track */
     GString *event;
     GString *scratch;
     GHashTable *keys; /* from a tag's key to its name among the arguments */
@@ -66,7 +77,8 @@ static void append_findings(struct writer *writer, const struct peak *peak)
 static void write_slice(struct writer *writer, const char *name, const struct slice *slice,
                         uint64_t start)
 {
-    GString *event = g_string_assign(writer->event, ",\n{\"ph\":\"X\",\"pid\":1");
+    GString *event = g_string_assign(writer->event, ",\n{\"ph\":\"X\"");
+    json_append_digits(json_append_key(event, "pid"), writer->process->number, 1);
     json_append_digits(json_append_key(event, "tid"), writer->track, 1);
     json_append_string(json_append_key(event, "name"), slice->peak ? fmt("%s (peak)", name) : name);
     append_microseconds(json_append_key(event, "ts"), start);
@@ -82,13 +94,22 @@ static void write_slice(struct writer *writer, const char *name, const struct sl
     fputs(g_string_append(event, "}}")->str, writer->out);
 }
 
+static int order_tracks(const struct slice *a, const struct slice *b)
+{
+    if (a->process != b->process)
+        return ORDER(a->process, b->process);
+    return a->thread == b->thread ? 0 : strcmp(a->thread, b->thread);
+}
+
 /* A peak comes before its own entry in the log. */
 static int order_slices(const void *first, const void *second)
 {
     const struct slice *a = first;
     const struct slice *b = second;
-    int order =
-        a->began != b->began ? ORDER(a->began, b->began) : ORDER(a->iteration, b->iteration);
+    int order = order_tracks(a, b);
+    if (!order)
+        order =
+            a->began != b->began ? ORDER(a->began, b->began) : ORDER(a->iteration, b->iteration);
     return order ? order : ORDER(!a->peak, !b->peak);
 }
 
@@ -96,43 +117,96 @@ static GArray *slices_of(const struct thread *thread, const GPtrArray *peaks, bo
 {
     GArray *slices = g_array_new(false, false, sizeof(struct slice));
     FOR_EACH (const struct peak, peak, peaks) {
-        struct slice slice = {peak->iteration, peak->began, peak->values, peak->tags, peak};
+        struct slice slice = {origin_key(&peak->origin),
+                              thread->folded > 1 ? peak->thread_name : thread->name,
+                              peak->iteration,
+                              peak->began,
+                              peak->values,
+                              peak->tags,
+                              peak};
         if (peak->thread == thread)
             g_array_append_val(slices, slice);
     }
     for (guint i = 0; with_log && i < thread->log->len; i++) {
         const struct logged *logged = thread->log->pdata[i];
-        struct slice slice = {logged->iteration, logged->began, logged->values, logged->tags, NULL};
+        struct slice slice = {
+            logged->process, thread->name, logged->iteration, logged->began, logged->values,
+            logged->tags,    NULL};
         g_array_append_val(slices, slice);
     }
     g_array_sort(slices, order_slices);
     return slices;
 }
 
+static struct process *process_of(const struct writer *writer, uint64_t key)
+{
+    struct process *process = g_hash_table_lookup(writer->processes, &key);
+    if (!process)
+        g_hash_table_insert(writer->processes, g_memdup2(&key, sizeof(key)),
+                            process = g_new0(struct process, 1));
+    return process;
+}
+
+/* The axis starts with the first process. */
+static void place_processes(const struct writer *writer)
+{
+    uint64_t first = UINT64_MAX;
+    FOR_EACH (const struct origin, origin, writer->capture->origins)
+        if (origin->clock_zero)
+            first = MIN(first, origin->clock_zero);
+    FOR_EACH (const struct origin, origin, writer->capture->origins)
+        *process_of(writer, origin_key(origin)) =
+            (struct process){0, origin->clock_zero ? origin->clock_zero - first : 0, origin};
+}
+
+static void enter_process(struct writer *writer, uint64_t key)
+{
+    const struct capture *capture = writer->capture;
+    struct process *process = process_of(writer, key);
+    writer->process = process;
+    if (process->number)
+        return;
+    process->number = ++writer->process_count;
+    const char *pid = capture->processes > 1 && process->origin
+                          ? fmt(" (pid %" G_GUINT64_FORMAT ")", process->origin->pid)
+                          : "";
+    const char *scale =
+        writer->time_metric < 0 ? fmt(": %s, drawn as 1 ns each", fmt_metric(capture)) : "";
+    GString *title = g_string_truncate(writer->event, 0);
+    json_append_string(title, fmt("%s%s%s", fmt_text(capture->program), pid, scale));
+    fprintf(writer->out,
+            "%s\n{\"ph\":\"M\",\"pid\":%u,\"name\":\"process_name\",\"args\":{\"name\":%s}}",
+            process->number > 1 ? "," : "", process->number, title->str);
+}
+
 static void write_track(struct writer *writer, const struct region *region,
-                        const struct thread *thread, const GArray *slices)
+                        const struct thread *thread, const struct slice *slices, guint count)
 {
     const char *name = fmt_text(region->name);
+    enter_process(writer, slices->process);
     GString *title = g_string_truncate(writer->event, 0);
-    json_append_string(title, fmt("%s on %s", name, fmt_thread_label(thread)));
+    json_append_string(title,
+                       fmt("%s on %s", name,
+                           slices->thread == thread->name ? fmt_thread_label(thread)
+                                                          : fmt_peak_thread_label(slices->peak)));
     fprintf(
         writer->out,
-        ",\n{\"ph\":\"M\",\"pid\":1,\"tid\":%u,\"name\":\"thread_name\",\"args\":{\"name\":%s}}",
-        ++writer->track, title->str);
+        ",\n{\"ph\":\"M\",\"pid\":%u,\"tid\":%u,\"name\":\"thread_name\",\"args\":{\"name\":%s}}",
+        writer->process->number, ++writer->track, title->str);
     /* With no real time, iterations follow one another, and one that was not kept takes the mean.
      * The gap keeps a reader's rounding from making neighbours overlap. */
     const uint64_t gap = 1;
     uint64_t mean = round_to_count(pp_figures_mean(&thread->summary.metrics[0].figures));
     uint64_t end = 0;
     const struct slice *last = NULL;
-    for (guint i = 0; i < slices->len; i++) {
-        const struct slice *slice = &g_array_index(slices, struct slice, i);
+    for (const struct slice *slice = slices; slice < slices + count; slice++) {
         if (last && last->peak && !slice->peak && last->began == slice->began &&
             last->iteration == slice->iteration)
             continue;
         uint64_t next = last ? last->iteration + 1 : 0;
         uint64_t start = end + (slice->iteration - MIN(next, slice->iteration)) * mean;
-        write_slice(writer, name, slice, writer->time_metric < 0 ? start : slice->began);
+        write_slice(writer, name, slice,
+                    writer->time_metric < 0 ? start : writer->process->start + slice->began);
         end = start + slice->values[0] + gap;
         last = slice;
     }
@@ -143,8 +217,12 @@ static void write_part(struct writer *writer, const struct part *part)
     g_autoptr(GPtrArray) peaks = part_peaks(part);
     FOR_EACH (const struct thread, thread, part->region->threads) {
         g_autoptr(GArray) slices = slices_of(thread, peaks, !part->peak);
-        if (slices->len)
-            write_track(writer, part->region, thread, slices);
+        for (guint first = 0, count; first < slices->len; first += count) {
+            const struct slice *track = &g_array_index(slices, struct slice, first);
+            for (count = 1; first + count < slices->len && !order_tracks(track, track + count);)
+                count++;
+            write_track(writer, part->region, thread, track, count);
+        }
     }
 }
 
@@ -155,14 +233,14 @@ void export_trace(FILE *out, const struct selection *selection)
     g_autoptr(GString) scratch = g_string_new(NULL);
     g_autoptr(GHashTable) keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     int time_metric = capture_is_deterministic(capture) ? -1 : capture_metric(capture, "ns");
-    struct writer writer = {out, capture, time_metric, 0, event, scratch, keys};
-    const char *scale = time_metric < 0 ? fmt(": %s, drawn as 1 ns each", fmt_metric(capture)) : "";
-    json_append_string(event, fmt("%s%s", fmt_text(capture->program), scale));
-    fprintf(out,
-            "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
-            "{\"ph\":\"M\",\"pid\":1,\"name\":\"process_name\",\"args\":{\"name\":%s}}",
-            event->str);
+    g_autoptr(GHashTable) processes =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
+    struct writer writer = {out, capture, time_metric, 0, 0, processes, NULL, event, scratch, keys};
+    place_processes(&writer);
+    fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", out);
     FOR_EACH (const struct part, part, selection->parts)
         write_part(&writer, part);
+    if (!writer.process_count)
+        enter_process(&writer, 0);
     fputs("\n]}\n", out);
 }

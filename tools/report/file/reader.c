@@ -96,7 +96,8 @@ static bool read_process(struct reading *reading, GError **error)
                                       process->pid,
                                       MAX(process->rank, -1),
                                       process->epoch,
-                                      0};
+                                      0,
+                                      process->clock_zero};
     capture->processes = 1;
     capture->model_digest = process->model_digest;
     capture->metric_count = process->metrics.count;

@@ -57,9 +57,9 @@ bool read_symbol(struct reading *reading, const void *section)
 bool read_origin(struct reading *reading, const void *section)
 {
     const struct pp_origin_record *record = section;
-    struct origin origin = {record->run_id,  record->process_id,    INTERN_ARRAY(record->host),
-                            record->pid,     MAX(record->rank, -1), record->epoch,
-                            record->progress};
+    struct origin origin = {record->run_id,   record->process_id,    INTERN_ARRAY(record->host),
+                            record->pid,      MAX(record->rank, -1), record->epoch,
+                            record->progress, record->clock_zero};
     if (!charge_record(reading, section))
         return true;
     remember(reading->origins, section, g_memdup2(&origin, sizeof(origin)));
@@ -147,6 +147,9 @@ bool read_row(struct reading *reading, const void *section)
         return true;
     COPY_ITEMS(summary->metrics, reading->capture->metric_count, record, metrics);
     summary->warmup = record->warmup;
+    const struct region *outer = BY_ID(reading->regions, record->outer_region);
+    summary->nested_cost = MIN(record->nested_cost, summary->metrics[0].figures.sum);
+    summary->outer = outer ? outer->name : NULL;
     summary->cancelled = record->cancelled;
     summary->off_cpu_ns = record->off_cpu_ns;
     summary->page_faults = record->page_faults;
@@ -202,6 +205,7 @@ static struct peak *peak_from(struct reading *reading, const struct pp_peak_reco
     peak->origin = origin_of(reading, record->origin);
     peak->iteration = record->iteration;
     peak->began = record->began;
+    peak->last_begin = record->last_begin;
     COPY_ITEMS(peak->values, reading->capture->metric_count, record, values);
     peak->tags = (struct tags){tags, tags_clean(tags, PP_ITEMS(record, tags), record->tags.count)};
     peak->stack = stack_of(reading, record->stack);
@@ -297,6 +301,7 @@ bool read_log(struct reading *reading, const void *section)
             break;
         struct logged *logged = g_malloc(size);
         uint8_t *tags = (uint8_t *)(logged->values + metrics);
+        logged->process = reading->merged ? record->process : origin_key(&reading->capture->origin);
         logged->iteration = entries[i].iteration;
         logged->began = entries[i].began;
         memset(logged->values, 0, metrics * 8);

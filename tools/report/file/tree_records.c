@@ -156,6 +156,7 @@ static bool place_page(struct building *building, const struct pp_tree_record *p
     for (uint32_t left = page->nodes.count; sound && left--; node++) {
         struct call_figures *per_call = g_rc_box_new(struct call_figures);
         per_call->figures = node->per_call;
+        per_call->nested_total = node->nested_total;
         memcpy(per_call->histogram, node->histogram, sizeof(per_call->histogram));
         pp_calls_settle(&per_call->figures, per_call->histogram);
         sound = place_node(building, node->function, node->call_site,

@@ -30,6 +30,7 @@ static uint32_t write_origin(struct writer *writer, const struct origin *origin)
     record->rank = origin->rank;
     record->epoch = origin->epoch;
     record->progress = origin->progress;
+    record->clock_zero = origin->clock_zero;
     PP_COPY(record->host, origin->host);
     id = emit_once(writer, writer->origins, key, record);
     g_hash_table_insert(writer->origins, (void *)rank_key(origin->rank), GUINT_TO_POINTER(id));
@@ -122,6 +123,7 @@ static void write_peak(struct writer *writer, uint32_t row, enum pp_peak_kind ki
     record->stack = write_stack(writer, peak->stack);
     record->iteration = peak->iteration;
     record->began = peak->began;
+    record->last_begin = peak->last_begin;
     record->cause = peak->cause;
     record->signature = peak->signature;
     record->occurrences = peak->occurrences;
@@ -137,18 +139,31 @@ static void write_peak(struct writer *writer, uint32_t row, enum pp_peak_kind ki
     emit(writer, record);
 }
 
-static void write_log(struct writer *writer, uint32_t row, const GPtrArray *log)
+static int order_by_process(const void *first, const void *second)
 {
+    return ORDER((*(struct logged *const *)first)->process,
+                 (*(struct logged *const *)second)->process);
+}
+
+/* A page holds the entries of one process. */
+static void write_log(struct writer *writer, uint32_t row, const GPtrArray *in_order)
+{
+    g_autoptr(GPtrArray) log = g_ptr_array_new();
+    g_ptr_array_extend(log, (GPtrArray *)in_order, NULL, NULL);
+    g_ptr_array_sort(log, order_by_process);
     size_t metrics = writer->capture->metric_count;
-    for (guint first = 0; first < log->len; first += PP_LOG_PAGE_ENTRIES) {
-        guint count = MIN(log->len - first, PP_LOG_PAGE_ENTRIES);
+    for (guint first = 0, pages = 0, count; first < log->len; first += count) {
         const struct logged *const *logged = (const struct logged *const *)log->pdata + first;
+        guint most = MIN(log->len - first, PP_LOG_PAGE_ENTRIES);
+        for (count = 1; count < most && logged[count]->process == logged[0]->process;)
+            count++;
         size_t room = 0;
         for (guint i = 0; i < count; i++)
             room = MAX(room, logged[i]->tags.size);
         struct pp_log_record *page = record_new(PP_SECTION_LOG);
         page->row = row;
-        page->page = first / PP_LOG_PAGE_ENTRIES;
+        page->page = pages++;
+        page->process = logged[0]->process;
         ADD_ZEROS(page, entries, sizeof(struct pp_log_entry), count);
         ADD_ZEROS(page, values, metrics * 8, count);
         ADD_ZEROS(page, tags, room, count);
@@ -182,6 +197,8 @@ static uint32_t write_thread(struct writer *writer, uint32_t region, const struc
     record->off_cpu_ns = summary->off_cpu_ns;
     record->page_faults = summary->page_faults;
     record->warmup = summary->warmup;
+    record->nested_cost = summary->nested_cost;
+    record->outer_region = id_of(writer->regions, summary->outer);
     ADD_ITEMS(record, metrics, summary->metrics, writer->capture->metric_count);
     ADD_ITEMS(record, recent_intervals, thread->recent_intervals, PP_RECENT_INTERVALS);
     uint32_t row = emit(writer, record);
@@ -220,6 +237,7 @@ static void write_region_tree(struct writer *writer, uint32_t region, const stru
             node->left_out_total = each.node->left_out_total;
             if (each.node->per_call) {
                 node->per_call = each.node->per_call->figures;
+                node->nested_total = each.node->per_call->nested_total;
                 memcpy(node->histogram, each.node->per_call->histogram, sizeof(node->histogram));
             }
         }
@@ -227,7 +245,7 @@ static void write_region_tree(struct writer *writer, uint32_t region, const stru
     }
 }
 
-static void write_region(struct writer *writer, const struct region *region)
+static void write_region_record(struct writer *writer, const struct region *region)
 {
     struct pp_region_record *record = record_new(PP_SECTION_REGION);
     if (region->unmeasured_budget)
@@ -235,7 +253,12 @@ static void write_region(struct writer *writer, const struct region *region)
     ADD_TEXT(record, name, region->name);
     ADD_ITEMS(record, budgets, region->budgets, writer->capture->metric_count);
     ADD_ITEMS(record, incidents, region->incidents, INCIDENT_SLOTS);
-    uint32_t id = emit_once(writer, writer->regions, region->name, record);
+    emit_once(writer, writer->regions, region->name, record);
+}
+
+static void write_region(struct writer *writer, const struct region *region)
+{
+    uint32_t id = id_of(writer->regions, region->name);
     /* Callers and samples are no longer split by thread, so any row can hold them. */
     uint32_t row = 0;
     FOR_EACH (const struct thread, thread, region->threads)
@@ -265,6 +288,7 @@ static void write_process(struct writer *writer)
         record->process_id = capture->origin.process_id;
         record->pid = capture->origin.pid;
         record->rank = capture->origin.rank;
+        record->clock_zero = capture->origin.clock_zero;
         PP_COPY(record->host, capture->origin.host);
     }
     record->complete = capture->state == RUN_COMPLETE;
@@ -328,6 +352,8 @@ GBytes *capture_pack(const struct capture *capture)
                             regions};
     FOR_EACH (const struct origin, origin, capture->origins)
         write_origin(&writer, origin);
+    FOR_EACH (const struct region, region, capture->regions)
+        write_region_record(&writer, region);
     FOR_EACH (const struct region, region, capture->regions)
         write_region(&writer, region);
     write_lists(&writer);

@@ -128,6 +128,9 @@ void summary_add(struct summary *into, const struct summary *from)
         into->metrics[i].over_budget += from->metrics[i].over_budget;
     }
     pp_figures_merge(&into->warmup, &from->warmup);
+    if (from->nested_cost)
+        into->outer = !into->nested_cost || into->outer == from->outer ? from->outer : NULL;
+    into->nested_cost += from->nested_cost;
     into->cancelled += from->cancelled;
     into->open += from->open;
     into->off_cpu_ns += from->off_cpu_ns;

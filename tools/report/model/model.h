@@ -51,6 +51,7 @@ struct site {
 struct call_figures {
     struct pp_figures figures;
     uint64_t histogram[PP_CALL_BUCKETS]; /* [k]: calls whose cost has k significant bits */
+    uint64_t nested_total;               /* the cost in iterations that lay inside another */
 };
 
 enum { MAX_TREE_DEPTH = PP_MAX_TREE_DEPTH + 2 };
@@ -119,10 +120,17 @@ struct origin {
     uint64_t process_id;
     const char *host;
     uint64_t pid;
-    int64_t rank;      /* negative outside MPI */
-    uint64_t epoch;    /* copies from before and after a reset share no iteration */
-    uint64_t progress; /* larger in a later copy */
+    int64_t rank;        /* negative outside MPI */
+    uint64_t epoch;      /* copies from before and after a reset share no iteration */
+    uint64_t progress;   /* larger in a later copy */
+    uint64_t clock_zero; /* ns since 1970 at which `began` was 0; 0 if unknown */
 };
+
+/* Tells processes apart, also those of format 1. */
+static inline uint64_t origin_key(const struct origin *origin)
+{
+    return origin->process_id ? origin->process_id : origin->pid;
+}
 
 /* Stored in merged captures. */
 enum cause {
@@ -143,6 +151,7 @@ struct peak {
     struct origin origin;
     uint64_t iteration;
     uint64_t began;                  /* ns from the start natively; under Valgrind, only an order */
+    uint64_t last_begin;             /* of the iterations inside it */
     uint64_t values[PP_MAX_METRICS]; /* [0] is its cost */
     struct tags tags;
     const struct stack *stack; /* may have no frames */
@@ -162,6 +171,7 @@ struct peak {
 };
 
 struct logged {
+    uint64_t process; /* origin_key() */
     uint64_t iteration;
     uint64_t began;
     struct tags tags;
@@ -181,6 +191,8 @@ struct summary {
     uint64_t open; /* begun and not ended */
     uint64_t off_cpu_ns;
     uint64_t page_faults;
+    uint64_t nested_cost;      /* of those that lay inside another */
+    const char *outer;         /* the region in which all of those lay directly, or NULL */
     uint64_t longest_interval; /* ns from one begin to the next; 0 if unknown */
     uint64_t longest_interval_iteration;
     struct bucket *buckets; /* the histogram of costs: those in use, in order; may be NULL */

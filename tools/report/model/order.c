@@ -84,5 +84,5 @@ int order_logged(const void *first, const void *second, void *metric_count)
         return ORDER(a->began, b->began);
     size_t size = *(const uint32_t *)metric_count * sizeof(a->values[0]);
     return FIRST_OF(ORDER(a->iteration, b->iteration), memcmp(a->values, b->values, size),
-                    order_tags(a->tags, b->tags));
+                    order_tags(a->tags, b->tags), ORDER(a->process, b->process));
 }

@@ -106,6 +106,7 @@ void node_add(struct node *into, const struct node *from)
     pp_figures_merge(&sum->figures, &from->per_call->figures);
     for (size_t i = 0; i < PP_CALL_BUCKETS; i++)
         sum->histogram[i] += from->per_call->histogram[i];
+    sum->nested_total += from->per_call->nested_total;
     g_rc_box_release((void *)into->per_call);
     into->per_call = sum;
 }
