@@ -102,6 +102,8 @@ enum {
 #define PP_CODE_UNKNOWN_CALLERS PP_CODE(PP_MODULE_NONE, 2)
 /* In a sampled tree, a leaf that is no call: its parent was at the node's `call_site`. */
 #define PP_CODE_SAMPLED_AT PP_CODE(PP_MODULE_NONE, 3)
+/* In an exact tree, a leaf with no cost: a spin-wait at the node's `call_site` had to wait. */
+#define PP_CODE_SPINNING PP_CODE(PP_MODULE_NONE, 4)
 
 enum pp_cause_source { PP_CAUSES_NONE, PP_CAUSES_PERF, PP_CAUSES_RUSAGE };
 

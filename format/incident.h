@@ -38,6 +38,7 @@ enum pp_incident {
     PP_ONLY_IN_MEMORY,
     PP_CHILD_UNRECORDED,
     PP_SECONDARY_FAULT,
+    PP_INLINED_CALLS, /* also by a reader; its count means nothing */
     PP_INCIDENT_KINDS
 };
 

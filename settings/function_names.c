@@ -93,12 +93,70 @@ static bool matches(const char *pattern, struct pp_span name, bool wildcards)
     return *pattern == '\0';
 }
 
-struct pp_span pp_match_function(const char *pattern, const char *symbol, const char *demangled)
+/* `.isra.0` of `f.isra.0@@V1`; empty if there is none. */
+static struct pp_span suffix_of(const char *symbol)
+{
+    struct pp_span rest = pp_skip(pp_span_of(symbol), without_suffix(symbol).length);
+    for (size_t i = 0; i < rest.length; i++)
+        if (rest.start[i] == '@')
+            rest.length = i;
+    return rest;
+}
+
+bool pp_names_a_clone(const char *pattern)
+{
+    return suffix_of(pattern).length > 0;
+}
+
+bool pp_is_split_part(const char *symbol)
+{
+    return matches("*.part.*", suffix_of(symbol), true);
+}
+
+/* Code that the compiler took out of a function, and whose entry is no call of that function: the
+ * bodies of parallel loops and of coroutines, rare paths, and what chooses among its versions. */
+static bool is_outlined(const char *symbol)
+{
+    static const char *const suffixes[] = {
+        "*._omp_*", "*.omp_outlined*", "*._loopfn*", "*.cold*",    "*.resolver*",
+        "*.actor*", "*.resume*",       "*.destroy*", "*.cleanup*", "*.extracted*"};
+    struct pp_span suffix = suffix_of(symbol);
+    for (size_t i = 0; suffix.length && i < PP_COUNT(suffixes); i++)
+        if (matches(suffixes[i], suffix, true))
+            return true;
+    return false;
+}
+
+static bool is_spelt(const char *pattern, const char *symbol, const char *demangled)
 {
     struct pp_span full = without_suffix(demangled);
-    struct pp_span plain = pp_plain_function_name(demangled);
-    if (matches(pattern, plain, false) || matches(pattern, without_return_type(full), false) ||
-        matches(pattern, full, false) || matches(pattern, without_suffix(symbol), false))
+    return matches(pattern, pp_plain_function_name(demangled), false) ||
+           matches(pattern, without_return_type(full), false) || matches(pattern, full, false) ||
+           matches(pattern, without_suffix(symbol), false);
+}
+
+static struct pp_span match_clone(const char *pattern, const char *symbol, const char *demangled)
+{
+    enum { LONGEST = 1024 };
+    char name[LONGEST];
+    struct pp_span head = without_suffix(pattern);
+    pp_copy(name, sizeof(name), head);
+    struct pp_span suffix = suffix_of(symbol);
+    if (matches(pattern, pp_span_of(demangled), false) ||
+        (matches(pattern + head.length, suffix, false) && is_spelt(name, symbol, demangled)))
         return pp_span_of(pattern);
+    struct pp_span whole = {symbol, without_suffix(symbol).length + suffix.length};
+    return suffix.length && matches(pattern, whole, true) ? whole : (struct pp_span){pattern, 0};
+}
+
+struct pp_span pp_match_function(const char *pattern, const char *symbol, const char *demangled)
+{
+    if (pp_names_a_clone(pattern))
+        return match_clone(pattern, symbol, demangled);
+    if (is_outlined(symbol))
+        return (struct pp_span){pattern, 0};
+    if (is_spelt(pattern, symbol, demangled))
+        return pp_span_of(pattern);
+    struct pp_span plain = pp_plain_function_name(demangled);
     return matches(pattern, plain, true) ? plain : (struct pp_span){pattern, 0};
 }

@@ -9,6 +9,11 @@
 /* `ns::filter<int>` of `void ns::filter<int>(int) [clone .isra.0]`, `read` of `read@@GLIBC_2.2`. */
 struct pp_span pp_plain_function_name(const char *demangled);
 
+/* Whether it has a compiler's suffix, as `f.constprop.0`, and so means that symbol alone. */
+bool pp_names_a_clone(const char *pattern);
+/* Whether it is the rest of a function whose beginning was split off to be inlined: `f.part.0`. */
+bool pp_is_split_part(const char *symbol);
+
 /* The name of the function's region, within one of the arguments; empty if it does not match. */
 struct pp_span pp_match_function(const char *pattern, const char *symbol, const char *demangled);
 

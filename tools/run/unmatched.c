@@ -6,6 +6,7 @@
 #include "settings/function_names.h"
 #include "settings/spelling.h"
 #include "tools/report/symbols/binary.h"
+#include "tools/report/symbols/partial_regions.h"
 
 enum { MAX_NEAR = 5 };
 
@@ -24,7 +25,8 @@ static void consider(const char *symbol, const char *name, void *context)
     struct search *search = context;
     if (pp_match_function(search->pattern, symbol, name).length && !search->defined_in)
         search->defined_in = g_path_get_basename(search->path);
-    struct pp_span span = pp_plain_function_name(name);
+    struct pp_span span =
+        pp_names_a_clone(search->pattern) ? pp_span_of(symbol) : pp_plain_function_name(name);
     g_autofree char *plain = g_strndup(span.start, span.length);
     bool is_member = false;
     for (const char *at = plain; !is_member && (at = strstr(at, "::")); at += 2)
@@ -41,13 +43,6 @@ static void consider(const char *symbol, const char *name, void *context)
         g_hash_table_insert(search->near, g_steal_pointer(&plain), GUINT_TO_POINTER(distance));
 }
 
-/* Debug information names a function without its scope. */
-static bool has_last_name(const char *name, const void *pattern)
-{
-    const char *last_part = g_strrstr(pattern, "::");
-    return pp_match_function(last_part ? last_part + 2 : pattern, name, name).length;
-}
-
 static void search_file(struct search *search, const struct module *module)
 {
     const char *problem;
@@ -60,9 +55,7 @@ static void search_file(struct search *search, const struct module *module)
         g_free(search->stripped);
         search->stripped = g_path_get_basename(path);
     }
-    /* The C library's debug information is large, and has a namesake for every common word. */
-    bool is_system = strstr(path, "/libc.so") || strstr(path, "/ld-linux");
-    if (!is_system && !search->inlined_in && binary_inlines(binary, has_last_name, search->pattern))
+    if (!search->inlined_in && module_inlines(module, NULL, search->pattern, NULL))
         search->inlined_in = g_path_get_basename(path);
 }
 

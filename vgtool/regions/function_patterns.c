@@ -12,7 +12,11 @@ static size_t pattern_count;
 void pp_function_patterns_add(const char *pattern)
 {
     PP_RESIZE(patterns, pattern_count + 1);
-    patterns[pattern_count++] = pattern;
+    /* Code is in the region of the first that matches, and `f` must not lose its clones. */
+    size_t at = pattern_count++;
+    for (; at && !pp_names_a_clone(pattern) && pp_names_a_clone(patterns[at - 1]); at--)
+        patterns[at] = patterns[at - 1];
+    patterns[at] = pattern;
 }
 
 bool pp_function_patterns_exist(void)
@@ -61,7 +65,10 @@ static void consider_symbol(struct pp_tool_function *function, const char *patte
         return;
     const HChar *demangled;
     VG_(demangle)(True, True, symbol, &demangled);
-    pp_function_make_region(function, pp_match_function(pattern, symbol, demangled));
+    struct pp_span region = pp_match_function(pattern, symbol, demangled);
+    if (region.length && !function->base.flags)
+        function->lacks_beginning = pp_is_split_part(symbol) && !pp_names_a_clone(pattern);
+    pp_function_make_region(function, region);
 }
 
 static void consider_names(struct pp_tool_function *function, Addr entry, const DebugInfo *file)

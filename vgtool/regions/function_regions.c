@@ -40,6 +40,9 @@ bool pp_function_region_begin(struct pp_guest_thread *thread, struct pp_function
         return false;
     pp_iteration_begin(recorder, function->region, thread->depth,
                        pp_shadow_stack_id(thread, thread->depth, called->code));
+    if (function->lacks_beginning && recorder->top->outer &&
+        recorder->top->region == function->region)
+        pp_incident(PP_INLINED_CALLS, recorder->top->row->region);
     tag_register(recorder, "arg0", REGISTER(RDI));
     tag_register(recorder, "arg1", REGISTER(RSI));
     tag_register(recorder, "arg2", REGISTER(RDX));

@@ -284,6 +284,8 @@ static void check_region(struct check *check, const struct region *region)
 
 static const char *fmt_incident(unsigned kind, uint64_t count)
 {
+    if (kind == PP_INLINED_CALLS)
+        return fmt("the count is not exact: %s", pp_incident_text(kind));
     return fmt("%s%s (%s)", pp_doubt_name(kind) ? "the count is not exact: " : "",
                pp_incident_text(kind), fmt_plural(count, "time"));
 }

@@ -324,6 +324,7 @@ static bool read_sections(struct reading *reading, const GPtrArray *early_peaks,
         list_own_origin(reading);
     read_all(reading, PP_SECTION_STACK);
     read_all(reading, PP_SECTION_CALLER);
+    resolver_mark_partial_regions(reading->resolver);
     read_all(reading, PP_SECTION_TREE);
     read_region_trees(reading);
     read_all(reading, PP_SECTION_STRETCHES);

@@ -213,7 +213,10 @@ static void warn_of_open_iterations(struct capture *capture)
 static void warn_of_doubt(struct capture *capture, unsigned doubt)
 {
     FOR_EACH (const struct region, region, capture->regions)
-        if (region->incidents[doubt])
+        if (region->incidents[doubt] && doubt == PP_INLINED_CALLS)
+            warn(capture, intern_format("the count of region \"%s\" is not exact: %s", region->name,
+                                        pp_incident_text(doubt)));
+        else if (region->incidents[doubt])
             warn(capture, intern_format("the count of region \"%s\" is not exact: %s (%s)",
                                         region->name, pp_incident_text(doubt),
                                         fmt_plural(region->incidents[doubt], "iteration")));

@@ -28,7 +28,7 @@ typedef void function_visitor(const char *symbol, const char *name, void *contex
 void binary_each_function(struct binary *binary, function_visitor *visit, void *context);
 /* Whether it has no symbol table, not even in a separate debug file. */
 bool binary_is_stripped(struct binary *binary);
-/* Whether a function for whose name `wanted` holds was inlined anywhere. */
+/* Whether a function for whose name `wanted` holds was inlined into another. */
 bool binary_inlines(struct binary *binary, bool (*wanted)(const char *name, const void *context),
                     const void *context);
 

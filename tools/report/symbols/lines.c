@@ -7,6 +7,7 @@
 
 #include "debug_sections.h"
 #include "inlined_calls.h"
+#include "inlined_names.h"
 #include "line_table.h"
 #include "source_path.h"
 #include "tools/report/util/intern.h"
@@ -42,6 +43,7 @@ struct lines {
     const GArray *symbols;
     GArray *units;       /* struct span; the item is a struct unit */
     GHashTable *defined; /* names; NULL until they are needed */
+    GHashTable *inlined; /* likewise */
     struct place last;   /* the next address is mostly a neighbour */
     const struct stack *last_frames;
 };
@@ -230,29 +232,20 @@ bool lines_define(struct lines *lines, const char *name)
     return g_hash_table_contains(lines->defined, name);
 }
 
-struct name_search {
-    name_test *wanted;
-    const void *context;
-};
-
-static int stop_at_first(Dwarf_Die *instance, void *unused)
-{
-    (void)instance, (void)unused;
-    return DWARF_CB_ABORT;
-}
-
-/* A function that the compiler only specialised is marked as inline too, but has no instance. */
-static int stop_at_inlined(Dwarf_Die *function, void *argument)
-{
-    const char *name = dwarf_diename(function);
-    const struct name_search *search = argument;
-    return name && dwarf_func_inline(function) && search->wanted(name, search->context) &&
-                   dwarf_func_inline_instances(function, stop_at_first, NULL) > 0
-               ? DWARF_CB_ABORT
-               : DWARF_CB_OK;
-}
-
 bool lines_inline(struct lines *lines, name_test *wanted, const void *context)
 {
-    return visit_functions(lines, stop_at_inlined, &(struct name_search){wanted, context});
+    if (!lines->inlined) {
+        lines->inlined = g_hash_table_new(NULL, NULL);
+        Dwarf_Die unit;
+        for (Dwarf_CU *at = NULL; lines->dwarf && dwarf_get_units(lines->dwarf, at, &at, NULL, NULL,
+                                                                  &unit, NULL) == 0;) {
+            Dwarf_Die contents;
+            find_contents(&unit, &contents);
+            inlined_names_add(lines->inlined, &contents);
+        }
+    }
+    FOR_EACH_VALUE (const char, name, lines->inlined)
+        if (wanted(name, context))
+            return true;
+    return false;
 }

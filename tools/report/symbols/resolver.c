@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "partial_regions.h"
 #include "tools/report/model/assemble.h"
 #include "tools/report/util/hashing.h"
 #include "tools/report/util/intern.h"
@@ -27,6 +28,7 @@ struct resolver {
     GHashTable *modules;   /* struct loaded, by index */
     GHashTable *symbols;   /* struct symbol, by id */
     GHashTable *functions; /* struct known, by code */
+    GHashTable *entries;   /* the stacks that start at a region's function */
 };
 
 struct known {
@@ -38,8 +40,10 @@ struct known {
 struct resolver *resolver_new(struct capture *capture, const char *sysroot)
 {
     struct resolver *resolver = g_new(struct resolver, 1);
-    *resolver = (struct resolver){capture, sysroot, table_by_id(g_free), table_by_id(g_free),
-                                  g_hash_table_new_full(hash_word, g_int64_equal, g_free, NULL)};
+    *resolver = (struct resolver){
+        capture, sysroot, table_by_id(g_free), table_by_id(g_free),
+        .functions = g_hash_table_new_full(hash_word, g_int64_equal, g_free, NULL)};
+    resolver->entries = g_hash_table_new(NULL, NULL);
     return resolver;
 }
 
@@ -48,7 +52,13 @@ void resolver_free(struct resolver *resolver)
     g_hash_table_unref(resolver->modules);
     g_hash_table_unref(resolver->symbols);
     g_hash_table_unref(resolver->functions);
+    g_hash_table_unref(resolver->entries);
     g_free(resolver);
+}
+
+void resolver_mark_partial_regions(struct resolver *resolver)
+{
+    mark_partial_regions(resolver->capture, resolver->sysroot, resolver->entries);
 }
 
 bool resolver_add_module(struct resolver *resolver, const struct pp_module_record *record,
@@ -144,6 +154,8 @@ static struct function_name resolve(struct resolver *resolver, pp_code code)
     const struct symbol *symbol = symbol_of(resolver, code);
     if (symbol || code == PP_CODE_FOLDED)
         return (struct function_name){.name = symbol ? symbol->frame.function : intern("[folded]")};
+    if (code == PP_CODE_SPINNING)
+        return (struct function_name){.name = intern("[spinning]")};
     if (code == PP_CODE_UNKNOWN_CALLERS)
         return (struct function_name){.name = intern("[unknown callers]")};
     uint64_t address = PP_CODE_ADDRESS(code);
@@ -261,5 +273,10 @@ const struct stack *resolver_stack(struct resolver *resolver, const pp_code *cod
             if (!is_own_wrapper(&inlined->frames[k]))
                 g_array_append_vals(frames, &inlined->frames[k], 1);
     }
-    return intern_stack((const void *)frames->data, MIN(frames->len, MAX_EXPANDED_FRAMES));
+    const struct stack *stack =
+        intern_stack((const void *)frames->data, MIN(frames->len, MAX_EXPANDED_FRAMES));
+    if (stack->count && PP_CODE_ADDRESS(codes[0]) &&
+        resolver_function(resolver, codes[0]).start == PP_CODE_ADDRESS(codes[0]))
+        g_hash_table_add(resolver->entries, (void *)stack);
+    return stack;
 }

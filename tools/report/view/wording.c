@@ -54,6 +54,8 @@ const char *fmt_metric(const struct capture *capture)
 
 const char *fmt_region_metric(const struct capture *capture, const struct region *region)
 {
+    if (region->incidents[PP_INLINED_CALLS])
+        return fmt_source(capture, "not exact: partial");
     return fmt_source(capture, region_is_in_doubt(region) ? "not exact" : "exact");
 }
 
