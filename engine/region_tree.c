@@ -114,21 +114,25 @@ void pp_tree_add(struct pp_track *track, pp_tree_node_maker *make_node)
 {
     struct pp_tree *tree = track->tree;
     uint32_t iteration = ++tree->iterations;
+    bool left_out = track->left_out;
     if (track->generation != tree->generation)
         unlink_nodes(track);
-    if (track->left_out)
-        pp_track_tally(track);
     for (uint32_t i = 0; i < track->tally_count; i++) {
         struct pp_tree_node *record =
             visit(track, tree, iteration, track->tallies[i].node, make_node);
         if (record)
-            add_tally(record, &track->tallies[i], track->left_out);
+            add_tally(record, &track->tallies[i], left_out);
     }
     /* Backwards, so that a reader never finds a child with more than its parent has. */
     for (const struct pp_finished_call *call = track->next_call; call-- > track->calls;) {
         struct pp_tree_node *record = visit(track, tree, iteration, call->node, make_node);
-        if (PP_LIKELY(record))
-            pp_calls_add(&record->per_call, record->histogram, call->cost);
+        if (PP_UNLIKELY(!record))
+            continue;
+        pp_calls_add(&record->per_call, record->histogram, call->cost);
+        if (left_out) {
+            record->left_out_calls++;
+            record->left_out_total += call->cost;
+        }
     }
 }
 

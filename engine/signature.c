@@ -1,66 +1,93 @@
 /* SPDX-License-Identifier: MIT */
 #include "signature.h"
 
-static double excess_of(const struct pp_track *track, struct pp_tally *tally, double typical_count)
+/* Into each node's `entered`, which a finished track has no use for. Tallying would cost more. */
+static void sum_up_calls(struct pp_track *track)
 {
-    pp_calls_settle(&tally->per_call, tally->histogram);
-    struct pp_tree_node *record =
-        track->generation == track->tree->generation ? tally->node->record : NULL;
-    if (!record)
-        return (double)tally->per_call.sum;
-    pp_calls_settle(&record->per_call, record->histogram);
-    return (double)tally->per_call.sum -
-           (double)(record->per_call.sum - record->left_out_total) / typical_count;
+    for (const struct pp_finished_call *call = track->calls; call < track->next_call; call++)
+        call->node->entered = 0;
+    for (uint32_t i = 0; i < track->tally_count; i++) {
+        struct pp_tally *tally = &track->tallies[i];
+        pp_calls_settle(&tally->per_call, tally->histogram);
+        tally->node->entered = tally->per_call.sum;
+    }
+    for (const struct pp_finished_call *call = track->calls; call < track->next_call; call++)
+        call->node->entered += call->cost;
 }
 
-/* Follows the calls that hold over half of the excess. A recursion's calls have no sites, so its
- * depth makes no difference. */
-static uint64_t digest_of_path(struct pp_track *track, double typical_count)
+struct descent {
+    const struct pp_track *track;
+    double per_iteration;
+    double half; /* of the excess */
+    const struct pp_node *deepest;
+    uint64_t digest;
+};
+
+static double excess_of(const struct descent *descent, const struct pp_node *node)
 {
-    pp_track_tally(track);
-    double half = excess_of(track, &track->tallies[0], typical_count) / 2;
-    const struct pp_node *deepest = &track->root;
-    uint64_t digest = 1;
-    for (uint32_t i = 1; i < track->tally_count; i++) {
-        const struct pp_node *node = track->tallies[i].node;
-        if (node->parent != deepest || excess_of(track, &track->tallies[i], typical_count) <= half)
-            continue;
-        deepest = node;
-        if (node->site)
-            digest = pp_hash_step(pp_hash_step(digest, pp_node_call_site(track, node)),
-                                  pp_node_function(node));
-    }
-    return digest;
+    const struct pp_track *track = descent->track;
+    struct pp_tree_node *record =
+        track->generation == track->tree->generation ? node->record : NULL;
+    if (!record)
+        return (double)node->entered;
+    pp_calls_settle(&record->per_call, record->histogram);
+    return (double)node->entered -
+           (double)(record->per_call.sum - record->left_out_total) * descent->per_iteration;
+}
+
+/* A recursion's calls have no sites, so its depth makes no difference. */
+PP_INLINE void try_step(struct descent *descent, const struct pp_node *node)
+{
+    if (node->parent != descent->deepest || excess_of(descent, node) <= descent->half)
+        return;
+    descent->deepest = node;
+    if (node->site)
+        descent->digest =
+            pp_hash_step(pp_hash_step(descent->digest, pp_node_call_site(descent->track, node)),
+                         pp_node_function(node));
+}
+
+/* Of the calls that hold over half of the excess. */
+static uint64_t digest_of_path(struct pp_track *track, double per_iteration)
+{
+    sum_up_calls(track);
+    struct descent descent = {track, per_iteration, 0, &track->root, 1};
+    descent.half = excess_of(&descent, &track->root) / 2;
+    track->root.entered = 0;
+    /* In both, a parent comes before its children. */
+    for (uint32_t i = 0; i < track->tally_count; i++)
+        try_step(&descent, track->tallies[i].node);
+    for (const struct pp_finished_call *call = track->next_call; call-- > track->calls;)
+        try_step(&descent, call->node);
+    return descent.digest;
 }
 
 static pp_code dearest_stretch(struct pp_ran *ran, const struct pp_region_runs *runs,
-                               double typical_count)
+                               double per_iteration)
 {
     pp_ran_sum_up(ran);
-    pp_code dearest = 0;
-    double most = 0;
-    for (uint32_t i = 0; i < ran->count; i++) {
-        double more_runs =
-            (double)(int64_t)ran->items[i].runs -
-            (double)pp_region_runs_typical(runs, ran->items[i].stretch) / typical_count;
-        if (more_runs <= 0)
+    uint64_t dearest = PP_NO_STRETCH;
+    int64_t most = 0;
+    for (const struct pp_stretch_runs *item = ran->items; item < ran->items + ran->count; item++) {
+        int64_t price = pp_stretch_prices[item->stretch];
+        int64_t excess = (int64_t)item->runs * price;
+        if (excess <= most)
             continue;
-        const struct pp_known_stretch *stretch = pp_stretch_known(ran->items[i].stretch);
-        double excess = 0;
-        for (uint32_t k = 0; k < stretch->head.step_count; k++)
-            excess += more_runs * stretch->steps[k].price;
+        excess -= (int64_t)((double)(pp_region_runs_typical(runs, item->stretch) * price) *
+                            per_iteration);
         if (excess > most) {
             most = excess;
-            dearest = stretch->head.start;
+            dearest = item->stretch;
         }
     }
-    return dearest;
+    return dearest ? pp_stretch_known(dearest)->head.start : 0;
 }
 
 uint64_t pp_signature(struct pp_track *track, const struct pp_region_runs *runs,
                       uint64_t typical_count)
 {
-    double count = (double)PP_MAX(typical_count, 1U);
-    return pp_hash_step(digest_of_path(track, count), dearest_stretch(&track->ran, runs, count)) |
+    double per_iteration = 1 / (double)PP_MAX(typical_count, 1U);
+    return pp_hash_step(digest_of_path(track, per_iteration),
+                        dearest_stretch(&track->ran, runs, per_iteration)) |
            (uint64_t)1 << 63;
 }

@@ -4,6 +4,7 @@
 #include "track.h"
 
 struct pp_stretch_counters pp_stretch_counters;
+uint32_t *pp_stretch_prices;
 
 static struct pp_known_stretch **known;
 static uint32_t *summed_at; /* by number: 1 + its index, during pp_ran_sum_up */
@@ -32,6 +33,7 @@ uint32_t pp_stretch_number(pp_address start, const struct pp_stretch_step *steps
     if (known_count >= known_capacity) {
         known_capacity = 2 * known_count + 1024;
         PP_RESIZE(known, known_capacity);
+        PP_RESIZE(pp_stretch_prices, known_capacity);
         pp_driver_free(summed_at);
         summed_at = PP_NEW(uint32_t, known_capacity);
     }
@@ -40,6 +42,9 @@ uint32_t pp_stretch_number(pp_address start, const struct pp_stretch_step *steps
     known[number]->head =
         (struct pp_stretch){code, pp_driver.function_around(start), number, count};
     __builtin_memcpy(known[number]->steps, steps, count * sizeof(*steps));
+    pp_stretch_prices[number] = 0;
+    for (uint32_t i = 0; i < count; i++)
+        pp_stretch_prices[number] += steps[i].price;
     pp_map_set_number(&by_digest, digest, number);
     return number;
 }

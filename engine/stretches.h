@@ -25,7 +25,10 @@ extern struct pp_stretch_counters {
     uint32_t listed[PP_MAX_STRETCHES + 1];
 } pp_stretch_counters;
 
-/* What ran in one iteration. A stretch may come more than once until it is summed up. */
+/* By number: of one run. */
+extern uint32_t *pp_stretch_prices;
+
+/* What ran in one iteration. Until it is summed up, a stretch may come more than once. */
 struct pp_ran {
     struct pp_stretch_runs *items;
     uint32_t count;
