@@ -17,7 +17,7 @@ void pp_stretches_start(bool count_lines)
 {
     pp_driver.counts_lines = count_lines;
     pp_stretch_counters.end = pp_stretch_counters.listed;
-    pp_stretch_counters.runs[PP_NO_STRETCH] = 1; /* and so it is never listed */
+    pp_stretch_counters.minus_runs[PP_NO_STRETCH] = UINT64_MAX; /* and so it is never listed */
 }
 
 uint32_t pp_stretch_number(pp_address start, const struct pp_stretch_step *steps, uint32_t count)
@@ -102,7 +102,7 @@ void pp_stretches_discard(void)
     if (!pp_driver.counts_lines)
         return;
     for (const uint32_t *at = pp_stretch_counters.listed; at < pp_stretch_counters.end; at++)
-        pp_stretch_counters.runs[*at] = 0;
+        pp_stretch_counters.minus_runs[*at] = 0;
     pp_stretch_counters.end = pp_stretch_counters.listed;
 }
 
@@ -118,8 +118,8 @@ void pp_stretches_collect(const struct pp_guest_thread *thread)
     struct pp_stretch_runs *items = append(&thread->tracks->ran, count);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t number = pp_stretch_counters.listed[i];
-        items[i] = (struct pp_stretch_runs){number, pp_stretch_counters.runs[number]};
-        pp_stretch_counters.runs[number] = 0;
+        items[i] = (struct pp_stretch_runs){number, -pp_stretch_counters.minus_runs[number]};
+        pp_stretch_counters.minus_runs[number] = 0;
     }
     pp_stretch_counters.end = pp_stretch_counters.listed;
     for (struct pp_track *outer = thread->tracks->next; outer; outer = outer->next)

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Counting each stretch of code, from which a report works out what each line costs.
  *
- * Generated code adds 1 to a stretch's counter, and lists the stretch if that was 0. The counters
- * are the running thread's, and are emptied into its open tracks whenever that thread, its tracks
- * or its freezing changes. So nothing ever visits a stretch that did not run. */
+ * Generated code takes 1 from a stretch's counter, and lists the stretch if that was 0. The
+ * counters are the running thread's, and are emptied into its open tracks whenever that thread, its
+ * tracks or its freezing changes. So nothing ever visits a stretch that did not run. */
 #ifndef PP_STRETCHES_H
 #define PP_STRETCHES_H
 
@@ -21,7 +21,8 @@ struct pp_known_stretch {
 /* At fixed addresses. Only the pages in use take memory. */
 extern struct pp_stretch_counters {
     uint32_t *end; /* of `listed` */
-    uint64_t runs[PP_MAX_STRETCHES];
+    uint64_t
+        minus_runs[PP_MAX_STRETCHES]; /* downwards, so that the first run sets the carry flag */
     uint32_t listed[PP_MAX_STRETCHES + 1];
 } pp_stretch_counters;
 
@@ -53,8 +54,8 @@ PP_INLINE void pp_stretch_list(uint64_t number)
 PP_INLINE void pp_stretch_add(uint64_t number, uint64_t runs)
 {
     *pp_stretch_counters.end = (uint32_t)number;
-    pp_stretch_counters.end += runs && !pp_stretch_counters.runs[number];
-    pp_stretch_counters.runs[number] += runs;
+    pp_stretch_counters.end += runs && !pp_stretch_counters.minus_runs[number];
+    pp_stretch_counters.minus_runs[number] -= runs;
 }
 
 /* Empties the counters into the thread's tracks, unless it is frozen. */

@@ -387,7 +387,8 @@ IRSB *pp_instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *
     /* What comes before the first instruction is the core's, as the check for changed code. */
     Int first = first_instruction(in);
     for (Int i = 0; i < first; i++)
-        addStmtToIRSB(block.out, in->stmts[i]);
+        if (in->stmts[i]->tag != Ist_NoOp)
+            addStmtToIRSB(block.out, in->stmts[i]);
     if (!pp_callgrind.instrumenting) {
         for (Int i = first; i < in->stmts_used; i++) {
             if (in->stmts[i]->tag == Ist_IMark)

@@ -11,6 +11,7 @@ enum { MAX_STEPS = 128 };
 /* Its number follows from its steps, so the constants in its code are filled in last. */
 static struct {
     bool has_ended;
+    bool in_prefix;
     Addr start;
     IRExpr *number;
     IRExpr *counter;
@@ -28,10 +29,33 @@ static void count_run(struct pp_block *block)
     stretch.number = pp_ir_word(0);
     stretch.counter = pp_ir_word(0);
     IRExpr *before = pp_ir_load(block, stretch.counter);
-    IRExpr *after = pp_ir_binary(block, Iop_Add64, before, pp_ir_word(1));
+    IRExpr *after = pp_ir_binary(block, Iop_Sub64, before, pp_ir_word(1));
     addStmtToIRSB(block->out, IRStmt_Store(Iend_LE, stretch.counter, after));
-    PP_IR_CALL(block, pp_ir_binary(block, Iop_CmpEQ64, after, pp_ir_word(1)), list,
+    PP_IR_CALL(block, pp_ir_binary(block, Iop_CmpEQ64, before, pp_ir_word(0)), list,
                mkIRExprVec_1(stretch.number));
+}
+
+static void append(const char *opcode, size_t size, uintptr_t operand, size_t operand_size)
+{
+    uint8_t *end = pp_block_prefix.bytes + pp_block_prefix.size;
+    VG_(memcpy)(end, opcode, size);
+    VG_(memcpy)(end + size, &operand, operand_size);
+    pp_block_prefix.size += size + operand_size;
+}
+
+#define APPEND(opcode, operand, size) append(opcode, sizeof(opcode) - 1, (uintptr_t)(operand), size)
+
+/* The same as count_run() for nearly every stretch, as most are whole blocks. It takes two
+ * instructions where VEX makes nine, and no call. */
+static void count_run_in_prefix(uint32_t number)
+{
+    enum { LISTING_BYTES = 23 };
+    APPEND("\x48\x83\x2c\x25", &pp_stretch_counters.minus_runs[number], 4); /* subq $1, counter */
+    APPEND("\x01\x73", LISTING_BYTES, 1);                                   /* jnc past the rest */
+    APPEND("\x48\x8b\x04\x25", &pp_stretch_counters.end, 4);                /* movq end, %rax */
+    APPEND("\xc7\x00", number, 4);                           /* movl $number, (%rax) */
+    APPEND("\x48\x83\x04\x25", &pp_stretch_counters.end, 4); /* addq $4, end */
+    APPEND("\x04", 0, 0);
 }
 
 void pp_lines_begin_block(struct pp_block *block, Addr start)
@@ -40,6 +64,9 @@ void pp_lines_begin_block(struct pp_block *block, Addr start)
     bool is_stub = (function && function->flags & PP_FUNCTION_STUB) ||
                    VG_(DebugInfo_sect_kind)(NULL, start) == Vg_SectPLT;
     stretch.count = 0;
+    /* What the core has put first, such as a check for changed code, may leave the block. */
+    stretch.in_prefix = block->out->stmts_used == 0 && !pp_faults_are_precise &&
+                        (uintptr_t)(&pp_stretch_counters + 1) <= INT32_MAX;
     block->counts_lines = pp_driver.counts_lines && !is_stub;
 }
 
@@ -52,8 +79,7 @@ void pp_lines_price(struct pp_block *block, uint64_t price, bool begins)
     if (stretch.count == 0) {
         stretch.start = block->instruction;
         stretch.has_ended = false;
-        /* At a block's start, no register has to be saved around the call. */
-        if (!pp_faults_are_precise)
+        if (!pp_faults_are_precise && !stretch.in_prefix)
             count_run(block);
     }
     tl_assert(stretch.count < MAX_STEPS);
@@ -81,7 +107,13 @@ void pp_lines_end_block(void)
     if (stretch.count == 0)
         return;
     uint32_t number = pp_stretch_number(stretch.start, stretch.steps, stretch.count);
-    stretch.number->Iex.Const.con->Ico.U64 = number;
-    stretch.counter->Iex.Const.con->Ico.U64 = (uintptr_t)&pp_stretch_counters.runs[number];
+    if (stretch.in_prefix) {
+        count_run_in_prefix(number);
+    } else {
+        stretch.number->Iex.Const.con->Ico.U64 = number;
+        stretch.counter->Iex.Const.con->Ico.U64 =
+            (uintptr_t)&pp_stretch_counters.minus_runs[number];
+    }
+    stretch.in_prefix = false;
     stretch.count = 0;
 }

@@ -11,6 +11,7 @@
 
 bool pp_faults_are_precise;
 const IRSB *pp_plain_block;
+struct pp_block_prefix pp_block_prefix;
 
 static bool checks_all_code;
 static bool retranslation_is_due;
@@ -82,11 +83,29 @@ static UInt needs_check(void *closure, VexRegisterUpdates *updates, const VexGue
     return checked;
 }
 
+/* Behind the check of the time slice, which a chained jump may skip. The core moves a block's code
+ * anyway, so nothing in it depends on its address. */
+static void insert_prefix(const VexTranslateArgs *arguments, VexTranslateResult *result)
+{
+    Int check = LibVEX_evCheckSzB(arguments->arch_host);
+    UChar *start = arguments->host_bytes + check;
+    VG_(memmove)(start + pp_block_prefix.size, start, (SizeT)(*arguments->host_bytes_used - check));
+    VG_(memcpy)(start, pp_block_prefix.bytes, pp_block_prefix.size);
+    *arguments->host_bytes_used += (Int)pp_block_prefix.size;
+    if (result->offs_profInc >= 0)
+        result->offs_profInc += (Int)pp_block_prefix.size;
+}
+
 PP_WRAP(VexTranslateResult, translate, "LibVEX_Translate", (VexTranslateArgs * arguments))
 {
     core_needs_check = arguments->needs_self_check;
     arguments->needs_self_check = needs_check;
-    return real_translate(arguments);
+    arguments->host_bytes_size -= (Int)sizeof(pp_block_prefix.bytes);
+    pp_block_prefix.size = 0;
+    VexTranslateResult result = real_translate(arguments);
+    if (result.status == VexTransOK && pp_block_prefix.size)
+        insert_prefix(arguments, &result);
+    return result;
 }
 
 /* After a scalar fused multiply-add VEX clears the register's other lanes, which the processor

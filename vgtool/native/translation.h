@@ -12,6 +12,13 @@ extern bool pp_faults_are_precise;
  * taken from it, so that they stay the same. NULL if there is no need. */
 extern const IRSB *pp_plain_block;
 
+/* Machine code to put at the start of the block being translated. It may change the flags and %rax,
+ * and must work at any address. */
+extern struct pp_block_prefix {
+    size_t size;
+    uint8_t bytes[48];
+} pp_block_prefix;
+
 void pp_translation_after_syscall(UInt number, const UWord *arguments, SysRes result);
 void pp_translation_protect(Addr start, SizeT length, Bool readable, Bool writable, Bool runnable);
 /* From generated code: every block after the running one is translated again. */
