@@ -125,6 +125,20 @@ struct pp_incident_count {
     uint32_t unused;
 };
 
+#define PP_PERF_MAP_PATH "/tmp/perf-%llu.map"
+enum pp_perf_map_state { PP_PERF_MAP_ABSENT, PP_PERF_MAP_OWN, PP_PERF_MAP_FOREIGN };
+enum { PP_PERF_MAP_DIGESTED = 4096 };
+
+/* The process's perf map, as it was when the capture was opened, dumped or finished. */
+struct pp_perf_map_note {
+    uint64_t time;  /* ns since 1970; 0 if nobody looked */
+    uint64_t start; /* the bytes before are an earlier process's */
+    uint64_t size;
+    uint64_t digest; /* pp_hash_text() of its last PP_PERF_MAP_DIGESTED bytes */
+    uint32_t state;
+    uint32_t user;
+};
+
 struct pp_process_record {
     struct pp_section section;
     uint64_t run_id;     /* shared by the processes of one run; 0 if unknown */
@@ -151,6 +165,7 @@ struct pp_process_record {
     char model[256];
     char program[256];
     uint64_t clock_zero; /* ns since 1970 at which `began` was 0; 0 if unknown */
+    struct pp_perf_map_note perf_map;
 };
 
 enum pp_owner_state { PP_OWNER_RUNS, PP_OWNER_EXITED, PP_OWNER_DIED };
@@ -190,7 +205,7 @@ struct pp_module_record {
     uint32_t index;
     struct pp_array build_id;
     struct pp_array path;
-    uint32_t unused;
+    struct pp_array exports; /* of a file that was gone already: its functions, as in a perf map */
 };
 
 #define PP_NO_BUDGET UINT64_MAX
@@ -498,10 +513,10 @@ PP_PIN_SIZE(pp_section, 24);
 PP_PIN_SIZE(pp_array, 12);
 PP_PIN_SIZE(pp_metric, 136);
 PP_PIN_SIZE(pp_incident_count, 16);
-PP_PIN_SIZE(pp_process_record, 920);
+PP_PIN_SIZE(pp_process_record, 960);
 PP_PIN_SIZE(pp_owner_record, 8304);
 PP_PIN_SIZE(pp_warning_record, 56);
-PP_PIN_SIZE(pp_module_record, 72);
+PP_PIN_SIZE(pp_module_record, 80);
 PP_PIN_SIZE(pp_region_record, 96);
 PP_PIN_SIZE(pp_stack_record, 40);
 PP_PIN_SIZE(pp_metric_figures, 56);

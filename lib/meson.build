@@ -54,6 +54,8 @@ libpeakprof = both_libraries(
     '-DPEAKPROF_BUILDING',
     '-fasynchronous-unwind-tables',
     '-fno-math-errno',
+    # A sample in our code is known by the API's frame above it.
+    '-fno-optimize-sibling-calls',
     '-fno-plt',
     # Packing a begin's stores into vectors only slows it.
     '-fno-tree-slp-vectorize',

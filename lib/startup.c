@@ -11,6 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "code/perf_map.h"
 #include "format/warning.h"
 #include "lib/host/fork_mark.h"
 #include "lib/host/stderr.h"
@@ -270,6 +271,7 @@ __attribute__((constructor(101))) static void on_load(int count, char **argument
     if (awaits_restart())
         restart_problem = pp_vg_restart(arguments);
     constructed = true;
+    pp_perf_map_find_leftover(pp_loaded_with_program);
     /* Our tool must know the API before its first call. Software-defined events do not exist
      * until the program has made them. */
     if (pp_vg_is_running() || (strict && !strcasestr(events, "sde:::")))

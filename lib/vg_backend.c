@@ -66,7 +66,7 @@ __attribute__((destructor(101))) static void say_goodbye(void)
 }
 
 /* While dlopen runs a library's constructors, its symbols are not global yet. */
-static bool loaded_with_program(void)
+bool pp_loaded_with_program(void)
 {
     if (pp_module_is_program((uintptr_t)api_start))
         return true;
@@ -163,7 +163,7 @@ const char *pp_vg_restart(char **arguments)
     static struct pp_launch launch;
     static char program[PATH_MAX];
     static char own_file[PP_PATH_SIZE];
-    if (!arguments || !loaded_with_program())
+    if (!arguments || !pp_loaded_with_program())
         return "the library was loaded, or the setting made, after the program had started; run it "
                "with `peakprof-run --backend valgrind`";
     if (!realpath("/proc/self/exe", program))

@@ -6,6 +6,7 @@
 #include "base/host.h"
 #include "base/message.h"
 #include "base/process.h"
+#include "code/perf_map.h"
 #include "open.h"
 #include "output.h"
 #include "row.h"
@@ -24,6 +25,7 @@ void pp_session_finish(bool orderly, const char *remark)
     pp_host_lock();
     if (orderly)
         pp_regions_note_unused_settings();
+    pp_perf_map_note(&process->perf_map);
     const char *path = pp_output_finish(orderly);
     pp_host_unlock();
     if (path && !pp_settings.quiet)
@@ -31,11 +33,19 @@ void pp_session_finish(bool orderly, const char *remark)
                  orderly ? pp_session_primary_metric() : "incomplete", remark);
 }
 
+static int write_copy(const char *path)
+{
+    pp_host_lock();
+    pp_perf_map_note(&pp_session.process->perf_map);
+    pp_host_unlock();
+    return pp_output_write(path);
+}
+
 int pp_session_dump(const char *pattern)
 {
     char path[PP_PATH_SIZE];
     const char *problem = pp_expand_path(pattern, path, sizeof(path));
-    int error = problem ? -EINVAL : pp_session_open() ? pp_output_write(path) : -ENOMEM;
+    int error = problem ? -EINVAL : pp_session_open() ? write_copy(path) : -ENOMEM;
     if (error)
         pp_print("cannot write the capture %s (%s).", pattern,
                  problem            ? problem

@@ -1,5 +1,5 @@
 # With all that it stands on, for a host that provides base/host.h.
-recorder_sources = base_sources + format_sources + settings_sources + storage_sources + files(
+recorder_sources = code_sources + base_sources + format_sources + settings_sources + storage_sources + files(
   'callers.c',
   'copier.c',
   'finish.c',

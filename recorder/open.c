@@ -3,6 +3,7 @@
 
 #include "base/host.h"
 #include "base/process.h"
+#include "code/perf_map.h"
 #include "format/warning.h"
 #include "modules.h"
 #include "output.h"
@@ -59,6 +60,7 @@ static struct pp_process_record *record_process(const struct pp_owner_record *ow
     description->peaks = pp_settings.peaks;
     description->log = pp_settings.log;
     pp_machine_name(description->host, sizeof(description->host));
+    pp_perf_map_note(&description->perf_map);
     struct pp_process_record *process = PP_STORE_ADD(*description, size);
     if (!process)
         return NULL;

@@ -16,9 +16,9 @@ FIELDS = {kind: dict(field.split(":") for field in fields.split()) for kind, fie
     PROCESS: """run_id:Q process_id:Q pid:Q started:Q rank:q epoch:Q model_digest:Q complete:I
         abilities:I peaks:I log:I sample_hz:I cause_source:I metrics:a incidents:a backend:16s
         counter:16s valgrind:32s processor:64s libc:64s host:80s model:256s program:256s
-        clock_zero:Q""",
+        clock_zero:Q perf_map:40s""",
     WARNING: "code:I text:a region:a unused:I",
-    MODULE: "file_size:Q modified:Q index:I build_id:a path:a unused:I",
+    MODULE: "file_size:Q modified:Q index:I build_id:a path:a exports:a",
     REGION: "name:a budgets:a incidents:a unused:I unmeasured_budget:32s",
     STACK: "frames:a unused:I",
     ROW: """region:I origin:I thread_serial:I threads:I thread:64s metrics:a recent_intervals:a

@@ -85,7 +85,7 @@ def made(folder):
 
 
 def marked_lines():
-    marks = {found[1]: (found[1], str(path), number) for path in SOURCES.iterdir()
+    marks = {found[1]: (found[1], str(path), number) for path in SOURCES.glob("*.[ch]")
              for number, text in enumerate(path.read_text().splitlines(), 1)
              if (found := re.search(r"/\* at: (\w+)", text))}
     return [marks[name] for name in ("inner", "middle", "wrapper", "outer", "main")]
@@ -123,7 +123,8 @@ def instructions(work, program):
 def reported(work, addresses, options):
     """The report's frames for each address, from a capture that has a peak at each."""
     (module,) = [each for each in capture_file.unpack((work.folder / "capture").read_bytes())
-                 if each.type == capture_file.MODULE and each.fields()["path"].data.endswith(b"/app")]
+                 if each.type == capture_file.MODULE
+                 and each.fields()["path"].data.endswith(b"/app")]
     sections = [capture_file.process(), module, capture_file.region(1001, b"all"),
                 capture_file.row(1002, 1001, [1])]
     for number, address in enumerate(addresses, 2000):

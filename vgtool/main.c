@@ -6,6 +6,7 @@
 
 #include "api.h"
 #include "base/message.h"
+#include "code/perf_map.h"
 #include "config.h"
 #include "engine/capture.h"
 #include "instrument.h"
@@ -139,8 +140,14 @@ static void at_exit(Int status)
     pp_session_finish(exits_by_itself && pp_api_is_at_rest(), "");
 }
 
+static bool always(void)
+{
+    return true;
+}
+
 static void after_options(void)
 {
+    pp_perf_map_find_leftover(always);
     /* Either would hide calls from us, and chasing also counts instructions that never ran. */
     VG_(clo_vex_control).guest_chase = False;
     VG_(clo_vex_control).iropt_unroll_thresh = 0;

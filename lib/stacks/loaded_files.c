@@ -66,15 +66,17 @@ static void visit_mappings(char path[PP_PATH_SIZE], uintptr_t address,
 
 static bool take_holder(char *path, bool holds_address)
 {
-    char *remark = strstr(path, " (deleted)");
-    if (remark)
-        *remark = '\0';
+    (void)path;
     return holds_address;
 }
 
-void pp_mapped_file(uintptr_t address, char path[PP_PATH_SIZE])
+bool pp_mapped_file(uintptr_t address, char path[PP_PATH_SIZE])
 {
     visit_mappings(path, address, take_holder);
+    char *remark = strstr(path, " (deleted)");
+    if (remark)
+        *remark = '\0';
+    return !remark;
 }
 
 /* A tool's file is named NAME-ARCH-linux. */
@@ -111,6 +113,15 @@ find_known(const struct pp_object *object)
     return module;
 }
 
+/* A relative name stops being true when the program changes its folder, and a descriptor's when it
+ * ends. Only a build-id would show that the file has been replaced since it was loaded. */
+static bool name_will_do(const char *name, const struct pp_image *image)
+{
+    struct pp_file_info file;
+    return name[0] == '/' && image->build_id && !pp_has_prefix(pp_span_of(name), "/proc/") &&
+           !pp_has_prefix(pp_span_of(name), "/dev/fd/") && pp_file_inspect(-1, name, &file) == 0;
+}
+
 static const struct pp_module *add(const struct pp_object *object)
 {
     static char path[PP_PATH_SIZE];
@@ -119,11 +130,11 @@ static const struct pp_module *add(const struct pp_object *object)
         pp_image_read(object->header, &image) ? pp_allocate(sizeof(*module)) : NULL;
     if (!module)
         return NULL;
-    /* A relative name stops being true when the program changes its folder. */
-    if (object->name[0] == '/')
+    path[0] = '\0';
+    if (!name_will_do(object->name, &image))
+        image.is_deleted = !pp_mapped_file(object->header, path);
+    if (!path[0] && object->name[0] == '/')
         PP_COPY(path, object->name);
-    else
-        pp_mapped_file(object->header, path);
     uintptr_t in_libc = (uintptr_t)gnu_get_libc_version();
     const struct pp_module **bucket = &modules[object->header / FIRST_PAGE % BUCKETS];
     *module = (struct pp_module){

@@ -17,8 +17,8 @@ pp_code pp_module_code(const struct pp_module *module, uintptr_t address);
 bool pp_module_may_unload(const struct pp_module *module);
 bool pp_module_is_program(uintptr_t address);
 
-/* These leave an empty string if there is none. */
-void pp_mapped_file(uintptr_t address, char path[PP_PATH_SIZE]);
+/* These leave an empty string if there is none. The first is false if the file has been deleted. */
+bool pp_mapped_file(uintptr_t address, char path[PP_PATH_SIZE]);
 void pp_mapped_valgrind_tool(char name[PP_PATH_SIZE]);
 
 #endif

@@ -17,6 +17,8 @@ enum { RING_PAGES = 1 };
  * queues up, as a real-time signal would in a thread that blocks it. */
 static const int candidates[] = {SIGURG, SIGWINCH};
 
+extern void thread_sanitizer_start(void) __asm__("__tsan_init") __attribute__((weak));
+
 static struct sigaction ours;
 static uint32_t rate;
 
@@ -58,6 +60,10 @@ static int take_signal(bool may_be_blocked)
 
 bool pp_samplers_start(uint32_t hz, void (*handler)(int, siginfo_t *, void *))
 {
+    if (thread_sanitizer_start) {
+        warn("ThreadSanitizer holds signals back, so a sample would show the wrong stack");
+        return false;
+    }
     rate = hz;
     int fd = open_timer();
     if (fd < 0) {

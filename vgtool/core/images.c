@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "images.h"
 
+#include <pub_tool_libcfile.h>
+
 #include "base/message.h"
 #include "recorder/modules.h"
 #include "recorder/session.h"
@@ -23,6 +25,7 @@ struct image {
     Addr bias;
     uint32_t module;
     const struct unwind_table *table;
+    struct pp_exports exports; /* only if its file is gone */
 };
 
 static struct image *images;
@@ -79,6 +82,12 @@ static void note_libc(const char *path, const struct pp_image *image)
         pp_format(text + 2 * i, 3, "%02x", image->build_id[i]);
 }
 
+static bool is_deleted(const char *path, const NSegment *segment)
+{
+    struct vg_stat status;
+    return sr_isError(VG_(stat)(path, &status)) || status.ino != segment->ino;
+}
+
 static const struct image *image_at(Addr address)
 {
     for (const struct image *image = images; image; image = image->next)
@@ -91,13 +100,22 @@ static const struct image *image_at(Addr address)
     if (!header || address >= found.end)
         return NULL;
     note_libc(path, &found);
+    found.is_deleted = is_deleted(path, segment);
+    if (!is_readable(found.dynamic, 1))
+        found.dynamic = 0;
+    char name[VKI_PATH_MAX];
+    PP_COPY(name, path);
+    char *remark = VG_(strstr)(name, " (deleted)");
+    if (remark && found.is_deleted)
+        *remark = '\0';
     struct image *image = PP_NEW(struct image, 1);
     *image = (struct image){images,
                             header,
                             found.end,
                             found.bias,
-                            pp_module_index(path, &found),
-                            check_table(found.unwind_table)};
+                            pp_module_index(name, &found),
+                            check_table(found.unwind_table),
+                            found.is_deleted ? pp_exports_of(&found) : (struct pp_exports){0}};
     return images = image;
 }
 
@@ -106,6 +124,12 @@ pp_code pp_code_at(Addr address)
     const struct image *image = image_at(address);
     return image && image->module ? PP_CODE(image->module, address - image->bias)
                                   : PP_CODE(PP_MODULE_NONE, address);
+}
+
+struct pp_exports pp_exports_without_file(Addr address)
+{
+    const struct image *image = image_at(address);
+    return image ? image->exports : (struct pp_exports){0};
 }
 
 Addr pp_function_start_before(Addr address)

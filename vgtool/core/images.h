@@ -3,10 +3,13 @@
 #ifndef PP_IMAGES_H
 #define PP_IMAGES_H
 
+#include "code/exports.h"
 #include "core.h"
 #include "format/format.h"
 
 pp_code pp_code_at(Addr address);
+/* Those of the file at the address if it is gone, so that the core may have no symbols for it. */
+struct pp_exports pp_exports_without_file(Addr address);
 /* By the unwind table, which a stripped file keeps too; 0 if it has no entry at or before. */
 Addr pp_function_start_before(Addr address);
 /* Forgets the files that overlap the range; false if there were none. */

@@ -5,6 +5,7 @@
 
 #include "base/message.h"
 #include "settings/function_names.h"
+#include "vgtool/core/images.h"
 
 static const char **patterns;
 static size_t pattern_count;
@@ -87,6 +88,15 @@ static void consider_names(struct pp_tool_function *function, Addr entry, const 
     }
 }
 
+static void consider_exports(struct pp_tool_function *function, Addr entry)
+{
+    struct pp_exports exports = pp_exports_without_file(entry);
+    for (struct pp_export each; pp_exports_next(&exports, &each);)
+        for (size_t i = 0;
+             each.address == PP_CODE_ADDRESS(function->base.code) && i < pattern_count; i++)
+            consider_symbol(function, patterns[i], each.name);
+}
+
 /* Reports call a function with no symbol `library+0xoffset`. */
 static void consider_offset(struct pp_tool_function *function, const DebugInfo *file)
 {
@@ -104,6 +114,7 @@ void pp_function_patterns_apply(struct pp_tool_function *function, Addr entry)
         return;
     const DebugInfo *file = VG_(find_DebugInfo)(VG_(current_DiEpoch)(), entry);
     consider_names(function, entry, file);
+    consider_exports(function, entry);
     if (file)
         consider_offset(function, file);
 }

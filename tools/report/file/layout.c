@@ -26,7 +26,10 @@ static const struct layout layouts[PP_SECTION_TYPES] = {
         ARRAY(process, incidents, sizeof(struct pp_incident_count))}},
     [PP_SECTION_WARNING] = {SIZE(warning), {ARRAY(warning, text, 1),
         ARRAY(warning, region, 1)}},
-    [PP_SECTION_MODULE] = {SIZE(module), {ARRAY(module, build_id, 1), ARRAY(module, path, 1)}},
+    [PP_SECTION_MODULE] = {SIZE(module), {
+        ARRAY(module, build_id, 1),
+        ARRAY(module, path, 1),
+        ARRAY(module, exports, 1)}},
     [PP_SECTION_REGION] = {SIZE(region), {
         ARRAY(region, name, 1),
         ARRAY(region, budgets, sizeof(uint64_t)),

@@ -312,6 +312,8 @@ static bool read_sections(struct reading *reading, const GPtrArray *early_peaks,
         return refuse_as_too_large(error);
     read_all(reading, PP_SECTION_MERGE);
     read_all(reading, PP_SECTION_WARNING);
+    if (!reading->merged)
+        resolver_set_process(reading->resolver, reading->process, unless_complete == RUN_RUNNING);
     read_all(reading, PP_SECTION_MODULE);
     read_all(reading, PP_SECTION_SYMBOL);
     read_all(reading, PP_SECTION_ORIGIN);

@@ -12,6 +12,8 @@ struct placed {
     struct node *node;
     uint32_t recorded; /* its index there */
     unsigned depth;
+    bool is_ours;     /* it lies in a sampled call to peakprof, whose time goes to the caller */
+    pp_code api_call; /* then, where that was made */
 };
 
 struct building {
@@ -68,8 +70,13 @@ static bool place_node(struct building *building, pp_code code, pp_code call_sit
         if (figures.parent >= placed->len)
             return false;
         struct placed parent = g_array_index(placed, struct placed, figures.parent);
+        if (!parent.is_ours && figures.samples && g_str_has_prefix(name, "peakprof_")) {
+            parent.is_ours = true;
+            parent.api_call = call_site;
+        }
         /* A cold part's cost is in its function's total already. */
-        if (name == parent.node->function && resolver_function(resolver, code).cold) {
+        if (parent.is_ours ||
+            (name == parent.node->function && resolver_function(resolver, code).cold)) {
             g_array_append_val(placed, parent);
             return true;
         }
@@ -94,12 +101,15 @@ static bool place_samples(struct building *building, const struct pp_path_node *
     if (node->parent >= building->placed->len ||
         !reading_charge(building->reading, 3 * (uint64_t)ITEM_OVERHEAD))
         return false;
-    const struct location *place = resolver_instruction(
-        building->reading->resolver, node->call_site, all[node->parent].function);
+    struct placed parent = g_array_index(building->placed, struct placed, node->parent);
+    struct resolver *resolver = building->reading->resolver;
+    const struct location *place =
+        parent.is_ours
+            ? resolver_location(resolver, parent.api_call)
+            : resolver_instruction(resolver, node->call_site, all[node->parent].function);
     if (!building->lines)
         building->lines = line_costs_new();
     line_costs_at(building->lines, location_frames(place), place)->cost += node->total;
-    struct placed parent = g_array_index(building->placed, struct placed, node->parent);
     g_array_append_val(building->placed, parent);
     return true;
 }

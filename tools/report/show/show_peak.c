@@ -7,6 +7,7 @@
 #include "tools/report/analysis/spikes.h"
 #include "tools/report/model/order.h"
 #include "tools/report/symbols/resolver.h"
+#include "tools/report/util/short_name.h"
 #include "tools/report/view/drawing.h"
 #include "tools/report/view/headline.h"
 
@@ -44,6 +45,15 @@ void print_answer(const struct view *view, const struct region *region, const st
                         fmt_tags(peak->tags)));
 }
 
+/* Its warning says what to do. */
+static bool has_lost_file(const struct capture *capture, const struct module *module)
+{
+    FOR_EACH (const struct warning, warning, capture->stored_warnings)
+        if (warning->code == PP_WARNING_MISSING_BINARY && strstr(warning->text, module->path))
+            return true;
+    return false;
+}
+
 static void print_headline(const struct view *view, const struct peak *peak,
                            const struct explanation *explanation)
 {
@@ -57,7 +67,8 @@ static void print_headline(const struct view *view, const struct peak *peak,
                         "higher PEAKPROF_SAMPLE_HZ takes more.");
     const struct culprit *culprit =
         explanation->blame ? blame_culprit(explanation->blame, 0) : NULL;
-    if (!culprit || culprit->line.file || !culprit->is_own || !culprit->place->module)
+    if (!culprit || culprit->line.file || !culprit->is_own || !culprit->place->module ||
+        is_folded(culprit->place->function) || has_lost_file(view->capture, culprit->place->module))
         return;
     *view->advice_on_lines =
         location_frames(culprit->place)->frames[0].file

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "binary.h"
 
+#include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <libiberty/demangle.h>
@@ -96,14 +97,18 @@ static struct binary *load_once(int fd, const struct stat *status, const char *p
     return g_hash_table_lookup(loaded, key);
 }
 
+/* Files of the kernel's have no size, and reading one may never end. */
+static bool is_ordinary(const char *path, struct stat *status)
+{
+    return stat(path, status) == 0 && S_ISREG(status->st_mode) && status->st_size > 0;
+}
+
 struct binary *binary_open(const struct module *module, const char *sysroot, const char **problem)
 {
     g_autofree char *root = sysroot ? g_canonicalize_filename(sysroot, NULL) : g_strdup("");
     g_autofree char *path = g_strconcat(root, module->path, NULL);
     struct stat status;
-    /* Files of the kernel's have no size, and reading one may never end. */
-    bool ordinary = stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
-    int fd = ordinary ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    int fd = is_ordinary(path, &status) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (fd < 0) {
         *problem = "is gone or cannot be read";
         return NULL;
@@ -122,6 +127,43 @@ struct binary *binary_open(const struct module *module, const char *sysroot, con
     return binary;
 }
 
+static bool has_build_id(const char *path, const char *build_id)
+{
+    int fd = is_ordinary(path, &(struct stat){0}) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return false;
+    elf_version(EV_CURRENT);
+    Elf *file = elf_begin(fd, ELF_C_READ, NULL);
+    const void *bytes = NULL;
+    ssize_t size = elf_kind(file) == ELF_K_ELF ? dwelf_elf_gnu_build_id(file, &bytes) : 0;
+    bool same = size > 0 && build_id_text(bytes, (size_t)MIN(size, 64)) == build_id;
+    elf_end(file);
+    close(fd);
+    return same;
+}
+
+static struct binary *find_copy_in(const char *folder, const struct module *module)
+{
+    g_autoptr(GDir) names = g_dir_open(folder, 0, NULL);
+    for (const char *name; names && (name = g_dir_read_name(names));) {
+        g_autofree char *relative = g_build_filename(folder, name, NULL);
+        g_autofree char *path = g_canonicalize_filename(relative, NULL);
+        const char *problem;
+        if (has_build_id(path, module->build_id))
+            return binary_open(&(struct module){.path = path, .build_id = module->build_id}, NULL,
+                               &problem);
+    }
+    return NULL;
+}
+
+struct binary *binary_find_copy(const struct module *module, const char *sysroot)
+{
+    if (!module->build_id[0])
+        return NULL;
+    struct binary *binary = sysroot ? find_copy_in(sysroot, module) : NULL;
+    return binary ? binary : find_copy_in(".", module);
+}
+
 static struct lines *lines_of(struct binary *binary)
 {
     if (!binary->lines) {
@@ -136,16 +178,16 @@ static struct lines *lines_of(struct binary *binary)
     return binary->lines;
 }
 
-/* An alias of a C function has no entry of its own in the debug information. */
-static void drop_aliases(struct binary *binary, GPtrArray *names)
+/* An alias of a C function has no entry of its own in the debug information. Without that, only
+ * those for large files, as glob64, are known. */
+static void drop_aliases(struct binary *binary, uint64_t address, GPtrArray *names)
 {
-    g_autoptr(GPtrArray) kept = g_ptr_array_new();
-    FOR_EACH (char, name, names)
-        if (is_mangled(name) || lines_define(lines_of(binary), plain_name(name)))
-            g_ptr_array_add(kept, name);
-    if (kept->len) {
-        g_ptr_array_set_size(names, 0);
-        g_ptr_array_extend(names, kept, NULL, NULL);
+    bool is_described = lines_frames(lines_of(binary), address, intern(""))->frames[0].file != NULL;
+    for (guint i = names->len; i--;) {
+        const char *name = plain_name(names->pdata[i]);
+        if (!is_mangled(names->pdata[i]) &&
+            (is_described ? !lines_define(lines_of(binary), name) : g_str_has_suffix(name, "64")))
+            g_ptr_array_remove_index(names, i);
     }
 }
 
@@ -193,7 +235,7 @@ static const struct named *named_at(struct binary *binary, uint64_t address)
                                                  .start = symbol->start};
         g_autoptr(GPtrArray) names = symbol_table_namesakes(binary->symbols, symbol);
         if (names->len > 1)
-            drop_aliases(binary, names);
+            drop_aliases(binary, symbol->start, names);
         if (names->len > 1)
             name_folded(named, names);
     }

@@ -17,6 +17,8 @@ struct function_name {
 
 /* Cached, and never freed. NULL, with a `problem`, unless the file is the one that ran. */
 struct binary *binary_open(const struct module *module, const char *sysroot, const char **problem);
+/* A file with its build-id, under any name, in `sysroot` or the current folder; or NULL. */
+struct binary *binary_find_copy(const struct module *module, const char *sysroot);
 struct function_name binary_function(struct binary *binary, uint64_t address);
 /* The frames at an address, inlined ones first. The last is named `outermost`. */
 const struct stack *binary_frames(struct binary *binary, uint64_t address, const char *outermost);

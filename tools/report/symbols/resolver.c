@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "generated_code.h"
 #include "partial_regions.h"
 #include "tools/report/model/assemble.h"
 #include "tools/report/util/hashing.h"
@@ -15,6 +16,7 @@ struct loaded {
     bool tried;
     bool lacks_part;
     struct binary *binary;
+    struct name_list *exports; /* or NULL */
 };
 
 struct symbol {
@@ -25,10 +27,14 @@ struct symbol {
 struct resolver {
     struct capture *capture;
     const char *sysroot;
-    GHashTable *modules;   /* struct loaded, by index */
-    GHashTable *symbols;   /* struct symbol, by id */
-    GHashTable *functions; /* struct known, by code */
-    GHashTable *entries;   /* the stacks that start at a region's function */
+    GHashTable *modules;                     /* struct loaded, by index */
+    GHashTable *symbols;                     /* struct symbol, by id */
+    GHashTable *functions;                   /* struct known, by code */
+    GHashTable *entries;                     /* the stacks that start at a region's function */
+    const struct pp_process_record *process; /* until its perf map has been read; else NULL */
+    bool running;
+    bool has_disputes;
+    struct name_list *generated;
 };
 
 struct known {
@@ -37,11 +43,17 @@ struct known {
     const struct location *location; /* NULL until it is asked for */
 };
 
+static void loaded_free(void *loaded)
+{
+    name_list_free(((struct loaded *)loaded)->exports);
+    g_free(loaded);
+}
+
 struct resolver *resolver_new(struct capture *capture, const char *sysroot)
 {
     struct resolver *resolver = g_new(struct resolver, 1);
     *resolver = (struct resolver){
-        capture, sysroot, table_by_id(g_free), table_by_id(g_free),
+        capture, sysroot, table_by_id(loaded_free), table_by_id(g_free),
         .functions = g_hash_table_new_full(hash_word, g_int64_equal, g_free, NULL)};
     resolver->entries = g_hash_table_new(NULL, NULL);
     return resolver;
@@ -53,12 +65,20 @@ void resolver_free(struct resolver *resolver)
     g_hash_table_unref(resolver->symbols);
     g_hash_table_unref(resolver->functions);
     g_hash_table_unref(resolver->entries);
+    name_list_free(resolver->generated);
     g_free(resolver);
 }
 
 void resolver_mark_partial_regions(struct resolver *resolver)
 {
     mark_partial_regions(resolver->capture, resolver->sysroot, resolver->entries);
+}
+
+void resolver_set_process(struct resolver *resolver, const struct pp_process_record *process,
+                          bool running)
+{
+    resolver->process = process;
+    resolver->running = running;
 }
 
 bool resolver_add_module(struct resolver *resolver, const struct pp_module_record *record,
@@ -76,6 +96,8 @@ bool resolver_add_module(struct resolver *resolver, const struct pp_module_recor
         .size = record->file_size,
         .modified = record->modified});
     loaded->tried = merged;
+    if (record->exports.count)
+        loaded->exports = name_list_parse(PP_ITEMS(record, exports), record->exports.count);
     g_hash_table_insert(resolver->modules, GUINT_TO_POINTER(record->index), loaded);
     if (!merged)
         g_ptr_array_add(resolver->capture->modules, (void *)loaded->module);
@@ -126,7 +148,16 @@ static struct binary *binary_of(struct resolver *resolver, struct loaded *loaded
         const char *problem = NULL;
         loaded->tried = true;
         loaded->binary = binary_open(loaded->module, resolver->sysroot, &problem);
-        if (!loaded->binary)
+        if (!loaded->binary && loaded->exports)
+            loaded->binary = binary_find_copy(loaded->module, resolver->sysroot);
+        if (!loaded->binary && loaded->exports)
+            capture_warn(
+                resolver->capture, PP_WARNING_MISSING_BINARY,
+                intern_format("%s was loaded from memory, or has changed during the run, so "
+                              "only its exported functions have names, and none has lines. "
+                              "A copy in the current folder gives both, if it has a build-id.",
+                              loaded->module->path));
+        else if (!loaded->binary)
             capture_warn(resolver->capture, PP_WARNING_MISSING_BINARY,
                          intern_format("%s %s, so its code shows as offsets. --sysroot names a "
                                        "folder with the right files; `peakprof-report merge` "
@@ -149,6 +180,24 @@ static void warn_of_missing_part(struct resolver *resolver, struct loaded *loade
                           part, loaded->module->path));
 }
 
+static const char *generated_name(struct resolver *resolver, uint64_t address)
+{
+    const char *problem = NULL;
+    if (resolver->process)
+        resolver->generated =
+            generated_names(g_steal_pointer(&resolver->process), resolver->running, &problem);
+    bool disputed = false;
+    const char *name = name_list_find(resolver->generated, address, &disputed);
+    if (disputed && !resolver->has_disputes)
+        problem = "gives some addresses to several functions, and does not say when each was there";
+    resolver->has_disputes |= disputed;
+    if (problem)
+        capture_warn(resolver->capture, PP_WARNING_MISSING_BINARY,
+                     intern_format("generated code shows as addresses: " PP_PERF_MAP_PATH " %s.",
+                                   (unsigned long long)resolver->capture->origin.pid, problem));
+    return name ? name : intern_format("0x%" G_GINT64_MODIFIER "x", address);
+}
+
 static struct function_name resolve(struct resolver *resolver, pp_code code)
 {
     const struct symbol *symbol = symbol_of(resolver, code);
@@ -160,12 +209,16 @@ static struct function_name resolve(struct resolver *resolver, pp_code code)
         return (struct function_name){.name = intern("[unknown callers]")};
     uint64_t address = PP_CODE_ADDRESS(code);
     struct loaded *loaded = module_of(resolver, code);
+    if (PP_CODE_MODULE(code) == PP_MODULE_NONE && address)
+        return (struct function_name){.name = generated_name(resolver, address)};
     if (!loaded)
         return (struct function_name){.name = intern_format("0x%" G_GINT64_MODIFIER "x", address)};
     struct function_name function = {0};
     if (binary_of(resolver, loaded)) {
         function = binary_function(loaded->binary, address);
         warn_of_missing_part(resolver, loaded, address);
+    } else {
+        function.name = name_list_find(loaded->exports, address, &(bool){false});
     }
     if (!function.name) {
         g_autofree char *file = g_path_get_basename(loaded->module->path);

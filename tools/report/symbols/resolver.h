@@ -11,6 +11,9 @@ enum { MAX_EXPANDED_FRAMES = 2048 };
 /* Modules and warnings go into `capture`. */
 struct resolver *resolver_new(struct capture *capture, const char *sysroot);
 void resolver_free(struct resolver *resolver);
+/* For the names of its generated code. `process` must outlast the resolver. */
+void resolver_set_process(struct resolver *resolver, const struct pp_process_record *process,
+                          bool running);
 
 /* False if the record is not sound. A merged capture has its names, so its files are never opened.
  */

@@ -62,7 +62,8 @@ GArray *symbol_table_read(Dwfl_Module *module)
 
 static int order_names(const void *first, const void *second)
 {
-    return strcmp(*(const char *const *)first, *(const char *const *)second);
+    return strcmp(plain_name(*(const char *const *)first),
+                  plain_name(*(const char *const *)second));
 }
 
 GPtrArray *symbol_table_namesakes(const GArray *symbols, const struct span *symbol)

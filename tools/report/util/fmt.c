@@ -101,7 +101,7 @@ const char *fmt_function(const char *raw, size_t columns)
     text = fmt_text(name);
     if (text_columns(text) <= columns)
         return text;
-    if (strstr(name, " or "))
+    if (is_folded(name))
         return fmt_within(name, columns);
     const char *room = text_skip_columns(text, text_columns(text) - columns + 1);
     const char *scope = strstr(room, "::");

@@ -144,10 +144,15 @@ static bool shorten(const char *at, GString *out)
     return out->len > 0;
 }
 
+bool is_folded(const char *function)
+{
+    return strstr(function, " or ") != NULL;
+}
+
 const char *short_name(const char *function)
 {
     /* Offsets, lists of folded functions, and generated code's names with a path in them. */
-    if (strstr(function, "+0x") || strstr(function, " or ") || strstr(function, " /") ||
+    if (strstr(function, "+0x") || is_folded(function) || strstr(function, " /") ||
         strstr(function, ":/"))
         return intern(function);
     size_t role =

@@ -273,6 +273,13 @@ static void add_remarks(struct headline *headline)
         add(headline, "",
             "This is first-call cost (lazy binding, a first allocation). PEAKPROF_WARMUP=1 sets "
             "the first iteration apart.");
+    else if (g_str_has_prefix(explanation->changed->function, "0x"))
+        add(headline, "",
+            "(an address stands for generated code; a program names that in /tmp/perf-PID.map)");
+    else if (is_folded(explanation->changed->function))
+        add(headline, "",
+            "(these have equal code and were folded into one, so which of them ran is unknown; "
+            "build with -fno-ipa-icf and link without --icf)");
     else if (strstr(explanation->changed->function, "+0x") && !(culprit && culprit->line.file))
         add(headline, "",
             "(an offset stands for a function with no symbol; a stripped library's debug package "

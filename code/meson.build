@@ -1,0 +1,1 @@
+code_sources = files('exports.c', 'image.c', 'perf_map.c')
