@@ -15,6 +15,7 @@ static const struct command {
     const char *purpose;
 } commands[] = {
     {"show", show_command, "the worst iterations and their reasons (the default)"},
+    {"annotate", annotate_command, "the source, with a peak's cost beside each line"},
     {"compare", compare_command, "whether the code or the machine caused each real peak"},
     {"check", check_command, "fail if a worst case passed its budget or its baseline"},
     {"merge", merge_command, "add captures up, or make one that outlives its binaries"},
@@ -26,7 +27,7 @@ static int print_help(void)
 {
     puts("Usage: peakprof-report [COMMAND] [OPTION]... [FILE]...\n");
     for (size_t i = 0; i < PP_COUNT(commands); i++)
-        printf("  %-9s%s\n", commands[i].name, commands[i].purpose);
+        printf("  %-10s%s\n", commands[i].name, commands[i].purpose);
     puts("\nWith no FILE, the newest capture in this folder is read.\n"
          "`peakprof-report COMMAND --help` lists a command's options.\n"
          "Exit status: 0, 1 if a check fails, 2 for bad usage or input.");

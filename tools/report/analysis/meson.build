@@ -1,6 +1,7 @@
 report_sources += files(
   'accounts.c',
   'align.c',
+  'annotation.c',
   'blame.c',
   'check.c',
   'comparison.c',

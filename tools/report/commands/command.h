@@ -25,6 +25,7 @@ struct capture *command_read(const char *path);
 const struct region *command_region(const struct capture *capture, const char *name);
 
 int show_command(int argc, char **argv);
+int annotate_command(int argc, char **argv);
 int compare_command(int argc, char **argv);
 int check_command(int argc, char **argv);
 int merge_command(int argc, char **argv);

@@ -1,4 +1,5 @@
 report_sources += files(
+  'annotate_command.c',
   'check_command.c',
   'command.c',
   'compare_command.c',

@@ -1,4 +1,5 @@
 report_sources += files(
+  'annotate.c',
   'show_json.c',
   'show_peak.c',
   'show_region.c',

@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 #include "sources.h"
 
+#include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
 
 #include "binary.h"
+#include "tools/report/util/intern.h"
 
 enum { LARGEST_SOURCE = 64 << 20 };
 
@@ -53,13 +57,31 @@ static char *find_in_folder(const char *folder, const char *file)
     return NULL;
 }
 
+/* By any route, such as /dev/fd/../cwd. */
+static bool leads_through_proc(const char *path)
+{
+    for (const char *end = path; (end = strchr(end + 1, '/'));) {
+        g_autofree char *folder = g_strndup(path, (size_t)(end - path));
+        struct statfs system;
+        if (statfs(folder, &system) == 0 && system.f_type == PROC_SUPER_MAGIC)
+            return true;
+    }
+    return false;
+}
+
+/* Another user's binary vouches only for that user's files. */
+static bool may_vouch(const struct module *module, const struct stat *source)
+{
+    struct stat binary;
+    return stat(module->path, &binary) == 0 &&
+           (binary.st_uid == 0 || binary.st_uid == geteuid() || binary.st_uid == source->st_uid);
+}
+
 static bool binary_names(const char *file, const struct location *place)
 {
     const char *problem = NULL;
     /* Through /proc a capture could name a binary that came with it, wherever that was unpacked. */
-    g_autofree char *path =
-        place->module ? g_canonicalize_filename(place->module->path, "/") : NULL;
-    if (!path || place->module->path[0] != '/' || g_str_has_prefix(path, "/proc/"))
+    if (!place->module || place->module->path[0] != '/' || leads_through_proc(place->module->path))
         return false;
     struct binary *binary = binary_open(place->module, binaries_root, &problem);
     const struct stack *frames =
@@ -94,18 +116,27 @@ static GPtrArray *read_lines(const char *path)
     return lines;
 }
 
+static struct source unread(const char *why)
+{
+    return (struct source){intern_format("%s; --source-dir names a folder of sources", why), NULL};
+}
+
 static struct source load(const char *file, const struct location *place)
 {
     g_autofree char *path = NULL;
     for (char *const *folder = source_folders; folder && *folder && !path; folder++)
         path = find_in_folder(*folder, file);
+    bool is_in_named_folder = path != NULL;
     if (!path && !binary_names(file, place))
-        return (struct source){"is not read, since the binary that ran is not here to vouch for "
-                               "it; --source-dir names a folder of sources",
-                               NULL};
+        return unread("is not read, since the binary that ran is not here to vouch for it");
+    /* A binary from another machine speaks only of that machine's files. */
+    if (!path)
+        path = binaries_root ? find_in_folder(binaries_root, file) : real_file(file);
     struct stat status;
-    if ((!path && !(path = real_file(file))) || stat(path, &status) != 0)
-        return (struct source){"is missing; --source-dir names a folder of sources", NULL};
+    if (!path || stat(path, &status) != 0)
+        return unread(binaries_root ? "is missing under --sysroot" : "is missing");
+    if (!is_in_named_folder && !binaries_root && !may_vouch(place->module, &status))
+        return unread("is not read, since the binary that names it is another user's");
     if (!is_named_as_source(path))
         return (struct source){"is not read, since its name is not that of a source file", NULL};
     if (status.st_size > LARGEST_SOURCE)
