@@ -20,6 +20,12 @@ them, and build with *-g*.
 *show* [*--format=text*|*json*] [*--region* _NAME_] [*--focus* _FUNCTION_] [_FILE_]
 	The default: each region's worst iteration, distribution, tags and stack.
 
+*annotate* [*--region* _NAME_] [*--peak* _N_] [*--all*] [_FILE_]
+	Print your source, with a peak's cost, the typical cost and the runs beside
+	each line; the file with most excess comes first. By default: the worst
+	iteration of the region that *show* begins with, and its 200 costliest
+	lines. *--all* lists every line that ran, in libraries too.
+
 *watch* [*--region* _NAME_] [*--interval* _SECONDS_] [*--count* _N_] [_FILE_]
 	Show a running program's regions and peaks, refreshed each second until it
 	ends.
@@ -42,11 +48,12 @@ them, and build with *-g*.
 	Join captures, counting each process once. Of one file, make a standalone
 	copy. _OUT_ has mode 0600, and replaces only a capture or an empty file.
 
-*export --format=*_FORMAT_ [*--region* _NAME_] [*--peak* _N_|*--kept* _N_] *-o* _OUT_ [_FILE_ [_OTHER_]]
+*export --format=*_FORMAT_ [*--region* _NAME_] [*--peak* _N_|*--kept* _N_] [*--source*] *-o* _OUT_ [_FILE_ [_OTHER_]]
 	Write *html*, *pprof*, *callgrind*, *folded*, *trace* or *csv*; an _OUT_ of
 	*-* is standard output. *--peak* chooses a peak by its rank, and *--kept* a
 	kept iteration or callgrind dump. With _OTHER_, the page also sets the
-	deterministic run against the real one. _OUT_ replaces only an earlier
+	deterministic run against the real one, and with *--source* it holds the
+	annotated source of each peak. _OUT_ replaces only an earlier
 	export or an empty file, and names no host or folder.
 
 # OPTIONS
@@ -54,6 +61,11 @@ them, and build with *-g*.
 *--sysroot* _DIR_
 	Look for the program and its libraries under _DIR_, for a capture from
 	another machine.
+
+*--source-dir* _DIR_
+	Look for source files in _DIR_ first, by the longest end of their paths; it
+	repeats. Without it, a file is read only if the binary that ran is here and
+	names it.
 
 *--help*
 	List a command's options.

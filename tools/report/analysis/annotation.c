@@ -148,9 +148,9 @@ static void add_shares(struct annotating *state, struct profile *subject, struct
     for (guint i = 0; blame && i < blame->culprits->len; i++) {
         const struct culprit *culprit = blame_culprit(blame, i);
         struct annotated_line *line = g_hash_table_lookup(state->by_line, key_of(&culprit->line));
-        bool is_chance =
-            subject->sampled && !samples_show_excess(culprit->subject.cost / subject->cost_factor,
-                                                     culprit->reference.cost / subject->cost_factor);
+        bool is_chance = subject->sampled &&
+                         !samples_show_excess(culprit->subject.cost / subject->cost_factor,
+                                              culprit->reference.cost / subject->cost_factor);
         if (line && !is_chance)
             line->share += culprit->share;
     }

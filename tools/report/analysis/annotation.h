@@ -15,8 +15,8 @@ struct annotated_line {
     uint64_t number;
     struct line_side subject;
     struct line_side reference;
-    double share;         /* of the excess, as in struct culprit */
-    const char *callee;   /* the costliest that it calls or inlines, or NULL */
+    double share;       /* of the excess, as in struct culprit */
+    const char *callee; /* the costliest that it calls or inlines, or NULL */
     bool has_more_callees;
     GPtrArray *functions; /* those whose line it is: a template's, or a lambda and its caller */
     double callee_cost;   /* private */

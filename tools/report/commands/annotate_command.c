@@ -32,7 +32,8 @@ int annotate_command(int argc, char **argv)
                        entries))
         return EXIT_BAD_INPUT;
     if (argc > 2)
-        return command_fail("annotate takes one capture; `peakprof-report merge` makes one of many");
+        return command_fail(
+            "annotate takes one capture; `peakprof-report merge` makes one of many");
     if (rank < 1)
         return command_fail("--peak counts from 1, the costliest");
     g_autoptr(Capture) capture = command_read(argc > 1 ? argv[1] : NULL);

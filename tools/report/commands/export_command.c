@@ -29,6 +29,7 @@ struct request {
     const char *region;
     int peak;
     int kept;
+    bool with_source;
 };
 
 /* Among the regions that have an iteration of that rank. */
@@ -175,7 +176,7 @@ static int export(const struct capture *capture, const struct capture *other,
     if (error)
         return command_fail("%s", error->message);
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func((GDestroyNotify)part_free);
-    struct selection selection = {capture, parts, comparison};
+    struct selection selection = {capture, parts, comparison, request->with_source};
     bool ready = select_parts(&selection, request) && check_contents(&selection, request->format);
     if (ready &&
         (request->format == PPROF || request->format == CALLGRIND || request->format == FOLDED))
@@ -192,6 +193,9 @@ static bool check_request(const struct request *request, int files)
     if ((request->peak != NOT_GIVEN && request->peak < 1) ||
         (request->kept != NOT_GIVEN && request->kept < 1))
         return !command_fail("--peak and --kept count from 1, the costliest");
+    if (request->with_source && request->format != HTML)
+        return !command_fail("--source is for --format=html; pprof and KCachegrind read the source "
+                             "files themselves");
     if (files > (request->format == HTML ? 2 : 1))
         return !command_fail("export takes one capture, or for html a deterministic and a real "
                              "one; `peakprof-report merge` makes one of many");
@@ -205,6 +209,7 @@ int export_command(int argc, char **argv)
     g_autofree char *region = NULL;
     int peak = NOT_GIVEN;
     int kept = NOT_GIVEN;
+    gboolean with_source = false;
     const GOptionEntry entries[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name,
          "html, pprof, callgrind, folded, trace or csv", "F"},
@@ -213,6 +218,8 @@ int export_command(int argc, char **argv)
         {"peak", 0, 0, G_OPTION_ARG_INT, &peak, "Only the Nth costliest iteration", "N"},
         {"kept", 0, 0, G_OPTION_ARG_INT, &kept,
          "Only the Nth costliest kept iteration or callgrind dump", "N"},
+        {"source", 0, 0, G_OPTION_ARG_NONE, &with_source,
+         "Put the annotated source of each peak into the page", NULL},
         G_OPTION_ENTRY_NULL};
     if (!command_parse(&argc, &argv, "--format=F -o OUT [FILE [OTHER]]",
                        "Writes a capture as a web page, or for another program. With OTHER, the "
@@ -225,7 +232,7 @@ int export_command(int argc, char **argv)
     int format = command_choose("--format", format_name, format_names);
     if (format < 0)
         return EXIT_BAD_INPUT;
-    struct request request = {(enum format)format, output, region, peak, kept};
+    struct request request = {(enum format)format, output, region, peak, kept, with_source};
     if (!check_request(&request, argc - 1))
         return EXIT_BAD_INPUT;
     g_autoptr(Capture) capture = command_read(argc > 1 ? argv[1] : NULL);

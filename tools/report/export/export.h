@@ -23,6 +23,7 @@ struct selection {
     const struct capture *capture;
     GPtrArray *parts;                    /* struct part, the most pressing first */
     const struct comparison *comparison; /* or NULL */
+    bool with_source;                    /* the page holds annotated source */
 };
 
 /* Each leaves a failure to write in the stream's error flag. */

@@ -5,6 +5,7 @@
 #include "page_data.h"
 #include "tools/report/export/iterations.h"
 #include "tools/report/export/labels.h"
+#include "tools/report/model/tree.h"
 
 double *put_columns(struct page_data *page, json_object *object, const char *const *keys,
                     size_t length)
@@ -120,58 +121,98 @@ json_object *page_log(struct page_data *page, const struct region *region)
     return object;
 }
 
-struct tree_rows {
-    struct page_data *page;
-    double *columns;
-    size_t length;
-    size_t used;
+double page_function(struct page_data *page, const char *function)
+{
+    return text_index(page->functions, page->function_indices, function);
+}
+
+double page_rounded(double value)
+{
+    return value < 100 ? value : round(value);
+}
+
+struct tree_row {
+    double name, parent, inlined, calls, total, typical;
 };
 
-static size_t count_nodes(const struct node *node)
+/* As page/types.d.ts has it. */
+static double inlining(bool inlined, bool apportioned)
 {
-    size_t count = 1;
+    return inlined ? 1 + apportioned : 0;
+}
+
+static void add_node(struct page_data *page, GArray *rows, const struct node *node, guint parent)
+{
+    guint index = rows->len;
+    struct tree_row row = {page_function(page, node->function),
+                           parent,
+                           inlining(node->inlined, node->apportioned),
+                           node->inlined ? 0 : (double)node->calls,
+                           (double)node->total,
+                           0};
+    g_array_append_val(rows, row);
     FOR_EACH (const struct node, child, node->children)
-        count += count_nodes(child);
-    return count;
+        add_node(page, rows, child, index);
 }
 
-static void add_node(struct tree_rows *rows, const struct node *node,
-                     const struct contrast *contrast, size_t parent)
+static void add_contrast(struct page_data *page, GArray *rows, const struct contrast *node,
+                         guint parent)
 {
-    size_t index = rows->used++;
-    double *row = rows->columns + index;
-    row[0] = text_index(rows->page->functions, rows->page->function_indices, node->function);
-    row[rows->length] = (double)parent;
-    row[2 * rows->length] = (double)node->calls;
-    row[3 * rows->length] = (double)node->total;
-    if (!contrast) {
-        FOR_EACH (const struct node, child, node->children)
-            add_node(rows, child, NULL, index);
-        return;
-    }
-    row[4 * rows->length] = contrast->reference.total;
-    FOR_EACH (const struct contrast, callee, contrast->children) {
-        const struct node *child = node_find(node, callee->function);
-        if (child)
-            add_node(rows, child, callee, index);
-    }
+    guint index = rows->len;
+    struct tree_row row = {page_function(page, node->function),
+                           parent,
+                           inlining(node->inlined, node->apportioned),
+                           node->subject.calls,
+                           round(node->subject.total),
+                           page_rounded(node->reference.total)};
+    g_array_append_val(rows, row);
+    FOR_EACH (const struct contrast, child, node->children)
+        if (child->subject.total > 0 || child->subject.calls > 0)
+            add_contrast(page, rows, child, index);
 }
 
-json_object *page_tree(struct page_data *page, const struct node *tree,
-                       const struct explanation *explanation)
+static json_object *tree_of_rows(struct page_data *page, const GArray *rows, uint64_t samples)
 {
-    if (!tree)
-        return NULL;
-    const struct contrast *contrast =
-        explanation && explanation->root->reference.total > 0 ? explanation->root : NULL;
+    const struct tree_row *row = (const struct tree_row *)rows->data;
+    bool has_typical = row->typical > 0;
+    size_t length = rows->len;
     json_object *object = json_object_new_object();
     put(object, "unit", json_of_text(fmt_text(page->capture->metrics[0])));
-    if (tree->samples)
-        put_count(object, "samples", tree->samples);
-    struct tree_rows rows = {.page = page, .length = count_nodes(tree)};
-    rows.columns = put_columns(
-        page, object, KEYS("name", "parent", "calls", "total", contrast ? "typical" : NULL),
-        rows.length);
-    add_node(&rows, tree, contrast, 0);
+    if (samples)
+        put_count(object, "samples", samples);
+    double *cell = put_columns(
+        page, object,
+        KEYS("name", "parent", "inlined", "calls", "total", has_typical ? "typical" : NULL),
+        length);
+    for (size_t i = 0; i < length; i++, row++, cell++) {
+        cell[0] = row->name;
+        cell[length] = row->parent;
+        cell[2 * length] = row->inlined;
+        cell[3 * length] = row->calls;
+        cell[4 * length] = row->total;
+        if (has_typical)
+            cell[5 * length] = row->typical;
+    }
     return object;
+}
+
+json_object *page_region_tree(struct page_data *page, const struct region *region)
+{
+    struct node *tree = region->tree ? region_tree_with_inlined(region) : NULL;
+    if (!tree)
+        return NULL;
+    g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct tree_row));
+    add_node(page, rows, tree, 0);
+    json_object *object = tree_of_rows(page, rows, tree->samples);
+    node_free(tree);
+    return object;
+}
+
+json_object *page_peak_tree(struct page_data *page, const struct explanation *explanation)
+{
+    if (!explanation)
+        return NULL;
+    g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct tree_row));
+    add_contrast(page, rows, explanation->root, 0);
+    return tree_of_rows(page, rows, explanation->samples);
 }

@@ -2,9 +2,13 @@
 #include "page_data.h"
 
 #include "tools/report/analysis/ranking.h"
+#include "tools/report/analysis/spikes.h"
 #include "tools/report/analysis/verdict.h"
 #include "tools/report/export/iterations.h"
 #include "tools/report/export/labels.h"
+#include "tools/report/model/order.h"
+#include "tools/report/view/headline.h"
+#include "tools/report/view/source_text.h"
 
 /* Unlike put_text(), keeps empty text, and shows unsafe bytes as the terminal does. */
 static void put_name(json_object *object, const char *key, const char *raw)
@@ -20,15 +24,20 @@ static void append_pair(json_object *array, const char *raw_key, json_object *va
     json_object_array_add(array, pair);
 }
 
-static const char *fmt_explanation(const struct explanation *explanation, const char *metric)
+static void put_headline(json_object *object, const struct explanation *explanation,
+                         const char *metric, bool quotes)
 {
-    if (!explanation || explanation->change == CHANGE_NONE)
-        return "";
-    return fmt("%.0f%% of the excess is in %s\n%s%s", 100 * explanation->share,
-               fmt_path(explanation), fmt_change(explanation, metric),
-               explanation->first_call
-                   ? "\nThis is first-call cost; PEAKPROF_WARMUP=1 sets the first iteration apart."
-                   : "");
+    g_autoptr(GArray) rows =
+        headline_rows(explanation, metric, "the excess", "in a typical iteration");
+    json_object *array = put_array(object, "headline");
+    for (guint i = 0; i < rows->len; i++) {
+        const struct headline_row *row = &g_array_index(rows, struct headline_row, i);
+        if (row->is_source && !quotes)
+            continue;
+        json_object *entry = append_object(array);
+        put_text(entry, "text", fmt("%s%s", row->lead, row->text));
+        put_flag(entry, "isSource", row->is_source);
+    }
 }
 
 static void put_peak(struct page_data *page, json_object *object, const struct region *region,
@@ -57,9 +66,18 @@ static void put_peak(struct page_data *page, json_object *object, const struct r
     put_text(object, "cause", fmt_cause(capture, peak));
     if (peak->dump)
         put_name(object, "dump", peak->dump);
-    struct explanation *explanation = explain_peak(region, peak, REAL_FUNCTIONS);
-    put_text(object, "explanation", fmt_explanation(explanation, capture->metrics[0]));
-    put(object, "tree", page_tree(page, peak->tree, explanation));
+    struct explanation *explanation = explain_peak(region, peak, WITH_INLINED);
+    /* Of what is kept only as a spike, the text report quotes no source. */
+    put_headline(object, explanation, capture->metrics[0],
+                 page->sources || g_ptr_array_find(region->peaks, peak, NULL) ||
+                     g_ptr_array_find(region->kept, peak, NULL));
+    json_object *tree = page_peak_tree(page, explanation);
+    put(object, "tree", tree);
+    if (tree && page->sources) {
+        json_object *lines = page_annotation(page, annotate_peak(region, peak));
+        put(tree, "lines", lines);
+        put_text(tree, "advice", lines ? NULL : advice_for_lines(peak));
+    }
     explanation_free(explanation);
 }
 
@@ -69,16 +87,50 @@ static const char *fmt_rank(const struct region *region, const struct peak *peak
     guint index = 0;
     if (g_ptr_array_find(region->peaks, peak, &index))
         return fmt_count(index + 1);
-    g_ptr_array_find(region->kept, peak, &index);
+    if (!g_ptr_array_find(region->kept, peak, &index))
+        return "spike";
     return fmt("kept %s%s", fmt_count(index + 1),
                peak->warmup    ? " (warm-up)"
                : peak->slowest ? " (longest)"
                                : "");
 }
 
+static gboolean is_same_iteration(const void *a, const void *b)
+{
+    return order_peaks(&a, &b) == 0;
+}
+
+/* Adds to `peaks` the worst of each kind that is not among them. */
+static void put_spikes(json_object *object, const struct region *region, GPtrArray *peaks)
+{
+    g_autoptr(GPtrArray) spikes = region_spikes(region);
+    json_object *array = put_array(object, "spikes");
+    FOR_EACH (const struct spike, spike, spikes) {
+        guint index = peaks->len;
+        if (!g_ptr_array_find_with_equal_func(peaks, spike->worst, is_same_iteration, &index))
+            g_ptr_array_add(peaks, (void *)spike->worst);
+        json_object *entry = append_object(array);
+        put_count(entry, "peak", index);
+        put_count(entry, "count", spike->count);
+        put_text(entry, "line", fmt_blame(spike->blame));
+    }
+    put_count(object, "unsorted", unsorted_outliers(region, spikes));
+}
+
+static void put_whole_tree(struct page_data *page, json_object *object, const struct region *region)
+{
+    json_object *tree = page_region_tree(page, region);
+    put(object, "tree", tree);
+    g_autoptr(Profile) mean = tree && page->sources ? profile_of_mean(region) : NULL;
+    if (mean)
+        put(tree, "lines", page_annotation(page, annotate_profile(mean, NULL)));
+}
+
 static void put_peaks(struct page_data *page, json_object *object, const struct part *part)
 {
     g_autoptr(GPtrArray) peaks = part_peaks(part);
+    if (!part->peak)
+        put_spikes(object, part->region, peaks);
     json_object *array = put_array(object, "peaks");
     FOR_EACH (const struct peak, peak, peaks) {
         json_object *entry = append_object(array);
@@ -156,7 +208,7 @@ static void put_region(struct page_data *page, json_object *object, const struct
     put_budgets(object, page->capture, region);
     put(object, "histogram", page_histogram(page, summary));
     put_peaks(page, object, part);
-    put(object, "tree", page_tree(page, region->tree, NULL));
+    put_whole_tree(page, object, region);
     put(object, "log", page_log(page, region));
     if (!comparison)
         return;
@@ -192,8 +244,16 @@ json_object *page_report(const struct selection *selection, GArray *numbers)
     const struct comparison *comparison = selection->comparison;
     json_object *report = json_object_new_object();
     g_autoptr(GHashTable) indices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct page_data page = {capture, numbers, put_array(report, "functions"), indices,
-                             put_array(report, "warnings")};
+    g_autoptr(GHashTable) source_indices = g_hash_table_new(NULL, NULL);
+    struct page_data page = {capture,
+                             numbers,
+                             put_array(report, "functions"),
+                             indices,
+                             put_array(report, "warnings"),
+                             NULL,
+                             source_indices};
+    if (selection->with_source)
+        page.sources = put_array(report, "sources");
     put_name(report, "program", capture->program);
     put_name(report, "metric", capture->metrics[0]);
     put_text(report, "source", fmt_metric(capture));

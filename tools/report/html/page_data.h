@@ -12,6 +12,8 @@ struct page_data {
     json_object *functions;
     GHashTable *function_indices;
     json_object *warnings;
+    json_object *sources; /* NULL without --source */
+    GHashTable *source_indices;
 };
 
 /* page_data.c. Appends the report's columns to `numbers`. */
@@ -29,8 +31,15 @@ double *put_columns(struct page_data *page, json_object *object, const char *con
 json_object *page_histogram(struct page_data *page, const struct summary *summary);
 /* Each is NULL if there is nothing to show. */
 json_object *page_log(struct page_data *page, const struct region *region);
-/* `explanation` may be NULL; else it is of this tree, and supplies the typical costs. */
-json_object *page_tree(struct page_data *page, const struct node *tree,
-                       const struct explanation *explanation);
+json_object *page_region_tree(struct page_data *page, const struct region *region);
+/* With the typical costs. */
+json_object *page_peak_tree(struct page_data *page, const struct explanation *explanation);
+/* Its index in the report's functions. */
+double page_function(struct page_data *page, const char *function);
+/* Whole numbers pack far smaller, so only a small mean keeps its fraction. */
+double page_rounded(double value);
+
+/* page_source.c. Takes an array of struct annotated_file. NULL if none is the user's. */
+json_object *page_annotation(struct page_data *page, GPtrArray *taken);
 
 #endif

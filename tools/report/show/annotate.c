@@ -91,11 +91,11 @@ static void add_line(struct listing *listing, uint64_t number, const GPtrArray *
     }
     add_row(listing, row);
     if (line && line->callee)
-        add_row(listing, (struct row){{fmt_figure(listing, line->subject.called),
-                                       fmt_figure(listing, line->reference.called)},
-                                      fmt("%*s-> %s", (int)strspn(row.text, " "), "",
-                                          fmt_callees_of(line)),
-                                      row.is_marked});
+        add_row(listing,
+                (struct row){{fmt_figure(listing, line->subject.called),
+                              fmt_figure(listing, line->reference.called)},
+                             fmt("%*s-> %s", (int)strspn(row.text, " "), "", fmt_callees_of(line)),
+                             row.is_marked});
 }
 
 /* Context that ran has its costs too, so a blank always means that a line did not. */
@@ -117,8 +117,7 @@ static void add_lines(struct listing *listing, const struct annotated_file *file
             add_row(listing, (struct row){0});
         for (uint64_t number = first; number <= last && number > done; done = number++) {
             const struct annotated_line *ran = NULL;
-            while (next < file->lines->len &&
-                   (ran = file->lines->pdata[next])->number < number)
+            while (next < file->lines->len && (ran = file->lines->pdata[next])->number < number)
                 next++;
             add_line(listing, number, text, ran && ran->number == number ? ran : NULL);
         }
@@ -218,7 +217,8 @@ void print_annotated(FILE *out, const struct capture *capture, const struct regi
     g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct row));
     struct listing listing = {
-        out, view.metric, samples ? "~" : "", !samples, typical && typical->iterations, shown, rows};
+        out,   view.metric, samples ? "~" : "", !samples, typical && typical->iterations,
+        shown, rows};
     guint left_out = choose_lines(shown, files, (double)peak->values[0], all);
     print_legend(&listing, peak, samples);
     FOR_EACH (const struct annotated_file, file, files)

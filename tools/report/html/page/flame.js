@@ -8,6 +8,12 @@ const ROW_HEIGHT = 20;
 const LEAST_SHARE = 0.002;
 const LEAST_NAMED_SHARE = 0.02;
 const MOST_FRAMES = 3000;
+const INLINING = ["", " (inlined)", " (inlined; its cost on this path is an estimate)"];
+
+/**
+ * `onZoom` gets the functions from the frame outwards, or none for the root.
+ * @typedef {{search: HTMLInputElement, onZoom: (path: number[]) => void}} Controls
+ */
 
 /**
  * The ratio to the typical cost that gets the full colour: the largest of any wide frame, within
@@ -24,8 +30,9 @@ function hottestRatio({ total, typical }) {
 }
 
 class Flame {
-  /** @param {Tree} tree @param {string[]} functions @param {HTMLInputElement} search */
-  constructor(tree, functions, search) {
+  /** @param {Tree} tree @param {string[]} functions @param {Controls} controls */
+  constructor(tree, functions, { search, onZoom }) {
+    this.onZoom = onZoom;
     this.tree = tree;
     this.functions = functions;
     this.search = search;
@@ -74,9 +81,9 @@ class Flame {
     const parts = [`${quantity(total[node], unit)} (${percent(total[node], total[0])})`];
     if (typical) parts.push(`typically ${figure(typical[node], unit)}`);
     const below = this.children(node).reduce((sum, child) => sum + total[child], 0);
-    parts.push(`self ${figure(total[node] - below, unit)}`);
+    parts.push(`self ${figure(Math.max(total[node] - below, 0), unit)}`);
     if (calls[node] > 0) parts.push(counted(calls[node], "call"));
-    return `${this.name(node)}: ${parts.join(", ")}`;
+    return `${this.name(node)}${INLINING[this.tree.inlined[node]]}: ${parts.join(", ")}`;
   }
 
   find() {
@@ -116,6 +123,7 @@ class Flame {
     });
     const excess = typical ? Math.log(total[node] / typical[node]) / Math.log(this.hottest) : 0;
     frame.classList.toggle("match", this.matches[node] === 1);
+    frame.classList.toggle("inlined", this.tree.inlined[node] > 0);
     frame.classList.toggle("narrow", width < LEAST_NAMED_SHARE);
     frame.classList.toggle("cheaper", excess < 0);
     frame.style.cssText =
@@ -164,6 +172,9 @@ class Flame {
     this.root = node;
     this.paint();
     this.frames.get(node)?.focus();
+    const path = [];
+    for (let at = node; at !== 0; at = this.tree.parent[at]) path.push(this.tree.name[at]);
+    this.onZoom(node === 0 ? [] : [...path, this.tree.name[0]]);
   }
 
   /** @param {KeyboardEvent} event */
@@ -185,9 +196,10 @@ class Flame {
   }
 }
 
-/** @param {Tree} tree @param {string[]} functions @param {HTMLInputElement} search */
-export function flameGraph(tree, functions, search) {
-  const flame = new Flame(tree, functions, search);
+/** @param {Tree} tree @param {string[]} functions @param {Controls} controls */
+export function flameGraph(tree, functions, controls) {
+  const flame = new Flame(tree, functions, controls);
+  const inlined = element("span", { className: "note inlined" }, "inlined");
   const ramp = element("span", { className: "ramp" });
   const hottest = `${times(flame.hottest, 1)} typical, or new`;
   const legend = element("span", { className: "note" }, "typical", ramp, hottest);
@@ -196,6 +208,12 @@ export function flameGraph(tree, functions, search) {
   return [
     element("div", { className: "toolbar" }, flame.detail, flame.found),
     element("div", { className: "scroll tall" }, flame.graph),
-    element("div", { className: "toolbar" }, help, tree.typical && legend),
+    element(
+      "div",
+      { className: "toolbar" },
+      help,
+      tree.inlined.some(Boolean) && inlined,
+      tree.typical && legend,
+    ),
   ];
 }

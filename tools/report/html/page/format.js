@@ -18,6 +18,11 @@ export function figure(value, metric) {
   return metric === "ns" ? time(value, rounded) : whole.format(value);
 }
 
+/** A count, or the mean of some. @param {number} value */
+export function mean(value) {
+  return (value < 100 ? rounded : whole).format(value);
+}
+
 /** @param {number} value @param {string} metric */
 export function quantity(value, metric) {
   return metric === "ns" ? figure(value, metric) : `${figure(value)} ${metric}`;

@@ -3,7 +3,9 @@
 import { refreshCharts } from "page/chart.js";
 import { card, chooser, element, note } from "page/dom.js";
 import { flameGraph } from "page/flame.js";
-import { figure, quantity, tagText, times } from "page/format.js";
+import { counted, figure, quantity, tagText, times } from "page/format.js";
+import { headlineRows } from "page/headline.js";
+import { sourceView } from "page/source.js";
 
 const NO_TREE =
   "No call tree was recorded. PEAKPROF_BACKEND=valgrind gives exact trees, and " +
@@ -16,7 +18,7 @@ function facts(peak) {
     Process: peak.process,
     Measured: metrics.length > 1 && metrics.join(", "),
     Cause: peak.cause,
-    Excess: peak.explanation,
+    Excess: peak.headline.length > 0 && element("div", {}, ...headlineRows(peak.headline)),
     Tags: tagText(peak),
     Stack: peak.stack.join("\n"),
     Dump: peak.dump,
@@ -24,6 +26,24 @@ function facts(peak) {
   return entries.flatMap(([term, text]) =>
     text ? [element("dt", {}, term), element("dd", {}, text)] : [],
   );
+}
+
+/** @param {Report} report @param {Region} region @param {(peak: number) => void} choose */
+function spikeCard({ metric }, { spikes = [], unsorted = 0, peaks }, choose) {
+  if (spikes.length < 2) return [];
+  const table = chooser(
+    spikes,
+    [
+      { title: "Worst", numeric: true, cell: ({ peak }) => figure(peaks[peak].cost, metric) },
+      { title: "Iteration", numeric: true, cell: ({ peak }) => figure(peaks[peak].iteration) },
+      { title: "Times", numeric: true, cell: ({ count }) => figure(count) },
+      { title: "Most of the excess is at", cell: ({ line }) => line },
+    ],
+    ({ peak }) => choose(peak),
+  );
+  table.choose(0);
+  const rest = unsorted > 0 && note(`and ${counted(unsorted, "outlier")} of no known kind`);
+  return [card("Kinds of spike", rest, table.node)];
 }
 
 /** @param {Report} report @param {Region} region */
@@ -38,6 +58,7 @@ export function peakViews(report, region) {
   const ofPeak = element("option", {});
   const ofAll = element("option", { disabled: !region.tree }, "all iterations");
   const scope = element("select", { ariaLabel: "Tree", onchange: showTree }, ofPeak, ofAll);
+  const source = report.sources && sourceView(report);
   /** @type {Peak | undefined} */
   let chosen;
 
@@ -45,7 +66,10 @@ export function peakViews(report, region) {
     const tree = ofAll.selected ? region.tree : chosen?.tree;
     const absent = note(region.tree ? "This iteration has no call tree." : NO_TREE);
     search.disabled = !tree;
-    graph.replaceChildren(...(tree ? flameGraph(tree, report.functions, search) : [absent]));
+    /** @type {import("page/flame.js").Controls} */
+    const controls = { search, onZoom: (path) => source?.show(tree, path) };
+    graph.replaceChildren(...(tree ? flameGraph(tree, report.functions, controls) : [absent]));
+    controls.onZoom([]);
   }
 
   /** @param {Peak} peak */
@@ -71,15 +95,16 @@ export function peakViews(report, region) {
     showPeak,
   );
   const controls = element("div", { className: "toolbar" }, scope, search);
-  const flame = card("Flame graph", controls, graph);
+  const graphs = [card("Flame graph", controls, graph), ...(source ? [source.node] : [])];
   const choice = { choose: table.choose, chosen: () => chosen };
   if (region.peaks.length === 0) {
     ofPeak.remove();
     showTree();
-    return { nodes: [flame], choice };
+    return { nodes: graphs, choice };
   }
+  const spikes = spikeCard(report, region, table.choose);
   table.choose(0);
   const list = card("Peaks", undefined, table.node);
   const pair = element("div", { className: "cards" }, list, card("This peak", undefined, details));
-  return { nodes: [pair, flame], choice };
+  return { nodes: [...spikes, pair, ...graphs], choice };
 }

@@ -2,6 +2,7 @@
 // The ranking of the regions, and the view of one.
 import { card, chooser, element, note } from "page/dom.js";
 import { counted, figure, percent, quantity, tagText, times } from "page/format.js";
+import { headlineRows } from "page/headline.js";
 import { peakViews } from "page/peaks.js";
 import { againstReal, byTag, distribution, timeline } from "page/plots.js";
 
@@ -32,8 +33,8 @@ function answer({ metric }, region) {
   const tags = worst?.tags.length ? `, with ${tagText(worst)}` : "";
   const where =
     worst && `At iteration ${figure(worst.iteration)} on thread "${worst.thread}"${tags}.`;
-  const why = [worst?.cause, worst?.explanation].map(
-    (text) => text && element("p", { className: "why" }, text),
+  const why = [worst?.cause ? [worst.cause] : [], headlineRows(worst?.headline ?? [])].map(
+    (rows) => rows.length > 0 && element("div", { className: "why" }, ...rows),
   );
   const budgets = region.budgets.map((budget) =>
     element("p", { className: budget.worst > budget.limit ? "over" : "" }, budgetText(budget)),

@@ -1,6 +1,47 @@
 // SPDX-License-Identifier: MIT
 // What page_data.c puts in the page. Long arrays of numbers travel apart from the JSON, as columns.
 
+/** A row for each line of the user's that ran, by file and then in order. */
+interface Lines {
+  /** Indices into `Report.sources`. */
+  file: Float64Array;
+  line: Float64Array;
+  own: Float64Array;
+  typicalOwn: Float64Array;
+  /** The cost of all that the line calls or inlines. */
+  called: Float64Array;
+  typicalCalled: Float64Array;
+  runs: Float64Array;
+  typicalRuns: Float64Array;
+  /** The costliest, as an index into `Report.functions`; -1 if there is none. */
+  callee: Float64Array;
+  hasMoreCallees: Float64Array;
+  /** Of the excess. */
+  perMille: Float64Array;
+  /** Which functions each row is a line of. */
+  owners: { row: Float64Array; name: Float64Array };
+}
+
+interface Source {
+  name: string;
+  /** "is missing" and the like. */
+  problem?: string;
+  /** By number: only the lines that ran, and those around them. */
+  text: Record<number, string | undefined>;
+}
+
+interface HeadlineRow {
+  text: string;
+  isSource: boolean;
+}
+
+interface Spike {
+  /** The worst of its kind, as an index into `Region.peaks`. */
+  peak: number;
+  count: number;
+  line: string;
+}
+
 /** A parent comes before its children; node 0 is the root. */
 interface Tree {
   /** The metric of the costs. */
@@ -10,17 +51,23 @@ interface Tree {
   /** Indices into `Report.functions`. */
   name: Float64Array;
   parent: Float64Array;
+  /** 0 for a real call; 1 if it is inlined; 2 if its cost is then an estimate. */
+  inlined: Float64Array;
   calls: Float64Array;
   total: Float64Array;
   /** The same path's cost in the typical iteration. */
   typical?: Float64Array;
+  /** Only with --source. A region's are those of its mean iteration. */
+  lines?: Lines;
+  /** How to get lines. */
+  advice?: string;
 }
 
 interface Peak {
   cost: number;
   iteration: number;
   thread: string;
-  /** "1" for the costliest peak, or "kept 1". */
+  /** "1" for the costliest peak, "kept 1" or "spike". */
   rank: string;
   process?: string;
   /** Callgrind's own file. */
@@ -29,7 +76,7 @@ interface Peak {
   metrics: [string, number][];
   stack: string[];
   cause?: string;
-  explanation?: string;
+  headline: HeadlineRow[];
   tree?: Tree;
 }
 
@@ -90,6 +137,9 @@ interface Region {
   budgets: Budget[];
   histogram: { low: Float64Array; high: Float64Array; count: Float64Array };
   peaks: Peak[];
+  spikes?: Spike[];
+  /** How many more outliers there were, of no known kind. */
+  unsorted?: number;
   tree?: Tree;
   log?: Log;
   comparison?: Comparison;
@@ -111,6 +161,8 @@ interface Report {
   source: string;
   warnings: string[];
   functions: string[];
+  /** Only with --source. */
+  sources?: Source[];
   regions: Region[];
   candidates: Candidate[];
 }
