@@ -26,7 +26,7 @@ def listing(text):
         elif bar and "peak" not in left:
             cells = [cell.replace(",", "") for cell in left[1:].split()]
             if right.lstrip().startswith("->"):
-                rows[max(key for key in rows if isinstance(key, int)), "->"] = (cells, right.strip())
+                rows[list(rows)[-1], "->"] = (cells, right.strip())
             else:
                 rows[int(cells[-1])] = (left[0], cells[:-1], right[1:])
     return files
@@ -40,7 +40,8 @@ def total_of(peak, function):
 @pytest.mark.quick
 @pytest.mark.valgrind
 def test_each_line_has_its_costs_and_the_file_with_the_excess_comes_first(work):
-    peak = mixer.measure(work)["peaks"][0]
+    mixer.measure(work)
+    peak = mixer.region(work)["peaks"][0]
     text = annotate(work)
     files = listing(text)
     assert list(files) == ["voices.h", "mixer.c"] and "voices.h   100% of the excess" in text
@@ -57,7 +58,8 @@ def test_each_line_has_its_costs_and_the_file_with_the_excess_comes_first(work):
 
 @pytest.mark.valgrind
 def test_line_that_calls_a_library_shows_what_that_cost(work):
-    peak = mixer.measure(work)["peaks"][1]
+    mixer.measure(work)
+    peak = mixer.region(work)["peaks"][1]
     files = listing(annotate(work, "--peak=2", "--region=block"))
     assert list(files) == ["mixer.c", "voices.h"]
     rows = files["mixer.c"]
@@ -85,6 +87,7 @@ def test_missing_and_newer_files_are_named_and_keep_their_costs(work):
     costs = listing(annotate(work))["voices.h"][HOT][1]
     mixer.set_time(work.folder / "src/voices.h", 5, work)
     text = annotate(work)
+    assert "/* hot */" not in work.report().stdout
     assert text.count("newer than the binary") == 1 and listing(text)["voices.h"][HOT][1] == costs
     mixer.set_time(work.folder / "src/voices.h", -5, work)
     (work.folder / "src").rename(work.folder / "moved")

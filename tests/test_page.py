@@ -64,6 +64,7 @@ def test_pick_a_peak_zoom_and_search(build, work, page):
     view.keyboard("press", "Enter")
     assert view.texts(FRAMES) == ["main", "last2", "dispatcher", "do_4"]
 
+    view.mouse("move", 0, 0)  # or the frame that comes to lie under it is described
     view.locator('select[aria-label="Tree"]', "selectOption", "all iterations")
     assert view.texts(".detail")[0].startswith(f"main: {region['sum']:,} instructions")
 

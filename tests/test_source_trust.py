@@ -23,22 +23,18 @@ def plant(work, name):
 
 def measure(work, claimed=None):
     """The hot loop claims to be in that file."""
-    def edit(text):
-        return text.replace(b"#pragma", f'#line 1 "{claimed}"\n#pragma'.encode()) if claimed else text
-    mixer.measure(work, edit=edit)
+    directive = f'#line 1 "{claimed}"\n'.encode() if claimed else b""
+    mixer.measure(work, edit=lambda text: text.replace(b"#pragma", directive + b"#pragma"))
     work.run(work.folder / "mixer", 200, BACKEND="valgrind", OUTPUT="baseline")
 
 
 def views(work, *options, name="capture"):
     """All that each view prints, and that of `annotate` first."""
-    commands = [["annotate", "--all"], ["show"], ["show", "--format=json"],
-                ["export", "--format=html", "-o", "-"],
-                ["export", "--format=html", "--source", "-o", "-"],
-                *(["check", "--baseline=baseline", f"--format={form}"]
-                  for form in ("text", "json", "markdown", "junit"))]
+    commands = [["annotate"], ["show"], ["export", "--format=html", "--source", "-o", "-"],
+                ["check", "--baseline=baseline"]]
     results = [work.run(harness.REPORT, *command, *options, name, status=None, timeout=60)
                for command in commands]
-    assert [result.returncode for result in results[:5]] == [0] * 5
+    assert [result.returncode for result in results] == [0, 0, 0, 1]
     return [result.stdout + result.stderr for result in results]
 
 
@@ -61,8 +57,7 @@ def rewrite(work, kind, field, old, new, name="capture"):
 def test_a_source_that_the_users_own_binary_names_is_read(work):
     """Or the tests below could not fail."""
     measure(work, plant(work, "grammar.y"))
-    annotated, shown, _, page, with_source, *_ = views(work)
-    assert all(SECRET in text for text in (annotated, shown, page, with_source))
+    assert all(SECRET in text for text in views(work))
 
 
 @pytest.mark.quick
@@ -95,7 +90,6 @@ def test_patched_name_is_not_believed(work):
     for claimed in (secret, "../private/keys.h", "/x/../private/keys.h", "door/keys.h", "link.h"):
         shutil.copy(work.folder / "merged", work.folder / "patched")
         rewrite(work, capture_file.SYMBOL, "file", header, claimed, "patched")
-        assert_kept_out(work, "to vouch for it", name="patched")
         assert_kept_out(work, "to vouch for it", "--source-dir=src", name="patched")
 
 

@@ -34,7 +34,11 @@ def compile_in(work, *flags, edit=lambda text: text, source="mixer.c"):
 
 def measure(work, *flags, edit=lambda text: text, **settings):
     program = compile_in(work, *flags, edit=edit)
-    return harness.region(work.measure(program, **{"BACKEND": "valgrind", **settings}), "block")
+    work.run(program, **{"BACKEND": "valgrind", **settings})
+
+
+def region(work):
+    return harness.region(work.load(), "block")
 
 
 def set_time(path, seconds_after_binary, work):

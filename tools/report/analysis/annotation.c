@@ -144,14 +144,12 @@ static void add_profile(struct annotating *state, const struct profile *profile,
 
 static void add_shares(struct annotating *state, struct profile *subject, struct profile *reference)
 {
-    struct blame *blame = blame_new(subject, reference, NULL);
+    struct blame *blame = blame_new(subject, reference, NULL, NULL);
     for (guint i = 0; blame && i < blame->culprits->len; i++) {
         const struct culprit *culprit = blame_culprit(blame, i);
         struct annotated_line *line = g_hash_table_lookup(state->by_line, key_of(&culprit->line));
-        bool is_chance = subject->sampled &&
-                         !samples_show_excess(culprit->subject.cost / subject->cost_factor,
-                                              culprit->reference.cost / subject->cost_factor);
-        if (line && !is_chance)
+        if (line &&
+            is_beyond_chance(culprit->subject.cost, subject, culprit->reference.cost, reference))
             line->share += culprit->share;
     }
     blame_free(blame);

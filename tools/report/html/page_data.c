@@ -112,7 +112,7 @@ static void put_spikes(json_object *object, const struct region *region, GPtrArr
         json_object *entry = append_object(array);
         put_count(entry, "peak", index);
         put_count(entry, "count", spike->count);
-        put_text(entry, "line", fmt_blame(spike->blame));
+        put_text(entry, "line", fmt_spike(region, spike));
     }
     put_count(object, "unsorted", unsorted_outliers(region, spikes));
 }

@@ -116,6 +116,22 @@ static GPtrArray *read_lines(const char *path)
     return lines;
 }
 
+static uint64_t time_of(const struct stat *status)
+{
+    return (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;
+}
+
+/* 0 if unknown. A capture has the time only of a binary with no build-id. */
+static uint64_t time_of_binary(const struct module *module)
+{
+    const char *problem = NULL;
+    g_autofree char *path = g_strconcat(binaries_root ? binaries_root : "", module->path, NULL);
+    struct stat status;
+    return binary_open(module, binaries_root, &problem) && stat(path, &status) == 0
+               ? time_of(&status)
+               : module->modified;
+}
+
 static struct source unread(const char *why)
 {
     return (struct source){intern_format("%s; --source-dir names a folder of sources", why), NULL};
@@ -142,9 +158,8 @@ static struct source load(const char *file, const struct location *place)
     if (status.st_size > LARGEST_SOURCE)
         return (struct source){"is not read, since it has over 64 MiB", NULL};
     GPtrArray *lines = read_lines(path);
-    uint64_t modified =
-        (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
-    bool is_newer = place->module && place->module->modified && modified > place->module->modified;
+    uint64_t built = place->module ? time_of_binary(place->module) : 0;
+    bool is_newer = built && time_of(&status) > built;
     return (struct source){!lines     ? "cannot be read"
                            : is_newer ? "is newer than the binary, so its lines may have moved"
                                       : NULL,
