@@ -1,4 +1,4 @@
-foreach name : ['minimal', 'threads']
+foreach name : ['minimal', 'mixer', 'threads']
   executable(name, name + '.c', dependencies: [peakprof_dep, threads], c_args: strict_warnings)
 endforeach
 executable('dispatcher', 'dispatcher.c', dependencies: peakprof_dep, c_args: strict_warnings)

@@ -40,7 +40,9 @@ HARMLESS = [
     ("none", {}), ("cancel", {}), ("long_tag", {}), ("open_tags", {}), ("many_threads", {}),
     ("none", {"WARMUP": 1}), ("none", {"PEAKS": 1001}), ("none", {"LOG": 10**8}),
     ("none", {"SAMPLE_HZ": 20001}), ("none", {"KEEP": "step:99," * 1025}),
-    ("none", {"VERSION_OF_MINE": 1}),
+    ("none", {"VERSION_OF_MINE": 1}), ("deep_stack", {"CALLERS": 1}),
+    ("many_stacks", {"CALLERS": 1}), ("long_thread_name", {}), ("failed_exec", {}),
+    ("empties_output", {}), ("open_tags", {"LOG": 5, "SAMPLE_HZ": 1000}),
 ]
 
 

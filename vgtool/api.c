@@ -57,6 +57,8 @@ static void greet(Addr start, Addr end, uint64_t *reply, UWord version)
     if (version < PP_PROTOCOL_VERSION)
         pp_print("the program holds an older libpeakprof than this Valgrind tool's, so its regions "
                  "are not measured; relink it.");
+    /* It has regions, so it needs no list of candidates. */
+    pp_driver.times_every_call &= !versions_differ;
     if (versions_differ)
         return;
     library_in_use = true;

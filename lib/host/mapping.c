@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Memory from the kernel, at no cost to the program's allowance of locked memory. */
+/* Memory from the kernel, which does not count against the program's limit on locked memory. */
 #include <errno.h>
 #include <linux/capability.h>
 #include <sys/mman.h>

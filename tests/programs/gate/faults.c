@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* faults SPIKE_AT FAULT: 20 iterations of "step", of which that one sleeps for 300 ms and the tenth
  * meets the fault. Where they coincide, most faults swallow the spike. */
+#include <fcntl.h>
 #include <peakprof.h>
 #include <pthread.h>
 #include <signal.h>
@@ -8,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 static peakprof_region *step;
 static peakprof_region *other;
@@ -57,6 +59,22 @@ static void nest(int depth)
     else
         work();
     peakprof_region_end(step);
+}
+
+static volatile int turns;
+
+/* Each path has a stack of its own. */
+__attribute__((noinline)) static void branch(int depth, unsigned path)
+{
+    if (depth == 0)
+        run_briefly(NULL);
+    if (depth && path & 1) {
+        branch(depth - 1, path / 2);
+        turns++;
+    } else if (depth) {
+        branch(depth - 1, path / 2);
+        turns = 0;
+    }
 }
 
 static const char *fault;
@@ -119,6 +137,17 @@ static void disturb(void)
     } else if (is("many_threads")) {
         for (int i = 0; i < 1100; i++)
             on_thread(run_briefly);
+    } else if (is("deep_stack")) {
+        branch(200, 0);
+    } else if (is("many_stacks")) {
+        for (unsigned path = 0; path < 70000; path++)
+            branch(17, path);
+    } else if (is("long_thread_name")) {
+        peakprof_thread_register(memset(text, 'x', 100));
+    } else if (is("failed_exec")) {
+        execl("/", "/", NULL);
+    } else if (is("empties_output")) {
+        close(open("capture", O_WRONLY | O_TRUNC));
     }
 }
 

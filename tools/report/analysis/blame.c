@@ -72,10 +72,6 @@ struct search {
     const struct profile *reference;
     const struct stack *key;
     GHashTable *leaves; /* two struct leaf, by function: the culprit's own lines, and the unowned */
-    GPtrArray *path;    /* struct node */
-    GPtrArray *best_path;
-    const struct line_cost *best_line;
-    double best;
 };
 
 struct leaf {
@@ -111,14 +107,25 @@ static const struct leaf *leaves_of(struct search *search, const char *function)
     return leaves;
 }
 
-static void offer(struct search *search, double excess, const struct line_cost *line)
+/* What a culprit answers for in a subtree, and the branch with most of that. */
+struct branch {
+    double sum;
+    double branch_sum;
+    GSList *path; /* struct node, outermost first; NULL if there is nothing */
+    const struct line_cost *line;
+};
+
+/* Takes `branch`'s path. */
+static void offer(struct branch *best, bool *has_any, struct branch branch)
 {
-    if (search->best_path->len && excess <= search->best)
+    best->sum += MAX(branch.sum, 0);
+    if (*has_any && branch.sum <= best->branch_sum) {
+        g_slist_free(branch.path);
         return;
-    search->best = excess;
-    search->best_line = line;
-    g_ptr_array_set_size(search->best_path, 0);
-    g_ptr_array_extend(search->best_path, search->path, NULL, NULL);
+    }
+    g_slist_free(best->path);
+    *best = (struct branch){best->sum, branch.sum, branch.path, branch.line};
+    *has_any = true;
 }
 
 /* A node's twin in the reference's tree by site or, from another build, in both trees by name. */
@@ -135,8 +142,8 @@ static struct twins twins_of(struct twins parent, const struct node *node)
                           node_find(parent.named, node->function)};
 }
 
-static void search_calls(struct search *search, struct node *node, struct twins twins,
-                         struct owner above)
+static struct branch search_calls(struct search *search, struct node *node, struct twins twins,
+                                  struct owner above)
 {
     struct owner owner = owner_of_node(search->how, node, above);
     double part = twins.named ? (double)node->self / (double)MAX(twins.named->self, 1) : 1;
@@ -144,16 +151,26 @@ static void search_calls(struct search *search, struct node *node, struct twins 
         (double)node->self * search->how->profile->cost_factor -
         (twins.usual ? part * (double)twins.usual->self * search->reference->cost_factor : 0);
     const struct leaf *leaves = leaves_of(search, node->function);
-    g_ptr_array_add(search->path, node);
+    struct branch best = {0};
+    bool has_any = false;
     if (leaves[0].line)
-        offer(search, excess * leaves[0].sum / leaves[2].sum, leaves[0].line);
+        offer(
+            &best, &has_any,
+            (struct branch){.sum = excess * leaves[0].sum / leaves[2].sum, .line = leaves[0].line});
     if (owner.key == search->key && (leaves[1].line || !leaves[0].line))
-        offer(search, leaves[2].sum > 0 ? excess * leaves[1].sum / leaves[2].sum : excess,
-              leaves[1].line);
+        offer(&best, &has_any,
+              (struct branch){.sum = leaves[2].sum > 0 ? excess * leaves[1].sum / leaves[2].sum
+                                                       : excess,
+                              .line = leaves[1].line});
     g_ptr_array_sort(node->children, order_sites);
-    FOR_EACH (struct node, child, node->children)
-        search_calls(search, child, twins_of(twins, child), owner);
-    g_ptr_array_set_size(search->path, (int)search->path->len - 1);
+    FOR_EACH (struct node, child, node->children) {
+        struct branch branch = search_calls(search, child, twins_of(twins, child), owner);
+        if (branch.path)
+            offer(&best, &has_any, branch);
+    }
+    if (has_any)
+        best.path = g_slist_prepend(best.path, node);
+    return best;
 }
 
 static void append_frames(GArray *frames, GPtrArray *places, const struct location *place,
@@ -171,21 +188,20 @@ static void find_frames(struct blame *blame, const struct attribution *how,
 {
     const struct culprit *culprit = blame_culprit(blame, 0);
     g_autoptr(GHashTable) leaves = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GPtrArray) path = g_ptr_array_new();
-    g_autoptr(GPtrArray) best = g_ptr_array_new();
-    struct search search = {how, reference, culprit->key, leaves, path, best, NULL, 0};
+    struct search search = {how, reference, culprit->key, leaves};
     struct twins roots = alignment ? (struct twins){alignment->reference, alignment->subject}
                                    : (struct twins){reference->sites, NULL};
-    search_calls(&search, how->profile->sites, roots, (struct owner){0});
+    struct branch best = search_calls(&search, how->profile->sites, roots, (struct owner){0});
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct frame));
-    const struct location *place = search.best_line ? search.best_line->place : NULL;
-    for (guint i = best->len; i--;) {
-        const struct node *node = best->pdata[i];
+    const struct location *place = best.line ? best.line->place : NULL;
+    g_autoptr(GSList) path = g_slist_reverse(best.path);
+    for (const GSList *step = path; step; step = step->next) {
+        const struct node *node = step->data;
         append_frames(frames, blame->places, place, node->function);
         place = node->site->call;
     }
     /* Its function is in no node where paths were folded. */
-    if (best->len == 0)
+    if (!path)
         append_frames(frames, blame->places, culprit->place, NULL);
     blame->frames = intern_stack((const void *)frames->data, frames->len);
     for (size_t i = frames->len; i--;) {
