@@ -17,6 +17,7 @@
 #include "vgtool/native/translation.h"
 #include "vgtool/regions/functions.h"
 #include "vgtool/regions/helpers.h"
+#include "vgtool/spins/spins.h"
 
 struct progress {
     uint64_t pending[PP_INLINE_COUNTERS];
@@ -340,8 +341,13 @@ static void instrument_statement(struct pp_block *block, struct progress *progre
     IRStmt *statement = in->stmts[index];
     if (statement->tag == Ist_IMark) {
         /* What ran before a fault counts, and the instruction itself once it is tried again. */
-        if (pp_faults_are_precise && block->instruction && instruction_may_fault(in, index))
+        bool ends_wait = pp_spins_examine(in, index);
+        if (block->instruction &&
+            (ends_wait || (pp_faults_are_precise && instruction_may_fault(in, index))))
             flush(block, progress, true);
+        if (ends_wait)
+            pp_lines_avoid_prefix();
+        pp_spins_add_mark(block, statement->Ist.IMark.addr);
         if (block->instruction)
             price_line(block, progress, false);
         block->instruction = statement->Ist.IMark.addr;
@@ -359,6 +365,7 @@ static void instrument_statement(struct pp_block *block, struct progress *progre
         flush(block, progress, statement->Ist.Exit.jk != Ijk_SigSEGV || pp_faults_are_precise);
         if (statement->Ist.Exit.jk == Ijk_Boring) {
             progress->has_branched = true;
+            pp_spins_add_branch(block, statement);
             follow_direct_jump(block, progress, statement->Ist.Exit.dst->Ico.U64,
                                statement->Ist.Exit.guard);
         }

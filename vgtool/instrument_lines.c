@@ -70,6 +70,11 @@ void pp_lines_begin_block(struct pp_block *block, Addr start)
     block->counts_lines = pp_driver.counts_lines && !is_stub;
 }
 
+void pp_lines_avoid_prefix(void)
+{
+    stretch.in_prefix &= stretch.count > 0;
+}
+
 void pp_lines_price(struct pp_block *block, uint64_t price, bool begins)
 {
     if (!block->counts_lines || (!price && !begins))

@@ -6,6 +6,8 @@
 #include "vgtool/core/block.h"
 
 void pp_lines_begin_block(struct pp_block *block, Addr start);
+/* What is about to be added to the block must run before the next stretch is counted. */
+void pp_lines_avoid_prefix(void);
 /* The current instruction costs this much more. Comes before the code of what it prices. */
 void pp_lines_price(struct pp_block *block, uint64_t price, bool begins);
 /* What was priced so far has run, and the rest may not. */

@@ -24,6 +24,7 @@
 #include "vgtool/regions/function_patterns.h"
 #include "vgtool/regions/function_regions.h"
 #include "vgtool/regions/helpers.h"
+#include "vgtool/spins/spins.h"
 
 static bool exits_by_itself;
 
@@ -44,6 +45,8 @@ static void start_client_code(ThreadId tid, ULong blocks_run)
 {
     switch_to(tid);
     pp_callgrind.blocks_run = blocks_run;
+    if (!pp_callgrind.instrumenting)
+        pp_spin_end();
     pp_callgrind_follow();
     pp_enter_pending_handler();
     pp_running.in_generated_code = true;
@@ -55,6 +58,7 @@ static void stop_client_code(ThreadId tid, ULong blocks_run)
     pp_callgrind.blocks_run = blocks_run;
     pp_running_sync_counters();
     pp_running.in_generated_code = false;
+    pp_spin_suspend();
     pp_retranslate_if_due();
 }
 
@@ -62,6 +66,7 @@ static void deliver_signal(ThreadId tid, Int number, Bool on_own_stack)
 {
     (void)number, (void)on_own_stack;
     switch_to(tid);
+    pp_spin_on_signal();
     if (pp_callgrind.instrumenting)
         pp_on_signal();
 }
@@ -71,6 +76,7 @@ static void return_from_signal(ThreadId tid, Int number)
     (void)number;
     switch_to(tid);
     pp_on_signal_return();
+    pp_spin_on_signal_return();
 }
 
 static Bool handle_request(ThreadId tid, UWord *arguments, UWord *result)
@@ -110,6 +116,7 @@ static bool will_execute(const char *path)
 static void before_syscall(ThreadId tid, UInt number, UWord *arguments, UInt count)
 {
     (void)count;
+    pp_spins_before_syscall(number, arguments);
     if (number == __NR_exit) {
         switch_to(tid);
         pp_running.ends_itself = true;

@@ -92,6 +92,10 @@ executable(
   'regions/functions.c',
   'regions/helpers.c',
   'regions/iterations.c',
+  'spins/decode.c',
+  'spins/paths.c',
+  'spins/spins.c',
+  'spins/waits.c',
   dependencies: engines['x86_64'],
   include_directories: [top_include],
   c_args: strict_warnings + [

@@ -12,6 +12,8 @@ pp_code pp_code_at(Addr address);
 struct pp_exports pp_exports_without_file(Addr address);
 /* By the unwind table, which a stripped file keeps too; 0 if it has no entry at or before. */
 Addr pp_function_start_before(Addr address);
+/* The function that the loader binds a slot of the GOT to, or NULL. Takes a search. */
+const char *pp_import_name(Addr slot);
 /* Forgets the files that overlap the range; false if there were none. */
 bool pp_images_unmap(Addr start, Addr end);
 

@@ -6,6 +6,7 @@
 #include "core.h"
 #include "engine/thread.h"
 #include "recorder/recorder.h"
+#include "spin_state.h"
 
 /* What opens an iteration. Each has a recorder, since their iterations need not nest. */
 enum pp_opener { PP_BY_API, PP_BY_FUNCTION, PP_BY_DUMP, PP_OPENERS };
@@ -25,6 +26,7 @@ struct pp_tool_thread {
     uint64_t doubted_at[PP_INCIDENT_KINDS];
     uint64_t last_doubt;
     const struct pp_region *last_region; /* whose iteration ended last */
+    struct pp_spin spin;
 
     struct {
         bool registered;

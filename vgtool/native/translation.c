@@ -16,25 +16,30 @@ struct pp_block_prefix pp_block_prefix;
 static bool checks_all_code;
 static bool retranslation_is_due;
 
-static void discard_all(void)
+void pp_discard_all_translations(void)
 {
     VG_(discard_translations)(VKI_PAGE_SIZE, ~(ULong)0 - VKI_PAGE_SIZE, "peakprof");
 }
 
-void pp_retranslate_soon(void)
+void pp_end_time_slice(void)
 {
     /* The next block finds the thread's time slice used up, and returns to the core. */
     const UInt blocks_left = 0;
     VG_(set_shadow_regs_area)
     (pp_running.tid, 0, offsetof(VexGuestAMD64State, host_EvC_COUNTER), sizeof(blocks_left),
      (const UChar *)&blocks_left);
+}
+
+void pp_retranslate_soon(void)
+{
+    pp_end_time_slice();
     retranslation_is_due = true;
 }
 
 void pp_retranslate_if_due(void)
 {
     if (retranslation_is_due)
-        discard_all();
+        pp_discard_all_translations();
     retranslation_is_due = false;
 }
 
@@ -170,12 +175,12 @@ void pp_translation_after_syscall(UInt number, const UWord *arguments, SysRes re
     if (number == __NR_rt_sigaction && !pp_faults_are_precise &&
         handles_fault(arguments[0], (const void *)arguments[1])) {
         pp_faults_are_precise = true;
-        discard_all();
+        pp_discard_all_translations();
     }
     const UWord *from_path = arguments + (number == __NR_openat);
     if ((number == __NR_open || number == __NR_openat) && !checks_all_code &&
         opens_code_for_writing((const char *)from_path[0], from_path[1], (Int)sr_Res(result))) {
         checks_all_code = true;
-        discard_all();
+        pp_discard_all_translations();
     }
 }

@@ -7,6 +7,7 @@
 #include "function_patterns.h"
 #include "iterations.h"
 #include "recorder/open.h"
+#include "vgtool/spins/spins.h"
 
 #define REGISTER(name) offsetof(VexGuestAMD64State, guest_##name)
 
@@ -38,6 +39,7 @@ bool pp_function_region_begin(struct pp_guest_thread *thread, struct pp_function
             return false;
     if (function->region == PP_NO_REGION || (!pp_session.process && !pp_session_open()))
         return false;
+    pp_spin_end();
     pp_iteration_begin(recorder, function->region, thread->depth,
                        pp_shadow_stack_id(thread, thread->depth, called->code));
     if (function->lacks_beginning && recorder->top->outer &&

@@ -51,6 +51,14 @@ static void print_distribution(const struct view *view, const struct region *reg
         fprintf(view->out, "  %s |%s| %s  (log-log)\n", min, fmt_bars(summary, columns), max);
 }
 
+static uint64_t count_spins(const struct node *node)
+{
+    uint64_t count = g_str_equal(node->function, "[spinning]") ? node->calls : 0;
+    FOR_EACH (const struct node, child, node->children)
+        count += count_spins(child);
+    return count;
+}
+
 static void print_facts(const struct view *view, const struct region *region)
 {
     const struct summary *summary = &region->summary;
@@ -75,6 +83,10 @@ static void print_facts(const struct view *view, const struct region *region)
         fprintf(view->out, "  set apart as warm-up: %s, worst %s\n",
                 fmt_plural(summary->warmup.count, "iteration"),
                 fmt_cost(view, summary->warmup.max));
+    uint64_t spins = region->tree ? count_spins(region->tree) : 0;
+    if (spins)
+        fprintf(view->out, "  [spinning] in %s, whose length is not counted\n",
+                fmt_plural(spins, "wait"));
     if (summary->cancelled)
         fprintf(view->out, "  cancelled: %s\n", fmt_plural(summary->cancelled, "iteration"));
     if (summary->open)

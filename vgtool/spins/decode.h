@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The few x86-64 instructions that spin-waits are made of. VEX shows a tool only the block that is
+ * about to run, and a wait must be known before its loop is entered. */
+#ifndef PP_DECODE_H
+#define PP_DECODE_H
+
+#include "vgtool/core/core.h"
+
+enum pp_register {
+    PP_RAX,
+    PP_RCX,
+    PP_RSP = 4,
+    PP_RBP,
+    PP_RDI = 7,
+    PP_R11 = 11,
+    PP_FLAGS = 16,
+    PP_NO_REGISTER
+};
+
+enum { PP_MAX_WAYS = 8 };
+
+enum pp_operation {
+    PP_OP_UNKNOWN,
+    PP_OP_COMPUTE,
+    PP_OP_COPY,    /* of 64 bits, so perhaps of an address */
+    PP_OP_ADDRESS, /* lea */
+    PP_OP_ADD,     /* of `constant` to a 64-bit register */
+    PP_OP_PUSH,
+    PP_OP_POP,
+    PP_OP_LEAVE,
+    PP_OP_PAUSE,
+    PP_OP_YIELD, /* the system call */
+    PP_OP_BRANCH,
+    PP_OP_SWITCH, /* through a table at `target`, of `constant` entries */
+    PP_OP_JUMP,
+    PP_OP_CALL,
+    PP_OP_RETURN,
+    PP_OP_JUMP_IMPORT, /* through the slot at `target` */
+    PP_OP_CALL_IMPORT,
+};
+
+struct pp_instruction {
+    enum pp_operation operation;
+    Addr next;
+    Addr target;
+    int64_t constant;
+    uint32_t reads; /* a bit for each register, without those of the operand's address */
+    uint32_t writes;
+    bool loads;
+    bool stores;
+    bool is_atomic;
+    bool counts; /* atomically, as `lock dec` */
+    /* The operand in memory. */
+    uint8_t base;
+    uint8_t index;
+    int64_t displacement;
+};
+
+/* PP_OP_UNKNOWN too for code that may change. */
+struct pp_instruction pp_decode(Addr address);
+/* Where a branch or a switch may lead, the lower address of a branch first. 0 for anything else. */
+unsigned pp_list_ways(const struct pp_instruction *instruction, Addr ways[PP_MAX_WAYS]);
+/* The mappings may have changed since the last pp_decode(). */
+void pp_decode_anew(void);
+
+#endif
