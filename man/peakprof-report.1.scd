@@ -54,7 +54,9 @@ them, and build with *-g*.
 	kept iteration or callgrind dump. With _OTHER_, the page also sets the
 	deterministic run against the real one, and with *--source* it holds the
 	annotated source of each peak. _OUT_ replaces only an earlier
-	export or an empty file, and names no host or folder.
+	export or an empty file, and names no host or home folder. *pprof* and
+	*callgrind* name source files from the working folder, so start their
+	readers there; the other formats name no folder at all.
 
 # OPTIONS
 

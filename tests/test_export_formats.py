@@ -28,18 +28,22 @@ def read_with(work, *command):
 def pprof_samples(work, *options):
     """(path, labels, cost) of each sample, as `go tool pprof` reads them."""
     text = read_with(work, "go", "tool", "pprof", "-raw", export(work, "pprof", *options))
-    names = dict(re.findall(r"^ +(\d+): 0x0 M=1 (.*) :0(?::0)? s=0(?:\(\))?$", text, re.M))
+    locations = text.partition("\nLocations\n")[2].partition("Mappings\n")[0]
+    names = {number: re.findall(r"^ *(.*) \S*:\d+ s=0(?:\(\))?$", frames, re.M) for number, frames
+             in re.findall(r"^ +(\d+): 0x0 M=1 (.*\n(?: {13}.*\n)*)", locations, re.M)}
     samples = re.findall(r"^ *(\d+): ([\d ]+)\n {16}(.*)$", text, re.M)
-    return [(tuple(names[each] for each in reversed(frames.split())), labels, int(cost))
-            for cost, frames, labels in samples]
+    return [(tuple(name for each in frames.split() for name in names[each])[::-1], labels,
+             int(cost)) for cost, frames, labels in samples]
 
 
 def annotated(work, *options, inclusive="no"):
     """The cost of each function, and the total, as `callgrind_annotate` reads them."""
     text = read_with(work, "callgrind_annotate", "--threshold=100", "--auto=no",
                      f"--inclusive={inclusive}", export(work, "callgrind", *options))
-    rows = re.findall(r"^ *([\d,]+) (?:\(.{6}\))? +(?:\?\?\?:)?(.*)$", text, re.M)
-    costs = {name: int(cost.replace(",", "")) for cost, name in rows}
+    rows = re.findall(r"^ *([\d,]+) (?:\(.{6}\))? +(?:[^ :]*:)?(.*)$", text, re.M)
+    costs = collections.Counter()
+    for cost, name in rows:
+        costs[name] += int(cost.replace(",", ""))
     return costs, costs.pop("PROGRAM TOTALS")
 
 
@@ -109,7 +113,8 @@ def test_callgrind_keeps_the_dispatchers_paths_apart(work, subject):
 
 @pytest.mark.valgrind
 def test_callgrind_keeps_paths_apart_that_differ_far_from_their_ends(build, work):
-    region, = work.measure(build("views/large.c"), 500, 10, BACKEND="valgrind")["regions"]
+    # With no debug information, no inlined function takes a part of a path's cost.
+    region, = work.measure(build("views/large.c", "-g0"), 500, 10, BACKEND="valgrind")["regions"]
     own, _ = annotated(work)
     assert sorted(filter(None, own.values())) == sorted(self_costs(region, region["tree"]).values())
 

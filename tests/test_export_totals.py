@@ -60,7 +60,10 @@ def test_region_that_is_only_sometimes_nested_keeps_its_other_paths(host):
     def paths(nested):
         host.script(hosting.passes(1, name="first"), hosting.passes(1000),
                     inside("frame", "int a 1", hosting.passes(70000, name=nested)))
-        return {path: cost for path, cost in folded_paths(host.work).items() if path[0] == "step"}
+        # Only real calls are exact here: the lines of the nested iterations are not counted apart.
+        real = {node["function"] for _, node in harness.walk(host.region()["tree"])}
+        return by_path((tuple(name for name in path if name in real), None, cost)
+                       for path, cost in folded_paths(host.work).items() if path[0] == "step")
 
     alone = paths("stop")
     assert len(alone) > 1 and paths("step") == alone

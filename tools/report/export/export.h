@@ -41,6 +41,8 @@ void part_free(struct part *part);
 void export_remark(const char *text);
 /* Takes folders and host names out of all that an export may show. */
 void hide_places(struct capture *capture);
+/* A source file's path, by which other programs find it, but with no home folder in it. */
+const char *exported_path(const char *file);
 /* `capture` is the one to be exported. */
 bool is_export_file(const char *path, const struct capture *capture);
 

@@ -12,6 +12,8 @@ report_sources += [pprof_messages] + files(
   'gzip.c',
   'iterations.c',
   'labels.c',
+  'line_shares.c',
+  'named_paths.c',
   'nesting.c',
   'paths.c',
   'pprof.c',

@@ -4,35 +4,46 @@
 #include <string.h>
 
 #include "labels.h"
+#include "tools/report/model/line_costs.h"
+#include "tools/report/model/order.h"
 
-static void copy_into(struct node *into, const struct node *from)
+/* A sampled tree does not say which samples were nested. */
+static void copy_into(struct node *into, const struct node *from, bool outermost_only)
 {
-    into->total = from->total;
+    uint64_t nested = outermost_only && from->per_call ? from->per_call->nested_total : 0;
+    into->total = less(from->total, nested);
+    into->samples = from->samples;
     into->calls = from->calls;
+    /* The order decides how shares are rounded, so it must not be that of a merge. */
+    g_ptr_array_sort(from->children, order_sites);
     FOR_EACH (const struct node, child, from->children)
-        copy_into(node_child(into, child->function), child);
+        if (!outermost_only || !child->per_call || child->per_call->nested_total < child->total)
+            copy_into(site_node_child(into, child->site), child, outermost_only);
 }
 
-static struct node *under_region(const struct region *region, const struct node *tree,
-                                 uint64_t cost)
+/* `sites` may be NULL. */
+static struct paths under_region(const struct region *region, const struct node *sites,
+                                 GHashTable *lines, uint64_t cost, bool outermost_only)
 {
-    struct node *root = node_new(region->name);
-    if (tree)
-        copy_into(tree->function == region->name ? root : node_child(root, tree->function), tree);
-    root->total = cost;
-    tree_finish(root, cost);
-    return root;
+    struct paths paths = {node_new(region->name), NULL};
+    if (sites) {
+        copy_into(sites->function == region->name ? paths.root
+                                                  : node_child(paths.root, sites->function),
+                  sites, outermost_only);
+        paths.root->samples = sites->samples;
+        line_costs_add(&paths.lines, lines);
+    }
+    paths.root->total = cost;
+    tree_finish(paths.root, cost);
+    return paths;
 }
 
-/* A sampled tree does not say which samples were nested, and shares out `part` of each cost. */
-static void copy_outermost(struct node *into, const struct node *from, double part)
+static struct paths paths_of_peak(const struct region *region, const struct peak *peak)
 {
-    into->total = from->per_call ? from->total - MIN(from->per_call->nested_total, from->total)
-                                 : (uint64_t)((double)from->total * part);
-    into->calls = from->calls;
-    FOR_EACH (const struct node, child, from->children)
-        if (!child->per_call || child->per_call->nested_total < child->total)
-            copy_outermost(node_child(into, child->function), child, part);
+    struct node *sites = tree_by_site(peak->recorded);
+    struct paths paths = under_region(region, sites, peak->lines, peak->values[0], false);
+    node_free(sites);
+    return paths;
 }
 
 /* Where only some iterations of a region are in `node`, its inner regions cannot be shared out. */
@@ -48,35 +59,40 @@ static void add_inner_regions(struct node *node, const struct part *part, unsign
     }
 }
 
-static struct node *paths_of_region(const struct part *part)
+static struct paths paths_of_region(const struct part *part)
 {
     const struct region *region = part->region;
-    const struct node *tree = region->tree;
     uint64_t sum = region->summary.metrics[0].figures.sum;
     uint64_t cost = sum - (part->outermost_only ? region->summary.nested_cost : 0);
-    struct node *root = under_region(region, cost == sum ? tree : NULL, cost);
-    if (tree && cost && cost < sum)
-        copy_outermost(tree->function == region->name ? root : node_child(root, tree->function),
-                       tree, (double)cost / (double)sum);
-    root->total = cost;
-    add_inner_regions(root, part, 1);
-    tree_finish(root, cost);
-    return root;
+    struct paths paths =
+        under_region(region, cost || !sum ? region->sites : NULL, region->lines, cost, cost < sum);
+    if (!region->tree) {
+        add_inner_regions(paths.root, part, 1);
+        tree_finish(paths.root, cost);
+    }
+    return paths;
 }
 
-struct node *paths_of(const struct part *part)
+struct paths paths_of(const struct part *part)
 {
     const struct peak *peak = part->peak;
     if (!peak)
         return paths_of_region(part);
-    struct node *root = under_region(part->region, peak->tree, peak->values[0]);
-    struct node *node = root;
-    for (size_t i = peak->tree ? 0 : MIN(peak->stack->count, MAX_TREE_DEPTH); i--;) {
+    struct paths paths = paths_of_peak(part->region, peak);
+    if (peak->tree)
+        return paths;
+    struct node *node = paths.root;
+    for (size_t i = MIN(peak->stack->count, MAX_TREE_DEPTH); i--;) {
         node = node_child(node, peak->stack->frames[i].function);
-        node->total = root->total;
+        node->total = paths.root->total;
     }
-    tree_finish(root, root->total);
-    return root;
+    tree_finish(paths.root, paths.root->total);
+    return paths;
+}
+
+static struct node *twin_of(const struct node *whole, const struct node *child)
+{
+    return child->site ? site_node_find(whole, child->site) : node_find(whole, child->function);
 }
 
 static bool holds(const struct node *whole, const struct node *share)
@@ -84,7 +100,7 @@ static bool holds(const struct node *whole, const struct node *share)
     if (!whole || whole->self < share->self)
         return false;
     FOR_EACH (const struct node, child, share->children)
-        if (!holds(node_find(whole, child->function), child))
+        if (!holds(twin_of(whole, child), child))
             return false;
     return true;
 }
@@ -94,22 +110,32 @@ static void subtract(struct node *whole, const struct node *share)
     whole->self -= share->self;
     whole->total -= share->total;
     FOR_EACH (const struct node, child, share->children)
-        subtract(node_find(whole, child->function), child);
+        subtract(twin_of(whole, child), child);
 }
 
-struct node *paths_take(struct node *paths, const struct part *part, const struct peak *peak)
+struct paths paths_take(struct paths *paths, const struct part *part, const struct peak *peak)
 {
-    struct node *share = under_region(part->region, peak->tree, peak->values[0]);
-    if (peak->warmup || part->outermost_only || !holds(paths, share)) {
-        node_free(share);
-        return NULL;
+    struct paths share = paths_of_peak(part->region, peak);
+    if (peak->warmup || part->outermost_only || !holds(paths->root, share.root)) {
+        paths_clear(&share);
+        return share;
     }
-    subtract(paths, share);
+    subtract(paths->root, share.root);
+    FOR_EACH_VALUE (const struct line_cost, taken, paths->lines ? share.lines : NULL) {
+        struct line_cost *line = line_costs_at(paths->lines, taken->frames, taken->place);
+        line->cost = less(line->cost, taken->cost);
+    }
     return share;
 }
 
-const char *fmt_node_name(const struct node *node)
+void paths_clear(struct paths *paths)
 {
-    const char *name = safe_text(node->function);
+    g_clear_pointer(&paths->root, node_free);
+    g_clear_pointer(&paths->lines, g_hash_table_unref);
+}
+
+const char *fmt_frame_name(const char *function)
+{
+    const char *name = safe_text(function);
     return name[strspn(name, " ")] ? name : "(no name)";
 }

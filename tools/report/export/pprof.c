@@ -6,7 +6,7 @@
 #include "gzip.h"
 #include "iterations.h"
 #include "labels.h"
-#include "paths.h"
+#include "line_shares.h"
 #include "tools/report/export/profile.pb-c.h"
 
 enum { MAPPING_ID = 1, MOST_FRAMES = MAX_TREE_DEPTH + 2 };
@@ -15,7 +15,8 @@ struct writer {
     const struct capture *capture;
     GByteArray *bytes;
     GHashTable *strings;          /* to their index */
-    GHashTable *locations;        /* from functions to their id */
+    GHashTable *functions;        /* from a name and a file, as a stack of one, to their id */
+    GHashTable *locations;        /* from stacks to their id */
     GPtrArray *labels;            /* Pprof__Label, for the next samples */
     uint64_t frames[MOST_FRAMES]; /* filled from the end, as the innermost comes first */
 };
@@ -42,33 +43,60 @@ static int64_t string_index(struct writer *writer, const char *text)
     return index;
 }
 
-static uint64_t location_id(struct writer *writer, const struct node *node)
+static uint64_t function_id(struct writer *writer, const struct frame *frame)
 {
-    guint id = GPOINTER_TO_UINT(g_hash_table_lookup(writer->locations, node->function));
+    const struct stack *key = intern_stack(&(struct frame){frame->function, frame->file, 0}, 1);
+    guint id = GPOINTER_TO_UINT(g_hash_table_lookup(writer->functions, key));
+    if (id)
+        return id;
+    id = g_hash_table_size(writer->functions) + 1;
+    g_hash_table_insert(writer->functions, (void *)key, GUINT_TO_POINTER(id));
+    Pprof__Function function = PPROF__FUNCTION__INIT;
+    Pprof__Profile piece = PPROF__PROFILE__INIT;
+    function.id = id;
+    function.name = string_index(writer, fmt_frame_name(frame->function));
+    if (frame->file)
+        function.filename = string_index(writer, safe_text(exported_path(frame->file)));
+    piece.n_functions = 1;
+    piece.functions = (Pprof__Function *[]){&function};
+    append(writer, &piece);
+    return id;
+}
+
+static uint64_t location_id(struct writer *writer, const struct stack *frames)
+{
+    guint id = GPOINTER_TO_UINT(g_hash_table_lookup(writer->locations, frames));
     if (id)
         return id;
     id = g_hash_table_size(writer->locations) + 1;
-    g_hash_table_insert(writer->locations, (void *)node->function, GUINT_TO_POINTER(id));
-    Pprof__Function function = PPROF__FUNCTION__INIT;
-    Pprof__Line line = PPROF__LINE__INIT;
+    g_hash_table_insert(writer->locations, (void *)frames, GUINT_TO_POINTER(id));
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < frames->count; i++) {
+        Pprof__Line line = PPROF__LINE__INIT;
+        line.function_id = function_id(writer, &frames->frames[i]);
+        line.line = (int64_t)MIN(frames->frames[i].line, (uint64_t)INT32_MAX);
+        g_ptr_array_add(lines, g_memdup2(&line, sizeof(line)));
+    }
     Pprof__Location location = PPROF__LOCATION__INIT;
     Pprof__Profile piece = PPROF__PROFILE__INIT;
-    function.id = line.function_id = location.id = id;
-    function.name = string_index(writer, fmt_node_name(node));
+    location.id = id;
     location.mapping_id = MAPPING_ID;
-    location.n_lines = piece.n_functions = piece.n_locations = 1;
-    location.lines = (Pprof__Line *[]){&line};
-    piece.functions = (Pprof__Function *[]){&function};
+    location.n_lines = lines->len;
+    location.lines = (Pprof__Line **)lines->pdata;
+    piece.n_locations = 1;
     piece.locations = (Pprof__Location *[]){&location};
     append(writer, &piece);
     return id;
 }
 
-static void write_samples(struct writer *writer, const struct node *node, size_t depth)
+static void write_samples(struct writer *writer, struct line_shares *shares,
+                          const struct node *node, size_t depth)
 {
     uint64_t *frames = &writer->frames[MOST_FRAMES - depth];
-    *frames = location_id(writer, node);
-    if (node->self) {
+    const GArray *own = line_shares_take(shares, node);
+    for (guint i = 0; i < own->len; i++) {
+        const struct line_share *share = &g_array_index(own, struct line_share, i);
+        *frames = location_id(writer, share->frames);
         Pprof__Sample sample = PPROF__SAMPLE__INIT;
         Pprof__Profile piece = PPROF__PROFILE__INIT;
         sample.n_location_ids = depth;
@@ -76,12 +104,14 @@ static void write_samples(struct writer *writer, const struct node *node, size_t
         sample.n_labels = writer->labels->len;
         sample.labels = (Pprof__Label **)writer->labels->pdata;
         sample.n_values = piece.n_samples = 1;
-        sample.values = (int64_t[]){(int64_t)MIN(node->self, (uint64_t)INT64_MAX)};
+        sample.values = (int64_t[]){(int64_t)MIN(share->cost, (uint64_t)INT64_MAX)};
         piece.samples = (Pprof__Sample *[]){&sample};
         append(writer, &piece);
     }
-    FOR_EACH (const struct node, child, node->children)
-        write_samples(writer, child, depth + 1);
+    FOR_EACH (const struct node, child, node->children) {
+        *frames = location_id(writer, frames_of_call(node, child));
+        write_samples(writer, shares, child, depth + 1);
+    }
 }
 
 /* Numbers go as text too: pprof drops a numeric label that is 0, and has none for fractions. */
@@ -105,29 +135,31 @@ static void add_peak_labels(struct writer *writer, const struct peak *peak)
         add_label(writer, fmt_tag_key(writer->capture, tag.key), safe_value(scratch, &tag));
 }
 
-/* Takes `paths`, which may be NULL. */
-static void write_paths(struct writer *writer, struct node *paths, const struct region *region,
+/* Takes `paths`, which may have no root. */
+static void write_paths(struct writer *writer, struct paths paths, const struct region *region,
                         const struct peak *peak)
 {
-    if (!paths)
+    if (!paths.root)
         return;
     g_ptr_array_set_size(writer->labels, 0);
     add_label(writer, "region", fmt_text(region->name));
     if (peak)
         add_peak_labels(writer, peak);
-    write_samples(writer, paths, 1);
-    node_free(paths);
+    struct line_shares *shares = line_shares_new(&paths);
+    write_samples(writer, shares, paths.root, 1);
+    line_shares_free(shares);
+    paths_clear(&paths);
 }
 
 /* Tags belong to iterations, so those kept whole are set apart from the region's sum. */
 static void write_part(struct writer *writer, const struct part *part)
 {
     const struct region *region = part->region;
-    struct node *paths = paths_of(part);
+    struct paths paths = paths_of(part);
     if (!part->peak) {
         g_autoptr(GPtrArray) peaks = part_peaks(part);
         FOR_EACH (const struct peak, peak, peaks)
-            write_paths(writer, paths_take(paths, part, peak), region, peak);
+            write_paths(writer, paths_take(&paths, part, peak), region, peak);
     }
     write_paths(writer, paths, region, part->peak);
 }
@@ -144,7 +176,8 @@ static void write_header(struct writer *writer)
     type.unit = string_index(writer, is_time ? "nanoseconds" : "count");
     mapping.id = MAPPING_ID;
     mapping.filename = string_index(writer, fmt_text(writer->capture->program));
-    mapping.has_functions = true;
+    mapping.has_functions = mapping.has_filenames = true;
+    mapping.has_line_numbers = mapping.has_inline_frames = true;
     piece.n_sample_types = piece.n_mappings = piece.n_comments = 1;
     piece.sample_types = (Pprof__ValueType *[]){&type};
     piece.mappings = (Pprof__Mapping *[]){&mapping};
@@ -156,9 +189,10 @@ void export_pprof(FILE *out, const struct selection *selection)
 {
     g_autoptr(GByteArray) bytes = g_byte_array_new();
     g_autoptr(GHashTable) strings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) locations = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
-    struct writer writer = {selection->capture, bytes, strings, locations, labels, {0}};
+    struct writer writer = {selection->capture, bytes, strings, functions, locations, labels, {0}};
     write_header(&writer);
     FOR_EACH (const struct part, part, selection->parts)
         write_part(&writer, part);

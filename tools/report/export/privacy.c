@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* An export travels, and the user's folders and machines are nobody else's business. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "export.h"
+#include "tools/report/util/fmt.h"
 #include "tools/report/util/intern.h"
 
 static const char *without_folder(const char *path)
@@ -50,4 +54,44 @@ void hide_places(struct capture *capture)
                 hide_in_peak(peak, aliases);
     }
     hide_in_warnings(capture);
+}
+
+/* The length of the home folder that `path` lies in, with its slash; or 0. */
+static size_t home_length(const char *path)
+{
+    static GRegex *homes;
+    if (!homes)
+        homes =
+            g_regex_new("^(?:/root|(?:/[^/]+)?/(?:home|[Uu]sers)/[^/]+)/", G_REGEX_RAW, 0, NULL);
+    g_autofree char *own = g_build_filename(g_get_home_dir(), "/", NULL);
+    if (own[1] && g_str_has_prefix(path, own))
+        return strlen(own);
+    g_autoptr(GMatchInfo) match = NULL;
+    int end = 0;
+    if (g_regex_match(homes, path, 0, &match))
+        g_match_info_fetch_pos(match, 0, NULL, &end);
+    return (size_t)end;
+}
+
+const char *exported_path(const char *file)
+{
+    static bool has_remarked;
+    g_autofree char *folder = realpath(".", NULL);
+    g_autofree char *here = g_build_filename(folder ? folder : "/", "/", NULL);
+    size_t shared = 0;
+    for (size_t i = 0; here[i] && here[i] == file[i]; i++)
+        shared = here[i] == '/' ? i + 1 : shared;
+    size_t home = home_length(file);
+    if (shared > 1 && shared >= home) {
+        g_autoptr(GString) path = g_string_new(NULL);
+        for (const char *at = here + shared; (at = strchr(at, '/')); at++)
+            g_string_append(path, "../");
+        return intern(g_string_append(path, file + shared)->str);
+    }
+    if (home && !has_remarked)
+        export_remark(fmt("sources in %s are named from there on: give that folder to pprof's "
+                          "-source_path, or to KCachegrind",
+                          fmt_text(intern_field(file, home - 1))));
+    has_remarked |= home > 0;
+    return file + home;
 }
