@@ -75,7 +75,8 @@ uint32_t pp_module_index(const char *path, const struct pp_image *image)
         const struct pp_module_record *known = &module->record;
         if (holds(known, &known->path, path, name.length) && known->modified == file.modified &&
             module->exports_digest == exports.digest &&
-            holds(known, &known->build_id, image->build_id, image->build_id_size))
+            holds(known, &known->build_id, image->build_id,
+                  image->build_id ? image->build_id_size : 0))
             return known->index;
     }
     struct pp_module_record layout = {.file_size = file.size,

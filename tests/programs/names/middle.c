@@ -5,6 +5,7 @@
 
 volatile int sink;
 
+/* NOLINTNEXTLINE(readability-function-size): its size is its purpose */
 static inline __attribute__((always_inline)) void never_run(void)
 {
     TEN(TEN(TEN(sink += 3;)))
