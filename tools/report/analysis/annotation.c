@@ -6,14 +6,16 @@
 #include "blame.h"
 #include "own_code.h"
 #include "tools/report/model/line_costs.h"
-#include "tools/report/model/order.h"
 #include "tools/report/symbols/resolver.h"
 
 struct annotating {
     GPtrArray *files;
     GHashTable *by_path;
-    GHashTable *by_line; /* by key_of() */
-    GHashTable *open;    /* the lines whose call is being added, which recursion must not add to */
+    GHashTable *by_line;  /* by key_of() */
+    GHashTable *open;     /* the lines whose call is being added, which recursion must not add to */
+    GPtrArray *opened;    /* the same, in order */
+    GHashTable *by_frame; /* by its address in an interned stack: a tree has each many times */
+    GHashTable *calls;    /* their frames, by location */
     const struct profile *profile;
     bool is_subject;
 };
@@ -59,9 +61,12 @@ static struct annotated_line *line_of(struct annotating *state, const struct fra
 {
     if (!frame->file || !frame->line)
         return NULL;
+    struct annotated_line *line = g_hash_table_lookup(state->by_frame, frame);
+    if (line)
+        return line;
     struct annotated_file *file = file_of(state, frame, place);
     const struct stack *key = key_of(frame);
-    struct annotated_line *line = g_hash_table_lookup(state->by_line, key);
+    line = g_hash_table_lookup(state->by_line, key);
     if (!line) {
         line = g_new(struct annotated_line, 1);
         *line = (struct annotated_line){frame->line, .functions = g_ptr_array_new()};
@@ -70,6 +75,7 @@ static struct annotated_line *line_of(struct annotating *state, const struct fra
     }
     if (!g_ptr_array_find(line->functions, frame->function, NULL))
         g_ptr_array_add(line->functions, (void *)frame->function);
+    g_hash_table_insert(state->by_frame, (void *)frame, line);
     return line;
 }
 
@@ -80,41 +86,46 @@ static struct line_side *side_of(const struct annotating *state, struct annotate
 
 /* Gives `cost` to each line from frame `first` outwards that is not open, and opens it. */
 static void open_callers(struct annotating *state, const struct stack *frames, size_t first,
-                         const struct location *place, const char *callee, double cost,
-                         GPtrArray *opened)
+                         const struct location *place, const char *callee, double cost)
 {
     for (size_t i = frames->count; i-- > first;) {
         struct annotated_line *line = line_of(state, &frames->frames[i], place);
         if (!line || !g_hash_table_add(state->open, line))
             continue;
-        g_ptr_array_add(opened, line);
+        g_ptr_array_add(state->opened, line);
         side_of(state, line)->called += cost;
         const char *name = i ? frames->frames[i - 1].function : callee;
         line->has_more_callees |= line->callee && line->callee != name;
-        if (!line->callee || (state->is_subject && cost > line->callee_cost)) {
+        if (!line->callee || (state->is_subject && FIRST_OF(ORDER(cost, line->callee_cost),
+                                                            strcmp(line->callee, name)) > 0)) {
             line->callee = name;
             line->callee_cost = cost;
         }
     }
 }
 
-static void close_callers(struct annotating *state, const GPtrArray *opened)
+static void close_callers(struct annotating *state, guint kept)
 {
-    FOR_EACH (struct annotated_line, line, opened)
-        g_hash_table_remove(state->open, line);
+    while (state->opened->len > kept)
+        g_hash_table_remove(state->open,
+                            g_ptr_array_steal_index(state->opened, state->opened->len - 1));
 }
 
 static void add_calls(struct annotating *state, const struct node *node)
 {
-    g_autoptr(GPtrArray) opened = g_ptr_array_new();
+    guint kept = state->opened->len;
     const struct location *call = node->site->call;
-    if (call && node->total)
-        open_callers(state, location_frames(call), 0, call, node->function,
-                     (double)node->total * state->profile->cost_factor, opened);
-    g_ptr_array_sort(node->children, order_sites);
+    if (call && node->total) {
+        const struct stack *frames = g_hash_table_lookup(state->calls, call);
+        if (!frames)
+            g_hash_table_insert(state->calls, (void *)call,
+                                (void *)(frames = location_frames(call)));
+        open_callers(state, frames, 0, call, node->function,
+                     (double)node->total * state->profile->cost_factor);
+    }
     FOR_EACH (const struct node, child, node->children)
         add_calls(state, child);
-    close_callers(state, opened);
+    close_callers(state, kept);
 }
 
 static void add_profile(struct annotating *state, const struct profile *profile, bool is_subject)
@@ -126,16 +137,15 @@ static void add_profile(struct annotating *state, const struct profile *profile,
         if (!each->cost)
             break;
         double cost = (double)each->cost * profile->line_cost_factor;
-        g_autoptr(GPtrArray) opened = g_ptr_array_new();
         struct annotated_line *line = line_of(state, &each->frames->frames[0], each->place);
         if (line) {
             side_of(state, line)->own += cost;
             side_of(state, line)->runs += (double)each->runs * profile->line_runs_factor;
             g_hash_table_add(state->open, line);
-            g_ptr_array_add(opened, line);
+            g_ptr_array_add(state->opened, line);
         }
-        open_callers(state, each->frames, 1, each->place, NULL, cost, opened);
-        close_callers(state, opened);
+        open_callers(state, each->frames, 1, each->place, NULL, cost);
+        close_callers(state, 0);
     }
     /* The root's own call lies outside the iteration. */
     FOR_EACH (const struct node, child, profile->sites->children)
@@ -174,8 +184,18 @@ GPtrArray *annotate_profile(struct profile *subject, struct profile *reference)
     g_autoptr(GHashTable) by_path = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) by_line = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) open = g_hash_table_new(NULL, NULL);
-    struct annotating state = {
-        .files = g_ptr_array_new_with_free_func(file_free), by_path, by_line, open};
+    g_autoptr(GPtrArray) opened = g_ptr_array_new();
+    g_autoptr(GHashTable) by_frame = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) calls = g_hash_table_new(NULL, NULL);
+    struct annotating state = {g_ptr_array_new_with_free_func(file_free),
+                               by_path,
+                               by_line,
+                               open,
+                               opened,
+                               by_frame,
+                               calls,
+                               NULL,
+                               false};
     if (!subject || !subject->lines)
         return state.files;
     add_profile(&state, subject, true);

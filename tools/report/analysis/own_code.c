@@ -13,7 +13,7 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
 }
 
 /* Where compilers and package managers keep what they bring, under any prefix. */
-static bool is_in_toolchain(const char *path)
+static bool names_toolchain(const char *path)
 {
     static const char *const folders[] = {
         "/include/c++/", "/lib/gcc/",         "/lib/clang/",         "/libstdc++-v3/",
@@ -24,6 +24,19 @@ static bool is_in_toolchain(const char *path)
         if (strstr(path, folders[i]))
             return true;
     return starts_with_any(path, (const char *[]){"/rustc/", "/nix/store/", "/opt/ros/", NULL});
+}
+
+/* Every node of a tree asks. */
+static bool is_in_toolchain(const char *path)
+{
+    static GHashTable *answers;
+    if (!answers)
+        answers = g_hash_table_new(g_str_hash, g_str_equal);
+    void *answer;
+    if (!g_hash_table_lookup_extended(answers, path, NULL, &answer))
+        g_hash_table_insert(answers, g_strdup(path),
+                            answer = GINT_TO_POINTER(names_toolchain(path)));
+    return answer != NULL;
 }
 
 static bool is_installed(const struct module *module)
