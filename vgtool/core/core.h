@@ -47,6 +47,12 @@ extern ULong amd64g_create_fpucw(ULong rounding);
     result pp_wrap_##name parameters __asm__("__wrap_" symbol);                                    \
     result pp_wrap_##name parameters
 
+/* Only outside generated code. */
+PP_INLINE void pp_discard_all_translations(void)
+{
+    VG_(discard_translations)(VKI_PAGE_SIZE, ~(ULong)0 - VKI_PAGE_SIZE, "peakprof");
+}
+
 PP_INLINE void pp_retranslate(void)
 {
     VG_(discard_translations_safely)(VKI_PAGE_SIZE, ~(SizeT)0 - VKI_PAGE_SIZE, "peakprof");

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "threads.h"
 
+#include <libvex_guest_amd64.h>
 #include <pub_tool_threadstate.h>
 
 #include "engine/capture.h"
@@ -117,6 +118,15 @@ void pp_running_sync_counters(void)
         VG_(get_shadow_regs_area)
     (pp_running.tid, (UChar *)pp_running.guest.raw, SHADOW, 0,
      PP_INLINE_COUNTERS * sizeof(uint64_t));
+}
+
+void pp_end_time_slice(void)
+{
+    /* The next block finds the thread's time slice used up, and returns to the core. */
+    const UInt blocks_left = 0;
+    VG_(set_shadow_regs_area)
+    (pp_running.tid, 0, offsetof(VexGuestAMD64State, host_EvC_COUNTER), sizeof(blocks_left),
+     (const UChar *)&blocks_left);
 }
 
 uint64_t pp_running_register(PtrdiffT offset)

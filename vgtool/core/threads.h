@@ -56,6 +56,9 @@ void pp_running_sync_counters(void);
 void pp_running_restore_counters(void);
 uint64_t pp_running_register(PtrdiffT offset);
 
+/* From a helper: the core takes over before the next block, and lets another thread run. */
+void pp_end_time_slice(void);
+
 struct pp_recorder *pp_running_recorder(enum pp_opener opener);
 void pp_running_retire_recorder(enum pp_opener opener);
 void pp_running_rename(const char *name);

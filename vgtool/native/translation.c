@@ -16,20 +16,6 @@ struct pp_block_prefix pp_block_prefix;
 static bool checks_all_code;
 static bool retranslation_is_due;
 
-void pp_discard_all_translations(void)
-{
-    VG_(discard_translations)(VKI_PAGE_SIZE, ~(ULong)0 - VKI_PAGE_SIZE, "peakprof");
-}
-
-void pp_end_time_slice(void)
-{
-    /* The next block finds the thread's time slice used up, and returns to the core. */
-    const UInt blocks_left = 0;
-    VG_(set_shadow_regs_area)
-    (pp_running.tid, 0, offsetof(VexGuestAMD64State, host_EvC_COUNTER), sizeof(blocks_left),
-     (const UChar *)&blocks_left);
-}
-
 void pp_retranslate_soon(void)
 {
     pp_end_time_slice();

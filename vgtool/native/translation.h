@@ -25,9 +25,5 @@ void pp_translation_protect(Addr start, SizeT length, Bool readable, Bool writab
 void pp_retranslate_soon(void);
 /* Whenever generated code has been left. */
 void pp_retranslate_if_due(void);
-/* Only outside generated code. */
-void pp_discard_all_translations(void);
-/* From a helper: the core takes over before the next block, and lets another thread run. */
-void pp_end_time_slice(void);
 
 #endif

@@ -6,7 +6,6 @@
 #include "engine/track.h"
 #include "vgtool/core/threads.h"
 #include "vgtool/cost_model/prices.h"
-#include "vgtool/native/translation.h"
 #include "waits.h"
 
 enum { PROOF = 1, END = 2 };
