@@ -30,6 +30,7 @@ enum pp_warning {
     PP_WARNING_UNLIKE_RUNS,
     PP_WARNING_DETAIL_SETTING, /* like PP_WARNING_SETTING, but no cost or budget depends on it */
     PP_WARNING_SHARED_CODE,    /* a --function region holds the calls of several functions */
+    PP_WARNING_CODES
 };
 
 _Static_assert((int)PP_WARNING_TOO_MANY == (int)PP_TOO_MANY_WARNINGS, "one code");

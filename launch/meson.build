@@ -1,1 +1,1 @@
-launch_sources = files('launch.c')
+launch_sources = files('launch.c', 'sanitizer.c')

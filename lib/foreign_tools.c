@@ -5,6 +5,7 @@
 
 #include "base/host.h"
 #include "base/process.h"
+#include "callgrind_options.h"
 #include "format/warning.h"
 #include "lib/stacks/loaded_files.h"
 #include "recorder/session.h"
@@ -54,24 +55,6 @@ static struct {
     char prefix[PP_PATH_SIZE];
     char path[PP_PATH_SIZE + 32];
 } dumps;
-
-/* Valgrind hides its own options from /proc/self/cmdline, but not from the thread's. */
-static void read_callgrind_options(void)
-{
-    static char text[16384];
-    pp_copy(text, sizeof(text) / 2, pp_span_of(pp_host_getenv("VALGRIND_OPTS")));
-    size_t start = strlen(text) + 1;
-    for (char *blank = text; (blank = strchr(blank, ' '));)
-        *blank++ = '\0';
-    long length =
-        pp_file_read_text("/proc/thread-self/cmdline", text + start, sizeof(text) - start);
-    dumps.pattern = "callgrind.out.%p";
-    for (char *word = text; word < text + start + PP_MAX(length, 0); word += strlen(word) + 1) {
-        if (pp_has_prefix(pp_span_of(word), "--callgrind-out-file="))
-            dumps.pattern = strchr(word, '=') + 1;
-        dumps.separate_threads |= strcmp(word, "--separate-threads=yes") == 0;
-    }
-}
 
 static void locate_dumps(void)
 {
@@ -139,6 +122,22 @@ static bool collect_dump(struct pp_counters *counters, const char *label)
     return true;
 }
 
+/* From glibc 2.32 on. */
+extern char libc_single_threaded __asm__("__libc_single_threaded") __attribute__((weak));
+
+/* Where callgrind could not be restarted, the counts of threads cannot be told apart. */
+static bool mixes_threads(void)
+{
+    static bool mixes;
+    if (mixes || dumps.separate_threads ||
+        (&libc_single_threaded ? libc_single_threaded : dumps.threads < 2))
+        return mixes;
+    pp_warn(PP_WARNING_COUNTER,
+            "callgrind adds up the work of all threads, so iterations are dropped "
+            "from the second thread on; give it --separate-threads=yes.");
+    return mixes = true;
+}
+
 static uint32_t read_stock_callgrind(struct pp_counters *counters, uint64_t *totals,
                                      enum pp_edge edge)
 {
@@ -153,19 +152,17 @@ static uint32_t read_stock_callgrind(struct pp_counters *counters, uint64_t *tot
         remove_dump(counters->dump);
         counters->dump = 0;
     }
+    bool mixed = counters->running && mixes_threads();
     pp_host_unlock();
     totals[0] = counters->last[0];
     PP_VG_REQUEST(PP_CALLGRIND_TOGGLE_COLLECT, 0, 0, 0);
-    return !found;
+    return !found || mixed;
 }
 
 static void start_callgrind_thread(struct pp_counters *counters)
 {
-    *counters = (struct pp_counters){0};
-    if (++dumps.threads == 2 && !dumps.separate_threads)
-        pp_warn(PP_WARNING_DISTORTED,
-                "stock callgrind adds every thread's work to each iteration; give it "
-                "--separate-threads=yes.");
+    *counters = (struct pp_counters){.running = true};
+    dumps.threads++;
 }
 
 static void stop_callgrind_thread(struct pp_counters *counters)
@@ -224,7 +221,10 @@ const struct pp_backend *pp_foreign_tool_backend(char reason[PP_REASON_SIZE])
     PP_VG_REQUEST(PP_CALLGRIND_START, 0, 0, 0);
     if (pp_vg_request_or(UINTPTR_MAX, PP_CALLGRIND_GET_TOTAL, 0, 0, 0) != UINTPTR_MAX)
         return describe(&patched, "callgrind", "instructions");
-    read_callgrind_options();
+    const char *pattern = pp_callgrind_option("--callgrind-out-file=");
+    dumps.pattern = pattern ? pattern : "callgrind.out.%p";
+    dumps.separate_threads =
+        pp_equals(pp_span_of(pp_callgrind_option("--separate-threads=")), "yes");
     struct pp_counters counters = {0};
     uint64_t total;
     if (!read_stock_callgrind(&counters, &total, PP_OPENING))

@@ -2,6 +2,7 @@ library_host_sources = files('host/lock.c', 'host/mapping.c', 'host/stderr.c', '
 library_sources = recorder_sources + launch_sources + library_host_sources + files(
   'counters/backend.c',
   'counters/clock_backend.c',
+  'callgrind_options.c',
   'foreign_tools.c',
   'host/fork_mark.c',
   'host/mode.c',

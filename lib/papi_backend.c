@@ -107,12 +107,53 @@ static PP_NOINLINE void recover(struct pp_counters *counters, int status)
     pp_host_unlock();
 }
 
+/* The bits of any double from 1e-77 to 1e38, read as an integer, are past 3e18. */
+static bool is_real(unsigned metric, long long bits)
+{
+    unsigned exponent = (uint64_t)bits >> 52 & 0x7ff;
+    return pp_papi_events.real >> metric & 1 ||
+           (pp_papi_events.untyped >> metric & 1 && exponent >= 0x300 && exponent < 0x480);
+}
+
+static void note_rounding(unsigned metric)
+{
+    static unsigned noted;
+    if (__atomic_fetch_or(&noted, 1U << metric, __ATOMIC_RELAXED) >> metric & 1)
+        return;
+    pp_host_lock();
+    pp_warn(PP_WARNING_DISTORTED,
+            "%s grows by fractions, and each cost is rounded to a whole "
+            "number; count it in a smaller unit.",
+            pp_session.metrics[metric].name);
+    pp_host_unlock();
+}
+
+/* Rounding each step, not the total, gives equal iterations equal costs. */
+static long long whole_total(struct pp_counters *counters, unsigned metric, long long bits)
+{
+    double total;
+    memcpy(&total, &bits, sizeof(total));
+    double step = total - counters->last_real[metric];
+    counters->last_real[metric] = total;
+    if (!(step >= 0 && step < 0x1p62))
+        return (long long)(counters->last[metric] - 1); /* a step back, which is a fault */
+    uint64_t whole = (uint64_t)(2 * step + 1) / 2;
+    if (__builtin_fabs((double)whole - step) > step / 100)
+        note_rounding(metric);
+    return (long long)(counters->last[metric] + whole);
+}
+
 /* Other components hold a lock while they read, which a handler that jumps out would never free. */
-static PP_NOINLINE int read_undisturbed(int set, long long *counts)
+static PP_NOINLINE int read_undisturbed(struct pp_counters *counters, unsigned index,
+                                        long long *counts)
 {
     sigset_t before;
     pp_block_signals(&before);
-    int status = pp_papi.read(set, counts);
+    int status = pp_papi.read(counters->event_sets[index], counts);
+    const struct pp_papi_set *set = &pp_papi_events.sets[index];
+    for (unsigned i = 0; i < set->count && status == PAPI_OK; i++)
+        if (is_real(set->metrics[i], counts[i]) || counters->last_real[set->metrics[i]] != 0)
+            counts[i] = whole_total(counters, set->metrics[i], counts[i]);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return status;
 }
@@ -131,7 +172,7 @@ PP_INLINE uint32_t read_counters(struct pp_counters *counters, uint64_t *totals,
         long long counts[PP_MAX_EVENTS];
         int status = pp_papi_events.sets[i].component == PERF_EVENT_COMPONENT
                          ? pp_papi.read(counters->event_sets[i], counts)
-                         : read_undisturbed(counters->event_sets[i], counts);
+                         : read_undisturbed(counters, i, counts);
         if (PP_UNLIKELY(status != PAPI_OK)) {
             recover(counters, status);
             failed = all_events;

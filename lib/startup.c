@@ -11,6 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "callgrind_options.h"
 #include "code/perf_map.h"
 #include "format/warning.h"
 #include "lib/host/fork_mark.h"
@@ -96,10 +97,9 @@ static void warn_of_tool_settings(void)
     if (pp_parse_flag(pp_span_of(pp_setting_text(PP_SETTING_CACHE))) > 0)
         ignored = "PEAKPROF_CACHE";
     if (ignored)
-        pp_warn(PP_WARNING_MODEL,
-                "%s has no effect here; it needs peakprof's own Valgrind tool "
-                "(PEAKPROF_BACKEND=valgrind).",
-                ignored);
+        pp_warn(PP_WARNING_MODEL, "%s has no effect here; it needs peakprof's own %s.", ignored,
+                pp_vg_is_running() ? "tool (`peakprof-run --tool`)"
+                                   : "Valgrind tool (PEAKPROF_BACKEND=valgrind)");
 }
 
 static void nap(void *unused)
@@ -270,6 +270,10 @@ __attribute__((constructor(101))) static void on_load(int count, char **argument
     /* Calls until now, and those of an allocator that the restart uses, will be made again. */
     if (awaits_restart())
         restart_problem = pp_vg_restart(arguments);
+    else if (pp_vg_is_running() && pp_mode == PP_MODE_UNDECIDED &&
+             (asks_for("valgrind") || asks_for("auto") ||
+              !pp_setting_typed(PP_SETTING_BACKEND).length))
+        pp_callgrind_restart(arguments);
     constructed = true;
     pp_perf_map_find_leftover(pp_loaded_with_program);
     /* Our tool must know the API before its first call. Software-defined events do not exist

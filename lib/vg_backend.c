@@ -15,6 +15,7 @@
 #include "base/message.h"
 #include "config.h"
 #include "launch/launch.h"
+#include "launch/sanitizer.h"
 #include "lib/stacks/loaded_files.h"
 #include "recorder/session.h"
 
@@ -163,6 +164,9 @@ const char *pp_vg_restart(char **arguments)
     static struct pp_launch launch;
     static char program[PATH_MAX];
     static char own_file[PP_PATH_SIZE];
+    const char *sanitizer = pp_sanitizer_in_process();
+    if (sanitizer)
+        return sanitizer;
     if (!arguments || !pp_loaded_with_program())
         return "the library was loaded, or the setting made, after the program had started; run it "
                "with `peakprof-run --backend valgrind`";

@@ -27,6 +27,20 @@ static struct pp_span trim_cell(struct pp_span cell)
     return cell;
 }
 
+/* What parts the count from the name cannot also group its digits, unless, as in "1 000", what
+ * follows is no number of its own. */
+static bool has_two_columns(struct pp_span number)
+{
+    char behind = number.start[number.length];
+    for (size_t at = 1; at + 1 < number.length; at++) {
+        char next = number.start[at + 1];
+        if (number.start[at] == '\t' ||
+            (number.start[at] == behind && pp_is_digit(next) && next != '0'))
+            return true;
+    }
+    return false;
+}
+
 static const char *parse_entry(struct pp_span line, pp_table_visitor *visit, void *context)
 {
     size_t name_start = line.length;
@@ -36,6 +50,8 @@ static const char *parse_entry(struct pp_span line, pp_table_visitor *visit, voi
     struct pp_span number = trim_cell((struct pp_span){line.start, name_start});
     if (name.length == 0 || pp_is_digit(name.start[0]) || number.length == 0)
         return "expected a count and a name, as in \"31 Iop_DivF64\"";
+    if (has_two_columns(number))
+        return "it has two columns of numbers; keep one, and write it with no separator";
     uint64_t count = 0;
     const char *problem = pp_parse_count(number, &count);
     if (!problem && count > PP_MAX_TABLE_COUNT)

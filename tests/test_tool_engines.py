@@ -80,7 +80,8 @@ def test_stock_callgrind_keeps_threads_apart_when_asked(build, work):
     peak = region(work.measure(*command, "--separate-threads=yes", program), "cycle")["peaks"][0]
     assert (peak["thread"], peak["iteration"]) == ("lidar", 137)
     two_threads = build("library/threads.c"), "short_lived", 2, 0
-    assert "--separate-threads=yes" in work.run(*command, *two_threads).stderr
+    assert "--separate-threads=yes" in \
+        work.run(*command, "--separate-threads=no", *two_threads).stderr
 
 
 def test_library_of_another_protocol_version_is_told_to_relink(build, work):

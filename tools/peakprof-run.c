@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "config.h"
+#include "launch/sanitizer.h"
 #include "settings/path_pattern.h"
 #include "tools/report/commands/output.h"
 #include "tools/run/run.h"
@@ -97,7 +98,11 @@ static void choose_backend(struct request *request, const char *typed, bool comp
              compares ? "--compare" : "a native backend");
     if (compares && (request->under_tool || g_strcmp0(request->backend, "off") == 0))
         fail(EXIT_USAGE, "with --compare, --backend is that of the real run: auto, papi or clock.");
+    g_autofree char *program = g_find_program_in_path(request->command[0]);
+    const char *sanitizer = program ? pp_sanitizer_in_file(program) : NULL;
     bool surveys = !request->backend && !implied && !command_may_mark_regions(request->command);
+    if (sanitizer && (surveys || implied || request->under_tool))
+        fail(EXIT_USAGE, "cannot count %s: %s.", request->command[0], sanitizer);
     if (surveys)
         notify(
             "%s does not link peakprof, so it runs under Valgrind to find functions worth a look. "

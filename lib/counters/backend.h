@@ -15,6 +15,7 @@ struct pp_counters {
     uint32_t dump; /* callgrind's, of the stretch that the last read ended */
     int event_sets[PP_MAX_METRICS];
     uint64_t last[PP_MAX_METRICS];
+    double last_real[PP_MAX_METRICS]; /* of events that are doubles */
 };
 
 enum pp_edge { PP_OPENING, PP_CLOSING };

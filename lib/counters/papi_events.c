@@ -20,13 +20,19 @@ static const struct {
     const char *event;
 } aliases[] = {{"cycles", "PAPI_TOT_CYC"}, {"instructions", "PAPI_TOT_INS"}};
 
-static bool always_advances(const char *metric)
+/* libpfm describes each of the kernel's events by the kernel's name for it, whatever the alias. */
+static bool always_advances(const PAPI_event_info_t *info)
 {
-    static const char *const names[] = {
-        "cycles",          "instructions", "PAPI_REF_CYC",      "perf::TASK-CLOCK",
-        "perf::CPU-CLOCK", "perf::CYCLES", "perf::INSTRUCTIONS"};
+    static const char *const names[] = {"PAPI_TOT_CYC",
+                                        "PAPI_TOT_INS",
+                                        "PAPI_REF_CYC",
+                                        "PERF_COUNT_SW_TASK_CLOCK",
+                                        "PERF_COUNT_SW_CPU_CLOCK",
+                                        "PERF_COUNT_HW_CPU_CYCLES",
+                                        "PERF_COUNT_HW_INSTRUCTIONS",
+                                        "PERF_COUNT_HW_REF_CPU_CYCLES"};
     for (size_t i = 0; i < PP_COUNT(names); i++)
-        if (pp_is_word(pp_span_of(metric), names[i]))
+        if (strcmp(info->symbol, names[i]) == 0 || strcmp(info->long_descr, names[i]) == 0)
             return true;
     return false;
 }
@@ -132,11 +138,35 @@ static int add_event(const char *name)
 }
 
 /* These count only in the kernel, and would read 0 without a word. */
-static bool needs_kernel_domain(const char *name)
+static bool needs_kernel_domain(const PAPI_event_info_t *info)
 {
-    return (strcasestr(name, "CONTEXT-SWITCHES") || strcasestr(name, "MIGRATIONS") ||
-            pp_is_word(pp_span_of(name), "perf::CS")) &&
-           !strcasestr(name, ":k=1");
+    static const char *const kinds[] = {"PERF_COUNT_SW_CONTEXT_SWITCHES",
+                                        "PERF_COUNT_SW_CPU_MIGRATIONS",
+                                        "PERF_COUNT_SW_CGROUP_SWITCHES", "tracepoint"};
+    for (size_t i = 0; i < PP_COUNT(kinds); i++)
+        if (pp_has_prefix(pp_span_of(info->long_descr), kinds[i]))
+            return !strcasestr(info->symbol, ":k=1");
+    return false;
+}
+
+static int describe_event(const char *name, PAPI_event_info_t *info)
+{
+    int code = 0;
+    int status = pp_papi.event_name_to_code(name, &code);
+    if (status != PAPI_OK || pp_papi.get_event_info(code, info) != PAPI_OK)
+        memset(info, 0, sizeof(*info));
+    return status;
+}
+
+static const char *why_unfit(const PAPI_event_info_t *info)
+{
+    if (pp_papi_events.count == PP_MAX_EVENTS)
+        return "past the limit of 11 events";
+    if (info->data_type == PAPI_DATATYPE_BIT64)
+        return "it is a set of bits, and counts nothing";
+    return needs_kernel_domain(info) ? "it happens in the kernel and would always read 0; each "
+                                       "peak's cause counts it already"
+                                     : NULL;
 }
 
 static bool choose_event(struct pp_span typed, char reason[PP_REASON_SIZE])
@@ -156,20 +186,22 @@ static bool choose_event(struct pp_span typed, char reason[PP_REASON_SIZE])
                 "slowest iteration is kept as well.");
     if (pp_session_find_metric(pp_span_of(metric)) >= 0 || pp_is_word(typed, "ns"))
         return true;
-    if (pp_papi_events.count == PP_MAX_EVENTS || needs_kernel_domain(event)) {
-        pp_format(reason, PP_REASON_SIZE, "%s",
-                  pp_papi_events.count == PP_MAX_EVENTS
-                      ? "past the limit of 11 events"
-                      : "it happens in the kernel and would always read 0; "
-                        "each peak's cause counts it already");
+    static PAPI_event_info_t info[1]; /* too large for a small stack */
+    int status = describe_event(event, info);
+    if (why_unfit(info)) {
+        pp_format(reason, PP_REASON_SIZE, "%s", why_unfit(info));
         return false;
     }
-    int status = add_event(event);
+    if (status == PAPI_OK)
+        status = add_event(event);
     if (status != PAPI_OK) {
         explain(pp_span_of(event), status, reason);
         return false;
     }
-    pp_papi_events.advancing |= (unsigned)always_advances(metric) << pp_papi_events.count++;
+    unsigned bit = 1U << pp_papi_events.count++;
+    pp_papi_events.advancing |= always_advances(info) ? bit : 0;
+    pp_papi_events.real |= info->data_type == PAPI_DATATYPE_FP64 ? bit : 0;
+    pp_papi_events.untyped |= pp_has_prefix(pp_span_of(info->symbol), "sde:::") ? bit : 0;
     pp_session_add_metric(metric);
     return true;
 }

@@ -17,6 +17,8 @@ struct pp_papi_set {
 struct pp_papi_events {
     unsigned count;     /* they are the first metrics, and ns follows them */
     unsigned advancing; /* a mask of those that no instruction leaves unchanged */
+    unsigned real;      /* of those that are doubles */
+    unsigned untyped;   /* of those that may be: PAPI does not pass on the type of an SDE */
     unsigned set_count;
     struct pp_papi_set sets[PP_MAX_EVENTS];
 };

@@ -13,6 +13,7 @@
     X(unregister_thread)                                                                           \
     X(event_name_to_code)                                                                          \
     X(get_event_component)                                                                         \
+    X(get_event_info)                                                                              \
     X(get_component_info)                                                                          \
     X(create_eventset)                                                                             \
     X(add_event)                                                                                   \

@@ -11,7 +11,7 @@
 #include "settings/settings.h"
 
 enum {
-    SWITCH_PAGES = 2,
+    SWITCH_PAGES = 4,
     FAULT_PAGES = 1,
     /* A header, then the time and the CPU, or the address. */
     SWITCH_RECORD = 24,
@@ -28,6 +28,8 @@ static int open_rings(struct pp_causes *causes)
     struct perf_event_attr switches = {.type = PERF_TYPE_SOFTWARE,
                                        .config = PERF_COUNT_SW_DUMMY,
                                        .context_switch = 1,
+                                       .use_clockid = 1,
+                                       .clockid = CLOCK_MONOTONIC,
                                        .sample_id_all = 1,
                                        .sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_CPU};
     struct perf_event_attr faults = {.type = PERF_TYPE_SOFTWARE,
@@ -40,6 +42,8 @@ static int open_rings(struct pp_causes *causes)
         error = pp_perf_map(pp_perf_open(&faults), FAULT_PAGES, &causes->faults);
     if (error)
         pp_causes_stop(causes);
+    else
+        causes->time_away = pp_real_clock_ns(CLOCK_MONOTONIC) - causes->switches->time_running;
     return error;
 }
 
@@ -101,6 +105,13 @@ static void take_switches(struct pp_causes *causes, struct pp_evidence *evidence
     uint64_t head = PP_ACQUIRE(ring->data_head);
     if (head == causes->switches_seen)
         return;
+    /* At each return to the CPU, the kernel notes how long the thread has been on it. */
+    uint64_t time_on_cpu = 0;
+    for (uint64_t before = 0; before != head; head = PP_ACQUIRE(ring->data_head)) {
+        before = head;
+        time_on_cpu = *(const volatile __u64 *)&ring->time_running;
+    }
+    uint64_t time_away = ring_word(ring, head - SWITCH_RECORD + 8) - time_on_cpu;
     uint64_t first = oldest_readable(ring, causes->switches_seen, head, SWITCH_RECORD);
     /* A thread that is running has come back from every switch, so the records pair up. */
     for (uint64_t out = first; out + SWITCH_RECORD < head; out += (uint64_t)2 * SWITCH_RECORD) {
@@ -115,12 +126,11 @@ static void take_switches(struct pp_causes *causes, struct pp_evidence *evidence
         }
         evidence->migrations += ring_word(ring, in + 16) != ring_word(ring, out + 16);
     }
-    uint32_t read = evidence->preemptions + evidence->blocks;
     evidence->lost_switches = (uint32_t)((first - causes->switches_seen) / SWITCH_RECORD / 2);
-    if (evidence->lost_switches && read) {
-        evidence->preempted_ns += evidence->preempted_ns / read * evidence->lost_switches;
-        evidence->blocked_ns += evidence->blocked_ns / read * evidence->lost_switches;
-    }
+    uint64_t unread = time_away - causes->time_away - evidence->preempted_ns - evidence->blocked_ns;
+    if (evidence->lost_switches)
+        evidence->lost_ns = (int64_t)unread < 0 ? 0 : unread;
+    causes->time_away = time_away;
     causes->switches_seen = head;
 }
 
@@ -186,5 +196,14 @@ void pp_evidence_add(struct pp_evidence *sum, const struct pp_evidence *term)
     sum->page_faults += term->page_faults;
     sum->huge_page_faults += term->huge_page_faults;
     sum->migrations += term->migrations;
+    sum->lost_ns += term->lost_ns;
     sum->lost_switches += term->lost_switches;
+}
+
+void pp_evidence_limit(struct pp_evidence *evidence, uint64_t elapsed_ns)
+{
+    evidence->blocked_ns = PP_MIN(evidence->blocked_ns, elapsed_ns);
+    elapsed_ns -= evidence->blocked_ns;
+    evidence->preempted_ns = PP_MIN(evidence->preempted_ns, elapsed_ns);
+    evidence->lost_ns = PP_MIN(evidence->lost_ns, elapsed_ns - evidence->preempted_ns);
 }

@@ -14,6 +14,7 @@ struct pp_causes {
     uint64_t all_seen; /* the sum of the next two */
     uint64_t switches_seen;
     uint64_t faults_seen;
+    uint64_t time_away; /* the clock less the thread's time on the CPU, at the last switch seen */
     enum pp_cause_source source;
     struct pp_evidence usage; /* running totals, for PP_CAUSES_RUSAGE */
     int cpu;
@@ -33,5 +34,7 @@ PP_INLINE bool pp_causes_pending(const struct pp_causes *causes)
 /* What has happened since the last call; false if nothing has. */
 bool pp_causes_take(struct pp_causes *causes, struct pp_evidence *evidence);
 void pp_evidence_add(struct pp_evidence *sum, const struct pp_evidence *term);
+/* The rings are read outside the clock's reads, so a switch may fall between the two. */
+void pp_evidence_limit(struct pp_evidence *evidence, uint64_t elapsed_ns);
 
 #endif

@@ -2,6 +2,7 @@
 #include "perf.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -9,7 +10,45 @@
 
 #include "base/files.h"
 #include "base/host.h"
+#include "base/process.h"
+#include "lib/host/lock.h"
 #include "seccomp.h"
+
+/* Under the lock. */
+static struct {
+    struct perf_event_attr *event;
+    long thread;
+    long result;
+    _Alignas(16) char stack[16384];
+} opening;
+
+__attribute__((no_sanitize("address", "thread"))) static int open_event(void *unused)
+{
+    (void)unused;
+    opening.result = pp_host_syscall(SYS_perf_event_open, (long)opening.event, opening.thread, -1,
+                                     -1, PERF_FLAG_FD_CLOEXEC);
+    return 0;
+}
+
+/* PR_TASK_PERF_EVENTS_DISABLE silently stops the events that its caller opened. So a thread that
+ * ends at once opens ours. */
+static bool open_from_another_thread(void)
+{
+    enum { MOST_YIELDS = 1000 };
+    sigset_t before;
+    opening.thread = pp_host_syscall(SYS_gettid, 0, 0, 0, 0, 0);
+    pp_block_signals(&before);
+    long opener = pp_host_clone(open_event, opening.stack + sizeof(opening.stack),
+                                CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
+                                    CLONE_VFORK | CLONE_UNTRACED);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    /* Some calls, such as unshare(), fail while a second thread is still there. */
+    for (int i = 0; opener > 0 && i < MOST_YIELDS &&
+                    pp_host_syscall(SYS_tgkill, (long)pp_pid(), opener, 0, 0, 0) == 0;
+         i++)
+        sched_yield();
+    return opener > 0;
+}
 
 int pp_perf_open(struct perf_event_attr *event)
 {
@@ -19,7 +58,13 @@ int pp_perf_open(struct perf_event_attr *event)
     event->size = sizeof(*event);
     event->exclude_kernel = 1;
     event->exclude_hv = 1;
-    return (int)pp_host_syscall(SYS_perf_event_open, (long)event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    opening.event = event;
+    /* A filter may kill for the thread. */
+    if (event->disabled || pp_seccomp_filters() || !open_from_another_thread()) {
+        opening.thread = 0;
+        open_event(NULL);
+    }
+    return (int)opening.result;
 }
 
 int pp_perf_map(int fd, size_t data_pages, const struct perf_event_mmap_page **page)

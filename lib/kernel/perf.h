@@ -7,7 +7,7 @@
 
 #include "base/compiler.h"
 
-/* A descriptor, or a negative errno. */
+/* A descriptor, or a negative errno. Under the lock. */
 int pp_perf_open(struct perf_event_attr *event);
 /* Maps the event and closes `fd`: the mapping keeps it alive, out of reach of a daemon that closes
  * every descriptor. Returns 0 or a negative errno. */

@@ -47,7 +47,8 @@ static void count(struct pp_iteration *iteration)
 {
     const struct pp_extras *extras = iteration->attachment;
     struct pp_row *row = iteration->row;
-    row->record->head.off_cpu_ns += extras->evidence.preempted_ns + extras->evidence.blocked_ns;
+    row->record->head.off_cpu_ns +=
+        extras->evidence.preempted_ns + extras->evidence.blocked_ns + extras->evidence.lost_ns;
     row->record->head.page_faults += extras->evidence.page_faults;
     if (extras->samples)
         pp_samples_add(row->samples, extras->samples->nodes, extras->samples->count, row->region);

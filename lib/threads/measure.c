@@ -147,7 +147,9 @@ uint64_t pp_measure_end_at(struct pp_thread *thread, uint32_t region, struct pp_
         return 0;
     uint64_t values[PP_MAX_METRICS] = {0};
     compute_values(thread, iteration, totals, values);
-    const struct pp_extras *extras = iteration->attachment;
+    struct pp_extras *extras = iteration->attachment;
+    if (extras && pp_session.ns_metric >= 0)
+        pp_evidence_limit(&extras->evidence, values[pp_session.ns_metric]);
     if (extras && extras->samples)
         pp_sample_tree_finish(extras->samples, call.sp);
     const char *name = iteration->row->region->name;

@@ -4,6 +4,7 @@
 
 #include "tools/report/analysis/check.h"
 #include "tools/report/analysis/comparison.h"
+#include "tools/report/analysis/gaps.h"
 
 /* A usual iteration costs 100: 10 of its own, 10 in OUTER, and 80 in OUTER's one call of INNER.
  * The worst costs 900, with these calls of `callee` in place of that one. */
@@ -70,6 +71,8 @@ static void a_cause_needs_evidence_that_covers_the_excess(void **state)
         enum cause cause;
     } cases[] = {{{.blocked_ns = 7000000, .blocks = 1}, CAUSE_BLOCKED},
                  {{.preempted_ns = 7000000, .preemptions = 1}, CAUSE_PREEMPTED},
+                 {{.blocked_ns = 9000, .lost_ns = 7000000, .lost_switches = 9}, CAUSE_UNKNOWN},
+                 {{.blocked_ns = 7000000, .lost_ns = 9000, .lost_switches = 9}, CAUSE_BLOCKED},
                  {{.page_faults = 2000}, CAUSE_PAGE_FAULTS},
                  {{.blocked_ns = 100000, .blocks = 1, .page_faults = 3}, CAUSE_WORK}};
     for (size_t i = 0; i < PP_COUNT(cases); i++) {
@@ -143,6 +146,19 @@ static void only_extra_work_blames_the_code(void **state)
     assert_int_equal(verdict_with_work(100), VERDICT_MACHINE);
 }
 
+static void every_incident_and_warning_means_something_to_the_gate(void **state)
+{
+    (void)state;
+    for (unsigned kind = 0; kind < PP_INCIDENT_KINDS; kind++)
+        if (gap_of_incident(kind) == GAP_UNLISTED || !pp_incident_text(kind))
+            fail_msg("incident %u needs its lines in gaps.c and incident.c", kind);
+    for (unsigned code = 0; code < PP_WARNING_CODES; code++)
+        if (gap_of_warning(code) == GAP_UNLISTED)
+            fail_msg("warning %u needs its line in gaps.c", code);
+    assert_int_equal(gap_of_incident(PP_INCIDENT_KINDS), GAP_UNLISTED);
+    assert_int_equal(gap_of_warning(PP_WARNING_CODES), GAP_UNLISTED);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -150,6 +166,7 @@ int main(void)
         cmocka_unit_test(a_cause_needs_evidence_that_covers_the_excess),
         cmocka_unit_test(the_gate_turns_exactly_at_its_limits),
         cmocka_unit_test(the_gate_fails_what_it_did_not_see),
+        cmocka_unit_test(every_incident_and_warning_means_something_to_the_gate),
         cmocka_unit_test(only_extra_work_blames_the_code),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "launch/launch.h"
+#include "launch/sanitizer.h"
 #include "result.h"
 #include "run.h"
 #include "tools/report/commands/output.h"
@@ -91,6 +92,22 @@ static const char *why_no_capture(const struct request *request)
            "--backend valgrind for a list of candidates.";
 }
 
+/* Any word may be the real program, behind taskset, mpirun or sh -c. */
+static bool blame_sanitizer(char **command)
+{
+    g_autofree char *line = g_strjoinv(" ", command);
+    g_auto(GStrv) words = g_strsplit_set(line, " ;&|", 0);
+    for (char **word = words; *word; word++) {
+        g_autofree char *path = g_find_program_in_path(*word);
+        const char *sanitizer = path ? pp_sanitizer_in_file(path) : NULL;
+        if (sanitizer) {
+            notify("cannot count %s: %s.", *word, sanitizer);
+            return true;
+        }
+    }
+    return false;
+}
+
 void require_capture_path(const char *path)
 {
     const char *obstacle = capture_obstacle(path);
@@ -108,7 +125,8 @@ int measure(const struct request *request, char **path, const char *const *setti
     relay_stop(relay);
     bool goes_on = run_goes_on(result);
     g_autoptr(GPtrArray) parts = result_parts(result);
-    if (parts->len == 0 && !goes_on)
+    bool blamed = request->under_tool && status && blame_sanitizer(request->command);
+    if (parts->len == 0 && !goes_on && !blamed)
         notify("the program left no capture. %s", why_no_capture(request));
     bool written = parts->len && result_publish(result, parts, !goes_on);
     if (parts->len && !written)

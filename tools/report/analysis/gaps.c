@@ -4,9 +4,7 @@
 #include "format/incident.h"
 #include "format/warning.h"
 
-_Static_assert(GAP_LOSS == 0, "what a table leaves out stops the gate");
-
-static const enum gap incidents[] = {
+static const enum gap incidents[PP_INCIDENT_KINDS] = {
     [PP_END_WITHOUT_BEGIN] = GAP_LOSS,
     [PP_WRONG_ORDER] = GAP_LOSS,
     [PP_NULL_ARGUMENT] = GAP_LOSS,
@@ -43,7 +41,7 @@ static const enum gap incidents[] = {
     [PP_SAMPLES_MISSED] = GAP_NONE,
 };
 
-static const enum gap warnings[] = {
+static const enum gap warnings[PP_WARNING_CODES] = {
     [PP_WARNING_OTHER] = GAP_LOSS,
     [PP_WARNING_UNMEASURED] = GAP_LOSS,
     [PP_WARNING_UNSUPPORTED_CODE] = GAP_LOSS,
@@ -71,10 +69,10 @@ static const enum gap warnings[] = {
 
 enum gap gap_of_incident(unsigned kind)
 {
-    return kind < PP_COUNT(incidents) ? incidents[kind] : GAP_LOSS;
+    return kind < PP_COUNT(incidents) ? incidents[kind] : GAP_UNLISTED;
 }
 
 enum gap gap_of_warning(unsigned code)
 {
-    return code < PP_COUNT(warnings) ? warnings[code] : GAP_LOSS;
+    return code < PP_COUNT(warnings) ? warnings[code] : GAP_UNLISTED;
 }

@@ -4,6 +4,7 @@
 #define REPORT_GAPS_H
 
 enum gap {
+    GAP_UNLISTED,      /* of a later release; like a loss */
     GAP_LOSS,          /* an iteration may be missing, or its cost wrong */
     GAP_METRIC_LOSS,   /* the same, but only in some metrics */
     GAP_UNFINISHED,    /* a process died or still runs */

@@ -38,7 +38,7 @@ static int peak_metric(const struct capture *real, const struct peak *peak)
 
 static double time_on_cpu(const struct peak *peak, int ns)
 {
-    double away = (double)peak->evidence.blocked_ns + (double)peak->evidence.preempted_ns;
+    double away = (double)time_off_cpu(&peak->evidence);
     return MAX((double)peak->values[ns] - away, 0);
 }
 

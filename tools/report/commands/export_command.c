@@ -104,9 +104,8 @@ static bool check_contents(const struct selection *selection, enum format format
         export_remark(fmt("the log holds %s of %s; PEAKPROF_LOG=N keeps the last N",
                           fmt_count(logged), fmt_plural(iterations, "iteration")));
     if (format != CSV && format != TRACE && treeless)
-        export_remark(fmt("%s with no call tree; PEAKPROF_BACKEND=valgrind or PEAKPROF_SAMPLE_HZ "
-                          "records trees",
-                          fmt_plural(treeless, "region")));
+        export_remark(fmt("%s with no call tree: %s", fmt_plural(treeless, "region"),
+                          fmt_tree_advice(selection->capture)));
     return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include "command.h"
 #include "tools/report/analysis/focus.h"
+#include "tools/report/view/wording.h"
 
 static bool focus(struct capture *capture, const struct show_options *options)
 {
@@ -17,8 +18,7 @@ static bool focus(struct capture *capture, const struct show_options *options)
     if (!found && any_tree)
         command_fail("--focus: no call path passes through \"%s\"", options->focus);
     else if (!found)
-        command_fail("--focus needs call trees: run with PEAKPROF_BACKEND=valgrind, or natively "
-                     "with PEAKPROF_SAMPLE_HZ");
+        command_fail("--focus needs call trees: %s", fmt_tree_advice(capture));
     return found;
 }
 

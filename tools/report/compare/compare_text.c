@@ -101,9 +101,10 @@ static const char *fmt_advice(const struct view *view, const struct subject *sub
     } else if (subject->explanation && subject->explanation->first_call) {
         return "This is first-call cost. PEAKPROF_WARMUP=1 sets the first iteration apart.";
     } else if (!subject->peak->twin && subject->weighing.real_ratio > 0 && !view->region->mixed) {
-        return fmt("To see what it ran, use `peakprof-run --compare`, or run under Valgrind with "
-                   "PEAKPROF_KEEP=%s:%" G_GUINT64_FORMAT ".",
-                   fmt_within(view->region->real->name, 200), real->iteration);
+        return fmt(
+            "To see what it ran, use `peakprof-run --compare`, or repeat the counted run with "
+            "PEAKPROF_KEEP=%s:%" G_GUINT64_FORMAT ".",
+            fmt_within(view->region->real->name, 200), real->iteration);
     }
     return NULL;
 }

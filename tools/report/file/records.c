@@ -213,9 +213,8 @@ static struct peak *peak_from(struct reading *reading, const struct pp_peak_reco
     reading_charge(reading, peak->dump ? strlen(peak->dump) : 0);
     peak->has_evidence = record->evidence.count > 0;
     COPY_ITEMS(&peak->evidence, 1, record, evidence);
-    peak->mostly_away =
-        capture_metric(reading->capture, "ns") == 0 &&
-        peak->evidence.blocked_ns + peak->evidence.preempted_ns > peak->values[0] / 4 * 3;
+    peak->mostly_away = capture_metric(reading->capture, "ns") == 0 &&
+                        time_off_cpu(&peak->evidence) > peak->values[0] / 4 * 3;
     peak->cause = record->cause < CAUSE_COUNT ? record->cause : CAUSE_UNKNOWN;
     peak->signature = record->signature;
     peak->occurrences = record->occurrences;

@@ -257,6 +257,7 @@ json_object *page_report(const struct selection *selection, GArray *numbers)
     put_name(report, "program", capture->program);
     put_name(report, "metric", capture->metrics[0]);
     put_text(report, "source", fmt_metric(capture));
+    put_text(report, "treeAdvice", fmt_tree_advice(capture));
     append_warnings(page.warnings, "", capture->warnings);
     if (comparison) {
         bool real_shown = comparison->real == capture;

@@ -14,9 +14,13 @@ struct usual {
     double page_faults;
 };
 
-static double off_cpu_ns(const struct pp_evidence *evidence)
+/* Switches whose records were lost may be of either kind. */
+static enum cause kind_of_absence(const struct pp_evidence *evidence)
 {
-    return (double)evidence->preempted_ns + (double)evidence->blocked_ns;
+    if (evidence->preempted_ns > evidence->blocked_ns + evidence->lost_ns)
+        return CAUSE_PREEMPTED;
+    return evidence->blocked_ns >= evidence->preempted_ns + evidence->lost_ns ? CAUSE_BLOCKED
+                                                                              : CAUSE_UNKNOWN;
 }
 
 static void leave_out(struct usual *usual, const struct peak *peak)
@@ -25,7 +29,7 @@ static void leave_out(struct usual *usual, const struct peak *peak)
     for (size_t i = 0; i < PP_MAX_METRICS; i++)
         usual->values[i] -= peak->values[i] == PP_NO_VALUE ? usual->values[i] / (usual->count + 1)
                                                            : (double)peak->values[i];
-    usual->off_cpu_ns -= off_cpu_ns(&peak->evidence);
+    usual->off_cpu_ns -= (double)time_off_cpu(&peak->evidence);
     usual->page_faults -= peak->evidence.page_faults;
 }
 
@@ -74,9 +78,8 @@ static enum cause judge(const struct capture *capture, const struct peak *peak,
         return CAUSE_UNKNOWN;
     const struct pp_evidence *evidence = &peak->evidence;
     double half_excess = ((double)peak->values[ns] - usual->values[ns]) / 2;
-    double away = off_cpu_ns(evidence) - MIN(usual->off_cpu_ns, usual->values[ns]);
-    enum cause absence =
-        evidence->preempted_ns > evidence->blocked_ns ? CAUSE_PREEMPTED : CAUSE_BLOCKED;
+    double away = (double)time_off_cpu(evidence) - MIN(usual->off_cpu_ns, usual->values[ns]);
+    enum cause absence = kind_of_absence(evidence);
     if (half_excess > 0 && away >= half_excess)
         return absence;
     double faults = evidence->page_faults - usual->page_faults;

@@ -144,6 +144,11 @@ enum cause {
     CAUSE_COUNT
 };
 
+static inline uint64_t time_off_cpu(const struct pp_evidence *evidence)
+{
+    return evidence->preempted_ns + evidence->blocked_ns + evidence->lost_ns;
+}
+
 /* An iteration kept whole. */
 struct peak {
     const struct thread *thread;

@@ -141,7 +141,7 @@ static void put_origin(json_object *object, const struct origin *origin)
 
 static void put_evidence(json_object *object, const struct pp_evidence *evidence)
 {
-    put_count(object, "off_cpu_ns", evidence->preempted_ns + evidence->blocked_ns);
+    put_count(object, "off_cpu_ns", time_off_cpu(evidence));
     put_count(object, "preempted_ns", evidence->preempted_ns);
     put_count(object, "blocked_ns", evidence->blocked_ns);
     put_count(object, "preemptions", evidence->preemptions);
@@ -150,6 +150,7 @@ static void put_evidence(json_object *object, const struct pp_evidence *evidence
     put_count(object, "huge_page_faults", evidence->huge_page_faults);
     put_count(object, "migrations", evidence->migrations);
     put_unless_zero(object, "lost_switches", evidence->lost_switches);
+    put_unless_zero(object, "lost_ns", evidence->lost_ns);
 }
 
 static void put_for_metric(json_object *object, const char *metric, json_object *value)

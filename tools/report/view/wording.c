@@ -113,7 +113,12 @@ static const char *fmt_evidence(const struct pp_evidence *evidence, enum cause c
     if (evidence->preemptions)
         add_clause(text, fmt("%s off the CPU in %s", fmt_value(evidence->preempted_ns, "ns"),
                              fmt_plural(evidence->preemptions, "preemption")));
-    if (evidence->lost_switches)
+    if (evidence->lost_ns)
+        add_clause(text,
+                   fmt("%s off the CPU in %s more switches, too many to tell waits from "
+                       "preemptions",
+                       fmt_value(evidence->lost_ns, "ns"), fmt_count(evidence->lost_switches)));
+    else if (evidence->lost_switches) /* as format 1 has them */
         add_clause(
             text, fmt("with an estimate for %s more switches", fmt_count(evidence->lost_switches)));
     if (!left_cpu)
@@ -136,6 +141,19 @@ const char *fmt_cause(const struct capture *capture, const struct peak *peak)
             fmt_evidence(&peak->evidence, peak->cause));
     double ipc = peak_ipc(capture, peak);
     return ipc > 0 ? fmt("%s, %.2f instructions per cycle", text, ipc) : text;
+}
+
+const char *fmt_tree_advice(const struct capture *capture)
+{
+    if (capture->abilities & PP_FOREIGN_TOOL)
+        return fmt("%s gives peakprof none; start the program with `peakprof-run --tool` in its "
+                   "place",
+                   fmt_text(capture->counter));
+    if (capture_is_deterministic(capture))
+        return "no iteration with one was recorded";
+    return capture->sample_hz
+               ? "raise PEAKPROF_SAMPLE_HZ, or run with PEAKPROF_BACKEND=valgrind"
+               : "run with PEAKPROF_BACKEND=valgrind, or natively with PEAKPROF_SAMPLE_HZ";
 }
 
 /* A library is named once for a run of offsets into it. */

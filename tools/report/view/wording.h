@@ -13,6 +13,8 @@ const char *fmt_amount(uint64_t value, const char *metric);
 /* "instructions (exact)", "model_cycles (an estimate for ppc750)", "elapsed time". */
 const char *fmt_metric(const struct capture *capture);
 const char *fmt_region_metric(const struct capture *capture, const struct region *region);
+/* For a capture that lacks a call tree: why, or how to get one. */
+const char *fmt_tree_advice(const struct capture *capture);
 /* mode=3, name="x"; empty if there are none. */
 const char *fmt_tags(struct tags tags);
 /* run_frame (game.c:41) */

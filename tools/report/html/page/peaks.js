@@ -7,10 +7,6 @@ import { counted, figure, quantity, tagText, times } from "page/format.js";
 import { headlineRows } from "page/headline.js";
 import { sourceView } from "page/source.js";
 
-const NO_TREE =
-  "No call tree was recorded. PEAKPROF_BACKEND=valgrind gives exact trees, and " +
-  "PEAKPROF_SAMPLE_HZ=5000 sampled ones.";
-
 /** @param {Peak} peak */
 function facts(peak) {
   const metrics = peak.metrics.map(([metric, value]) => quantity(value, metric));
@@ -64,7 +60,8 @@ export function peakViews(report, region) {
 
   function showTree() {
     const tree = ofAll.selected ? region.tree : chosen?.tree;
-    const absent = note(region.tree ? "This iteration has no call tree." : NO_TREE);
+    const none = `No call tree was recorded: ${report.treeAdvice}.`;
+    const absent = note(region.tree ? "This iteration has no call tree." : none);
     search.disabled = !tree;
     /** @type {import("page/flame.js").Controls} */
     const controls = { search, onZoom: (path) => source?.show(tree, path) };

@@ -159,6 +159,7 @@ interface Report {
   metric: string;
   /** The metric with its source, such as "instructions (exact)". */
   source: string;
+  treeAdvice: string;
   warnings: string[];
   functions: string[];
   /** Only with --source. */
