@@ -129,7 +129,7 @@ def test_papis_refusal_names_its_cause_and_the_metric_used(host, fault, metric, 
     (errno.ENOENT, "no hardware counters"), (errno.EACCES, "denied"), (errno.EPERM, "denied"),
     (errno.ENOSYS, "no perf_event"), (errno.EMFILE, "too many open"), (errno.EBUSY, "another")])
 def test_kernels_refusal_names_its_cause_and_the_metric_used(host, error, cause):
-    host.script(passes(5), EVENTS=None, SAMPLE_HZ=100, prefix=denied(host, error))
+    host.script(passes(5), EVENTS=None, SAMPLE_HZ=100, COPIER="off", prefix=denied(host, error))
     assert len(host.messages) == 2
     for text in host.messages + [host.warning("cannot count"), host.warning("cause of peaks")]:
         assert cause in text and " ns " in text

@@ -36,6 +36,9 @@ static struct node *descend(struct node *node, const struct stack *frames, uint6
                             bool apportioned)
 {
     for (size_t i = frames->count; i-- > 1;) {
+        /* A function that is inlined in itself would be mixed up with its real recursion. */
+        if (frames->frames[i - 1].function == node->function)
+            continue;
         node = node_child(node, frames->frames[i - 1].function);
         node->inlined = true;
         node->apportioned |= apportioned;

@@ -103,7 +103,8 @@ const char *fmt_spike(const struct region *region, const struct spike *spike)
     for (size_t i = blame->line_index + 1;
          explanation->change == CHANGE_NEW && i < blame->frames->count; i++) {
         const struct frame *frame = &blame->frames->frames[i];
-        if (frame->function == explanation->changed->function) {
+        if (frame->function == explanation->changed->function &&
+            frame->function != blame_culprit(blame, 0)->line.function) {
             text = fmt("%s, under %s", text, fmt_name(frame));
             break;
         }
