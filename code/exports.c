@@ -20,7 +20,7 @@ UNCHECKED static uintptr_t value_of(const struct pp_image *image, long wanted)
 {
     for (const elf_tag *tag = (const void *)image->dynamic; tag && tag->d_tag != DT_NULL; tag++)
         if (tag->d_tag == wanted)
-            return tag->d_un.d_val;
+            return (uintptr_t)tag->d_un.d_val;
     return 0;
 }
 

@@ -30,6 +30,20 @@ static bool is_outdated(const struct pp_typical *typical)
            typical->median > typical->costliest;
 }
 
+/* After a costly phase the median lags, but the neighbours tell a spike at once. */
+static bool towers_over_neighbours(struct pp_typical *typical, uint64_t cost)
+{
+    enum { BLOCK = 4, TIMES = 3 };
+    bool towers =
+        typical->seen > BLOCK && cost / TIMES > PP_MAX(typical->recent[0], typical->recent[1]);
+    typical->recent[0] = PP_MAX(typical->recent[0], cost);
+    if (typical->seen % BLOCK == 0) {
+        typical->recent[1] = typical->recent[0];
+        typical->recent[0] = 0;
+    }
+    return towers;
+}
+
 enum pp_verdict pp_typical_judge(struct pp_typical *typical, uint64_t cost)
 {
     uint64_t slot = typical->seen++;
@@ -39,7 +53,7 @@ enum pp_verdict pp_typical_judge(struct pp_typical *typical, uint64_t cost)
         typical->samples[slot] = cost;
     if (typical->seen >= typical->next_review)
         review(typical);
-    if (cost > typical->fence)
+    if (towers_over_neighbours(typical, cost) || cost > typical->fence)
         return PP_OUTLIER;
     if (is_outdated(typical)) {
         typical->era++;

@@ -18,6 +18,7 @@ struct pp_typical {
     uint32_t era;
     uint64_t count; /* of this era's ordinary iterations */
     uint64_t costliest;
+    uint64_t recent[2]; /* the greatest cost in this block of iterations, and in the one before */
     uint64_t samples[PP_COST_SAMPLES]; /* each cost so far is here with the same chance */
 };
 

@@ -43,10 +43,32 @@ void pp_peaks_clear(struct pp_peaks *peaks)
     peaks->next_kept = peaks->kept;
 }
 
-void pp_peaks_repair(struct pp_peaks *peaks)
+static bool has_slot(const struct pp_ranked *list, const struct pp_peak_record *slot)
+{
+    for (uint32_t i = 0; i < list->limit; i++)
+        if (list->slots[i] == slot)
+            return true;
+    return false;
+}
+
+/* Or no reset would ever reach it. */
+static void empty_if_unlisted(const struct pp_peaks *peaks, struct pp_peak_record *slot)
+{
+    bool is_listed = has_slot(&peaks->costliest, slot) || has_slot(&peaks->slowest, slot);
+    for (const struct pp_kept *kept = peaks->kept; kept; kept = kept->next)
+        is_listed |= has_slot(&kept->list, slot);
+    if (!is_listed)
+        pp_slot_empty(slot);
+}
+
+void pp_peaks_repair(struct pp_peaks *peaks, struct pp_peak_record *spare)
 {
     /* A list of one slot changes in a single store. */
     pp_ranked_repair(&peaks->costliest);
+    empty_if_unlisted(peaks, spare);
+    if (peaks->incoming)
+        empty_if_unlisted(peaks, peaks->incoming);
+    peaks->incoming = NULL;
 }
 
 void pp_peaks_fold(struct pp_peaks *into, uint32_t row, struct pp_peaks *from)
@@ -103,12 +125,14 @@ static bool is_kept(const struct pp_peaks *peaks, uint64_t iteration)
     return kept != NULL;
 }
 
-static void offer(const struct pp_peaks *peaks, struct pp_ranked *list,
-                  struct pp_peak_record **spare, uint64_t score, const struct pp_detail *detail)
+static void offer(struct pp_peaks *peaks, struct pp_ranked *list, struct pp_peak_record **spare,
+                  uint64_t score, const struct pp_detail *detail)
 {
     if (score < list->threshold)
         return;
+    PP_STORE(peaks->incoming, *spare);
     pp_ranked_add(list, spare, score, detail);
+    PP_PUBLISH(peaks->incoming, NULL);
     if ((*spare)->file.count && !is_kept(peaks, (*spare)->iteration))
         pp_file_remove(PP_ITEMS(*spare, file));
     pp_slot_empty(*spare);

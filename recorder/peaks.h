@@ -18,12 +18,14 @@ struct pp_peaks {
     struct pp_kept *kept;     /* by iteration */
     struct pp_kept *next_kept;
     struct pp_spikes spikes;
+    struct pp_peak_record *incoming; /* a slot on its way into a list, or NULL */
 };
 
 /* The caller holds the lock. */
 bool pp_peaks_create(struct pp_peaks *peaks, const struct pp_region *region);
 void pp_peaks_clear(struct pp_peaks *peaks);
-void pp_peaks_repair(struct pp_peaks *peaks);
+/* After an offer that was cut short. Empties `spare` unless a list has it too. */
+void pp_peaks_repair(struct pp_peaks *peaks, struct pp_peak_record *spare);
 void pp_peaks_fold(struct pp_peaks *into, uint32_t row, struct pp_peaks *from);
 
 /* Passes the requests for iterations before `first`; returns the next one's, or UINT64_MAX. */

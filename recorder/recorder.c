@@ -146,7 +146,7 @@ static void repair_slots(struct pp_recorder *recorder, struct pp_row *row)
     struct pp_peak_record *spare = recorder->spare_slot;
     if (pp_section_abandon_rewrite(&spare->section))
         pp_slot_empty(spare);
-    pp_peaks_repair(&row->peaks);
+    pp_peaks_repair(&row->peaks, spare);
     struct pp_peak_record *fresh = pp_slot_create(pp_session.peak_nodes);
     recorder->spare_slot = fresh ? fresh : spare;
     recorder->ranking = false;

@@ -119,6 +119,7 @@ def test_library_cost_goes_to_the_call_that_this_peak_made(kinds):
     found = worst(kinds.json, "library")["explanation"]
     assert place(found["line"]) == at("memset") and found["frames"][0] != found["line"]
     assert place(worst(kinds.json, "growing")["explanation"]["line"]) == at("push_back")
+    assert place(worst(kinds.json, "moving")["explanation"]["line"]) == at("push_back item")
     assert "_M_realloc_insert runs in 9 of 200 iterations" in text_of(
         kinds, "--region", "growing", "capture")
 
@@ -143,6 +144,10 @@ def test_typical_leaves_out_spikes_and_a_costly_first_phase(kinds):
         assert place(peak["explanation"]["line"]) == at("refill")
     peak = worst(kinds.json, "phases")
     assert (peak["lines"][0]["runs"], peak["lines"][0]["typical_runs"]) == (90012, 12)
+    found = region(kinds.json, "phases")
+    assert (45, at("sort_out")) in [(each["iteration"], place(each["line"]))
+                                    for each in found["spikes"]]
+    assert sum(each["count"] for each in found["spikes"]) + found["unsorted_outliers"] == 32
 
 
 @pytest.mark.valgrind
@@ -165,7 +170,7 @@ def test_check_names_what_grew_and_not_what_moved(build, work, flags):
     check = ["check", "--baseline", "before", "--max-growth", "1%", "after"]
     (found,) = json.loads(work.report(*check, "--format=json", status=1).stdout)["checks"]
     assert (found["explanation"]["path"], found["explanation"]["change"]) == (["draw"], "dearer")
-    moved_by = 500 - source.read_text().splitlines().index("#line 500") - 2
+    moved_by = 500 - source.read_text().splitlines().index('#line 500 "elsewhere.c"') - 2
     assert found["explanation"]["line"].get("line") == (
         None if flags else line_of("grown", source) + moved_by)
     text = work.report(*check, status=1).stdout

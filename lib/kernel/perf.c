@@ -31,10 +31,15 @@ __attribute__((no_sanitize("address", "thread"))) static int open_event(void *un
 }
 
 /* PR_TASK_PERF_EVENTS_DISABLE silently stops the events that its caller opened. So a thread that
- * ends at once opens ours. */
+ * ends at once opens ours. On a busy machine that takes a time slice, which a program that starts
+ * threads without end must not pay each time. */
 static bool open_from_another_thread(void)
 {
-    enum { MOST_YIELDS = 1000 };
+    enum { MOST_YIELDS = 1000, MOST_OPENERS = 128 };
+    static unsigned openers;
+    if (openers == MOST_OPENERS)
+        return false;
+    openers++;
     sigset_t before;
     opening.thread = pp_host_syscall(SYS_gettid, 0, 0, 0, 0, 0);
     pp_block_signals(&before);
@@ -43,7 +48,7 @@ static bool open_from_another_thread(void)
                                     CLONE_VFORK | CLONE_UNTRACED);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     /* Some calls, such as unshare(), fail while a second thread is still there. */
-    for (int i = 0; opener > 0 && i < MOST_YIELDS &&
+    for (int i = 0; opener > 0 && opening.thread == (long)pp_pid() && i < MOST_YIELDS &&
                     pp_host_syscall(SYS_tgkill, (long)pp_pid(), opener, 0, 0, 0) == 0;
          i++)
         sched_yield();

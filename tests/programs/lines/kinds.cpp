@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <cstring>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -61,6 +62,17 @@ static void growing(std::vector<long> &numbers)
     numbers.push_back(1); // push_back
 }
 
+struct Item {
+    int number;
+    std::string name;
+};
+
+static void moving(std::vector<Item> &items)
+{
+    PEAKPROF_SCOPE("moving");
+    items.push_back({1, "a"}); // push_back item
+}
+
 static void second_caller(int i)
 {
     PEAKPROF_SCOPE("second_caller");
@@ -81,6 +93,8 @@ static void phases(int i)
 {
     PEAKPROF_SCOPE("phases");
     usual(i < 30 ? 4000 : 12);
+    if (i == 45)
+        sort_out(2000);
     if (i == 150)
         usual(90000);
 }
@@ -107,10 +121,12 @@ int main()
             nested(i);
     });
     std::vector<long> numbers;
+    std::vector<Item> items;
     for (int i = 0; i < 200; i++) {
         two_kinds(i);
         library(i);
         growing(numbers);
+        moving(items);
         second_caller(i);
         spread(i);
         phases(i);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Two versions of one program. In the second, every line has moved, one function is inlined,
- * another is renamed, and one loop has grown. */
+/* Two versions of one program. In the second, every line has moved to another file, one function is
+ * inlined, another is renamed, and one loop has grown. */
 #include <peakprof.h>
 
 #define NAMED __attribute__((noinline))
@@ -9,7 +9,7 @@
 #define WRAPPER static inline __attribute__((always_inline))
 #define prepare prepare_again
 #define GROWN 1300
-#line 500
+#line 500 "elsewhere.c"
 #else
 #define WRAPPER NAMED static
 #define GROWN 1000

@@ -129,7 +129,7 @@ GHashTable *accounts_new(const struct attribution *how)
 }
 
 /* Arrays of struct aligned_line, by function and the name of the file, whose folder may differ. */
-static GHashTable *group_lines(GHashTable *accounts, GHashTable *renames)
+static GHashTable *group_lines(GHashTable *accounts, GHashTable *renames, bool by_file)
 {
     GHashTable *groups = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     FOR_EACH_VALUE (struct account, account, accounts) {
@@ -138,6 +138,8 @@ static GHashTable *group_lines(GHashTable *accounts, GHashTable *renames)
         const char *slash = line->file ? strrchr(line->file, '/') : NULL;
         struct frame function = {renamed ? renamed : line->function,
                                  slash ? intern(slash + 1) : line->file, 0};
+        if (!by_file && function.file)
+            function.file = intern("");
         const struct stack *key = intern_stack(&function, 1);
         GArray *group = g_hash_table_lookup(groups, key);
         if (!group)
@@ -153,9 +155,11 @@ static GHashTable *group_lines(GHashTable *accounts, GHashTable *renames)
 GHashTable *accounts_aligned(GHashTable *now, GHashTable *before, GHashTable *renames)
 {
     GHashTable *aligned = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GHashTable) ours = group_lines(now, NULL);
-    g_autoptr(GHashTable) renamed = group_lines(before, renames);
-    g_autoptr(GHashTable) unchanged = group_lines(before, NULL);
+    g_autoptr(GHashTable) ours = group_lines(now, NULL, true);
+    g_autoptr(GHashTable) renamed = group_lines(before, renames, true);
+    g_autoptr(GHashTable) unchanged = group_lines(before, NULL, true);
+    g_autoptr(GHashTable) moved = group_lines(before, NULL, false);
+    g_autoptr(GHashTable) moved_and_renamed = group_lines(before, renames, false);
     GHashTableIter at;
     void *key;
     void *value;
@@ -163,6 +167,12 @@ GHashTable *accounts_aligned(GHashTable *now, GHashTable *before, GHashTable *re
         GArray *lines = value;
         GArray *earlier =
             g_hash_table_lookup(g_hash_table_contains(unchanged, key) ? unchanged : renamed, key);
+        const struct frame *function = ((const struct stack *)key)->frames;
+        const struct stack *anywhere =
+            intern_stack(&(struct frame){function->function, intern(""), 0}, 1);
+        if (!earlier && function->file)
+            earlier = g_hash_table_lookup(
+                g_hash_table_contains(moved, anywhere) ? moved : moved_and_renamed, anywhere);
         if (earlier)
             align_lines(lines, earlier);
         for (guint i = 0; i < lines->len; i++) {

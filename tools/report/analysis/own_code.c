@@ -53,7 +53,8 @@ static bool is_installed(const struct module *module)
 
 bool is_own_line(const struct frame *frame, const struct location *place)
 {
-    return frame->file && !is_in_toolchain(frame->file) && !is_installed(place->module);
+    return frame->file && !g_str_has_suffix(frame->function, IMPLICIT_MEMBER) &&
+           !is_in_toolchain(frame->file) && !is_installed(place->module);
 }
 
 bool may_be_own_function(const struct location *function)

@@ -20,6 +20,10 @@ struct frame {
     uint64_t line;
 };
 
+/* Ends the name of an inlined member that the compiler wrote. Its line is only that of its class.
+ */
+#define IMPLICIT_MEMBER " [implicit]"
+
 struct stack {
     size_t count;
     struct frame frames[]; /* innermost first */

@@ -350,8 +350,11 @@ static void write_region(const struct json_view *outer, const void *item)
     write_list(&view, "peaks", region->peaks, write_peak);
     write_list(&view, "kept", region->kept, write_peak);
     g_autoptr(GPtrArray) spikes = region_spikes(region);
-    if (region->sites)
+    if (region->sites) {
         write_list(&view, "spikes", spikes, write_spike);
+        fprintf(view.out, ",\"unsorted_outliers\":%" G_GUINT64_FORMAT,
+                unsorted_outliers(region, spikes));
+    }
     write_tree(&view, region->tree);
     fputc('}', view.out);
 }

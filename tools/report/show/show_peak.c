@@ -70,10 +70,12 @@ static void print_headline(const struct view *view, const struct peak *peak,
     if (!culprit || culprit->line.file || !culprit->is_own || !culprit->place->module ||
         is_folded(culprit->place->function) || has_lost_file(view->capture, culprit->place->module))
         return;
-    *view->advice_on_lines =
-        location_frames(culprit->place)->frames[0].file
-            ? peak->lines ? NULL : "To get lines, run without PEAKPROF_LINES=0."
-            : "To get lines, build with -g, and keep the debug information.";
+    *view->advice_on_lines = location_frames(culprit->place)->frames[0].file
+                                 ? peak->lines
+                                       ? "The compiler gave the costliest code no line, as when it "
+                                         "merges two calls; with -O1 it keeps them apart."
+                                       : "To get lines, run without PEAKPROF_LINES=0."
+                                 : "To get lines, build with -g, and keep the debug information.";
 }
 
 static void print_reason(const struct view *view, const struct peak *peak,

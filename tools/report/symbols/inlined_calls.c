@@ -2,9 +2,11 @@
 #include "inlined_calls.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 #include "function_names.h"
-#include "tools/report/util/basics.h"
+#include "tools/report/model/model.h"
+#include "tools/report/util/intern.h"
 
 enum { MAX_DEPTH = 1024 };
 
@@ -101,9 +103,22 @@ struct inlined_call *inlined_calls_find(const struct inlined_calls *calls, uint6
     return piece_at(calls->pieces, address)->call;
 }
 
+/* A copy, move or destruction that the compiler wrote. A lambda's call is artificial too. */
+static bool is_implicit_member(Dwarf_Die *call, const char *name)
+{
+    Dwarf_Attribute attribute;
+    const char *own = dwarf_diename(call);
+    return own && strstr(name, "::") && !g_str_has_prefix(own, "operator(") &&
+           (own[0] == '~' || g_str_has_suffix(name, "&)")) &&
+           dwarf_attr_integrate(call, DW_AT_artificial, &attribute);
+}
+
 const char *inlined_call_name(struct inlined_call *call)
 {
-    if (!call->name)
-        call->name = entry_name(&call->entry);
+    if (call->name)
+        return call->name;
+    call->name = entry_name(&call->entry);
+    if (is_implicit_member(&call->entry, call->name))
+        call->name = intern_format("%s" IMPLICIT_MEMBER, call->name);
     return call->name;
 }
