@@ -140,7 +140,8 @@ static long long whole_total(struct pp_counters *counters, unsigned metric, long
     uint64_t whole = (uint64_t)(2 * step + 1) / 2;
     if (__builtin_fabs((double)whole - step) > step / 100)
         note_rounding(metric);
-    return (long long)(counters->last[metric] + whole);
+    whole += counters->last[metric];
+    return (long long)whole;
 }
 
 /* Other components hold a lock while they read, which a handler that jumps out would never free. */

@@ -181,8 +181,11 @@ const char *pp_vg_restart(char **arguments)
         pp_print("%s.", launch.problem);
         pp_fall_back();
     }
-    execute(&launch, program, with_loader(arguments));
+    char **command = with_loader(arguments);
+    execute(&launch, program, command);
     pp_format(launch.problem, sizeof(launch.problem), "%s did not start: %s", launch.valgrind,
               strerror(errno));
+    if (command != arguments)
+        free(command);
     return launch.problem;
 }

@@ -57,8 +57,9 @@ int pp_session_dump(const char *pattern)
 /* Another thread may be writing there, but only what the reset is about to discard. */
 __attribute__((no_sanitize("thread"))) static void wipe(volatile char *bytes, size_t size)
 {
-    while (size)
-        bytes[--size] = 0;
+    /* From the start, where a reader looks to tell a wiped peak. */
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = 0;
 }
 
 __attribute__((no_sanitize("thread"))) static void wipe_tags(struct pp_section *section)

@@ -41,7 +41,7 @@ void pp_histogram_clear(struct pp_histogram *histogram)
 static uint32_t *find_counts(struct pp_histogram *histogram, unsigned first, unsigned shift)
 {
     for (size_t i = 0; i < PP_COUNT(histogram->records); i++) {
-        if (!histogram->records[i]) {
+        if (i && !histogram->records[i]) {
             pp_host_lock();
             histogram->records[i] =
                 new_record(histogram->records[0]->row, ALL_BLOCKS - FIRST_BLOCKS);

@@ -5,7 +5,7 @@
 #define TEXT(fallback) .kind = PP_SETTING_IS_TEXT, .text = fallback
 #define SWITCH(on) .kind = PP_SETTING_IS_SWITCH, .fallback = on
 #define COUNT(usual, least, most)                                                                  \
-    .kind = PP_SETTING_IS_COUNT, .fallback = usual, .min = least, .max = most
+    .kind = PP_SETTING_IS_COUNT, .fallback = (usual), .min = (least), .max = (most)
 #define CHOICE(choices) .kind = PP_SETTING_IS_CHOICE, .text = choices
 
 const struct pp_setting_entry pp_setting_table[PP_SETTINGS] = {

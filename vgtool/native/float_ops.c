@@ -115,10 +115,10 @@ struct pp_float_op pp_sse_op(IROp operation)
         CASE(CmpF64, prepare_comparison, 2, true)
         CASE(F64toI32S, prepare_int, 1, true)
         CASE(F64toI64S, prepare_long, 1, true)
-        CASE(F32toI32Sx4, prepare_ints, 1, true)
+    case Iop_F32toI32Sx4:
         CASE(F32toI32Sx8, prepare_ints, 1, true)
-        CASE(F32toF16x4, prepare_floats, 1, true)
-        CASE(F32toF16x8, prepare_floats, 1, true)
+    case Iop_F32toF16x4:
+    case Iop_F32toF16x8:
         CASE(RoundF32toInt, prepare_floats, 1, true)
         CASE(RoundF64toInt, prepare_double, 1, true)
     default:

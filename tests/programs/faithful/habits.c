@@ -200,6 +200,7 @@ static void ordinary(void)
 static void arithmetic(void)
 {
     for (int i = 1; i < 100; i++)
+        /* NOLINTNEXTLINE(bugprone-integer-division): an integer division may fault too */
         sink = sink / three + (double)(1000 / i) + (sink < one);
 }
 

@@ -36,7 +36,7 @@ NAMED void realigned(int size)
     volatile char *varying = static_cast<char *>(alloca(size));
     aligned[0] = varying[0] = 1;
     mark("realigned");
-    aligned[1] = varying[1];
+    aligned[1] = varying[0];
 }
 
 NAMED int compare(const void *a, const void *b)

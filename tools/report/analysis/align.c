@@ -191,7 +191,7 @@ void align_lines(GArray *now, GArray *before)
     uint64_t shift = a[0].line - b[0].line;
     size_t width = (size_t)before->len + 1;
     /* best[i * width + k]: the score of the best match of the lines from i and from k on. */
-    g_autofree float *best = g_new0(float, (now->len + 1) * width);
+    float *best = g_new0(float, (now->len + 1) * width);
     for (size_t i = now->len; i--;) {
         for (size_t k = before->len; k--;) {
             float *at = &best[i * width + k];
@@ -208,4 +208,5 @@ void align_lines(GArray *now, GArray *before)
         else
             k++;
     }
+    g_free(best);
 }

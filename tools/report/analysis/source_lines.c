@@ -61,7 +61,7 @@ GArray *peak_source_lines(const struct region *region, const struct peak *peak)
     const struct profile *typical = region_typical(region);
     g_autoptr(GPtrArray) usual = line_costs_list(typical ? typical->lines : NULL);
     FOR_EACH (const struct line_cost, cost, usual) {
-        if (!cost->cost)
+        if (!typical || !cost->cost)
             break;
         struct source_line *line = line_for(lines, indices, cost);
         line->typical += (double)cost->cost * typical->line_cost_factor;

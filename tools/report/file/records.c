@@ -242,6 +242,9 @@ bool read_peak(struct reading *reading, const void *section)
     reading->sections.unknown += record->kind > PP_PEAK_SPIKE;
     if (!row || record->kind == PP_PEAK_EMPTY || record->kind > PP_PEAK_SPIKE)
         return true;
+    /* A reset is discarding it, and has begun with its tags. */
+    if (record->tags.count && !*(const uint8_t *)PP_ITEMS(record, tags))
+        return true;
     bool is_iteration = record->kind != PP_PEAK_ALL_SAMPLES;
     if (reading->tree_claims) {
         if (is_iteration && record->nodes.count)

@@ -14,7 +14,7 @@ const char *fmt_bars(const struct summary *summary, unsigned columns)
     const struct pp_figures *figures = &summary->metrics[0].figures;
     double low = log1p((double)pp_figures_min(figures));
     double range = log1p((double)figures->max) - low;
-    g_autofree double *heights = g_new0(double, columns);
+    double *heights = g_new0(double, columns);
     double tallest = 1;
     for (size_t k = 0; k < summary->bucket_count; k++) {
         unsigned i = summary->buckets[k].index;
@@ -31,6 +31,7 @@ const char *fmt_bars(const struct summary *summary, unsigned columns)
         double level = heights[i] > 1 ? log(heights[i]) / log(tallest) : 0;
         g_string_append(text, heights[i] > 0 ? bars[round_to_count(level * 7)] : " ");
     }
+    g_free(heights);
     return fmt("%s", text->str);
 }
 
