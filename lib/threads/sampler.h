@@ -12,6 +12,7 @@ enum { PP_SAMPLED_LEVELS = 8 };
 
 struct pp_sampler {
     const struct perf_event_mmap_page *timer; /* or NULL */
+    uint64_t last_ended;                      /* ns: the taking of the last sample */
     uint64_t ticks_seen;                      /* the place in its ring, at the last signal */
     int signal;
     struct pp_sample_tree *free_trees;

@@ -6,6 +6,7 @@
 
 #include "extras.h"
 #include "lib/host/mode.h"
+#include "lib/kernel/real_clock.h"
 #include "settings/settings.h"
 
 static void take_sample(struct pp_thread *thread, const ucontext_t *context)
@@ -27,6 +28,14 @@ static void take_sample(struct pp_thread *thread, const ucontext_t *context)
     }
 }
 
+/* A deep stack can take a whole period to walk. The tick that fell due meanwhile is one of our own
+ * time, and to sample it too would leave the program none. */
+static bool has_run_since_last(const struct pp_sampler *sampler)
+{
+    uint64_t half_period = 500000000 / PP_MAX(pp_session.description.sample_hz, 1U);
+    return pp_real_clock_ns(CLOCK_MONOTONIC) - sampler->last_ended >= half_period;
+}
+
 static void on_signal(int number, siginfo_t *info, void *context)
 {
     (void)number;
@@ -38,8 +47,10 @@ static void on_signal(int number, siginfo_t *info, void *context)
     if (thread->pauses || !pp_thread_try_enter(thread))
         return;
     int saved = errno;
-    if (pp_recorder_is_inside(&thread->recorder))
+    if (pp_recorder_is_inside(&thread->recorder) && has_run_since_last(thread->sampler)) {
         take_sample(thread, context);
+        thread->sampler->last_ended = pp_real_clock_ns(CLOCK_MONOTONIC);
+    }
     errno = saved;
     pp_thread_leave(thread);
 }
