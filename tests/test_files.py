@@ -224,7 +224,9 @@ BOMBS = {
 }
 
 
-@pytest.mark.parametrize("bomb", BOMBS)
+@pytest.mark.parametrize("bomb", [
+    bomb if bomb.endswith("often") else pytest.param(bomb, marks=pytest.mark.unsanitized)
+    for bomb in BOMBS])
 def test_small_file_that_unpacks_to_gigabytes_is_refused(work, bomb):
     data = cf.pack(BEGINNING + BOMBS[bomb]())
     assert len(data) < 8 << 20 and "past the limit of" in message(show(work, data))
