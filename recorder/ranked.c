@@ -38,7 +38,8 @@ bool pp_ranked_create(struct pp_ranked *list, enum pp_peak_kind kind, uint32_t l
 
 void pp_slot_empty(struct pp_peak_record *slot)
 {
-    if (slot->kind == PP_PEAK_EMPTY)
+    /* A jump out of a signal handler may have cut the last emptying short. */
+    if (!pp_section_abandon_rewrite(&slot->section) && slot->kind == PP_PEAK_EMPTY)
         return;
     pp_section_begin_rewrite(&slot->section);
     slot->kind = PP_PEAK_EMPTY;

@@ -144,7 +144,7 @@ static void repair_slots(struct pp_recorder *recorder, struct pp_row *row)
 {
     /* The spare may be half-written, or in a list as well. */
     struct pp_peak_record *spare = recorder->spare_slot;
-    if (pp_section_abandon_rewrite(&spare->section))
+    if (spare->section.sequence % 2)
         pp_slot_empty(spare);
     pp_peaks_repair(&row->peaks, spare);
     struct pp_peak_record *fresh = pp_slot_create(pp_session.peak_nodes);
