@@ -98,12 +98,13 @@ static void check_exports(const struct capture *capture, const struct comparison
 {
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH (const struct region, region, capture->regions) {
-        struct part part = {region,
-                            of_peaks && region->peaks->len ? region->peaks->pdata[0] : NULL};
+        struct part part = {.region = region,
+                            .peak =
+                                of_peaks && region->peaks->len ? region->peaks->pdata[0] : NULL};
         if (part.peak || !of_peaks)
             g_ptr_array_add(parts, g_memdup2(&part, sizeof(part)));
     }
-    struct selection selection = {capture, parts, comparison};
+    struct selection selection = {capture, parts, comparison, true};
     WRITES(some_bytes, export_html(out, &selection));
     WRITES(some_bytes, export_pprof(out, &selection));
     WRITES(safe_text, export_callgrind(out, &selection));

@@ -14,7 +14,7 @@ void pp_library_notice_fork(void);
 
 PP_INLINE enum pp_mode pp_library_mode(void)
 {
-    if (PP_UNLIKELY(PP_ACQUIRE(*PP_LOAD(pp_fork_mark)) != PP_OWN_CAPTURE))
+    if (PP_UNLIKELY(PP_ACQUIRE(*PP_ACQUIRE(pp_fork_mark)) != PP_OWN_CAPTURE))
         pp_library_notice_fork();
     int mode = PP_ACQUIRE(pp_mode);
     return PP_UNLIKELY(mode == PP_MODE_UNDECIDED) ? pp_library_start() : (enum pp_mode)mode;

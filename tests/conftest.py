@@ -23,6 +23,8 @@ def pytest_runtest_setup(item):
     for marker in ("valgrind", "unsanitized"):
         if harness.SANITIZE != "none" and item.get_closest_marker(marker):
             pytest.skip("cannot run under a sanitizer; the plain build runs it")
+    if harness.SANITIZE == "thread" and item.get_closest_marker("prompt_signals"):
+        pytest.skip("ThreadSanitizer holds signals back; the other builds run it")
 
 
 @pytest.fixture(scope="session")

@@ -64,6 +64,7 @@ def test_generated_code_is_named_and_stays_so_after_merge(work, generate, mode, 
 
 
 @pytest.mark.parametrize("mode, status", [("w", 0), ("unflushed", 0), ("killed", -9)])
+@pytest.mark.prompt_signals
 def test_samples_in_generated_code_are_named(work, generate, perf, mode, status):
     generate(mode, 100000000, status=status, BACKEND="clock", SAMPLE_HZ=2000)
     assert "plan route" in generated(work.load())

@@ -128,6 +128,7 @@ def test_papis_refusal_names_its_cause_and_the_metric_used(host, fault, metric, 
 @pytest.mark.parametrize("error, cause", [
     (errno.ENOENT, "no hardware counters"), (errno.EACCES, "denied"), (errno.EPERM, "denied"),
     (errno.ENOSYS, "no perf_event"), (errno.EMFILE, "too many open"), (errno.EBUSY, "another")])
+@pytest.mark.prompt_signals
 def test_kernels_refusal_names_its_cause_and_the_metric_used(host, error, cause):
     host.script(passes(5), EVENTS=None, SAMPLE_HZ=100, COPIER="off", prefix=denied(host, error))
     assert len(host.messages) == 2
@@ -190,6 +191,7 @@ def test_samples_in_a_plugin_keep_their_names_after_it_is_gone(host, perf):
     assert ("enter", "spin") in [path[-2:] for path, _ in walk(host.region()["peaks"][0]["tree"])]
 
 
+@pytest.mark.prompt_signals
 def test_sampling_beside_dlopen_and_malloc_never_deadlocks(host, perf):
     host.run(host.build("loader.c"), "peaks_beside_churn", host.library("plugin.c", "-DWORK=spin"),
              1000000, SAMPLE_HZ=10000)
@@ -197,6 +199,7 @@ def test_sampling_beside_dlopen_and_malloc_never_deadlocks(host, perf):
 
 
 @pytest.mark.parametrize("taken", [[], [signal.SIGPROF, signal.SIGURG]])
+@pytest.mark.prompt_signals
 def test_sampling_causes_no_eintr_and_leaves_handlers_alone(host, perf, taken):
     host.run(host.build("signals.c"), "waits", *map(int, taken), SAMPLE_HZ=10000)
     assert host.messages == [] and host.region()["tree"]["samples"] > 50

@@ -127,6 +127,7 @@ def test_child_of_a_fork_without_handlers_gets_its_own_capture(host, noticed_by)
 
 
 @natively
+@pytest.mark.prompt_signals
 def test_thread_is_recorded_after_its_handlers_jump_out_of_calls(host):
     scenario(host, "jumps_then_steps", LOG=10)
     assert host.counts() == {"later": 100, "inner": 100}

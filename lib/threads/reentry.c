@@ -7,6 +7,13 @@
 #include "lib/counters/backend.h"
 #include "lib/host/lock.h"
 
+extern void thread_sanitizer_start(void) __asm__("__tsan_init") __attribute__((weak));
+
+bool pp_signals_are_deferred(void)
+{
+    return thread_sanitizer_start != NULL;
+}
+
 /* The program's code runs inside a call of ours only by one of these ways. */
 static bool leads_out_of_call(const struct pp_frame *frame)
 {
@@ -18,7 +25,7 @@ static bool leads_out_of_call(const struct pp_frame *frame)
 
 bool pp_call_was_abandoned(struct pp_stack_search *search, uintptr_t sp)
 {
-    if (pp_host_holds_lock())
+    if (pp_host_holds_lock() || pp_signals_are_deferred())
         return false;
     /* Another handler would spoil the search, and could jump out of it too. */
     sigset_t before;

@@ -10,14 +10,13 @@
 #include "lib/host/lock.h"
 #include "recorder/incidents.h"
 #include "recorder/session.h"
+#include "reentry.h"
 
 enum { RING_PAGES = 1 };
 
 /* Both are ignored by default, so one that arrives after a reset or an exec harms nobody. Neither
  * queues up, as a real-time signal would in a thread that blocks it. */
 static const int candidates[] = {SIGURG, SIGWINCH};
-
-extern void thread_sanitizer_start(void) __asm__("__tsan_init") __attribute__((weak));
 
 static struct sigaction ours;
 static uint32_t rate;
@@ -60,7 +59,7 @@ static int take_signal(bool may_be_blocked)
 
 bool pp_samplers_start(uint32_t hz, void (*handler)(int, siginfo_t *, void *))
 {
-    if (thread_sanitizer_start) {
+    if (pp_signals_are_deferred()) {
         warn("ThreadSanitizer holds signals back, so a sample would show the wrong stack");
         return false;
     }

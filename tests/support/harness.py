@@ -79,7 +79,7 @@ class Workspace:
             [str(word) for word in command], cwd=self.folder, input=stdin, timeout=timeout,
             env=self.environment(env, **settings), capture_output=True, errors="replace")
         assert status is None or result.returncode == status, result.stdout + result.stderr
-        assert "Sanitizer" not in result.stderr and "runtime error:" not in result.stderr, \
+        assert "Sanitizer:" not in result.stderr and "runtime error:" not in result.stderr, \
             result.stderr
         return result
 

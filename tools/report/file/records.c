@@ -242,9 +242,6 @@ bool read_peak(struct reading *reading, const void *section)
     reading->sections.unknown += record->kind > PP_PEAK_SPIKE;
     if (!row || record->kind == PP_PEAK_EMPTY || record->kind > PP_PEAK_SPIKE)
         return true;
-    /* A reset is discarding it, and has begun with its tags. */
-    if (record->tags.count && !*(const uint8_t *)PP_ITEMS(record, tags))
-        return true;
     bool is_iteration = record->kind != PP_PEAK_ALL_SAMPLES;
     if (reading->tree_claims) {
         if (is_iteration && record->nodes.count)
@@ -256,6 +253,9 @@ bool read_peak(struct reading *reading, const void *section)
     g_autoptr(GHashTable) sampled_lines = NULL;
     if (record->tags.count > PP_PEAK_TAG_BYTES)
         return false;
+    /* A reset is discarding it, and has begun with its tags. */
+    if (record->tags.count && !*(const uint8_t *)PP_ITEMS(record, tags))
+        return true;
     if (!reading_charge(reading, sizeof(struct peak) + ITEM_OVERHEAD + record->tags.count))
         return true;
     bool sound = (is_iteration && BY_ID(reading->treeless, reading->peak_number)) ||
