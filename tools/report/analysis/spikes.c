@@ -40,15 +40,12 @@ GPtrArray *region_spikes(const struct region *region)
     if (!region->sites)
         return spikes;
     uint64_t fence = region_fence(region);
-    uint64_t median = summary_percentile(&region->summary, 500);
     g_autoptr(GPtrArray) whole = region_whole_iterations(region);
     g_autoptr(GHashTable) kinds = g_hash_table_new(g_int64_hash, g_int64_equal); /* by signature */
     guint judged = 0;
     FOR_EACH (const struct peak, peak, whole) {
         bool has_signature = peak->signature > PP_LOOKED_ORDINARY;
-        /* With two phases the fence lies far out, and the recorder knew the neighbours. */
-        if (peak->values[0] <= (has_signature ? MIN(fence, median + median / 2) : fence) ||
-            peak->warmup)
+        if (peak->values[0] <= fence || peak->warmup)
             continue;
         struct spike *spike = has_signature ? g_hash_table_lookup(kinds, &peak->signature) : NULL;
         /* One that is only a peak is among the occurrences of a costlier one with its signature. */
