@@ -26,6 +26,7 @@ enum {
     PP_CALL_BUCKETS = 40,
     PP_MAX_FRAMES = 128,
     PP_MAX_TREE_DEPTH = 512,
+    PP_LONGEST_INTERVALS = 3,
 };
 
 struct pp_file_header {
@@ -56,6 +57,8 @@ enum pp_section_type {
     PP_SECTION_STRETCHES,
     PP_SECTION_RUNS,
     PP_SECTION_LINES,
+    PP_SECTION_THREAD,
+    PP_SECTION_WAIT,
     PP_SECTION_TYPES
 };
 
@@ -104,6 +107,10 @@ enum {
 #define PP_CODE_SAMPLED_AT PP_CODE(PP_MODULE_NONE, 3)
 /* In an exact tree, a leaf with no cost: a spin-wait at the node's `call_site` had to wait. */
 #define PP_CODE_SPINNING PP_CODE(PP_MODULE_NONE, 4)
+/* In a sampled tree, leaves for the time in which no sample can be taken. */
+#define PP_CODE_KERNEL PP_CODE(PP_MODULE_NONE, 5)
+#define PP_CODE_BLOCKED PP_CODE(PP_MODULE_NONE, 6)
+#define PP_CODE_PREEMPTED PP_CODE(PP_MODULE_NONE, 7)
 
 enum pp_cause_source { PP_CAUSES_NONE, PP_CAUSES_PERF, PP_CAUSES_RUSAGE };
 
@@ -166,6 +173,10 @@ struct pp_process_record {
     char program[256];
     uint64_t clock_zero; /* ns since 1970 at which `began` was 0; 0 if unknown */
     struct pp_perf_map_note perf_map;
+    uint64_t clock_origin; /* in ticks of the timestamp counter, or else of CLOCK_MONOTONIC */
+    uint64_t ns_per_tick;  /* times 2^64; 0 where the counter is not used */
+    uint32_t watched;      /* in a merged capture: peakprof-run looked for waits */
+    uint32_t unused;
 };
 
 enum pp_owner_state { PP_OWNER_RUNS, PP_OWNER_EXITED, PP_OWNER_DIED };
@@ -235,6 +246,27 @@ struct pp_metric_figures {
 
 #define PP_SEVERAL_REGIONS UINT32_MAX
 
+/* What the kernel did to the thread during one iteration. */
+struct pp_evidence {
+    uint64_t preempted_ns;
+    uint64_t blocked_ns;
+    uint32_t preemptions;
+    uint32_t blocks;
+    uint32_t page_faults;
+    uint32_t huge_page_faults;
+    uint32_t migrations;
+    uint32_t lost_switches; /* counted, but their records were overwritten */
+    uint64_t lost_ns;       /* off the CPU in those, either blocked or preempted */
+};
+
+/* From one begin of a region to the next. */
+struct pp_interval {
+    uint64_t ns; /* 0 if unused */
+    uint64_t ended;
+    uint64_t iteration; /* the one that began then */
+    struct pp_evidence evidence;
+};
+
 /* One region on one thread. */
 struct pp_row_record {
     struct pp_section section;
@@ -262,6 +294,10 @@ struct pp_row_record {
     uint64_t nested_cost;  /* of the iterations that lay inside another */
     uint32_t outer_region; /* in which those lay directly; or 0, or PP_SEVERAL_REGIONS */
     uint32_t unused;
+    uint64_t blocked_ns;     /* of `off_cpu_ns` */
+    uint64_t interval_floor; /* the least of `longest_intervals`; only the writer needs it */
+    struct pp_evidence in_intervals;                            /* all of them together */
+    struct pp_interval longest_intervals[PP_LONGEST_INTERVALS]; /* in any order */
 };
 
 enum { PP_BLOCK_BUCKETS = 1 << PP_BUCKET_BITS };
@@ -285,19 +321,6 @@ struct pp_caller_record {
     uint32_t row;
     uint32_t stack;
     struct pp_figures figures;
-};
-
-/* What the kernel did to the thread during one iteration. */
-struct pp_evidence {
-    uint64_t preempted_ns;
-    uint64_t blocked_ns;
-    uint32_t preemptions;
-    uint32_t blocks;
-    uint32_t page_faults;
-    uint32_t huge_page_faults;
-    uint32_t migrations;
-    uint32_t lost_switches; /* counted, but their records were overwritten */
-    uint64_t lost_ns;       /* off the CPU in those, either blocked or preempted */
 };
 
 /* A tree as an array: node 0 is the root, and a parent comes before its children. Siblings may
@@ -379,6 +402,9 @@ enum pp_peak_kind {
     PP_PEAK_SLOWEST,
     PP_PEAK_ALL_SAMPLES, /* no iteration: the samples of the whole row */
     PP_PEAK_SPIKE,       /* the worst with its `signature` */
+    PP_PEAK_BUSIEST,     /* by time on the CPU */
+    PP_PEAK_INTERVAL,    /* in a merged capture, in place of a row's `longest_intervals` */
+    PP_PEAK_KINDS
 };
 
 /* The `signature` of the costliest iteration that looked ordinary at its end. */
@@ -424,6 +450,9 @@ struct pp_peak_record {
     struct pp_array lines;     /* struct pp_line */
     uint32_t unused;
     uint64_t last_begin; /* `began` of the last iteration inside this one, or else its own */
+    uint64_t ended;      /* as `began`, natively; pauses lie in between too */
+    uint32_t thread_id;  /* the kernel's; 0 if unknown, or if it ran on several threads */
+    uint32_t unused_too;
 };
 
 struct pp_log_entry {
@@ -499,6 +528,53 @@ struct pp_candidate_record {
     struct pp_figures per_call;
 };
 
+/* A thread that measures natively, for whoever watches the live file. */
+struct pp_thread_record {
+    struct pp_section section;
+    uint32_t thread_id; /* 0 while the record is unused */
+    uint32_t paused;
+    char name[PP_THREAD_NAME_SIZE]; /* empty unless the program has given it one */
+};
+
+enum pp_wait_kind {
+    PP_WAIT_BLOCKED,
+    PP_WAIT_WOKEN, /* the rest of a wait: it was over, but the thread had no core yet */
+    PP_WAIT_PREEMPTED,
+    PP_WAIT_FAULTS, /* no wait, but `amount` page faults at one place */
+    PP_WAIT_KINDS
+};
+
+enum pp_wait_flag {
+    PP_WAIT_ESTIMATED = 1,  /* its start or its end was not seen */
+    PP_WAIT_UNFINISHED = 2, /* in an iteration of `region` that never ended */
+    PP_WAIT_TOTAL = 4,      /* all those at one place in the iterations of `region` */
+    PP_WAIT_FOR_MUTEX = 8,
+    PP_WAIT_FOR_THREAD = 16, /* to end */
+    PP_WAIT_IN_PAUSE = 32,
+};
+
+/* A time in which a thread was off the CPU, as seen from outside its process. */
+struct pp_wait_record {
+    struct pp_section section;
+    uint32_t peak;   /* in a merged capture; else `thread_id` and `seen` tell whose it is */
+    uint32_t region; /* with PP_WAIT_UNFINISHED or PP_WAIT_TOTAL */
+    uint16_t kind;
+    uint16_t flags;
+    uint32_t thread_id;
+    uint64_t seen;         /* a moment in it, on the clock of a peak's `began` */
+    uint64_t amount;       /* ns, or faults */
+    uint64_t in_intervals; /* of a total: the amount from begin to begin */
+    uint64_t usual;        /* in a merged capture: the amount at this place in a mean iteration */
+    struct pp_array syscall;
+    struct pp_array file;
+    struct pp_array frames;       /* pp_code, innermost first */
+    struct pp_array other_thread; /* the name of the holder, or of the rival */
+    struct pp_array other_syscall;
+    struct pp_array other_frames;
+    uint32_t other_id; /* that thread's, if it measures */
+    uint32_t unused;
+};
+
 /* Marks a merged capture. */
 struct pp_merge_record {
     struct pp_section section;
@@ -513,20 +589,20 @@ PP_PIN_SIZE(pp_section, 24);
 PP_PIN_SIZE(pp_array, 12);
 PP_PIN_SIZE(pp_metric, 136);
 PP_PIN_SIZE(pp_incident_count, 16);
-PP_PIN_SIZE(pp_process_record, 960);
+PP_PIN_SIZE(pp_process_record, 984);
 PP_PIN_SIZE(pp_owner_record, 8304);
 PP_PIN_SIZE(pp_warning_record, 56);
 PP_PIN_SIZE(pp_module_record, 80);
 PP_PIN_SIZE(pp_region_record, 96);
 PP_PIN_SIZE(pp_stack_record, 40);
 PP_PIN_SIZE(pp_metric_figures, 56);
-PP_PIN_SIZE(pp_row_record, 272);
+PP_PIN_SIZE(pp_row_record, 552);
 PP_PIN_SIZE(pp_histogram_block, 260);
 PP_PIN_SIZE(pp_histogram_record, 40);
 PP_PIN_SIZE(pp_caller_record, 80);
 PP_PIN_SIZE(pp_evidence, 48);
 PP_PIN_SIZE(pp_path_node, 40);
-PP_PIN_SIZE(pp_peak_record, 248);
+PP_PIN_SIZE(pp_peak_record, 264);
 PP_PIN_SIZE(pp_stretch, 24);
 PP_PIN_SIZE(pp_stretch_step, 8);
 PP_PIN_SIZE(pp_stretches_record, 56);
@@ -542,6 +618,9 @@ PP_PIN_SIZE(pp_tree_record, 56);
 PP_PIN_SIZE(pp_symbol_record, 80);
 PP_PIN_SIZE(pp_origin_record, 160);
 PP_PIN_SIZE(pp_candidate_record, 88);
+PP_PIN_SIZE(pp_interval, 72);
+PP_PIN_SIZE(pp_thread_record, 96);
+PP_PIN_SIZE(pp_wait_record, 152);
 PP_PIN_SIZE(pp_merge_record, 32);
 
 #endif

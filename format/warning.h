@@ -30,6 +30,7 @@ enum pp_warning {
     PP_WARNING_UNLIKE_RUNS,
     PP_WARNING_DETAIL_SETTING, /* like PP_WARNING_SETTING, but no cost or budget depends on it */
     PP_WARNING_SHARED_CODE,    /* a --function region holds the calls of several functions */
+    PP_WARNING_NO_WAITS,       /* peakprof-run could not look at all of them */
     PP_WARNING_CODES
 };
 

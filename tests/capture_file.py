@@ -4,7 +4,8 @@ import dataclasses
 import struct
 
 (PADDING, END, PROCESS, WARNING, MODULE, REGION, STACK, ROW, CALLER, PEAK, LOG, TREE, SYMBOL,
- ORIGIN, CANDIDATE, MERGE, HISTOGRAM, OWNER, STRETCHES, RUNS, LINES) = range(1, 22)
+ ORIGIN, CANDIDATE, MERGE, HISTOGRAM, OWNER, STRETCHES, RUNS, LINES, THREAD,
+ WAIT) = range(1, 24)
 FILE_HEADER = struct.Struct("<8sII")
 SECTION_HEADER = struct.Struct("<2H5I")
 ARRAY = struct.Struct("<3I")
@@ -16,7 +17,8 @@ FIELDS = {kind: dict(field.split(":") for field in fields.split()) for kind, fie
     PROCESS: """run_id:Q process_id:Q pid:Q started:Q rank:q epoch:Q model_digest:Q complete:I
         abilities:I peaks:I log:I sample_hz:I cause_source:I metrics:a incidents:a backend:16s
         counter:16s valgrind:32s processor:64s libc:64s host:80s model:256s program:256s
-        clock_zero:Q perf_map:40s""",
+        clock_zero:Q perf_map:40s
+        clock_origin:Q ns_per_tick:Q watched:I unused:I""",
     WARNING: "code:I text:a region:a unused:I",
     MODULE: "file_size:Q modified:Q index:I build_id:a path:a exports:a",
     REGION: "name:a budgets:a incidents:a unused:I unmeasured_budget:32s",
@@ -24,12 +26,14 @@ FIELDS = {kind: dict(field.split(":") for field in fields.split()) for kind, fie
     ROW: """region:I origin:I thread_serial:I threads:I thread:64s metrics:a recent_intervals:a
         epoch:Q begun:Q closed:Q last_begin:Q longest_interval:Q longest_interval_iteration:Q
         pending_bucket:Q cancelled:Q off_cpu_ns:Q page_faults:Q warmup:48s nested_cost:Q
-        outer_region:I unused:I""",
+        outer_region:I unused:I
+        blocked_ns:Q interval_floor:Q in_intervals:48s longest_intervals:216s""",
     HISTOGRAM: "row:I blocks:a",
     CALLER: "row:I stack:I figures:48s",
     PEAK: """row:I origin:I kind:H flags:H stack:I iteration:Q began:Q score:Q thread:64s values:a
         evidence:a tags:a nodes:a file:a cause:I signature:Q occurrences:Q era:I stretches:a
-        lines:a unused:I last_begin:Q""",
+        lines:a unused:I last_begin:Q
+        ended:Q thread_id:I unused_too:I""",
     LOG: "page:Q row:I entries:a values:a tags:a process:Q",
     TREE: "epoch:Q region:I first:I nodes:a era:I",
     STRETCHES: "divisor:Q stretches:a steps:a",
@@ -38,6 +42,10 @@ FIELDS = {kind: dict(field.split(":") for field in fields.split()) for kind, fie
     SYMBOL: "code:Q line:Q function:a file:a frames:a unused:I",
     ORIGIN: "run_id:Q process_id:Q pid:Q rank:q host:80s epoch:Q progress:Q clock_zero:Q",
     CANDIDATE: "function:Q worst_call:Q per_call:48s",
+    THREAD: "thread_id:I paused:I name:64s",
+    WAIT: """peak:I region:I kind:H flags:H thread_id:I seen:Q amount:Q in_intervals:Q usual:Q
+        syscall:a file:a frames:a other_thread:a other_syscall:a other_frames:a other_id:I
+        unused:I""",
     MERGE: "processes:Q",
     OWNER: """run_id:Q process_id:Q pid:Q started:Q rank:q began:Q seen:Q place:Q asked_name:Q
         live_size:Q state:I run_is_named:H has_path:H live_file:4096s output_file:4096s""",

@@ -66,6 +66,14 @@ static const struct layout layouts[PP_SECTION_TYPES] = {
     [PP_SECTION_ORIGIN] = {.fixed_size = SIZE(origin)},
     [PP_SECTION_CANDIDATE] = {.fixed_size = SIZE(candidate)},
     [PP_SECTION_OWNER] = {.fixed_size = SIZE(owner)},
+    [PP_SECTION_THREAD] = {.fixed_size = SIZE(thread)},
+    [PP_SECTION_WAIT] = {SIZE(wait), {
+        ARRAY(wait, syscall, 1),
+        ARRAY(wait, file, 1),
+        ARRAY(wait, frames, sizeof(pp_code)),
+        ARRAY(wait, other_thread, 1),
+        ARRAY(wait, other_syscall, 1),
+        ARRAY(wait, other_frames, sizeof(pp_code))}},
     [PP_SECTION_MERGE] = {.fixed_size = SIZE(merge)},
 };
 /* clang-format on */
