@@ -51,6 +51,7 @@ static const char *const texts[PP_INCIDENT_KINDS] = {
     [PP_ONLY_IN_MEMORY] = "a part of the capture is missing: the live file could not take it, and "
                           "the process did not get to write it",
     [PP_CHILD_UNRECORDED] = "a forked child measured, but could not write its capture",
+    [PP_INTERVAL_DROPPED] = "an interval between two begins was dropped, as the clock stepped back",
     [PP_INLINED_CALLS] =
         "it is partial, as the function was inlined into some callers, whose calls "
         "are missed in whole or in part; build it with __attribute__((noinline))",

@@ -39,6 +39,7 @@ enum pp_incident {
     PP_CHILD_UNRECORDED,
     PP_SECONDARY_FAULT,
     PP_INLINED_CALLS, /* also by a reader; its count means nothing */
+    PP_INTERVAL_DROPPED,
     PP_INCIDENT_KINDS
 };
 

@@ -8,6 +8,6 @@
 struct pp_region;
 
 /* `region` may be NULL. Lock-free, and silent except at the first misuse of a kind. */
-void pp_incident(enum pp_incident incident, const struct pp_region *region);
+__attribute__((cold)) void pp_incident(enum pp_incident incident, const struct pp_region *region);
 
 #endif

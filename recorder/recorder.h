@@ -128,8 +128,10 @@ PP_INLINE void pp_iteration_note_time(struct pp_iteration *iteration, uint64_t n
     if (PP_UNLIKELY(number < iteration->row->first_interval))
         return;
     if (PP_UNLIKELY(interval > record->head.longest_interval)) {
-        if (interval > PP_LONGEST_NS)
+        if (interval > PP_LONGEST_NS) {
+            pp_incident(PP_INTERVAL_DROPPED, iteration->row->region);
             return;
+        }
         record->head.longest_interval = interval;
         record->head.longest_interval_iteration = number;
     }

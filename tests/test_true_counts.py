@@ -140,6 +140,7 @@ def test_clock_that_is_reset_costs_one_iteration(host):
     found = host.region()
     assert found["count"] == 4 and found["max"] < 60e9 and found["interval"]["longest_ns"] < 60e9
     assert "dropped" in host.warning("counter fault")
+    assert "dropped" in host.warning("between two begins")
 
 
 @pytest.mark.valgrind
