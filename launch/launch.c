@@ -68,6 +68,12 @@ static void ask_version(char *valgrind, char *version, size_t size)
         waitpid(child, NULL, 0);
 }
 
+const char *pp_launch_valgrind(void)
+{
+    const char *chosen = secure_getenv(pp_setting_name(PP_SETTING_VALGRIND));
+    return chosen && *chosen ? chosen : PP_VALGRIND_LAUNCHER;
+}
+
 bool pp_launch_prepare(struct pp_launch *launch, const char *own_file)
 {
     char *problem = launch->problem;
@@ -78,9 +84,7 @@ bool pp_launch_prepare(struct pp_launch *launch, const char *own_file)
                  "this peakprof was built without its Valgrind tool; install valgrind and rebuild");
         return false;
     }
-    const char *chosen = secure_getenv(pp_setting_name(PP_SETTING_VALGRIND));
-    snprintf(launch->valgrind, sizeof(launch->valgrind), "%s",
-             chosen && *chosen ? chosen : PP_VALGRIND_LAUNCHER);
+    snprintf(launch->valgrind, sizeof(launch->valgrind), "%s", pp_launch_valgrind());
     if (!find_tool(launch, own_file)) {
         snprintf(problem, size,
                  "peakprof's Valgrind tool is not in %s; set PEAKPROF_TOOL_DIR to its folder",

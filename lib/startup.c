@@ -267,6 +267,9 @@ __attribute__((constructor(101))) static void on_load(int count, char **argument
     join_process_once();
     bool strict = pp_parse_flag(pp_setting_typed(PP_SETTING_STRICT)) > 0;
     const char *events = pp_setting_typed(PP_SETTING_EVENTS).start;
+    /* There it stays unconstructed, and so off. */
+    if (awaits_restart() && pp_vg_is_launcher())
+        return;
     /* Calls until now, and those of an allocator that the restart uses, will be made again. */
     if (awaits_restart())
         restart_problem = pp_vg_restart(arguments);

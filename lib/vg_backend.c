@@ -42,6 +42,14 @@ bool pp_vg_is_running(void)
     return RUNNING_ON_VALGRIND != 0;
 }
 
+bool pp_vg_is_launcher(void)
+{
+    struct stat own;
+    struct stat launcher;
+    return stat("/proc/self/exe", &own) == 0 && stat(pp_launch_valgrind(), &launcher) == 0 &&
+           own.st_dev == launcher.st_dev && own.st_ino == launcher.st_ino;
+}
+
 enum pp_mode pp_vg_greet_tool(void)
 {
     struct pp_greeting greeting = {.size = sizeof(greeting)};

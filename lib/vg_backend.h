@@ -17,6 +17,8 @@ uintptr_t pp_vg_request_or(uintptr_t fallback, enum pp_request request, uintptr_
     pp_vg_request_or(0, request, (uintptr_t)(a), (uintptr_t)(b), (uintptr_t)(c))
 
 bool pp_vg_is_running(void);
+/* LD_PRELOAD brings the library into Valgrind's launcher too. */
+bool pp_vg_is_launcher(void);
 /* From the constructor: whether the library was loaded before main(). */
 bool pp_loaded_with_program(void);
 /* PP_MODE_UNDECIDED unless this is our own tool. */

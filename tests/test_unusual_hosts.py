@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import functions, region, walk
+from harness import BUILD, functions, region, walk
 from hosting import COST, FORKING, everywhere, exactly, natively, passes
 
 pytestmark = pytest.mark.unsanitized
@@ -64,6 +64,13 @@ def test_first_call_may_come_from_inside_a_locked_allocator(host):
     assert host.counts()["take"] >= 100
     if host.backend == "papi":
         assert "inside malloc" in host.messages[0] and host.work.load()["metric"] == "ns"
+
+
+@pytest.mark.valgrind
+def test_preloaded_library_does_not_restart_the_launcher_of_valgrind(host):
+    preload = {"LD_PRELOAD": str(BUILD / "lib" / "libpeakprof.so")}
+    host.script("begin step; end step", env=preload, BACKEND="valgrind", timeout=60)
+    assert host.messages == [] and host.work.load()["metric"] == "instructions"
 
 
 def test_simulated_clock_does_not_stop_real_time(host):
