@@ -53,9 +53,11 @@ PP_INLINE void pp_stretch_list(uint64_t number)
 
 PP_INLINE void pp_stretch_add(uint64_t number, uint64_t runs)
 {
-    *pp_stretch_counters.end = (uint32_t)number;
-    pp_stretch_counters.end += runs && !pp_stretch_counters.minus_runs[number];
-    pp_stretch_counters.minus_runs[number] -= runs;
+    uint64_t before = pp_stretch_counters.minus_runs[number];
+    pp_stretch_counters.minus_runs[number] = before - runs;
+    /* One branch, and a rare one: `runs` is hard to predict. */
+    if (PP_UNLIKELY((before == 0 ? runs : 0) != 0))
+        pp_stretch_list(number);
 }
 
 /* Empties the counters into the thread's tracks, unless it is frozen. */

@@ -60,6 +60,8 @@ libpeakprof = both_libraries(
     '-fno-plt',
     # Packing a begin's stores into vectors only slows it.
     '-fno-tree-slp-vectorize',
+    # `rep stos` takes longer to start than a call of memset does to end.
+    cc.get_supported_arguments('-mstringop-strategy=libcall'),
   ],
   link_args: [
     '-Wl,--version-script=' + meson.current_source_dir() / 'peakprof.map',

@@ -84,9 +84,8 @@ static PP_NOINLINE uint64_t end_fully(peakprof_region *region, struct pp_call ca
 static PP_NOINLINE uint64_t end_after_reading(struct pp_thread *thread, peakprof_region *region,
                                               struct pp_call call, uint64_t ns)
 {
-    uint64_t totals[PP_MAX_METRICS] = {ns};
     uint64_t cost =
-        is_handle(region) ? pp_measure_end_at(thread, (uint32_t)index_of(region), call, totals) : 0;
+        is_handle(region) ? pp_measure_end_at(thread, (uint32_t)index_of(region), call, &ns) : 0;
     pp_thread_leave(thread);
     return cost;
 }

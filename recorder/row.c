@@ -83,7 +83,8 @@ void pp_row_clear(struct pp_row *row)
 void pp_row_settle_histogram(struct pp_row *row)
 {
     uint64_t pending = row->record->head.pending_bucket;
-    if (pending && !pp_histogram_add(&row->histogram, (unsigned)pending - 1, 1))
+    if (pending && !pp_histogram_add_quickly(&row->histogram, pending) &&
+        !pp_histogram_add(&row->histogram, (unsigned)pending - 1, 1))
         pp_incident(PP_NO_MEMORY, row->region);
 }
 

@@ -145,7 +145,8 @@ uint64_t pp_measure_end_at(struct pp_thread *thread, uint32_t region, struct pp_
     struct pp_iteration *iteration = pp_recorder_match(recorder, region);
     if (!iteration)
         return 0;
-    uint64_t values[PP_MAX_METRICS] = {0};
+    uint64_t values[PP_MAX_METRICS];
+    values[0] = 0;
     compute_values(thread, iteration, totals, values);
     struct pp_extras *extras = iteration->attachment;
     if (extras && pp_session.ns_metric >= 0)

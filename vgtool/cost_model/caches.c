@@ -115,7 +115,8 @@ void pp_caches_begin_iteration(void)
 
 PP_INLINE void charge(enum miss counter, enum pp_parameter price, UWord stretch)
 {
-    pp_stretch_add(stretch, pp_prices.parameters[price]);
+    if (stretch != PP_NO_STRETCH)
+        pp_stretch_add(stretch, pp_prices.parameters[price]);
     pp_running.guest.offset[counter]++;
     pp_running.guest.offset[PP_PRIMARY] += pp_prices.parameters[price];
 }
@@ -165,11 +166,12 @@ void pp_on_access(Addr address, UWord size, UWord stretch)
     look_up(&pp_caches.d1, D1_MISSES, address, size, stretch);
 }
 
-void pp_on_branch(Addr address, UWord taken, UWord stretch)
+/* Returns 1 if it was mispredicted. */
+PP_INLINE uint64_t predict(Addr address, UWord taken)
 {
     static const uint8_t next_state[4][2] = {{0, 1}, {0, 2}, {1, 3}, {2, 3}};
     if (PP_UNLIKELY(pp_running.guest.api_frame))
-        return;
+        return 0;
     uint32_t history = predictor.history;
     uint8_t *counter =
         &predictor.counters[history << ADDRESS_BITS | (address & ((1 << ADDRESS_BITS) - 1))];
@@ -179,7 +181,17 @@ void pp_on_branch(Addr address, UWord taken, UWord stretch)
     /* Without a branch: the host would mispredict it whenever the guest does. */
     pp_running.guest.offset[BRANCH_MISSES] += missed;
     pp_running.guest.offset[PP_PRIMARY] += missed * pp_prices.parameters[PP_BRANCH_MISS_COST];
-    pp_stretch_add(stretch, missed * pp_prices.parameters[PP_BRANCH_MISS_COST]);
+    return missed;
+}
+
+void pp_on_branch(Addr address, UWord taken)
+{
+    predict(address, taken);
+}
+
+void pp_on_branch_of_line(Addr address, UWord taken, UWord stretch)
+{
+    pp_stretch_add(stretch, predict(address, taken) * pp_prices.parameters[PP_BRANCH_MISS_COST]);
 }
 
 void pp_on_indirect_branch(Addr address, Addr target, UWord stretch)

@@ -83,8 +83,11 @@ static void branch(struct pp_block *block, const IRStmt *exit)
     /* VEX may have inverted the condition. */
     if (exit->Ist.Exit.dst->Ico.U64 == block->next_instruction)
         taken = pp_ir_binary(block, Iop_Xor64, taken, pp_ir_word(1));
-    PP_IR_CALL(block, NULL, pp_on_branch,
-               with_stretch(block, pp_ir_word(block->instruction), taken));
+    IRExpr *address = pp_ir_word(block->instruction);
+    if (block->counts_lines)
+        PP_IR_CALL(block, NULL, pp_on_branch_of_line, with_stretch(block, address, taken));
+    else
+        PP_IR_CALL(block, NULL, pp_on_branch, mkIRExprVec_2(address, taken));
 }
 
 void pp_instrument_caches(struct pp_block *block, const IRStmt *statement)
