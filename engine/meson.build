@@ -1,5 +1,6 @@
 # A driver compiles the engine with the sources and arguments of its guest's processor.
 engine_sources = files(
+  'bundle.c',
   'fibers.c',
   'follow.c',
   'map.c',

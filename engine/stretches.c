@@ -97,6 +97,12 @@ static struct pp_stretch_runs *append(struct pp_ran *ran, uint32_t count)
     return ran->items + ran->count - count;
 }
 
+void pp_ran_add(struct pp_ran *ran, const struct pp_stretch_runs *items, uint32_t count)
+{
+    if (count)
+        __builtin_memcpy(append(ran, count), items, count * sizeof(*items));
+}
+
 void pp_stretches_discard(void)
 {
     if (!pp_driver.counts_lines)
@@ -123,7 +129,7 @@ void pp_stretches_collect(const struct pp_guest_thread *thread)
     }
     pp_stretch_counters.end = pp_stretch_counters.listed;
     for (struct pp_track *outer = thread->tracks->next; outer; outer = outer->next)
-        __builtin_memcpy(append(&outer->ran, count), items, count * sizeof(*items));
+        pp_ran_add(&outer->ran, items, count);
 }
 
 void pp_stretches_charge_call(const struct pp_guest_thread *thread, pp_address resume, int64_t cost)

@@ -67,6 +67,7 @@ void pp_stretches_discard(void);
 void pp_stretches_charge_call(const struct pp_guest_thread *thread, pp_address resume,
                               int64_t cost);
 
+void pp_ran_add(struct pp_ran *ran, const struct pp_stretch_runs *items, uint32_t count);
 void pp_ran_sum_up(struct pp_ran *ran);
 
 #endif

@@ -83,16 +83,15 @@ static void expect_nothing(struct pp_track *track)
 }
 
 static struct pp_node *add_node(struct pp_track *track, const struct pp_function *function,
-                                pp_address resume, uint64_t path)
+                                struct pp_site site, uint64_t path)
 {
     if ((size_t)track->node_count * 4 > track->table_mask)
         resize_table(track, 2 * (track->table_mask + 1));
     struct pp_node *node = new_node();
-    *node =
-        (struct pp_node){.function = function, .site = (uint32_t)resume, .parent = track->cursor};
+    *node = (struct pp_node){.function = function, .site = site.key, .parent = track->cursor};
     *find_slot(track, node->parent, function, node->site) = node;
     if (node->site)
-        pp_map_set_number(&track->call_sites, (uintptr_t)node, pp_driver.code_at(resume - 1));
+        pp_map_set_number(&track->call_sites, (uintptr_t)node, site.code);
     track->node_count++;
     if (!pp_map_get_number(&track->paths, path)) {
         pp_map_set_number(&track->paths, path, true);
@@ -103,16 +102,25 @@ static struct pp_node *add_node(struct pp_track *track, const struct pp_function
     return node;
 }
 
-static PP_NOINLINE struct pp_node *add_child(struct pp_track *track,
-                                             const struct pp_function *function, pp_address resume)
+static PP_NOINLINE struct pp_node *
+add_child(struct pp_track *track, const struct pp_function *function, struct pp_site site)
 {
+    const struct pp_site anywhere = {0};
     struct path path = path_to(track, function);
     if (path.callers < PP_MAX_TREE_DEPTH &&
         (track->path_count < PP_MAX_PATHS || pp_map_get_number(&track->paths, path.hash)))
-        return add_node(track, function, path.is_recursive ? 0 : resume, path.hash);
+        return add_node(track, function, path.is_recursive ? anywhere : site, path.hash);
     track->folded = true;
     struct pp_node *node = *find_slot(track, track->cursor, &folded_paths, 0);
-    return node ? node : add_node(track, &folded_paths, 0, path_to(track, &folded_paths).hash);
+    return node ? node
+                : add_node(track, &folded_paths, anywhere, path_to(track, &folded_paths).hash);
+}
+
+PP_INLINE struct pp_node *find_child(const struct pp_track *track,
+                                     const struct pp_function *function, uint32_t site)
+{
+    struct pp_node *node = *find_slot(track, track->cursor, function, site);
+    return PP_LIKELY(node) ? node : *find_slot(track, track->cursor, function, 0);
 }
 
 void pp_track_enter_slowly(const struct pp_function *function, pp_address resume, uint32_t depth,
@@ -122,11 +130,29 @@ void pp_track_enter_slowly(const struct pp_function *function, pp_address resume
         return;
     if (PP_UNLIKELY(!tells_sites_apart(track)))
         resume = 0;
-    struct pp_node *node = *find_slot(track, track->cursor, function, (uint32_t)resume);
-    if (PP_UNLIKELY(!node) && !(node = *find_slot(track, track->cursor, function, 0)))
-        node = add_child(track, function, resume);
+    struct pp_node *node = find_child(track, function, (uint32_t)resume);
+    if (PP_UNLIKELY(!node))
+        node = add_child(
+            track, function,
+            (struct pp_site){(uint32_t)resume, resume ? pp_driver.code_at(resume - 1) : 0});
     *track->expected = node;
     pp_track_descend(track, node, depth, count);
+}
+
+struct pp_node *pp_track_child(struct pp_track *track, struct pp_node *parent,
+                               const struct pp_function *function, struct pp_site site)
+{
+    if (parent->function == &folded_paths)
+        return NULL;
+    if (!tells_sites_apart(track))
+        site.key = 0;
+    struct pp_node *cursor = track->cursor;
+    track->cursor = parent;
+    struct pp_node *node = find_child(track, function, site.key);
+    if (!node)
+        node = add_child(track, function, site);
+    track->cursor = cursor;
+    return node;
 }
 
 static void drop_nodes(struct pp_track *track)
@@ -145,7 +171,7 @@ static void drop_nodes(struct pp_track *track)
     track->root.first_callee = NULL;
 }
 
-struct pp_track *pp_track_open(struct pp_guest_thread *thread, struct pp_tree *tree, uint32_t frame)
+struct pp_track *pp_track_take(struct pp_tree *tree)
 {
     struct pp_track *track = tree->idle_tracks;
     if (track) {
@@ -158,15 +184,22 @@ struct pp_track *pp_track_open(struct pp_guest_thread *thread, struct pp_tree *t
     /* Paths of earlier iterations must not crowd out those of a later peak. */
     if (track->path_count > PP_MAX_PATHS / 2)
         drop_nodes(track);
-    pp_stretches_collect(thread);
     track->ran.count = 0;
     track->cursor = &track->root;
     track->expected = &track->root.first_callee;
     track->next_call = track->calls;
+    track->thread = NULL;
+    track->folded = false;
+    return track;
+}
+
+struct pp_track *pp_track_open(struct pp_guest_thread *thread, struct pp_tree *tree, uint32_t frame)
+{
+    struct pp_track *track = pp_track_take(tree);
+    pp_stretches_collect(thread);
     track->root.frame = frame;
     track->thread = thread;
     track->origin = pp_counter_value(thread, PP_PRIMARY);
-    track->folded = false;
     track->next = thread->tracks;
     thread->tracks = track;
     pp_update_growing_tracks(thread);
@@ -196,13 +229,17 @@ static PP_NOINLINE void start_tally(struct pp_track *track, struct pp_node *node
     node->tally = ++track->tally_count;
 }
 
+struct pp_tally *pp_track_tally_of(struct pp_track *track, struct pp_node *node)
+{
+    if (PP_UNLIKELY(!node->tally))
+        start_tally(track, node);
+    return &track->tallies[node->tally - 1];
+}
+
 void pp_track_tally(struct pp_track *track)
 {
     for (const struct pp_finished_call *call = track->calls; call < track->next_call; call++) {
-        struct pp_node *node = call->node;
-        if (PP_UNLIKELY(!node->tally))
-            start_tally(track, node);
-        struct pp_tally *tally = &track->tallies[node->tally - 1];
+        struct pp_tally *tally = pp_track_tally_of(track, call->node);
         pp_calls_add(&tally->per_call, tally->histogram, call->cost);
     }
     track->next_call = track->calls;
@@ -212,11 +249,13 @@ void pp_track_close(struct pp_track *track)
 {
     while (track->tally_count)
         track->tallies[--track->tally_count].node->tally = 0;
-    struct pp_track **link = &track->thread->tracks;
-    while (*link != track)
-        link = &(*link)->next;
-    *link = track->next;
-    pp_update_growing_tracks(track->thread);
+    if (track->thread) {
+        struct pp_track **link = &track->thread->tracks;
+        while (*link != track)
+            link = &(*link)->next;
+        *link = track->next;
+        pp_update_growing_tracks(track->thread);
+    }
     track->next = track->tree->idle_tracks;
     track->tree->idle_tracks = track;
 }

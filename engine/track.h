@@ -45,6 +45,11 @@ struct pp_node {
     uint32_t tally;              /* counted from 1; 0 while it has none */
 };
 
+struct pp_site {
+    uint32_t key; /* a node's `site` */
+    pp_code code;
+};
+
 struct pp_finished_call {
     struct pp_node *node;
     uint64_t cost;
@@ -80,11 +85,19 @@ struct pp_track {
  * track is finished or closed. */
 struct pp_track *pp_track_open(struct pp_guest_thread *thread, struct pp_tree *tree,
                                uint32_t frame);
+/* An empty track on no thread, which can only be added to and closed. */
+struct pp_track *pp_track_take(struct pp_tree *tree);
 /* Ends the calls that are still open, and makes the root the whole iteration. */
 void pp_track_finish(struct pp_track *track);
 /* Empties the list into the tallies. */
 void pp_track_tally(struct pp_track *track);
 void pp_track_close(struct pp_track *track);
+
+/* Finds or adds it. NULL under a node that is folded. */
+struct pp_node *pp_track_child(struct pp_track *track, struct pp_node *parent,
+                               const struct pp_function *function, struct pp_site site);
+/* Valid until the next one is started. */
+struct pp_tally *pp_track_tally_of(struct pp_track *track, struct pp_node *node);
 
 /* pp_track_enter for a call that was not expected. */
 void pp_track_enter_slowly(const struct pp_function *function, pp_address resume, uint32_t depth,

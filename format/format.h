@@ -111,6 +111,10 @@ enum {
 #define PP_CODE_KERNEL PP_CODE(PP_MODULE_NONE, 5)
 #define PP_CODE_BLOCKED PP_CODE(PP_MODULE_NONE, 6)
 #define PP_CODE_PREEMPTED PP_CODE(PP_MODULE_NONE, 7)
+/* In an exact tree, a child of the root: under it lies what other threads did for the iteration. */
+#define PP_CODE_WORKERS PP_CODE(PP_MODULE_NONE, 8)
+/* The root of a job's tree. */
+#define PP_CODE_JOB PP_CODE(PP_MODULE_NONE, 9)
 
 enum pp_cause_source { PP_CAUSES_NONE, PP_CAUSES_PERF, PP_CAUSES_RUSAGE };
 
