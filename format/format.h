@@ -27,6 +27,7 @@ enum {
     PP_MAX_FRAMES = 128,
     PP_MAX_TREE_DEPTH = 512,
     PP_LONGEST_INTERVALS = 3,
+    PP_BUSIEST = 2,
 };
 
 struct pp_file_header {
@@ -545,8 +546,11 @@ enum pp_wait_kind {
     PP_WAIT_WOKEN, /* the rest of a wait: it was over, but the thread had no core yet */
     PP_WAIT_PREEMPTED,
     PP_WAIT_FAULTS, /* no wait, but `amount` page faults at one place */
+    PP_WAIT_KERNEL, /* no wait, but time in the kernel, in steps of PP_KERNEL_TIME_STEP */
     PP_WAIT_KINDS
 };
+
+enum { PP_KERNEL_TIME_STEP = 10000000 };
 
 enum pp_wait_flag {
     PP_WAIT_ESTIMATED = 1,  /* its start or its end was not seen */

@@ -156,6 +156,8 @@ static void start_recording(void)
     pp_session.split_by_caller = pp_setting_flag(PP_SETTING_CALLERS) || emulated;
     if (!emulated)
         description->clock_zero = pp_real_clock_ns(CLOCK_REALTIME) - pp_clock_ns();
+    description->clock_origin = pp_clock.origin;
+    description->ns_per_tick = pp_clock.ns_per_tick;
     if (!emulated && !pp_vg_is_running()) {
         description->cause_source = pp_causes_choose();
         description->sample_hz = pp_sampling_start();

@@ -32,12 +32,13 @@ them, and build with *-g*.
 
 *compare* [*--format=text*|*json*] [*--region* _NAME_] _DETERMINISTIC_ _REAL_
 	Set a Valgrind capture beside a native one, and say of each real peak
-	whether the code or the machine caused it.
+	whether the code, a wait or the machine caused it.
 
 *check* [*--baseline* _FILE_] [*--max-growth* _2%_] [*--budget* _step=250us_]... _FILE_
 	Fail if a worst iteration grew past its baseline or is over its budget.
 	*--format* is *text*, *json*, *markdown* or *junit*. The growth allowed is 0%
-	by default. *--on* lists what to judge: *max* (the default), *p99*, *mean*.
+	by default. *--on* lists what to judge: *max* (the default), *p99*, *mean*,
+	or *interval*, the longest time from one begin to the next.
 	*--region* _NAME_ narrows the check, and repeats. Budgets that the run itself
 	had count too. It passes only what was measured as asked and in whole, in the
 	baseline too: a lost or misused iteration, a region that did not run, and a

@@ -6,7 +6,7 @@ peakprof-run - run a program and report its worst iterations
 
 # SYNOPSIS
 
-*peakprof-run* [*--backend* _B_] [*--function* _NAME_]... [*--compare*] [*-o* _FILE_] *--* _PROGRAM_ [_ARG_]...
+*peakprof-run* [*--backend* _B_] [*--function* _NAME_]... [*--compare*] [*--waits=off*] [*-o* _FILE_] *--* _PROGRAM_ [_ARG_]...
 
 *peakprof-run --doctor*
 
@@ -32,8 +32,13 @@ together. A second process, *signal-witness*, sees to that.
 
 *--compare*
 	Run the program both natively and under Valgrind, and say of each real
-	peak whether the code or the machine caused it. A program that was
-	ended by a signal is not run again.
+	peak whether the code, a wait or the machine caused it. A program that
+	was ended by a signal is not run again.
+
+*--waits=off*
+	Do not watch a native run. By default each peak and late start lists its
+	waits with their stacks, a mutex's holder, the rival for its core and the
+	code that faulted. The program is never stopped or signalled for this.
 
 *-o* _FILE_
 	Where the capture goes. Only a capture or an empty file is replaced.

@@ -118,7 +118,8 @@ that is no setting gets a warning with the nearest name.
 
 *PEAKPROF_SAMPLE_HZ*
 	Sample stacks inside regions this often each second, up to 20,000, to give
-	peaks a call tree. Default: off.
+	peaks a call tree. Time outside user code shows in it as [kernel], [blocked]
+	and [preempted]. Default: off.
 
 *PEAKPROF_CAUSES*
 	How a peak's cause is found: *perf* (the default) needs no system call in

@@ -23,7 +23,10 @@ static struct pp_kept *add_kept(struct pp_peaks *peaks, struct pp_keep_setting *
 
 bool pp_peaks_create(struct pp_peaks *peaks, const struct pp_region *region)
 {
+    bool knows_time_on_cpu = pp_session.ns_metric == 0 && pp_session.description.cause_source;
     if (!pp_ranked_create(&peaks->costliest, PP_PEAK_COSTLY, pp_settings.peaks) ||
+        !pp_ranked_create(&peaks->busiest, PP_PEAK_BUSIEST,
+                          knows_time_on_cpu ? PP_MIN(pp_settings.peaks, PP_BUSIEST) : 0) ||
         !pp_ranked_create(&peaks->slowest, PP_PEAK_SLOWEST, pp_session.ns_metric > 0))
         return false;
     for (size_t i = 0; i < pp_settings.keep_count; i++)
@@ -36,6 +39,7 @@ bool pp_peaks_create(struct pp_peaks *peaks, const struct pp_region *region)
 void pp_peaks_clear(struct pp_peaks *peaks)
 {
     pp_ranked_clear(&peaks->costliest);
+    pp_ranked_clear(&peaks->busiest);
     pp_ranked_clear(&peaks->slowest);
     pp_spikes_clear(&peaks->spikes);
     for (struct pp_kept *kept = peaks->kept; kept; kept = kept->next)
@@ -54,7 +58,8 @@ static bool has_slot(const struct pp_ranked *list, const struct pp_peak_record *
 /* Or no reset would ever reach it. */
 static void empty_if_unlisted(const struct pp_peaks *peaks, struct pp_peak_record *slot)
 {
-    bool is_listed = has_slot(&peaks->costliest, slot) || has_slot(&peaks->slowest, slot);
+    bool is_listed = has_slot(&peaks->costliest, slot) || has_slot(&peaks->slowest, slot) ||
+                     has_slot(&peaks->busiest, slot);
     for (const struct pp_kept *kept = peaks->kept; kept; kept = kept->next)
         is_listed |= has_slot(&kept->list, slot);
     if (!is_listed)
@@ -65,6 +70,7 @@ void pp_peaks_repair(struct pp_peaks *peaks, struct pp_peak_record *spare)
 {
     /* A list of one slot changes in a single store. */
     pp_ranked_repair(&peaks->costliest);
+    pp_ranked_repair(&peaks->busiest);
     empty_if_unlisted(peaks, spare);
     if (peaks->incoming)
         empty_if_unlisted(peaks, peaks->incoming);
@@ -74,6 +80,7 @@ void pp_peaks_repair(struct pp_peaks *peaks, struct pp_peak_record *spare)
 void pp_peaks_fold(struct pp_peaks *into, uint32_t row, struct pp_peaks *from)
 {
     pp_ranked_fold(&into->costliest, row, &from->costliest);
+    pp_ranked_fold(&into->busiest, row, &from->busiest);
     pp_ranked_fold(&into->slowest, row, &from->slowest);
     pp_spikes_fold(&into->spikes, row, &from->spikes);
     /* Both were made from the same settings, so their lists pair up. */
@@ -109,11 +116,17 @@ static uint64_t time_of(const struct pp_detail *detail)
     return pp_session.ns_metric > 0 ? detail->values[pp_session.ns_metric] : 0;
 }
 
+static uint64_t time_on_cpu(const struct pp_detail *detail)
+{
+    return detail->values[0] - PP_MIN(detail->values[0], detail->off_cpu_ns);
+}
+
 bool pp_peaks_want(const struct pp_peaks *peaks, const struct pp_row_record *row,
                    const struct pp_detail *detail)
 {
     return find_kept(peaks->next_kept, row, detail) ||
            (!(detail->flags & PP_PEAK_WARMUP) && (detail->values[0] >= peaks->costliest.threshold ||
+                                                  time_on_cpu(detail) >= peaks->busiest.threshold ||
                                                   time_of(detail) >= peaks->slowest.threshold));
 }
 
@@ -138,6 +151,16 @@ static void offer(struct pp_peaks *peaks, struct pp_ranked *list, struct pp_peak
     pp_slot_empty(*spare);
 }
 
+static void offer_as_busiest(struct pp_peaks *peaks, struct pp_peak_record **spare,
+                             const struct pp_detail *detail)
+{
+    if (time_on_cpu(detail) < peaks->busiest.threshold)
+        return;
+    struct pp_detail again = *detail;
+    again.is_stored = detail->values[0] >= peaks->costliest.threshold;
+    offer(peaks, &peaks->busiest, spare, time_on_cpu(detail), &again);
+}
+
 void pp_peaks_offer(struct pp_peaks *peaks, const struct pp_row_record *row,
                     struct pp_peak_record **spare, const struct pp_detail *detail, bool keep)
 {
@@ -149,6 +172,7 @@ void pp_peaks_offer(struct pp_peaks *peaks, const struct pp_row_record *row,
         PP_STORE(kept->setting->reached, true);
     if (!(detail->flags & PP_PEAK_WARMUP)) {
         offer(peaks, &peaks->slowest, spare, time_of(detail), detail);
+        offer_as_busiest(peaks, spare, detail);
         offer(peaks, &peaks->costliest, spare, detail->values[0], detail);
     }
     if (!keep)

@@ -14,6 +14,7 @@ struct pp_kept {
 
 struct pp_peaks {
     struct pp_ranked costliest;
+    struct pp_ranked busiest; /* by time on the CPU; has room only where ns is the primary metric */
     struct pp_ranked slowest; /* has room only where ns is a metric, and not the primary one */
     struct pp_kept *kept;     /* by iteration */
     struct pp_kept *next_kept;

@@ -92,6 +92,8 @@ static void write_slot(struct pp_peak_record **slot, enum pp_peak_kind kind, uin
     peak->iteration = detail->iteration;
     peak->began = detail->began;
     peak->last_begin = detail->last_begin;
+    peak->ended = detail->ended;
+    peak->thread_id = detail->thread_id;
     peak->score = score;
     peak->era = detail->era;
     peak->signature = detail->signature;
@@ -102,8 +104,9 @@ static void write_slot(struct pp_peak_record **slot, enum pp_peak_kind kind, uin
         values[i] = detail->values[i];
     if ((peak->evidence.count = detail->evidence != NULL))
         *(struct pp_evidence *)PP_ITEMS(peak, evidence) = *detail->evidence;
-    peak->tags.count = pp_tags_copy(detail->tags, PP_ITEMS(peak, tags), PP_PEAK_TAG_BYTES,
-                                    PP_TAG_DROPPED, detail->region);
+    peak->tags.count =
+        pp_tags_copy(detail->tags, PP_ITEMS(peak, tags), PP_PEAK_TAG_BYTES,
+                     detail->is_stored ? PP_INCIDENT_KINDS : PP_TAG_DROPPED, detail->region);
     if (detail->file) {
         pp_copy(PP_ITEMS(peak, file), PP_PATH_SIZE, pp_span_of(detail->file));
         peak->file.count = (uint32_t)pp_length(detail->file, PP_PATH_SIZE - 1);

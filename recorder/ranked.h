@@ -27,8 +27,12 @@ struct pp_detail {
     const char *thread;
     const struct pp_tags *tags;
     uint16_t flags;
+    bool is_stored; /* in another list too, which has counted what it loses */
     /* The rest comes from the host, and may stay empty. */
     uint32_t stack;
+    uint32_t thread_id;
+    uint64_t ended;
+    uint64_t off_cpu_ns;
     const struct pp_evidence *evidence;
     const struct pp_path_node *nodes;
     uint32_t node_count;

@@ -43,7 +43,8 @@ struct pp_recorder_hooks {
     /* These two are called only with an attachment; the first, only past the warm-up. */
     void (*count)(struct pp_iteration *iteration);
     void (*release)(struct pp_recorder *recorder, void *attachment);
-    /* May be NULL. Is called when `count` will be, before all else; sets `era` and `signature`. */
+    /* May be NULL. Is called when `count` will be, before all else; sets `era`, `signature` and
+     * `off_cpu_ns`. */
     void (*judge)(struct pp_iteration *iteration, struct pp_detail *detail);
 };
 
@@ -127,13 +128,12 @@ PP_INLINE void pp_iteration_note_time(struct pp_iteration *iteration, uint64_t n
     record->head.last_begin = iteration->began = ns;
     if (PP_UNLIKELY(number < iteration->row->first_interval))
         return;
-    if (PP_UNLIKELY(interval > record->head.longest_interval)) {
-        if (interval > PP_LONGEST_NS) {
-            pp_incident(PP_INTERVAL_DROPPED, iteration->row->region);
+    if (PP_UNLIKELY(interval > record->head.interval_floor)) {
+        if (interval > PP_LONGEST_NS)
             return;
-        }
-        record->head.longest_interval = interval;
-        record->head.longest_interval_iteration = number;
+        record->recent_intervals[number % PP_RECENT_INTERVALS] = interval;
+        pp_row_note_interval(iteration->row, interval, number);
+        return;
     }
     record->recent_intervals[number % PP_RECENT_INTERVALS] = interval;
 }
@@ -165,6 +165,7 @@ PP_INLINE bool pp_recorder_end_quickly(struct pp_recorder *recorder, const uint6
     if (PP_UNLIKELY(
             ((uintptr_t)iteration->attachment | iteration->dropped) ||
             values[0] >= row->peaks.costliest.threshold ||
+            values[0] >= row->peaks.busiest.threshold ||
             (metric_count > 1 && values[metric_count - 1] >= row->peaks.slowest.threshold) ||
             iteration->number >= row->next_special ||
             record->head.epoch != PP_LOAD(pp_session.epoch) ||

@@ -4,6 +4,7 @@
 #include "base/host.h"
 #include "base/memory.h"
 #include "callers.h"
+#include "format/evidence.h"
 #include "samples.h"
 #include "session.h"
 #include "settings/settings.h"
@@ -56,6 +57,8 @@ struct pp_row *pp_row_acquire(struct pp_region *region, const char *thread, uint
         PP_COPY(row->record->head.thread, thread);
         row->record->head.thread_serial = serial;
         row->record->head.threads = 1;
+        row->events_seen = row->explained = 0;
+        row->at_begin = (struct pp_evidence){0};
     }
     pp_host_unlock();
     return row;
@@ -88,6 +91,38 @@ void pp_row_settle_histogram(struct pp_row *row)
         pp_incident(PP_NO_MEMORY, row->region);
 }
 
+static void rank_interval(struct pp_row_record *head, const struct pp_interval *fresh)
+{
+    struct pp_interval *all = head->longest_intervals;
+    struct pp_interval *least = all;
+    for (size_t i = 1; i < PP_LONGEST_INTERVALS; i++)
+        least = all[i].ns < least->ns ? &all[i] : least;
+    if (fresh->ns <= least->ns)
+        return;
+    PP_STORE(least->ns, 0);
+    __atomic_thread_fence(__ATOMIC_RELEASE);
+    least->ended = fresh->ended;
+    least->iteration = fresh->iteration;
+    least->evidence = fresh->evidence;
+    PP_PUBLISH(least->ns, fresh->ns);
+    head->interval_floor = fresh->ns;
+    for (size_t i = 0; i < PP_LONGEST_INTERVALS; i++)
+        head->interval_floor = PP_MIN(head->interval_floor, all[i].ns);
+}
+
+void pp_row_note_interval(struct pp_row *row, uint64_t ns, uint64_t iteration)
+{
+    struct pp_row_record *head = &row->record->head;
+    struct pp_interval fresh = {.ns = ns, .ended = head->last_begin, .iteration = iteration};
+    if (row->explained == iteration)
+        fresh.evidence = row->in_interval;
+    rank_interval(head, &fresh);
+    if (ns > head->longest_interval) {
+        head->longest_interval = ns;
+        head->longest_interval_iteration = iteration;
+    }
+}
+
 static void read_histogram(const struct pp_row *row)
 {
     pp_histogram_read(&row->histogram, scratch_histogram);
@@ -114,7 +149,11 @@ static void fold(struct pp_row *shared, struct pp_row *row)
         pp_row_count_nested(into, from->outer_region, from->nested_cost);
     into->cancelled += from->cancelled;
     into->off_cpu_ns += from->off_cpu_ns;
+    into->blocked_ns += from->blocked_ns;
     into->page_faults += from->page_faults;
+    pp_evidence_add(&into->in_intervals, &from->in_intervals);
+    for (size_t i = 0; i < PP_LONGEST_INTERVALS; i++)
+        rank_interval(into, &from->longest_intervals[i]);
     if (from->longest_interval > into->longest_interval) {
         into->longest_interval = from->longest_interval;
         into->longest_interval_iteration = from->longest_interval_iteration;

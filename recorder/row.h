@@ -22,6 +22,7 @@ struct pp_row {
     struct pp_region *region;
     uint64_t next_special;   /* the first iteration that is warm-up, kept or logged */
     uint64_t first_interval; /* the first iteration whose begin ends an interval that counts */
+    uint64_t events_seen;    /* the host's count of switches and faults, at the last begin */
     struct pp_peaks peaks;
     struct pp_histogram histogram;
     struct pp_log log;
@@ -29,6 +30,11 @@ struct pp_row {
     struct pp_samples *samples;
     struct pp_row *next_of_region;
     struct pp_row *next_of_thread; /* or the next unused row */
+    /* The thread's totals at the last begin; and what came between begin `explained` and the one
+     * before. A begin that sets neither has had nothing. */
+    struct pp_evidence at_begin;
+    struct pp_evidence in_interval;
+    uint64_t explained;
 };
 
 /* These take the lock. */
@@ -42,6 +48,9 @@ void pp_rows_forget(void);
 void pp_row_clear(struct pp_row *row);
 /* Gives the histogram the last iteration. */
 void pp_row_settle_histogram(struct pp_row *row);
+
+/* For an interval above the row's `interval_floor`, which ends with the last begin. */
+void pp_row_note_interval(struct pp_row *row, uint64_t ns, uint64_t iteration);
 
 /* Once the histogram has the last iteration. */
 PP_INLINE void pp_row_note_bucket(struct pp_row_section *record, uint64_t cost)

@@ -82,7 +82,8 @@ uint32_t pp_tags_copy(const struct pp_tags *tags, uint8_t *into, uint32_t room,
         const uint8_t *entry = tags->bytes + at;
         const uint8_t *key = entry + PP_TAG_HEADER;
         if (!put(into, &used, room, 0,
-                 (struct tag){entry[0], entry[1], entry[2], key, key + entry[1]}))
+                 (struct tag){entry[0], entry[1], entry[2], key, key + entry[1]}) &&
+            overflow != PP_INCIDENT_KINDS)
             pp_incident(overflow, region);
     }
     /* A value that was replaced may have left bytes behind. */

@@ -20,7 +20,8 @@ struct pp_tags {
  * lost counts against `region`, which may be NULL. */
 void pp_tags_set(struct pp_tags *tags, uint32_t scope, const char *key, enum pp_tag_type type,
                  const void *value, const struct pp_region *region);
-/* Writes the tags in force and returns their size; one that does not fit counts as `overflow`. */
+/* Writes the tags in force and returns their size; one that does not fit counts as `overflow`,
+ * unless that is PP_INCIDENT_KINDS. */
 uint32_t pp_tags_copy(const struct pp_tags *tags, uint8_t *into, uint32_t room,
                       enum pp_incident overflow, const struct pp_region *region);
 

@@ -24,13 +24,14 @@ def by_iteration(comparison):
 
 
 @pytest.mark.valgrind
-def test_extra_work_is_code_and_a_sleep_is_machine(record, work, probes):
+def test_extra_work_is_code_and_a_sleep_is_waiting(record, work, probes):
     plan = steps(40, {11: WORK, 29: SLEEP})
     told = work.run(harness.RUN, "--compare", "--backend", "clock", "--", record.program,
                     stdin=as_input(plan)).stderr
     comparison = compare(work, "capture.valgrind", "capture")
     peaks = by_iteration(comparison)
-    assert {i for i in peaks if peaks[i]["verdict"] != "machine"} == {11}
+    assert {i for i in peaks if peaks[i]["verdict"] != "machine"} - {29} == {11}
+    assert peaks[29]["verdict"] == probes.verdict_on_sleep()
     assert peaks[11]["verdict"] == "code"
     assert peaks[11]["explanation"]["path"] == ["process", "filter"]
     usual = comparison["regions"][0]["deterministic"]["min"]
@@ -41,8 +42,9 @@ def test_extra_work_is_code_and_a_sleep_is_machine(record, work, probes):
 
     text = work.report("compare", "capture.valgrind", "capture").stdout
     assert text in told and fits(text)
-    assert text.splitlines()[1].split()[0] in ("code:", "machine:")
-    assert "code: iteration 11 " in words(text) and "machine: iteration 29 " in words(text)
+    assert text.splitlines()[1].split()[0] in ("code:", "machine:", "waiting:")
+    assert "code: iteration 11 " in words(text)
+    assert f"{probes.verdict_on_sleep()}: iteration 29 " in words(text)
     assert "process > filter" in text
 
 
@@ -67,21 +69,21 @@ def test_each_run_takes_only_its_own_settings(record, work):
 
 @pytest.mark.quick
 @pytest.mark.valgrind
-def test_a_little_extra_work_does_not_explain_a_long_wait(record, work):
+def test_a_little_extra_work_does_not_explain_a_long_wait(record, work, probes):
     plan = steps(30, {7: {"filter": 15000, **SLEEP}})
     files = record("exact", plan), record("real", plan, "clock")
-    assert by_iteration(compare(work, *files))[7]["verdict"] == "machine"
+    assert by_iteration(compare(work, *files))[7]["verdict"] == probes.verdict_on_sleep()
     assert "which explains under 1% of the delay" in words(work.report("compare", *files).stdout)
 
 
 @pytest.mark.valgrind
-def test_without_logs_peaks_decide_what_they_can(record, work):
+def test_without_logs_peaks_decide_what_they_can(record, work, probes):
     plan = steps(40, {11: WORK, 29: SLEEP})
     real = record("real", plan, "clock")
     comparison = compare(work, record("exact", steps(40, {11: WORK})), real)
     peaks = by_iteration(comparison)
     assert "correlation" not in comparison["regions"][0]
-    assert peaks[11]["verdict"] == "code" and peaks[29]["verdict"] == "machine"
+    assert peaks[11]["verdict"] == "code" and peaks[29]["verdict"] == probes.verdict_on_sleep()
     assert "deterministic" not in peaks[29]
     assert peaks[29]["deterministic_at_most"] == comparison["regions"][0]["deterministic"]["min"]
 
@@ -97,7 +99,7 @@ def test_an_upper_bound_never_convicts_the_code(record, work):
 
 
 @pytest.mark.valgrind
-def test_iterations_are_paired_within_their_thread(record, work):
+def test_iterations_are_paired_within_their_thread(record, work, probes):
     plan = (steps(20, {5: WORK}, thread="audio") +
             steps(20, {5: SLEEP}, thread="video", decode=50000))
     comparison = compare(work, record("exact", plan, LOG=20),
@@ -105,7 +107,7 @@ def test_iterations_are_paired_within_their_thread(record, work):
     (region,) = comparison["regions"]
     verdicts = {peak["thread"]: peak["verdict"] for peak in region["real_peaks"]
                 if peak["iteration"] == 5}
-    assert verdicts == {"audio": "code", "video": "machine"}
+    assert verdicts == {"audio": "code", "video": probes.verdict_on_sleep()}
     assert region["pairs"] == 40
 
 
@@ -135,7 +137,7 @@ def test_figures_match_the_scripted_costs(record, build, work, seed):
 
 @pytest.mark.valgrind
 @hosting.needs_sde
-def test_longest_iteration_is_judged_where_a_counter_ranks(record, build, work):
+def test_longest_iteration_is_judged_where_a_counter_ranks(record, build, work, probes):
     exact = record("exact", steps(20, {3: {"filter": 100000}}), LOG=20)
     hosting.Host("papi", build, work).script(
         "string tag usual", hosting.passes(*[100] * 3, 1000, *[100] * 8),
@@ -143,8 +145,9 @@ def test_longest_iteration_is_judged_where_a_counter_ranks(record, build, work):
     comparison = compare(work, exact, "real")
     peaks = by_iteration(comparison)
     assert comparison["regions"][0]["same_peak"] and peaks[3]["verdict"] == "code"
-    assert peaks[12]["verdict"] == "machine" and peaks[12]["ns"] >= 300e6
-    assert "machine: iteration 12 " in words(work.report("compare", exact, "real").stdout)
+    assert peaks[12]["verdict"] == probes.verdict_on_sleep() and peaks[12]["ns"] >= 300e6
+    text = words(work.report("compare", exact, "real").stdout)
+    assert f"{probes.verdict_on_sleep()}: iteration 12 " in text
 
 
 @pytest.mark.valgrind

@@ -7,7 +7,7 @@ import pathlib
 import pytest
 
 import callgrind_oracle
-from harness import PROGRAMS, RUN, Workspace, functions, region
+from harness import PROGRAMS, RUN, UNSAMPLED, Workspace, functions, region
 
 KINDS = PROGRAMS / "lines" / "kinds.cpp"
 
@@ -184,10 +184,13 @@ def test_samples_blame_a_line_only_when_there_are_enough(build, work, perf):
     capture = work.measure(build(source), BACKEND="clock", SAMPLE_HZ=1000)
     found = region(capture, "long")
     (peak,) = [each for each in found["peaks"] if each["iteration"] == 20]
-    assert place(peak["lines"][0]) == (source.name, line_of("burst", source))
-    assert peak["lines"][0]["samples"] > 10 and "runs" not in peak["lines"][0]
+    first = next(each for each in peak["lines"] if each["function"] not in UNSAMPLED)
+    assert place(first) == (source.name, line_of("burst", source))
+    assert first["samples"] > 10 and "runs" not in first
     assert sum(line["self"] for line in peak["lines"]) == peak["cost"]
-    # On a busy machine most of it may be time off the CPU, which samples cannot explain.
-    assert ("explanation" not in peak if peak["evidence"]["off_cpu_ns"] > peak["cost"] * 0.75
-            else peak["explanation"]["line"]["function"] == "burst")
-    assert not any("explanation" in each for each in region(capture, "brief")["peaks"])
+    # On a busy machine most of it may be time off the CPU, which is no line's.
+    if peak["evidence"]["off_cpu_ns"] < peak["cost"] * 0.4:
+        assert peak["explanation"]["line"]["function"] == "burst"
+    assert peak.get("explanation", {}).get("line", first)["function"] == "burst"
+    assert not any("line" in each.get("explanation", {})
+                   for each in region(capture, "brief")["peaks"])

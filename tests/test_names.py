@@ -9,7 +9,7 @@ import shutil
 import pytest
 
 import capture_file
-from harness import RUN, SANITIZE, functions, region, walk
+from harness import RUN, SANITIZE, UNSAMPLED, functions, region, walk
 
 
 def peak_of(capture, name):
@@ -208,5 +208,5 @@ def test_thread_sanitizer_gets_no_samples(build, work, perf):
 def test_samples_never_show_our_own_functions(build, work, perf, link):
     capture = work.measure(build("names/busy_api.c", link=link), BACKEND="clock", SAMPLE_HZ=20000)
     tree = peak_of(capture, "outer")["tree"]
-    assert {name for name in names_in(tree) if "+0x" not in name} <= {"[unknown callers]"}, \
-        json.dumps(tree)
+    named = {name for name in names_in(tree) if "+0x" not in name}
+    assert named <= {"[unknown callers]", *UNSAMPLED}, json.dumps(tree)

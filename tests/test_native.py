@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from harness import walk
+from harness import UNSAMPLED, walk
 from hosting import COST, FORKING, TASK_CLOCK, by_iteration, exactly, passes
 from machine import ORDINARY_USER
 
@@ -174,7 +174,8 @@ def test_samples_find_the_function_that_fills_a_peak(host, perf):
     host.run(host.build("spikes.c", "-fomit-frame-pointer"), "sampled", SAMPLE_HZ="5 kHz")
     tree = by_iteration(host.region()["peaks"], "tree")[6]
     assert tree["sampled"] and tree["function"] == "sampled"
-    assert dict(walk(tree))["heavy", ]["total"] > 0.9 * tree["total"]
+    unsampled = sum(each["total"] for each in tree["children"] if each["function"] in UNSAMPLED)
+    assert dict(walk(tree))["heavy", ]["total"] > 0.9 * (tree["total"] - unsampled)
 
 
 @pytest.mark.unsanitized

@@ -139,7 +139,8 @@ def test_native_peak_shows_its_cause_and_tags_with_no_log(host, page):
                 KEEP="step:0", PEAKS=1, WARMUP=1)
     view = page()
     assert view.texts(card("Peaks", "td:first-child")) == ["1", "kept 1 (warm-up)"]
-    cause, tags, stack = view.texts("dd")
+    cause, *advice, tags, stack = view.texts("dd")
+    assert ["peakprof-run" in each for each in advice] == [True] * cause.startswith("blocked")
     assert cause.startswith(host.region()["peaks"][0]["cause"])
     assert tags == "why=nap" and stack.startswith("run_command (script.c:")
     assert view.locator(card("Cost by tag", ".mark"), "count") == 1
@@ -147,15 +148,15 @@ def test_native_peak_shows_its_cause_and_tags_with_no_log(host, page):
 
 
 @pytest.mark.valgrind
-def test_two_captures_give_the_scatter_with_verdicts(build, work, page):
+def test_two_captures_give_the_scatter_with_verdicts(build, work, page, probes):
     for backend in ("clock", "valgrind"):
         work.run(build("work_or_sleep.c"), stdin="10 30\n", BACKEND=backend, OUTPUT=backend,
                  LOG=50, PEAKS=2)
     view = page(captures=("valgrind", "clock"))
     verdicts = {text.split(" on ")[0] for text in view.texts(".verdicts li")}
-    assert verdicts == {"code iteration 10", "machine iteration 30"}
+    assert verdicts == {"code iteration 10", f"{probes.verdict_on_sleep()} iteration 30"}
     code, machine = (view.locator(f".comparison .mark.{verdict}", "boundingBox")
-                     for verdict in ("code", "machine"))
+                     for verdict in ("code", probes.verdict_on_sleep()))
     assert code["x"] > machine["x"] + 300
 
 

@@ -216,11 +216,11 @@ def test_kept_iteration_that_is_the_peak_is_explained_once(work):
 
 
 @valgrind
-def test_compare_blames_code_or_machine(build, work):
+def test_compare_blames_code_or_a_wait(build, work, probes):
     result = work.run(RUN, "--compare", "--", build("work_or_sleep.c"), stdin="11 29\n", PEAKS=50)
     assert result.stdout == "done\n"
     verdicts = work.report("compare", "--format=json", "capture.valgrind", "capture").stdout
     peaks = {peak["iteration"]: peak["verdict"]
              for peak in json.loads(verdicts)["regions"][0]["real_peaks"]}
-    assert (peaks[11], peaks[29]) == ("code", "machine")
+    assert (peaks[11], peaks[29]) == ("code", probes.verdict_on_sleep())
     assert "extra_work" in result.stderr

@@ -16,6 +16,7 @@ foreach needed : [glib, json_c, libdw, iberty, zlib, zstd, protobuf_c, protoc_c]
 endforeach
 
 subdir('report')
+subdir('waits')
 
 executable(
   'peakprof-report',
@@ -41,6 +42,7 @@ executable(
     'run/unmatched.c',
     'run/witness.c',
   ),
+  watcher_sources,
   launch_sources,
   path_pattern_sources,
   c_args: strict_warnings,

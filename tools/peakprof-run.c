@@ -137,6 +137,7 @@ int main(int count, char **arguments)
     static struct request request = {.input = -1, .output = -1};
     static char *backend;
     static char *output;
+    static char *waits;
     static gboolean compares;
     static gboolean doctor;
     static gboolean version;
@@ -146,6 +147,8 @@ int main(int count, char **arguments)
          "Make each call of NAME an iteration; takes globs, and repeats", "NAME"},
         {"compare", 0, 0, G_OPTION_ARG_NONE, &compares,
          "Run natively, then under Valgrind, and blame the code or the machine", NULL},
+        {"waits", 0, 0, G_OPTION_ARG_FILENAME, &waits,
+         "Natively, find where peaks waited: on (the default) or off", "W"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "The capture (peakprof.out.%p)", "FILE"},
         {"doctor", 0, 0, G_OPTION_ARG_NONE, &doctor, "Tell which backends work here", NULL},
         {"version", 0, 0, G_OPTION_ARG_NONE, &version, "Print the version", NULL},
@@ -173,6 +176,10 @@ int main(int count, char **arguments)
     request.command = arguments + 1 + (count > 1 && strcmp(arguments[1], "--") == 0);
     if (!*request.command)
         fail(EXIT_USAGE, "no program to run; see --help.");
+    int watches = waits ? pp_parse_flag(pp_trim(pp_span_of(waits))) : 1;
+    if (watches < 0)
+        fail(EXIT_USAGE, "--waits takes on or off, not \"%s\".", waits);
+    request.ignores_waits = !watches;
     char *path = output_path(output);
     require_capture_path(path);
     expect_capture_at(path);

@@ -184,26 +184,6 @@ bool pp_causes_take(struct pp_causes *causes, struct pp_evidence *evidence)
     take_switches(causes, evidence);
     take_faults(causes, evidence);
     causes->all_seen = causes->switches_seen + causes->faults_seen;
+    pp_evidence_add(&causes->total, evidence);
     return true;
-}
-
-void pp_evidence_add(struct pp_evidence *sum, const struct pp_evidence *term)
-{
-    sum->preempted_ns += term->preempted_ns;
-    sum->blocked_ns += term->blocked_ns;
-    sum->preemptions += term->preemptions;
-    sum->blocks += term->blocks;
-    sum->page_faults += term->page_faults;
-    sum->huge_page_faults += term->huge_page_faults;
-    sum->migrations += term->migrations;
-    sum->lost_ns += term->lost_ns;
-    sum->lost_switches += term->lost_switches;
-}
-
-void pp_evidence_limit(struct pp_evidence *evidence, uint64_t elapsed_ns)
-{
-    evidence->blocked_ns = PP_MIN(evidence->blocked_ns, elapsed_ns);
-    elapsed_ns -= evidence->blocked_ns;
-    evidence->preempted_ns = PP_MIN(evidence->preempted_ns, elapsed_ns);
-    evidence->lost_ns = PP_MIN(evidence->lost_ns, elapsed_ns - evidence->preempted_ns);
 }

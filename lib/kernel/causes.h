@@ -4,7 +4,7 @@
 #ifndef PP_CAUSES_H
 #define PP_CAUSES_H
 
-#include "format/format.h"
+#include "format/evidence.h"
 #include "perf.h"
 
 struct pp_causes {
@@ -18,6 +18,7 @@ struct pp_causes {
     enum pp_cause_source source;
     struct pp_evidence usage; /* running totals, for PP_CAUSES_RUSAGE */
     int cpu;
+    struct pp_evidence total; /* all that was taken */
 };
 
 /* Reads the setting and tries the kernel; warns of what will be missing. */
@@ -25,16 +26,18 @@ enum pp_cause_source pp_causes_choose(void);
 void pp_causes_start(struct pp_causes *causes, enum pp_cause_source source);
 void pp_causes_stop(struct pp_causes *causes);
 
+/* It grows with each switch and each fault. */
+PP_INLINE uint64_t pp_causes_events(const struct pp_causes *causes)
+{
+    return PP_LOAD(causes->switches->data_head) + PP_LOAD(causes->faults->data_head);
+}
+
 PP_INLINE bool pp_causes_pending(const struct pp_causes *causes)
 {
-    return PP_LOAD(causes->switches->data_head) + PP_LOAD(causes->faults->data_head) !=
-           causes->all_seen;
+    return pp_causes_events(causes) != causes->all_seen;
 }
 
 /* What has happened since the last call; false if nothing has. */
 bool pp_causes_take(struct pp_causes *causes, struct pp_evidence *evidence);
-void pp_evidence_add(struct pp_evidence *sum, const struct pp_evidence *term);
-/* The rings are read outside the clock's reads, so a switch may fall between the two. */
-void pp_evidence_limit(struct pp_evidence *evidence, uint64_t elapsed_ns);
 
 #endif

@@ -2,6 +2,7 @@
 #include "sample_tree.h"
 
 #include "loaded_files.h"
+#include "recorder/incidents.h"
 
 static struct pp_linked_tree parts_of(struct pp_sample_tree *tree)
 {
@@ -20,13 +21,13 @@ static pp_code code_at(uintptr_t address)
 }
 
 void pp_sample_tree_add(struct pp_sample_tree *tree, const struct pp_frame *frames, size_t count,
-                        bool whole, const struct pp_region *region)
+                        bool whole, struct pp_sample_leaf leaf, const struct pp_region *region)
 {
     uint32_t node = 0;
-    tree->nodes[0].total++;
+    tree->nodes[0].total += leaf.samples;
     if (!whole &&
         (node = pp_linked_tree_child(parts_of(tree), 0, PP_CODE_UNKNOWN_CALLERS, 0, region)))
-        tree->nodes[node].total++;
+        tree->nodes[node].total += leaf.samples;
     uintptr_t caller_sp = count ? frames[count - 1].sp + 1 : 0;
     pp_code place = 0;
     while (count--) {
@@ -37,17 +38,16 @@ void pp_sample_tree_add(struct pp_sample_tree *tree, const struct pp_frame *fram
         if (child == node)
             return;
         node = child;
-        tree->nodes[node].total++;
+        tree->nodes[node].total += leaf.samples;
         tree->caller_sp[node] = caller_sp;
         caller_sp = frame->sp;
         place = code_at(pp_frame_place(frame));
     }
-    uint32_t leaf =
-        place ? pp_linked_tree_child(parts_of(tree), node, PP_CODE_SAMPLED_AT, place, region)
-              : node;
-    if (leaf != node) {
-        tree->nodes[leaf].total++;
-        tree->caller_sp[leaf] = 0;
+    uint32_t last =
+        place ? pp_linked_tree_child(parts_of(tree), node, leaf.code, place, region) : node;
+    if (last != node) {
+        tree->nodes[last].total += leaf.samples;
+        tree->caller_sp[last] = 0;
     }
 }
 
@@ -104,4 +104,20 @@ void pp_sample_tree_finish(struct pp_sample_tree *tree, uintptr_t sp)
         tree->links[i].first_child = (uint16_t)count++;
     }
     tree->count = count;
+}
+
+void pp_sample_tree_add_to_root(struct pp_sample_tree *tree, struct pp_sample_leaf leaf,
+                                uintptr_t place, const struct pp_region *region)
+{
+    struct pp_frame_entry function;
+    struct pp_object object;
+    if (tree->count == 1 && pp_object_at(place, &object) &&
+        pp_eh_frame_find(&object, place, &function))
+        tree->nodes[0].function = code_at(function.start);
+    tree->nodes[0].total += leaf.samples;
+    if (leaf.code && tree->count == PP_SAMPLE_NODES)
+        pp_incident(PP_TREE_FOLDED, region);
+    else if (leaf.code)
+        tree->nodes[tree->count++] =
+            (struct pp_path_node){.function = leaf.code, .total = leaf.samples};
 }

@@ -14,11 +14,19 @@ struct pp_sample_tree {
     uintptr_t caller_sp[PP_SAMPLE_NODES];
 };
 
+struct pp_sample_leaf {
+    pp_code code; /* PP_CODE_SAMPLED_AT, PP_CODE_KERNEL and the like */
+    uint64_t samples;
+};
+
 void pp_sample_tree_clear(struct pp_sample_tree *tree);
 /* `frames` are innermost first, and `whole` if none is missing. Safe in a signal handler. */
 void pp_sample_tree_add(struct pp_sample_tree *tree, const struct pp_frame *frames, size_t count,
-                        bool whole, const struct pp_region *region);
+                        bool whole, struct pp_sample_leaf leaf, const struct pp_region *region);
 /* Makes the function that ended the region, whose stack pointer is `sp`, the root. */
 void pp_sample_tree_finish(struct pp_sample_tree *tree, uintptr_t sp);
+/* After that. A `code` of 0 is the root itself; `place` lies in it, in case it has no name yet. */
+void pp_sample_tree_add_to_root(struct pp_sample_tree *tree, struct pp_sample_leaf leaf,
+                                uintptr_t place, const struct pp_region *region);
 
 #endif

@@ -19,6 +19,45 @@ struct pp_extras *pp_thread_extras(struct pp_thread *thread, struct pp_iteration
     return iteration->attachment;
 }
 
+void pp_extras_gather(struct pp_thread *thread)
+{
+    struct pp_evidence evidence;
+    uint32_t ticks = thread->sampler ? pp_sampler_take_ticks(thread->sampler) : 0;
+    bool happened = pp_causes_take(&thread->causes, &evidence);
+    if (thread->pauses || !(happened || ticks))
+        return;
+    PP_FOR_EACH_OPEN (open, &thread->recorder) {
+        struct pp_extras *extras = pp_thread_extras(thread, open);
+        extras->ticks += ticks;
+        if (happened)
+            pp_evidence_add(&extras->evidence, &evidence);
+    }
+}
+
+void pp_extras_explain_interval(const struct pp_thread *thread, struct pp_row *row)
+{
+    struct pp_row_record *head = &row->record->head;
+    row->in_interval = thread->causes.total;
+    pp_evidence_add_times(&row->in_interval, &row->at_begin, -1);
+    row->at_begin = thread->causes.total;
+    row->events_seen = thread->causes.all_seen;
+    row->explained = head->begun;
+    if (head->begun >= row->first_interval)
+        pp_evidence_add(&head->in_intervals, &row->in_interval);
+}
+
+struct pp_sample_tree *pp_extras_samples(struct pp_thread *thread, struct pp_iteration *iteration)
+{
+    struct pp_extras *extras = pp_thread_extras(thread, iteration);
+    if (!extras->samples && (extras->samples = thread->sampler->free_trees)) {
+        thread->sampler->free_trees = extras->samples->next_free;
+        pp_sample_tree_clear(extras->samples);
+    }
+    if (!extras->samples)
+        pp_incident(PP_SAMPLE_DROPPED, iteration->row->region);
+    return extras->samples;
+}
+
 static void describe(struct pp_recorder *recorder, struct pp_detail *detail)
 {
     static const struct pp_extras no_extras;
@@ -31,6 +70,9 @@ static void describe(struct pp_recorder *recorder, struct pp_detail *detail)
                pp_session.metric_count * sizeof(uint64_t));
     const struct pp_extras *extras = iteration->attachment ? iteration->attachment : &no_extras;
     detail->stack = pp_call_path_id(&thread->paths, thread->ending.call);
+    detail->thread_id = recorder->serial & ~PP_THREAD_UNNAMED;
+    if (pp_session.ns_metric >= 0)
+        detail->ended = thread->ending.totals[pp_session.ns_metric];
     if (thread->causes.source != PP_CAUSES_NONE)
         detail->evidence = &extras->evidence;
     if (extras->samples) {
@@ -47,8 +89,8 @@ static void count(struct pp_iteration *iteration)
 {
     const struct pp_extras *extras = iteration->attachment;
     struct pp_row *row = iteration->row;
-    row->record->head.off_cpu_ns +=
-        extras->evidence.preempted_ns + extras->evidence.blocked_ns + extras->evidence.lost_ns;
+    row->record->head.off_cpu_ns += pp_evidence_off_cpu(&extras->evidence);
+    row->record->head.blocked_ns += extras->evidence.blocked_ns;
     row->record->head.page_faults += extras->evidence.page_faults;
     if (extras->samples)
         pp_samples_add(row->samples, extras->samples->nodes, extras->samples->count, row->region);
@@ -66,4 +108,10 @@ static void release(struct pp_recorder *recorder, void *attachment)
     thread->free_extras = extras;
 }
 
-const struct pp_recorder_hooks pp_extras_hooks = {describe, count, release, NULL};
+static void judge(struct pp_iteration *iteration, struct pp_detail *detail)
+{
+    detail->off_cpu_ns =
+        pp_evidence_off_cpu(&((struct pp_extras *)iteration->attachment)->evidence);
+}
+
+const struct pp_recorder_hooks pp_extras_hooks = {describe, count, release, judge};

@@ -5,6 +5,7 @@
 
 #include "callback.h"
 #include "extras.h"
+#include "unsampled.h"
 
 void pp_measure_spoil(struct pp_thread *thread, uint32_t metrics)
 {
@@ -26,11 +27,7 @@ static void gather_evidence(struct pp_thread *thread)
     const struct pp_row *row = thread->recorder.top->row;
     if (thread->sampler)
         pp_sampler_check(thread->sampler, row && !thread->pauses ? row->region : NULL);
-    struct pp_evidence evidence;
-    if (!pp_causes_take(&thread->causes, &evidence) || thread->pauses)
-        return;
-    PP_FOR_EACH_OPEN (open, &thread->recorder)
-        pp_evidence_add(&pp_thread_extras(thread, open)->evidence, &evidence);
+    pp_extras_gather(thread);
 }
 
 static void pause_counting(struct pp_thread *thread)
@@ -86,6 +83,8 @@ void pp_measure_register(struct pp_thread *thread, const char *name)
     bool paused = pause_if_nested(thread);
     if (name)
         pp_recorder_rename(&thread->recorder, name);
+    if (name && thread->record)
+        PP_COPY(thread->record->name, name);
     for (uint32_t region = 0; region < pp_region_count(); region++)
         pp_recorder_row(&thread->recorder, region);
     if (paused)
@@ -105,6 +104,7 @@ void pp_measure_begin(struct pp_thread *thread, uint32_t region, struct pp_call 
     if (!row)
         return;
     gather_evidence(thread);
+    pp_extras_explain_interval(thread, row);
     struct pp_iteration *iteration = pp_recorder_begin(recorder, region, row);
     iteration->caller = caller;
     if (pp_session.ns_metric < 0)
@@ -153,6 +153,8 @@ uint64_t pp_measure_end_at(struct pp_thread *thread, uint32_t region, struct pp_
         pp_evidence_limit(&extras->evidence, values[pp_session.ns_metric]);
     if (extras && extras->samples)
         pp_sample_tree_finish(extras->samples, call.sp);
+    if (thread->sampler)
+        pp_unsampled_finish(thread, iteration, values[0], call);
     const char *name = iteration->row->region->name;
     uint64_t number = iteration->number;
     thread->ending.call = call;

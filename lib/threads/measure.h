@@ -46,7 +46,8 @@ PP_INLINE struct pp_iteration *pp_measure_open_quickly(struct pp_thread *thread,
 {
     struct pp_recorder *recorder = &thread->recorder;
     struct pp_row *row = recorder->rows[region];
-    if (PP_UNLIKELY(!row || !recorder->top->inner || pp_causes_pending(&thread->causes)))
+    if (PP_UNLIKELY(!row || !recorder->top->inner ||
+                    pp_causes_events(&thread->causes) != row->events_seen))
         return NULL;
     return pp_recorder_begin(recorder, region, row);
 }

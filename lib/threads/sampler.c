@@ -8,6 +8,7 @@
 #include "base/process.h"
 #include "format/warning.h"
 #include "lib/host/lock.h"
+#include "lib/kernel/cpu_timer.h"
 #include "recorder/incidents.h"
 #include "recorder/session.h"
 #include "reentry.h"
@@ -98,12 +99,15 @@ static void start_timer(struct pp_sampler *sampler, int number)
     int error = pp_perf_map(fd, RING_PAGES, &sampler->timer);
     if (error)
         warn(pp_perf_refusal(error));
+    sampler->cpu_timer =
+        !error && pp_session.ns_metric == 0 ? pp_cpu_timer_start(number, sampler) : PP_NO_CPU_TIMER;
     pp_sampler_note_signal(sampler);
 }
 
 void pp_sampler_start(struct pp_sampler *sampler)
 {
     sampler->timer = NULL;
+    sampler->ticks_taken = 0;
     sampler->free_trees = NULL;
     for (size_t i = 0; i < PP_SAMPLED_LEVELS; i++) {
         sampler->trees[i].next_free = sampler->free_trees;
@@ -114,8 +118,12 @@ void pp_sampler_start(struct pp_sampler *sampler)
 
 void pp_sampler_stop(struct pp_sampler *sampler)
 {
-    if (sampler->timer)
-        pp_perf_unmap(sampler->timer, RING_PAGES);
+    if (!sampler->timer)
+        return;
+    /* The next ring starts at 0, and these ticks are still to be taken. */
+    sampler->ticks_taken -= PP_LOAD(sampler->timer->data_head);
+    pp_cpu_timer_stop(sampler->cpu_timer);
+    pp_perf_unmap(sampler->timer, RING_PAGES);
     sampler->timer = NULL;
 }
 

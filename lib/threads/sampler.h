@@ -14,6 +14,10 @@ struct pp_sampler {
     const struct perf_event_mmap_page *timer; /* or NULL */
     uint64_t last_ended;                      /* ns: the taking of the last sample */
     uint64_t ticks_seen;                      /* the place in its ring, at the last signal */
+    uint64_t ticks_taken;                     /* the same, at the last pp_sampler_take_ticks() */
+    uint64_t faults_seen; /* the place in the ring of faults, at the CPU timer's last signal */
+    uint64_t owed_ns[2];  /* blocked and preempted time that has made no whole sample yet */
+    int cpu_timer;        /* while there is a `timer` */
     int signal;
     struct pp_sample_tree *free_trees;
     struct pp_sample_tree trees[PP_SAMPLED_LEVELS];
@@ -32,6 +36,15 @@ PP_INLINE void pp_sampler_note_signal(struct pp_sampler *sampler)
 {
     if (sampler->timer)
         PP_STORE(sampler->ticks_seen, PP_LOAD(sampler->timer->data_head));
+}
+
+/* How often the timer has ticked in user code since the last call. */
+PP_INLINE uint32_t pp_sampler_take_ticks(struct pp_sampler *sampler)
+{
+    uint64_t before = sampler->ticks_taken;
+    if (sampler->timer)
+        sampler->ticks_taken = PP_LOAD(sampler->timer->data_head);
+    return (uint32_t)((sampler->ticks_taken - before) / sizeof(struct perf_event_header));
 }
 
 /* The program may reset, take or block our signal at any time. If the timer has ticked in vain,

@@ -8,6 +8,7 @@
 #include "lib/host/mode.h"
 #include "lib/kernel/real_clock.h"
 #include "settings/settings.h"
+#include "unsampled.h"
 
 static void take_sample(struct pp_thread *thread, const ucontext_t *context)
 {
@@ -15,16 +16,10 @@ static void take_sample(struct pp_thread *thread, const ucontext_t *context)
     size_t count = pp_unwind(&sampler->unwinder, &context->uc_mcontext, sampler->frames,
                              PP_COUNT(sampler->frames));
     PP_FOR_EACH_OPEN (open, &thread->recorder) {
-        struct pp_extras *extras = pp_thread_extras(thread, open);
-        if (!extras->samples && (extras->samples = sampler->free_trees)) {
-            sampler->free_trees = extras->samples->next_free;
-            pp_sample_tree_clear(extras->samples);
-        }
-        if (extras->samples)
-            pp_sample_tree_add(extras->samples, sampler->frames, count, sampler->unwinder.whole,
-                               open->row->region);
-        else
-            pp_incident(PP_SAMPLE_DROPPED, open->row->region);
+        struct pp_sample_tree *tree = pp_extras_samples(thread, open);
+        if (tree)
+            pp_sample_tree_add(tree, sampler->frames, count, sampler->unwinder.whole,
+                               (struct pp_sample_leaf){PP_CODE_SAMPLED_AT, 1}, open->row->region);
     }
 }
 
@@ -40,14 +35,19 @@ static void on_signal(int number, siginfo_t *info, void *context)
 {
     (void)number;
     struct pp_thread *thread = pp_this_thread;
-    if (info->si_code != POLL_IN || !thread || !thread->sampler ||
-        thread->state == PP_THREAD_FORKED)
+    if (!thread || !thread->sampler || thread->state == PP_THREAD_FORKED)
         return;
+    bool is_cpu_timer = info->si_code == SI_TIMER && info->si_value.sival_ptr == thread->sampler;
+    if (info->si_code != POLL_IN && !is_cpu_timer)
+        return;
+    /* Also for the CPU timer: a tick's signal is lost while that one's is pending. */
     pp_sampler_note_signal(thread->sampler);
     if (thread->pauses || !pp_thread_try_enter(thread))
         return;
     int saved = errno;
-    if (pp_recorder_is_inside(&thread->recorder) && has_run_since_last(thread->sampler)) {
+    if (is_cpu_timer) {
+        pp_unsampled_note_kernel(thread, info, context);
+    } else if (pp_recorder_is_inside(&thread->recorder) && has_run_since_last(thread->sampler)) {
         take_sample(thread, context);
         thread->sampler->last_ended = pp_real_clock_ns(CLOCK_MONOTONIC);
     }

@@ -11,6 +11,7 @@
 #include "lib/host/fork_mark.h"
 #include "lib/kernel/clock.h"
 #include "recorder/open.h"
+#include "recorder/store.h"
 
 PP_THREAD_LOCAL struct pp_thread *pp_this_thread;
 PP_THREAD_LOCAL struct pp_thread *pp_quick_thread;
@@ -33,6 +34,23 @@ void pp_thread_update_quickness(struct pp_thread *thread)
                  thread->causes.source != PP_CAUSES_RUSAGE;
     pp_quick_thread = plain && pp_session.ns_metric == 0 && PP_CLOCK_IS_QUICK() ? thread : NULL;
     pp_counting_thread = plain && pp_backend->begin ? thread : NULL;
+    if (thread->record)
+        PP_STORE(thread->record->paused, thread->pauses);
+}
+
+/* For peakprof-run, which then looks at its waits. */
+static void announce(struct pp_thread *thread)
+{
+    if (thread->record_process != pp_session.description.process_id)
+        thread->record = NULL;
+    thread->record_process = pp_session.description.process_id;
+    if (pp_session.ns_metric < 0 ||
+        (!thread->record &&
+         !(thread->record = pp_store_add(sizeof(*thread->record), sizeof(*thread->record)))))
+        return;
+    thread->record->name[0] = '\0';
+    PP_PUBLISH(thread->record->thread_id, pp_thread_id());
+    pp_store_publish(&thread->record->section, PP_SECTION_THREAD);
 }
 
 /* A new thread inherits the program's name, which would tell it from no other. */
@@ -80,6 +98,7 @@ static void start(struct pp_thread *thread)
     if (thread->sampler)
         pp_sampler_start(thread->sampler);
     pp_call_paths_clear(&thread->paths);
+    announce(thread);
     if (has_exit_key)
         pthread_setspecific(exit_key, thread);
     thread->state = PP_THREAD_IDLE;
@@ -117,6 +136,8 @@ static void inherit(struct pp_thread *thread)
     pp_recorder_forget(&thread->recorder);
     pp_causes_start(&thread->causes, PP_CAUSES_NONE);
     thread->counters = (struct pp_counters){0};
+    thread->record = NULL;
+    thread->recorder.serial = (thread->recorder.serial & PP_THREAD_UNNAMED) | pp_thread_id();
     inherited = thread;
     pp_this_thread = pp_quick_thread = pp_counting_thread = NULL;
 }
@@ -148,6 +169,8 @@ static void end(struct pp_thread *thread)
     pp_host_lock();
     thread->state = (uintptr_t)__builtin_dwarf_cfa();
     pp_recorder_retire(&thread->recorder);
+    if (thread->record)
+        PP_PUBLISH(thread->record->thread_id, 0);
     if (thread->sampler)
         pp_sampler_stop(thread->sampler);
     pp_causes_stop(&thread->causes);

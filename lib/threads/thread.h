@@ -18,6 +18,8 @@ struct pp_extras {
     struct pp_evidence evidence;
     struct pp_sample_tree *samples;
     uint32_t spoiled; /* a mask of metrics */
+    uint32_t ticks;   /* of the sampler's timer, in user code */
+    uint32_t kernel_samples;
 };
 
 enum { PP_THREAD_FORKED, PP_THREAD_IDLE };
@@ -42,6 +44,8 @@ struct pp_thread {
         bool paused;
     } ending;
     struct pp_sampler *sampler;
+    struct pp_thread_record *record; /* or NULL */
+    uint64_t record_process;         /* the id of the process that made it */
     struct pp_extras *free_extras;
     struct pp_thread *next_free;
     struct pp_extras extras[PP_MAX_DEPTH];

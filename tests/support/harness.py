@@ -18,6 +18,8 @@ RUN = BUILD / "tools" / "peakprof-run"
 # As in meson's -Db_sanitize; test programs must be built to match the library.
 SANITIZE = os.environ.get("PEAKPROF_TEST_SANITIZE", "none")
 COMPILER = os.environ.get("CC", "cc")
+# The leaves of a sampled tree that a busy machine may add anywhere.
+UNSAMPLED = {"[kernel]", "[blocked]", "[preempted]"}
 
 # A tree may be 512 calls deep, and each is two levels of JSON.
 sys.setrecursionlimit(5000)

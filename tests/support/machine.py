@@ -73,6 +73,9 @@ class Probes:
     def cause(self, true_cause):
         return "unknown" if self.lacks_perf() else true_cause
 
+    def verdict_on_sleep(self):
+        return "machine" if self.lacks_perf() else "waiting"
+
     @functools.cache
     def lacks_event(self, event):
         if lacks_papi():

@@ -121,7 +121,11 @@ int measure(const struct request *request, char **path, const char *const *setti
     g_auto(GStrv) environment = child_environment(request, result, settings);
     g_autoptr(GPtrArray) command = full_command(request, &environment);
     struct relay relay = relay_start(result);
-    int status = run_program((char **)command->pdata, environment, request->input, request->output);
+    struct watcher *watcher =
+        request->under_tool || request->ignores_waits ? NULL : watcher_new(result->folder);
+    int status =
+        run_program((char **)command->pdata, environment, request->input, request->output, watcher);
+    g_clear_pointer(&watcher, watcher_free);
     relay_stop(relay);
     bool goes_on = run_goes_on(result);
     g_autoptr(GPtrArray) parts = result_parts(result);

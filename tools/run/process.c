@@ -22,7 +22,7 @@ void fail(int status, const char *format, ...)
     _Exit(status);
 }
 
-int run_program(char **command, char **environment, int input, int output)
+int run_program(char **command, char **environment, int input, int output, struct watcher *watcher)
 {
     pid_t child = fork();
     if (child < 0)
@@ -39,7 +39,7 @@ int run_program(char **command, char **environment, int input, int output)
         notify("cannot run %s: %s", command[0], g_strerror(errno));
         _exit(EXIT_CANNOT_RUN);
     }
-    return stand_in_for(child);
+    return stand_in_for(child, watcher);
 }
 
 int without_capture(int wait_status)

@@ -148,6 +148,7 @@ void result_remove_parts(const struct result *result, const GPtrArray *parts)
     enum { PATIENCE_MS = 2000, NAP_MS = 5 };
     for (unsigned i = 0; i < parts->len; i++)
         remove_live_file_of(parts->pdata[i]);
+    watcher_remove_files(result->folder);
     /* The copier may be writing its last copy of a part. */
     for (unsigned ms = 0; ms < PATIENCE_MS; ms += NAP_MS) {
         for (unsigned i = 0; i < parts->len; i++)

@@ -7,6 +7,7 @@
 
 #include "settings/table.h"
 #include "tools/report/commands/command.h"
+#include "tools/waits/watcher.h"
 
 enum { EXIT_USAGE = 2, EXIT_NO_CAPTURE = 2, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
@@ -15,6 +16,7 @@ struct request {
     char **functions;    /* NULL if there are none */
     const char *backend; /* NULL leaves it to the environment */
     bool under_tool;
+    bool ignores_waits;
     int input; /* descriptors for the program, or -1 for ours */
     int output;
 };
@@ -26,8 +28,9 @@ void notify(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void take_signals(void);
 /* In a child that is about to become the program. */
 void give_signals_back(void);
-/* Passes signals on until the program ends; returns its wait status. */
-int stand_in_for(pid_t program);
+/* Passes signals on until the program ends; returns its wait status. Starts `watcher` unless it is
+ * NULL. */
+int stand_in_for(pid_t program, struct watcher *watcher);
 bool user_ended_program(void);
 
 /* older.c */
@@ -39,7 +42,7 @@ G_GNUC_NORETURN void fail(int status, const char *format, ...) G_GNUC_PRINTF(2, 
 /* Ends a run that wrote no capture; returns the wait status to exit with, which is never 0. */
 int without_capture(int wait_status);
 /* Runs the command to its end, passing signals on; returns its wait status. */
-int run_program(char **command, char **environment, int input, int output);
+int run_program(char **command, char **environment, int input, int output, struct watcher *watcher);
 G_GNUC_NORETURN void exit_like(int wait_status);
 /* A file of ours, by its path from this program's folder. */
 char *beside_self(const char *path);

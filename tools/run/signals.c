@@ -119,12 +119,14 @@ static void stop_like(int number, const struct witness *witness)
     sigprocmask(SIG_BLOCK, &one, NULL);
 }
 
-int stand_in_for(pid_t program)
+int stand_in_for(pid_t program, struct watcher *watcher)
 {
     struct witness witness;
     if (!witness_start(&witness, program))
         notify("cannot start a process (%s), so a signal to the group may arrive twice.",
                g_strerror(errno));
+    if (watcher && !watcher_start(watcher))
+        notify("cannot start a thread, so no waits are listed.");
     sigset_t all;
     sigfillset(&all);
     int pending = signalfd(-1, &all, SFD_CLOEXEC);

@@ -6,6 +6,7 @@
 #include "align.h"
 #include "own_code.h"
 #include "tools/report/model/line_costs.h"
+#include "tools/report/model/waits.h"
 #include "tools/report/symbols/resolver.h"
 #include "tools/report/util/intern.h"
 
@@ -38,6 +39,10 @@ struct owner owner_of_node(const struct attribution *how, const struct node *nod
     if (at_call.key)
         above = at_call;
     const struct location *function = node->site->function;
+    /* Time that was spent at no known place is no line's. */
+    if (!node->site->call && is_unsampled_leaf(node->function) &&
+        (!how->function || how->function == how->profile->sites->function))
+        return whole_function(function, false);
     if (how->function)
         return above;
     const struct stack *entry = location_frames(function);

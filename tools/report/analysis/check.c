@@ -11,7 +11,7 @@
 
 enum { COMPARED_PEAKS = 16 };
 
-const char *const statistic_names[] = {"max", "p99", "mean", NULL};
+const char *const statistic_names[] = {"max", "p99", "mean", "interval", NULL};
 
 static uint64_t count_of(const struct region *region)
 {
@@ -192,6 +192,32 @@ static void check_growth(struct check *check, const struct region *region,
         explain_rise(check, finding, region, baseline);
 }
 
+/* `limit` is a budget, or else `baseline` is given. */
+static void check_interval(struct check *check, const struct region *region,
+                           const struct region *baseline, uint64_t limit)
+{
+    uint64_t longest = region->summary.longest_interval;
+    uint64_t reference = baseline ? baseline->summary.longest_interval : limit;
+    if (!longest || (baseline && !reference)) {
+        stop(check, longest ? check->rules->baseline : check->capture, TEST_WHOLE, region,
+             "it has no interval, as no thread began it twice natively");
+        return;
+    }
+    bool failed = ((long double)longest - reference) * 1000000 >
+                  (long double)reference * (baseline ? check->rules->max_growth : 0);
+    const struct peak *late = region->intervals->len ? region->intervals->pdata[0] : NULL;
+    add(check,
+        (struct finding){.test = baseline ? TEST_GROWTH : TEST_BUDGET,
+                         .outcome = failed ? OUTCOME_FAILED : OUTCOME_PASSED,
+                         .region = region->name,
+                         .statistic = STATISTIC_INTERVAL,
+                         .metric = intern("ns"),
+                         .value = longest,
+                         .reference = reference,
+                         .late_iteration = region->summary.longest_interval_iteration,
+                         .peak = failed && late && late->values[0] == longest ? late : NULL});
+}
+
 static void check_against_baseline(struct check *check, const struct region *region)
 {
     const struct region *baseline = capture_region(check->rules->baseline, region->name);
@@ -211,9 +237,11 @@ static void check_against_baseline(struct check *check, const struct region *reg
         warn(check, fmt("region \"%s\" has %s set apart as warm-up, but %s in the baseline", name,
                         fmt_plural(region->summary.warmup.count, "iteration"),
                         fmt_count(baseline->summary.warmup.count)));
-    for (enum statistic each = 0; each < STATISTIC_COUNT; each++)
+    for (enum statistic each = 0; each < STATISTIC_INTERVAL; each++)
         if (check->rules->on[each])
             check_growth(check, region, baseline, each);
+    if (check->rules->on[STATISTIC_INTERVAL])
+        check_interval(check, region, baseline, 0);
 }
 
 static void check_budget(struct check *check, const struct region *region,
@@ -267,10 +295,13 @@ static void check_region(struct check *check, const struct region *region)
         const struct budget *budget = &g_array_index(rules->budgets, struct budget, i);
         if (budget->region != region->name)
             continue;
-        given[budget->metric] = true;
-        for (enum statistic each = 0; each < STATISTIC_COUNT; each++)
+        for (enum statistic each = 0; each < STATISTIC_INTERVAL; each++) {
+            given[budget->metric] |= rules->on[each];
             if (rules->on[each])
                 check_budget(check, region, budget, TEST_BUDGET, each);
+        }
+        if (rules->on[STATISTIC_INTERVAL])
+            check_interval(check, region, NULL, budget->limit);
     }
     for (uint32_t i = 0; i < check->capture->metric_count; i++) {
         bool own = chosen && !given[i] && has_own_budget(region, i);

@@ -5,7 +5,13 @@
 
 #include "explain.h"
 
-enum statistic { STATISTIC_MAX, STATISTIC_P99, STATISTIC_MEAN, STATISTIC_COUNT };
+enum statistic {
+    STATISTIC_MAX,
+    STATISTIC_P99,
+    STATISTIC_MEAN,
+    STATISTIC_INTERVAL,
+    STATISTIC_COUNT
+};
 
 struct budget {
     const char *region; /* interned */
@@ -42,11 +48,12 @@ struct finding {
     bool in_baseline;
     const char *reason; /* of TEST_AS_ASKED and TEST_WHOLE, in the words of a warning */
     enum statistic statistic;
-    const char *metric;                  /* NULL if the finding has no figures */
-    long double value;                   /* holds any count exactly */
-    long double reference;               /* the budget, or the baseline's value */
-    uint64_t over_budget;                /* iterations; TEST_PROGRAM_BUDGET only */
-    const struct peak *peak;             /* the iteration that failed, or NULL */
+    const char *metric;      /* NULL if the finding has no figures */
+    long double value;       /* holds any count exactly */
+    long double reference;   /* the budget, or the baseline's value */
+    uint64_t over_budget;    /* iterations; TEST_PROGRAM_BUDGET only */
+    uint64_t late_iteration; /* that ended the longest interval; STATISTIC_INTERVAL only */
+    const struct peak *peak; /* the iteration that failed, or NULL */
     struct explanation *explanations[2]; /* by enum detail; or NULL */
     const struct peak *against;          /* the baseline's iteration in them, or NULL */
 };

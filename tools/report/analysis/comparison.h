@@ -13,7 +13,7 @@ struct pair {
     uint64_t real;
 };
 
-enum verdict { VERDICT_UNKNOWN, VERDICT_CODE, VERDICT_MACHINE };
+enum verdict { VERDICT_UNKNOWN, VERDICT_CODE, VERDICT_MACHINE, VERDICT_WAITING };
 
 struct real_peak {
     const struct peak *real;

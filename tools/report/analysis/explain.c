@@ -274,7 +274,6 @@ struct explanation *explain_peak(const struct region *region, const struct peak 
     struct explanation *explanation =
         explain(profile, typical,
                 typical && typical->iterations ? profile_tree(typical, detail) : NULL, detail);
-    /* Samples see only time on the CPU, so they cannot say where a wait was. */
     if (peak->mostly_away || may_be_chance(explanation, profile, typical))
         blame_nothing(explanation);
     if (explanation->change == CHANGE_NONE)

@@ -14,4 +14,5 @@ report_sources += files(
   'source_lines.c',
   'spikes.c',
   'verdict.c',
+  'wait_places.c',
 )

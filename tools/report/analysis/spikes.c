@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "spikes.h"
 
+#include "tools/report/model/waits.h"
+
 /* Each takes a walk of its tree. */
 enum { MAX_JUDGED = 96 };
 static const double SAME_KIND = 0.5;
@@ -21,6 +23,8 @@ static struct spike *kind_of(GPtrArray *spikes, const struct region *region,
 {
     g_autoptr(Profile) profile = peak->mostly_away ? NULL : profile_of_peak(peak);
     struct blame *blame = profile ? blame_new(profile, region_typical(region), NULL, NULL) : NULL;
+    if (blame && is_unsampled_leaf(blame_culprit(blame, 0)->line.function))
+        g_clear_pointer(&blame, blame_free);
     if (!blame)
         return NULL;
     FOR_EACH (struct spike, spike, spikes) {

@@ -4,6 +4,7 @@
 
 #include "tools/report/model/order.h"
 #include "verdict.h"
+#include "wait_places.h"
 
 /* A thread with fewer has no usual iteration of its own, and borrows the region's. */
 enum { ENOUGH_ITERATIONS = 8 };
@@ -70,6 +71,8 @@ struct weighing weigh_peak(const struct comparison *comparison,
     /* Where every iteration waits, the usual pace overprices work. */
     if (metric == capture_metric(comparison->real, "ns"))
         explained = MIN(explained, time_on_cpu(peak->real, metric));
+    weighing.is_waiting =
+        metric == capture_metric(comparison->real, "ns") && peak_chose_to_wait(peak->real, excess);
     weighing.share = CLAMP(explained / excess, 0, 1);
     return weighing;
 }
@@ -78,6 +81,8 @@ enum verdict verdict_of(const struct real_peak *peak, const struct weighing *wei
 {
     if (weighing->real_ratio <= 0)
         return VERDICT_UNKNOWN;
+    if (weighing->is_waiting && (weighing->share < MOST || !peak->paired))
+        return VERDICT_WAITING;
     if (weighing->share < (weighing->work_ratio >= CLEARLY_MORE_WORK ? SMALL_SHARE : MOST))
         return VERDICT_MACHINE;
     /* An upper bound can clear the code, but never convict it. */
@@ -86,7 +91,8 @@ enum verdict verdict_of(const struct real_peak *peak, const struct weighing *wei
 
 const char *verdict_name(enum verdict verdict)
 {
-    return verdict == VERDICT_CODE ? "code" : verdict == VERDICT_MACHINE ? "machine" : "unknown";
+    static const char *const names[] = {"unknown", "code", "machine", "waiting"};
+    return names[verdict];
 }
 
 double real_per_instruction(const struct comparison *comparison,

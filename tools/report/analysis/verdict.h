@@ -10,6 +10,7 @@ struct weighing {
     int metric;        /* the real one in which it is a peak */
     double real_ratio; /* 0 where there is no usual iteration */
     double work_ratio; /* exactly 1 for the usual work, as far as the histogram can tell */
+    bool is_waiting;   /* the real excess is time in the program's own system calls */
     double share;      /* of the real excess, that the extra work explains at the usual pace */
 };
 

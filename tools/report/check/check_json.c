@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "check_views.h"
-#include "tools/report/view/json_writer.h"
+#include "tools/report/view/wait_json.h"
 
 static void put_figure(json_object *object, const char *key, long double value, bool whole)
 {
@@ -26,7 +26,7 @@ static void put_figures(json_object *object, const struct finding *finding)
         put_count(object, "over_budget", finding->over_budget);
 }
 
-static void put_peak(json_object *object, const struct peak *peak)
+static void put_peak(json_object *object, const struct capture *capture, const struct peak *peak)
 {
     put_count(object, "iteration", peak->iteration);
     put_text(object, "thread", peak->thread_name);
@@ -34,6 +34,7 @@ static void put_peak(json_object *object, const struct peak *peak)
         put_count(object, "rank", (uint64_t)peak->origin.rank);
     put(object, "tags", json_of_tags(peak->tags));
     put_text(object, "cause", cause_name(peak->cause));
+    put_waits(object, capture, peak);
 }
 
 static void put_finding(json_object *object, const struct check *check,
@@ -55,7 +56,7 @@ static void put_finding(json_object *object, const struct check *check,
     if (finding->metric)
         put_figures(object, finding);
     if (finding->peak)
-        put_peak(put_object(object, "peak"), finding->peak);
+        put_peak(put_object(object, "peak"), check->capture, finding->peak);
     put(object, "explanation", json_of_explanation(finding->explanations[REAL_FUNCTIONS]));
 }
 

@@ -7,10 +7,11 @@
 #include "tools/report/view/drawing.h"
 #include "tools/report/view/headline.h"
 #include "tools/report/view/terminal.h"
+#include "tools/report/view/wait_text.h"
 
 enum { DRAWN_FAILURES = 3, LISTED_REGIONS = 8 };
 
-static const char *const statistic_words[] = {"worst case", "p99", "mean"};
+static const char *const statistic_words[] = {"worst case", "p99", "mean", "interval"};
 
 /* With as many decimals as it takes to tell it from `other`, and from nothing. */
 static const char *fmt_percent(double part, double other)
@@ -98,6 +99,9 @@ static const char *fmt_regions(const struct capture *capture)
 
 static const char *fmt_subject(const struct finding *finding)
 {
+    if (finding->statistic == STATISTIC_INTERVAL)
+        return fmt("the longest interval (before iteration %" G_GUINT64_FORMAT ")",
+                   finding->late_iteration);
     return finding->statistic == STATISTIC_P99 ? "p99 (known within 1%)"
                                                : statistic_words[finding->statistic];
 }
@@ -203,6 +207,8 @@ static void print_reason(FILE *out, const struct check *check, const struct find
         print_paragraph(out, "  in     ", fmt_frame(&peak->stack->frames[0]));
     if (peak && peak->cause != CAUSE_NONE)
         print_paragraph(out, "  cause  ", fmt_cause(capture, peak));
+    if (peak)
+        print_wait_rows(out, "         ", capture, peak, false);
 }
 
 static void print_heading(FILE *out, const struct check *check, const struct finding *finding)

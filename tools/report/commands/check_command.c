@@ -88,6 +88,10 @@ static bool read_budget(struct rules *rules, const struct capture *capture, cons
     if (metric > 0 && rules->on[STATISTIC_P99])
         return !command_fail("--budget %s: p99 is known only for the primary metric, %s", typed,
                              capture->metrics[0]);
+    if (rules->on[STATISTIC_INTERVAL] && metric != capture_metric(capture, "ns"))
+        return !command_fail("--budget %s: an interval is a time, so it needs a native run and a "
+                             "limit in ns, us, ms or s",
+                             typed);
     struct budget budget = {intern_span(parsed.region), (uint32_t)metric, parsed.limit};
     g_array_append_val(rules->budgets, budget);
     return true;
@@ -119,8 +123,12 @@ static bool read_rules(struct rules *rules, const struct options *options,
         return !command_fail("cannot check against the baseline: %s", error->message);
     for (char **name = options->regions; name && *name; name++)
         g_ptr_array_add(rules->regions, (void *)intern(*name));
-    return read_statistics(rules, options->statistics) &&
-           read_budgets(rules, capture, options->budgets);
+    if (!read_statistics(rules, options->statistics) ||
+        !read_budgets(rules, capture, options->budgets))
+        return false;
+    return !rules->on[STATISTIC_INTERVAL] || rules->budgets->len || rules->baseline ||
+           !command_fail("--on interval needs --budget or --baseline, as the run's own budgets are "
+                         "for iterations");
 }
 
 /* Where nothing else fails, a run that was not measured as asked has no verdict. */
@@ -210,7 +218,7 @@ int check_command(int argc, char **argv)
         {"budget", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.budgets,
          "As in step=250us or step=40,000instructions; repeats", "REGION=LIMIT"},
         {"on", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.statistics,
-         "What to judge: any of max (the default), p99, mean", "LIST"},
+         "What to judge: any of max (the default), p99, mean, interval", "LIST"},
         {"region", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.regions, "Only this region; repeats",
          "NAME"},
         {"allow-incomplete", 0, 0, G_OPTION_ARG_NONE, &options.allow_incomplete,

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "compare_views.h"
-#include "tools/report/view/json_writer.h"
+#include "tools/report/view/wait_json.h"
 
 static void put_run(json_object *object, const struct capture *capture)
 {
@@ -40,6 +40,7 @@ static void put_peak(json_object *object, const struct comparison *comparison,
               peak->deterministic);
     put_text(object, "verdict", verdict_name(peak->verdict));
     put_text(object, "cause", cause_name(real->cause));
+    put_waits(object, comparison->real, real);
     if (peak->verdict == VERDICT_CODE && peak->twin) {
         struct explanation *explanation =
             explain_peak(region->deterministic, peak->twin, REAL_FUNCTIONS);

@@ -5,6 +5,7 @@
 #include "compare_views.h"
 #include "tools/report/view/drawing.h"
 #include "tools/report/view/terminal.h"
+#include "tools/report/view/wait_text.h"
 
 enum { DETAILED_REGIONS = 4, LIST_ROWS = 8, FULL_LIST_ROWS = 64, BAR_COLUMNS = 48 };
 
@@ -91,11 +92,13 @@ static const char *fmt_verdict(const struct view *view, const struct subject *su
 static const char *fmt_advice(const struct view *view, const struct subject *subject)
 {
     const struct peak *real = subject->peak->real;
+    if (subject->peak->verdict == VERDICT_WAITING)
+        return advice_on_waits(view->comparison->real);
     if (subject->peak->verdict == VERDICT_MACHINE) {
         if (real->cause == CAUSE_WORK || real->cause == CAUSE_STALLED)
             return "It stayed on the CPU and ran slowly. Look for cache misses and denormals, "
-                   "which the code can still fix. System calls, interrupts and a hypervisor look "
-                   "the same.";
+                   "which the code can still fix. Short system calls, interrupts and a hypervisor "
+                   "look the same.";
         if (real->cause == CAUSE_PAGE_FAULTS)
             return "Touching and locking its memory beforehand avoids page faults.";
     } else if (subject->explanation && subject->explanation->first_call) {
@@ -131,6 +134,7 @@ static void print_subject(const struct view *view, const struct subject *subject
         cause += sizeof("work: ") - 1;
     if (cause[0] && (peak->verdict != VERDICT_CODE || peak->real->cause != CAUSE_WORK))
         print_paragraph(out, peak->verdict == VERDICT_CODE ? "  also     " : "  cause    ", cause);
+    print_wait_rows(out, "           ", view->comparison->real, peak->real, false);
     const char *advice = fmt_advice(view, subject);
     if (advice)
         print_paragraph(out, "           ", advice);
@@ -214,6 +218,8 @@ static const char *fmt_reason(const struct subject *subject)
         return subject->explanation
                    ? fmt_function(subject->explanation->changed->function, FUNCTION_COLUMNS)
                    : "";
+    if (peak->verdict == VERDICT_WAITING && peak->real->cause == CAUSE_WORK)
+        return "in the kernel";
     return peak->real->cause == CAUSE_WORK ? "on the CPU" : cause_name(peak->real->cause);
 }
 

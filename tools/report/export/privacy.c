@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "export.h"
+#include "tools/report/model/waits.h"
 #include "tools/report/util/fmt.h"
 #include "tools/report/util/intern.h"
 
@@ -11,6 +12,12 @@ static const char *without_folder(const char *path)
 {
     const char *slash = path ? strrchr(path, '/') : NULL;
     return slash ? intern(slash + 1) : path;
+}
+
+static void hide_in_waits(GArray *waits)
+{
+    for (guint i = 0; i < waits_count(waits); i++)
+        waits_at(waits, i)->file = without_folder(waits_at(waits, i)->file);
 }
 
 /* Processes on different machines must still be told apart. */
@@ -23,6 +30,7 @@ static void hide_in_peak(struct peak *peak, GHashTable *aliases)
         g_hash_table_insert(aliases, (void *)alias, (void *)alias);
     }
     peak->origin.host = alias ? alias : peak->origin.host;
+    hide_in_waits(peak->waits);
     peak->dump = without_folder(peak->dump);
 }
 
@@ -45,13 +53,14 @@ void hide_places(struct capture *capture)
     capture->program = without_folder(capture->program);
     capture->model = without_folder(capture->model);
     FOR_EACH (const struct region, region, capture->regions) {
+        hide_in_waits(region->unfinished_waits);
         FOR_EACH (struct peak, peak, region->peaks)
             hide_in_peak(peak, aliases);
-        FOR_EACH (struct peak, peak, region->kept)
-            hide_in_peak(peak, aliases);
-        FOR_EACH (const struct thread, thread, region->threads)
-            FOR_EACH (struct peak, peak, thread->spikes)
+        FOR_EACH (const struct thread, thread, region->threads) {
+            g_autoptr(GPtrArray) all = thread_all_peaks(thread);
+            FOR_EACH (struct peak, peak, all)
                 hide_in_peak(peak, aliases);
+        }
     }
     hide_in_warnings(capture);
 }

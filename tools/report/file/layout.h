@@ -24,6 +24,8 @@ void *record_add(void *record, struct pp_array *array, const void *items, size_t
 #define ADD_ZEROS(record, array, stride, count)                                                    \
     ((record) = record_add(record, &(record)->array, NULL, stride, count))
 #define ADD_TEXT(record, array, text) ADD_ITEMS(record, array, text, strlen(text))
+/* `text` may be NULL. */
+#define ADD_ANY_TEXT(record, array, text) ADD_ITEMS(record, array, text, (text) ? strlen(text) : 0)
 struct pp_histogram_record *histogram_record_new(uint32_t row, const uint64_t counts[PP_BUCKETS]);
 
 /* Copies at most `room` items. */

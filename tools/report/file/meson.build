@@ -7,5 +7,6 @@ report_sources += files(
   'records.c',
   'sections.c',
   'tree_records.c',
+  'wait_records.c',
   'writer.c',
 )

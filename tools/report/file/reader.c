@@ -35,6 +35,7 @@ static record_reader *const readers[PP_SECTION_TYPES] = {
     [PP_SECTION_ORIGIN] = read_origin,   [PP_SECTION_CANDIDATE] = read_candidate,
     [PP_SECTION_MERGE] = read_merge,     [PP_SECTION_STRETCHES] = read_stretches,
     [PP_SECTION_RUNS] = read_runs,       [PP_SECTION_LINES] = read_lines,
+    [PP_SECTION_WAIT] = read_wait,
 };
 
 /* Takes `stored`. False if it is not sound. */
@@ -109,6 +110,7 @@ static bool read_process(struct reading *reading, GError **error)
     capture->peak_limit = process->peaks;
     capture->log_limit = process->log;
     capture->sample_hz = process->sample_hz;
+    capture->watched = process->watched;
     capture->cause_source = MIN(process->cause_source, (uint32_t)PP_CAUSES_RUSAGE);
     return true;
 }
@@ -298,6 +300,36 @@ static void choose_trees(struct reading *reading, const GPtrArray *early_peaks)
         g_hash_table_add(reading->treeless, g_array_index(claims, struct tree_claim, i).owner);
 }
 
+static void read_waits_beside(struct reading *reading)
+{
+    g_autofree char *folder = waits_folder_in(reading->folder);
+    g_autofree char *path = waits_file_in(reading->folder, reading->process->process_id);
+    g_autofree char *bytes = NULL;
+    gsize size = 0;
+    struct sections own = reading->sections;
+    struct sections beside = {0};
+    reading->capture->watched = g_file_test(folder, G_FILE_TEST_IS_DIR);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
+        !g_file_get_contents(path, &bytes, &size, NULL) ||
+        !sections_find(&beside, bytes, size, NULL))
+        return;
+    reading->sections = beside;
+    read_all(reading, PP_SECTION_WARNING);
+    read_all(reading, PP_SECTION_MODULE);
+    read_all(reading, PP_SECTION_WAIT);
+    sections_clear(&reading->sections);
+    reading->sections = own;
+}
+
+static void read_waits(struct reading *reading)
+{
+    waits_reading_begin(reading);
+    read_all(reading, PP_SECTION_WAIT);
+    if (reading->folder && !reading->merged && !capture_is_deterministic(reading->capture))
+        read_waits_beside(reading);
+    waits_reading_end(reading);
+}
+
 /* `early_peaks` are copies made before the sections were found, or NULL. */
 static bool read_sections(struct reading *reading, const GPtrArray *early_peaks,
                           enum run_state unless_complete, GError **error)
@@ -335,6 +367,7 @@ static bool read_sections(struct reading *reading, const GPtrArray *early_peaks,
     read_region_lines(reading);
     choose_trees(reading, early_peaks);
     read_peaks(reading, early_peaks);
+    read_waits(reading);
     read_all(reading, PP_SECTION_LOG);
     read_all(reading, PP_SECTION_CANDIDATE);
     if (!reading_charge(reading, 0))
@@ -362,8 +395,9 @@ static void reading_clear(struct reading *reading)
     g_free(reading->process);
 }
 
-static struct capture *parse(const void *bytes, size_t size, const GPtrArray *early_peaks,
-                             enum run_state unless_complete, const char *sysroot, GError **error)
+static struct capture *parse(const void *bytes, size_t size, const char *folder,
+                             const GPtrArray *early_peaks, enum run_state unless_complete,
+                             const char *sysroot, GError **error)
 {
     struct sections sections = {0};
     if (!sections_find(&sections, bytes, size, error))
@@ -372,6 +406,7 @@ static struct capture *parse(const void *bytes, size_t size, const GPtrArray *ea
     capture->path = intern("");
     struct reading reading = {.sections = sections,
                               .format1 = format1_new(),
+                              .folder = folder,
                               .capture = capture,
                               .resolver = resolver_new(capture, sysroot),
                               .memory_limit = memory_limit(),
@@ -396,7 +431,7 @@ static enum run_state state_of_unowned(const struct pp_file_header *file, size_t
 
 struct capture *capture_parse(const void *bytes, size_t size, const char *sysroot, GError **error)
 {
-    return parse(bytes, size, NULL, state_of_unowned(bytes, size), sysroot, error);
+    return parse(bytes, size, NULL, NULL, state_of_unowned(bytes, size), sysroot, error);
 }
 
 struct mapping {
@@ -451,7 +486,8 @@ static GPtrArray *copy_peaks(int fd)
     return peaks;
 }
 
-static struct capture *read_open_file(int fd, const char *sysroot, GError **error)
+static struct capture *read_open_file(int fd, const char *folder, const char *sysroot,
+                                      GError **error)
 {
     struct stat status;
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
@@ -470,8 +506,8 @@ static struct capture *read_open_file(int fd, const char *sysroot, GError **erro
                                : state_of_unowned(&header, sizeof(header));
     g_autoptr(GPtrArray) peaks = running ? copy_peaks(fd) : NULL;
     g_autoptr(GBytes) file = map_used_part(fd, error);
-    return file ? parse(g_bytes_get_data(file, NULL), g_bytes_get_size(file), peaks, state, sysroot,
-                        error)
+    return file ? parse(g_bytes_get_data(file, NULL), g_bytes_get_size(file), folder, peaks, state,
+                        sysroot, error)
                 : NULL;
 }
 
@@ -508,7 +544,8 @@ struct capture *capture_read(const char *path, const char *sysroot, GError **err
     if (fd < 0) {
         explain_failure_to_open(path, errno, error);
     } else {
-        capture = read_open_file(fd, sysroot, error);
+        g_autofree char *folder = g_path_get_dirname(path);
+        capture = read_open_file(fd, folder, sysroot, error);
         close(fd);
     }
     if (capture)

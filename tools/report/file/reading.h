@@ -28,6 +28,8 @@ struct reading {
     GHashTable *rows;    /* struct row */
     GHashTable *names;   /* struct region, by name */
     GHashTable *eras;    /* by struct region: that of its tree */
+    const char *folder;  /* of the file, or NULL */
+    struct waits_reading *waits;
     struct stretches *stretches;
     GPtrArray *pages;     /* struct pp_tree_record */
     guint peak_number;    /* of the one being read, from 1 */
@@ -60,6 +62,15 @@ bool read_peak_tree(struct reading *reading, const struct pp_peak_record *record
                     GHashTable **lines);
 /* Joins the pages. */
 void read_region_trees(struct reading *reading);
+
+/* wait_records.c */
+record_reader read_wait;
+/* Adds them to the row's thread. */
+void read_intervals(struct reading *reading, const struct pp_row_record *record,
+                    struct thread *thread);
+/* Around the reading of waits, once the peaks are there. */
+void waits_reading_begin(struct reading *reading);
+void waits_reading_end(struct reading *reading);
 
 /* line_records.c */
 struct stretches *stretches_new(void);

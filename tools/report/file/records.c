@@ -152,6 +152,8 @@ bool read_row(struct reading *reading, const void *section)
     summary->outer = outer ? outer->name : NULL;
     summary->cancelled = record->cancelled;
     summary->off_cpu_ns = record->off_cpu_ns;
+    summary->blocked_ns = record->blocked_ns;
+    summary->in_intervals = record->in_intervals;
     summary->page_faults = record->page_faults;
     summary->longest_interval = record->longest_interval;
     summary->longest_interval_iteration =
@@ -159,6 +161,7 @@ bool read_row(struct reading *reading, const void *section)
     if (record->pending_bucket - 1 < PP_BUCKETS)
         summary_add_buckets(summary, &(struct bucket){(unsigned)record->pending_bucket - 1, 1}, 1);
     COPY_ITEMS(thread->recent_intervals, PP_RECENT_INTERVALS, record, recent_intervals);
+    read_intervals(reading, record, thread);
     remember(reading->rows, section, g_memdup2(&(struct row){region, thread}, sizeof(struct row)));
     return true;
 }
@@ -213,8 +216,9 @@ static struct peak *peak_from(struct reading *reading, const struct pp_peak_reco
     reading_charge(reading, peak->dump ? strlen(peak->dump) : 0);
     peak->has_evidence = record->evidence.count > 0;
     COPY_ITEMS(&peak->evidence, 1, record, evidence);
-    peak->mostly_away = capture_metric(reading->capture, "ns") == 0 &&
-                        time_off_cpu(&peak->evidence) > peak->values[0] / 4 * 3;
+    peak->record_id = record->section.id;
+    peak->ended = record->ended;
+    peak->thread_id = record->thread_id;
     peak->cause = record->cause < CAUSE_COUNT ? record->cause : CAUSE_UNKNOWN;
     peak->signature = record->signature;
     peak->occurrences = record->occurrences;
@@ -239,8 +243,8 @@ bool read_peak(struct reading *reading, const void *section)
 {
     const struct pp_peak_record *record = section;
     const struct row *row = BY_ID(reading->rows, record->row);
-    reading->sections.unknown += record->kind > PP_PEAK_SPIKE;
-    if (!row || record->kind == PP_PEAK_EMPTY || record->kind > PP_PEAK_SPIKE)
+    reading->sections.unknown += record->kind >= PP_PEAK_KINDS;
+    if (!row || record->kind == PP_PEAK_EMPTY || record->kind >= PP_PEAK_KINDS)
         return true;
     bool is_iteration = record->kind != PP_PEAK_ALL_SAMPLES;
     if (reading->tree_claims) {
@@ -274,7 +278,10 @@ bool read_peak(struct reading *reading, const void *section)
                                          : read_peak_lines(reading, record, peak->values[0]);
     peak->left_out =
         record->era != GPOINTER_TO_UINT(g_hash_table_lookup(reading->eras, row->region));
-    if (record->kind == PP_PEAK_SLOWEST)
+    if (record->kind == PP_PEAK_BUSIEST || record->kind == PP_PEAK_INTERVAL)
+        g_ptr_array_add(
+            record->kind == PP_PEAK_BUSIEST ? row->thread->busiest : row->thread->intervals, peak);
+    else if (record->kind == PP_PEAK_SLOWEST)
         thread_offer_slowest(row->thread, peak, capture_metric(reading->capture, "ns"));
     else if (record->kind == PP_PEAK_SPIKE)
         g_ptr_array_add(row->thread->spikes, peak);

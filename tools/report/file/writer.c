@@ -7,6 +7,7 @@
 #include "tools/report/model/line_costs.h"
 #include "tools/report/model/order.h"
 #include "tools/report/model/tree.h"
+#include "tools/report/model/waits.h"
 #include "tools/report/util/intern.h"
 #include "writing.h"
 
@@ -111,6 +112,37 @@ static void write_region_lines(struct writer *writer, uint32_t id, const struct 
     emit(writer, ADD_ITEMS(record, lines, (const struct pp_line *)lines->data, lines->len));
 }
 
+static void write_trail(struct writer *writer, pp_code *codes, const struct trail *trail)
+{
+    for (size_t i = 0; i < trail->count; i++)
+        codes[i] = write_location(writer, trail->places[i]);
+}
+
+/* They are those of a peak or of a region, and the other id is 0. */
+static void write_waits(struct writer *writer, uint32_t peak, uint32_t region, const GArray *waits)
+{
+    for (guint i = 0; i < waits_count(waits); i++) {
+        const struct peak_wait *wait = waits_at(waits, i);
+        struct pp_wait_record *record = record_new(PP_SECTION_WAIT);
+        record->peak = peak;
+        record->region = region;
+        record->kind = (uint16_t)wait->kind;
+        record->flags = (uint16_t)wait->flags;
+        record->seen = wait->seen;
+        record->amount = wait->amount;
+        record->usual = wait->usual;
+        ADD_TEXT(record, syscall, wait->syscall);
+        ADD_TEXT(record, file, wait->file);
+        ADD_TEXT(record, other_thread, wait->other_thread);
+        ADD_TEXT(record, other_syscall, wait->other_syscall);
+        ADD_ZEROS(record, frames, sizeof(pp_code), wait->trail->count);
+        ADD_ZEROS(record, other_frames, sizeof(pp_code), wait->other_trail->count);
+        write_trail(writer, PP_ITEMS(record, frames), wait->trail);
+        write_trail(writer, PP_ITEMS(record, other_frames), wait->other_trail);
+        emit(writer, record);
+    }
+}
+
 static void write_peak(struct writer *writer, uint32_t row, enum pp_peak_kind kind,
                        const struct peak *peak)
 {
@@ -124,6 +156,7 @@ static void write_peak(struct writer *writer, uint32_t row, enum pp_peak_kind ki
     record->iteration = peak->iteration;
     record->began = peak->began;
     record->last_begin = peak->last_begin;
+    record->ended = peak->ended;
     record->cause = peak->cause;
     record->signature = peak->signature;
     record->occurrences = peak->occurrences;
@@ -136,7 +169,7 @@ static void write_peak(struct writer *writer, uint32_t row, enum pp_peak_kind ki
     ADD_ITEMS(record, tags, peak->tags.bytes, peak->tags.size);
     if (peak->dump)
         ADD_TEXT(record, file, peak->dump);
-    emit(writer, record);
+    write_waits(writer, emit(writer, record), 0, peak->waits);
 }
 
 static int order_by_process(const void *first, const void *second)
@@ -195,6 +228,8 @@ static uint32_t write_thread(struct writer *writer, uint32_t region, const struc
     record->longest_interval_iteration = summary->longest_interval_iteration;
     record->cancelled = summary->cancelled;
     record->off_cpu_ns = summary->off_cpu_ns;
+    record->blocked_ns = summary->blocked_ns;
+    record->in_intervals = summary->in_intervals;
     record->page_faults = summary->page_faults;
     record->warmup = summary->warmup;
     record->nested_cost = summary->nested_cost;
@@ -211,6 +246,10 @@ static uint32_t write_thread(struct writer *writer, uint32_t region, const struc
         write_peak(writer, row, PP_PEAK_KEPT, peak);
     FOR_EACH (const struct peak, peak, thread->spikes)
         write_peak(writer, row, PP_PEAK_SPIKE, peak);
+    FOR_EACH (const struct peak, peak, thread->busiest)
+        write_peak(writer, row, PP_PEAK_BUSIEST, peak);
+    FOR_EACH (const struct peak, peak, thread->intervals)
+        write_peak(writer, row, PP_PEAK_INTERVAL, peak);
     if (thread->slowest)
         write_peak(writer, row, PP_PEAK_SLOWEST, thread->slowest);
     write_log(writer, row, thread->log);
@@ -274,6 +313,7 @@ static void write_region(struct writer *writer, const struct region *region)
         emit(writer, new_peak_record(writer, row, PP_PEAK_ALL_SAMPLES, region->sites));
     else
         write_region_tree(writer, id, region->sites);
+    write_waits(writer, 0, id, region->unfinished_waits);
     if (region->lines)
         write_region_lines(writer, id, region);
 }
@@ -296,6 +336,7 @@ static void write_process(struct writer *writer)
     record->peaks = capture->peak_limit;
     record->log = capture->log_limit;
     record->sample_hz = capture->sample_hz;
+    record->watched = capture->watched;
     record->cause_source = capture->cause_source;
     record->model_digest = capture->model_digest;
     PP_COPY(record->backend, capture->backend);

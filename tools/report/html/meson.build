@@ -15,6 +15,7 @@ page_shell = custom_target(
     'page/regions.js',
     'page/scale.js',
     'page/source.js',
+    'page/waits.js',
   ),
   output: 'page_shell.h',
   command: [find_program('embed_page.py'), '@OUTPUT@', '@INPUT@'],

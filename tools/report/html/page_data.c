@@ -9,6 +9,7 @@
 #include "tools/report/model/order.h"
 #include "tools/report/view/headline.h"
 #include "tools/report/view/source_text.h"
+#include "tools/report/view/wait_text.h"
 
 /* Unlike put_text(), keeps empty text, and shows unsafe bytes as the terminal does. */
 static void put_name(json_object *object, const char *key, const char *raw)
@@ -40,6 +41,33 @@ static void put_headline(json_object *object, const struct explanation *explanat
     }
 }
 
+static void put_wait_rows(json_object *object, const struct capture *capture,
+                          const struct peak *peak)
+{
+    g_autoptr(GPtrArray) rows = wait_rows(capture, peak, true);
+    put_text(object, "cause", fmt_cause(capture, peak));
+    put(object, "waits", json_of_texts(rows));
+}
+
+static void put_late_starts(json_object *object, const struct capture *capture,
+                            const struct region *region)
+{
+    enum { LISTED = 8 };
+    json_object *array = put_array(object, "lateStarts");
+    for (guint i = 0; notable_late_start(region) && i < MIN(region->intervals->len, LISTED); i++) {
+        const struct peak *interval = region->intervals->pdata[i];
+        json_object *entry = append_object(array);
+        put_count(entry, "ns", interval->values[0]);
+        put_count(entry, "iteration", interval->iteration);
+        put_name(entry, "thread", fmt_peak_thread_label(interval));
+        put_wait_rows(entry, capture, interval);
+    }
+    put_count(object, "typicalInterval", region->typical_interval);
+    array = put_array(object, "unfinishedWaits");
+    for (guint i = 0; i < waits_count(region->unfinished_waits); i++)
+        json_object_array_add(array, json_of_text(fmt_wait(waits_at(region->unfinished_waits, i))));
+}
+
 static void put_peak(struct page_data *page, json_object *object, const struct region *region,
                      const struct peak *peak)
 {
@@ -63,7 +91,7 @@ static void put_peak(struct page_data *page, json_object *object, const struct r
     json_object *stack = put_array(object, "stack");
     for (size_t i = 0; i < peak->stack->count; i++)
         json_object_array_add(stack, json_of_text(fmt_frame(&peak->stack->frames[i])));
-    put_text(object, "cause", fmt_cause(capture, peak));
+    put_wait_rows(object, capture, peak);
     if (peak->dump)
         put_name(object, "dump", peak->dump);
     struct explanation *explanation = explain_peak(region, peak, WITH_INLINED);
@@ -87,6 +115,8 @@ static const char *fmt_rank(const struct region *region, const struct peak *peak
     guint index = 0;
     if (g_ptr_array_find(region->peaks, peak, &index))
         return fmt_count(index + 1);
+    if (g_ptr_array_find(region->busiest, peak, NULL))
+        return "most work";
     if (!g_ptr_array_find(region->kept, peak, &index))
         return "spike";
     return fmt("kept %s%s", fmt_count(index + 1),
@@ -129,6 +159,10 @@ static void put_whole_tree(struct page_data *page, json_object *object, const st
 static void put_peaks(struct page_data *page, json_object *object, const struct part *part)
 {
     g_autoptr(GPtrArray) peaks = part_peaks(part);
+    const struct peak *busiest =
+        part->peak || !peaks->len ? NULL : notable_busiest(part->region, peaks->pdata[0]);
+    if (busiest && !g_ptr_array_find_with_equal_func(peaks, busiest, is_same_iteration, NULL))
+        g_ptr_array_add(peaks, (void *)busiest);
     if (!part->peak)
         put_spikes(object, part->region, peaks);
     json_object *array = put_array(object, "peaks");
@@ -208,6 +242,7 @@ static void put_region(struct page_data *page, json_object *object, const struct
     put_budgets(object, page->capture, region);
     put(object, "histogram", page_histogram(page, summary));
     put_peaks(page, object, part);
+    put_late_starts(object, page->capture, region);
     put_whole_tree(page, object, region);
     put(object, "log", page_log(page, region));
     if (!comparison)
@@ -258,6 +293,7 @@ json_object *page_report(const struct selection *selection, GArray *numbers)
     put_name(report, "metric", capture->metrics[0]);
     put_text(report, "source", fmt_metric(capture));
     put_text(report, "treeAdvice", fmt_tree_advice(capture));
+    put_text(report, "waitsAdvice", advice_on_waits(capture));
     append_warnings(page.warnings, "", capture->warnings);
     if (comparison) {
         bool real_shown = comparison->real == capture;

@@ -18,6 +18,8 @@ struct warning *capture_warn(struct capture *capture, uint32_t code, const char 
 
 /* histogram.c. `added` is in order. */
 void summary_add_buckets(struct summary *summary, const struct bucket *added, size_t count);
+/* Of their recent intervals; 0 if there are none. */
+uint64_t typical_interval(struct thread *const *threads, guint count);
 
 /* finish.c */
 /* Takes `peak`, and keeps it if it is the thread's longest. */

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* Whether a slow iteration is the code's fault or the machine's. */
+#include <string.h>
+
 #include "assemble.h"
 #include "order.h"
+#include "waits.h"
 
 /* Generous prices, since a fault in a virtual machine costs several times one on bare metal. */
 enum { FAULT_NS = 8000, HUGE_FAULT_NS = 200000 };
@@ -11,16 +14,18 @@ struct usual {
     double count;
     double values[PP_MAX_METRICS];
     double off_cpu_ns;
+    double blocked_ns;
     double page_faults;
 };
 
-/* Switches whose records were lost may be of either kind. */
-static enum cause kind_of_absence(const struct pp_evidence *evidence)
+/* Switches whose records were lost may be of either kind. A wait that every iteration has does not
+ * outweigh a preemption. */
+static enum cause kind_of_absence(const struct pp_evidence *evidence, const struct usual *usual)
 {
-    if (evidence->preempted_ns > evidence->blocked_ns + evidence->lost_ns)
+    uint64_t blocked = less(evidence->blocked_ns, round_to_count(usual->blocked_ns));
+    if (evidence->preempted_ns > blocked + evidence->lost_ns)
         return CAUSE_PREEMPTED;
-    return evidence->blocked_ns >= evidence->preempted_ns + evidence->lost_ns ? CAUSE_BLOCKED
-                                                                              : CAUSE_UNKNOWN;
+    return blocked >= evidence->preempted_ns + evidence->lost_ns ? CAUSE_BLOCKED : CAUSE_UNKNOWN;
 }
 
 static void leave_out(struct usual *usual, const struct peak *peak)
@@ -30,6 +35,8 @@ static void leave_out(struct usual *usual, const struct peak *peak)
         usual->values[i] -= peak->values[i] == PP_NO_VALUE ? usual->values[i] / (usual->count + 1)
                                                            : (double)peak->values[i];
     usual->off_cpu_ns -= (double)time_off_cpu(&peak->evidence);
+    usual->blocked_ns -=
+        (double)(peak->evidence.blocked_ns + waits_sum(peak->waits, PP_WAIT_WOKEN));
     usual->page_faults -= peak->evidence.page_faults;
 }
 
@@ -37,6 +44,7 @@ static struct usual sum_of_all(const struct summary *summary)
 {
     struct usual usual = {.count = (double)summary->metrics[0].figures.count,
                           .off_cpu_ns = (double)summary->off_cpu_ns,
+                          .blocked_ns = (double)summary->blocked_ns,
                           .page_faults = (double)summary->page_faults};
     /* Where a counter failed, the metrics have different counts. */
     for (size_t i = 0; i < PP_MAX_METRICS; i++)
@@ -52,6 +60,7 @@ static struct usual mean_of(struct usual sums)
     for (size_t i = 0; i < PP_MAX_METRICS; i++)
         mean.values[i] = MAX(sums.values[i], 0) / sums.count;
     mean.off_cpu_ns = MAX(sums.off_cpu_ns, 0) / sums.count;
+    mean.blocked_ns = MAX(sums.blocked_ns, 0) / sums.count;
     mean.page_faults = MAX(sums.page_faults, 0) / sums.count;
     return mean;
 }
@@ -79,7 +88,7 @@ static enum cause judge(const struct capture *capture, const struct peak *peak,
     const struct pp_evidence *evidence = &peak->evidence;
     double half_excess = ((double)peak->values[ns] - usual->values[ns]) / 2;
     double away = (double)time_off_cpu(evidence) - MIN(usual->off_cpu_ns, usual->values[ns]);
-    enum cause absence = kind_of_absence(evidence);
+    enum cause absence = kind_of_absence(evidence, usual);
     if (half_excess > 0 && away >= half_excess)
         return absence;
     double faults = evidence->page_faults - usual->page_faults;
@@ -92,11 +101,32 @@ static enum cause judge(const struct capture *capture, const struct peak *peak,
     return stalled(capture, peak, usual) ? CAUSE_STALLED : CAUSE_WORK;
 }
 
+static void judge_intervals(const struct capture *capture, struct thread *thread)
+{
+    const struct summary *summary = &thread->summary;
+    int ns = MAX(capture_metric(capture, "ns"), 0);
+    struct usual sums = {
+        .count =
+            (double)less(summary->metrics[0].figures.count + summary->cancelled + summary->open, 1),
+        .off_cpu_ns = (double)time_off_cpu(&summary->in_intervals),
+        .blocked_ns = (double)summary->in_intervals.blocked_ns,
+        .page_faults = summary->in_intervals.page_faults};
+    FOR_EACH (const struct peak, interval, thread->intervals)
+        leave_out(&sums, interval);
+    struct usual usual = mean_of(sums);
+    memset(usual.values, 0, sizeof(usual.values));
+    usual.values[ns] = usual.count >= 1 ? (double)typical_interval(&thread, 1) : 0;
+    FOR_EACH (struct peak, interval, thread->intervals)
+        interval->cause = judge(capture, interval, &usual);
+}
+
 void judge_causes(const struct capture *capture, struct thread *thread)
 {
+    judge_intervals(capture, thread);
     g_autoptr(GPtrArray) all = g_ptr_array_new();
     g_ptr_array_extend(all, thread->peaks, NULL, NULL);
     g_ptr_array_extend(all, thread->kept, NULL, NULL);
+    g_ptr_array_extend(all, thread->busiest, NULL, NULL);
     if (thread->slowest)
         g_ptr_array_add(all, thread->slowest);
 

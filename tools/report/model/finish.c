@@ -10,6 +10,7 @@
 #include "tools/report/util/fmt.h"
 #include "tools/report/util/intern.h"
 #include "tree.h"
+#include "waits.h"
 
 enum { MAX_OPEN_WARNINGS = 32, MAX_SPIKES = 64 };
 
@@ -61,6 +62,11 @@ void thread_trim(struct thread *thread, const struct capture *capture)
     g_ptr_array_sort(thread->peaks, order_peaks);
     if (thread->peaks->len > capture->peak_limit)
         g_ptr_array_set_size(thread->peaks, (int)capture->peak_limit);
+    g_ptr_array_sort(thread->busiest, order_busiest);
+    g_ptr_array_set_size(thread->busiest,
+                         (int)MIN(thread->busiest->len, MIN(capture->peak_limit, PP_BUSIEST)));
+    g_ptr_array_sort(thread->intervals, order_peaks);
+    g_ptr_array_set_size(thread->intervals, (int)MIN(thread->intervals->len, PP_LONGEST_INTERVALS));
     g_ptr_array_sort(thread->spikes, order_peaks);
     fold(thread->spikes, spike_key, absorb_spike);
     if (thread->spikes->len > MAX_SPIKES)
@@ -138,6 +144,8 @@ static void list_peaks(struct region *region, struct thread *thread)
     g_ptr_array_sort(thread->kept, order_peaks);
     g_ptr_array_extend(region->peaks, thread->peaks, NULL, NULL);
     g_ptr_array_extend(region->kept, thread->kept, NULL, NULL);
+    g_ptr_array_extend(region->busiest, thread->busiest, NULL, NULL);
+    g_ptr_array_extend(region->intervals, thread->intervals, NULL, NULL);
     bool is_peak = mark_slowest(thread->peaks, thread->slowest);
     bool is_kept = mark_slowest(thread->kept, thread->slowest);
     if (!thread->slowest)
@@ -147,22 +155,6 @@ static void list_peaks(struct region *region, struct thread *thread)
         g_ptr_array_add(region->kept, thread->slowest);
 }
 
-static int order_counts(const void *first, const void *second)
-{
-    return ORDER(*(const uint64_t *)first, *(const uint64_t *)second);
-}
-
-static uint64_t typical_interval(const struct region *region)
-{
-    g_autoptr(GArray) intervals = g_array_new(false, false, sizeof(uint64_t));
-    FOR_EACH (const struct thread, thread, region->threads)
-        for (size_t i = 0; i < PP_RECENT_INTERVALS; i++)
-            if (thread->recent_intervals[i])
-                g_array_append_vals(intervals, &thread->recent_intervals[i], 1);
-    g_array_sort(intervals, order_counts);
-    return intervals->len ? g_array_index(intervals, uint64_t, (intervals->len - 1) / 2) : 0;
-}
-
 static void finish_region(struct region *region)
 {
     g_clear_pointer(&region->typical, profile_free);
@@ -170,15 +162,21 @@ static void finish_region(struct region *region)
     memset(&region->summary, 0, sizeof(region->summary));
     g_ptr_array_set_size(region->peaks, 0);
     g_ptr_array_set_size(region->kept, 0);
+    g_ptr_array_set_size(region->busiest, 0);
+    g_ptr_array_set_size(region->intervals, 0);
     FOR_EACH (struct thread, thread, region->threads) {
         summary_add(&region->summary, &thread->summary);
         list_peaks(region, thread);
     }
     g_ptr_array_sort(region->peaks, order_peaks);
     g_ptr_array_sort(region->kept, order_peaks);
+    g_ptr_array_sort(region->busiest, order_busiest);
+    g_ptr_array_sort(region->intervals, order_peaks);
+    waits_sort(region->unfinished_waits);
     region_fold_callers(region);
     g_ptr_array_sort(region->callers, order_callers);
-    region->typical_interval = typical_interval(region);
+    region->typical_interval =
+        typical_interval((struct thread *const *)region->threads->pdata, region->threads->len);
     tree_finish(region->tree, region->summary.metrics[0].figures.sum);
 }
 

@@ -37,3 +37,19 @@ uint64_t summary_percentile(const struct summary *summary, unsigned per_mille)
     summary_histogram(summary, counts);
     return pp_percentile(counts, &summary->metrics[0].figures, per_mille);
 }
+
+static int order_counts(const void *first, const void *second)
+{
+    return ORDER(*(const uint64_t *)first, *(const uint64_t *)second);
+}
+
+uint64_t typical_interval(struct thread *const *threads, guint count)
+{
+    g_autoptr(GArray) intervals = g_array_new(false, false, sizeof(uint64_t));
+    for (guint k = 0; k < count; k++)
+        for (size_t i = 0; i < PP_RECENT_INTERVALS; i++)
+            if (threads[k]->recent_intervals[i])
+                g_array_append_vals(intervals, &threads[k]->recent_intervals[i], 1);
+    g_array_sort(intervals, order_counts);
+    return intervals->len ? g_array_index(intervals, uint64_t, (intervals->len - 1) / 2) : 0;
+}

@@ -8,6 +8,7 @@
 #include "order.h"
 #include "tools/report/util/intern.h"
 #include "tree.h"
+#include "waits.h"
 
 bool captures_are_comparable(const struct capture *a, const struct capture *b, GError **error)
 {
@@ -64,12 +65,11 @@ static void merge_thread(const struct capture *capture, struct thread *into, str
     summary_add(&into->summary, &from->summary);
     merge_intervals(into, from);
     into->folded = MAX(into->folded, from->folded);
-    FOR_EACH (struct peak, peak, from->peaks)
+    g_autoptr(GPtrArray) moved = thread_all_peaks(from);
+    FOR_EACH (struct peak, peak, moved)
         peak->thread = into;
-    FOR_EACH (struct peak, peak, from->kept)
-        peak->thread = into;
-    FOR_EACH (struct peak, peak, from->spikes)
-        peak->thread = into;
+    move_all(into->busiest, from->busiest);
+    move_all(into->intervals, from->intervals);
     move_all(into->spikes, from->spikes);
     move_all(into->peaks, from->peaks);
     move_all(into->kept, from->kept);
@@ -112,6 +112,8 @@ static void merge_region(struct capture *capture, struct region *into, struct re
     tree_merge(&into->tree, g_steal_pointer(&from->tree));
     tree_merge(&into->sites, g_steal_pointer(&from->sites));
     line_costs_add(&into->lines, from->lines);
+    for (guint i = 0; from->unfinished_waits && i < from->unfinished_waits->len; i++)
+        waits_add(&into->unfinished_waits, waits_at(from->unfinished_waits, i));
     into->lined_iterations += from->lined_iterations;
     for (size_t i = 0; i < INCIDENT_SLOTS; i++)
         into->incidents[i] += from->incidents[i];
@@ -153,6 +155,7 @@ static void merge_description(struct capture *into, const struct capture *from)
                      intern("only some of the merged runs were sampled; the regions' trees "
                             "spread their samples over all"));
     into->sample_hz = MAX(into->sample_hz, from->sample_hz);
+    into->watched |= from->watched;
     into->cause_source = MAX(into->cause_source, from->cause_source);
     for (size_t i = 0; i < PP_MAX_METRICS; i++)
         into->read_costs[i] = MAX(into->read_costs[i], from->read_costs[i]);

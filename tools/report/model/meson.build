@@ -12,4 +12,6 @@ report_sources += files(
   'tags.c',
   'tree.c',
   'tree_room.c',
+  'unsampled.c',
+  'waits.c',
 )

@@ -40,6 +40,8 @@ struct region *region_new(const char *name)
     region->callers = g_ptr_array_new_with_free_func(g_free);
     region->peaks = g_ptr_array_new();
     region->kept = g_ptr_array_new();
+    region->busiest = g_ptr_array_new();
+    region->intervals = g_ptr_array_new();
     return region;
 }
 
@@ -63,6 +65,9 @@ void region_free(struct region *region)
     g_ptr_array_unref(region->callers);
     g_ptr_array_unref(region->peaks);
     g_ptr_array_unref(region->kept);
+    g_ptr_array_unref(region->busiest);
+    g_ptr_array_unref(region->intervals);
+    g_clear_pointer(&region->unfinished_waits, g_array_unref);
     node_free(region->tree);
     node_free(region->sites);
     g_clear_pointer(&region->lines, g_hash_table_unref);
@@ -77,8 +82,22 @@ struct thread *thread_new(void)
     thread->peaks = g_ptr_array_new_with_free_func((GDestroyNotify)peak_free);
     thread->kept = g_ptr_array_new_with_free_func((GDestroyNotify)peak_free);
     thread->spikes = g_ptr_array_new_with_free_func((GDestroyNotify)peak_free);
+    thread->busiest = g_ptr_array_new_with_free_func((GDestroyNotify)peak_free);
+    thread->intervals = g_ptr_array_new_with_free_func((GDestroyNotify)peak_free);
     thread->log = g_ptr_array_new_with_free_func(g_free);
     return thread;
+}
+
+GPtrArray *thread_all_peaks(const struct thread *thread)
+{
+    GPtrArray *lists[] = {thread->peaks, thread->kept, thread->spikes, thread->busiest,
+                          thread->intervals};
+    GPtrArray *all = g_ptr_array_new();
+    for (size_t i = 0; i < PP_COUNT(lists); i++)
+        g_ptr_array_extend(all, lists[i], NULL, NULL);
+    if (thread->slowest)
+        g_ptr_array_add(all, thread->slowest);
+    return all;
 }
 
 void thread_free(struct thread *thread)
@@ -88,6 +107,8 @@ void thread_free(struct thread *thread)
     g_ptr_array_unref(thread->peaks);
     g_ptr_array_unref(thread->kept);
     g_ptr_array_unref(thread->spikes);
+    g_ptr_array_unref(thread->busiest);
+    g_ptr_array_unref(thread->intervals);
     g_ptr_array_unref(thread->log);
     peak_free(thread->slowest);
     g_free(thread->summary.buckets);
@@ -102,6 +123,7 @@ void peak_free(struct peak *peak)
     node_free(peak->tree);
     g_clear_pointer(&peak->recorded, g_array_unref);
     g_clear_pointer(&peak->lines, g_hash_table_unref);
+    g_clear_pointer(&peak->waits, g_array_unref);
     g_free(peak);
 }
 
@@ -134,6 +156,8 @@ void summary_add(struct summary *into, const struct summary *from)
     into->cancelled += from->cancelled;
     into->open += from->open;
     into->off_cpu_ns += from->off_cpu_ns;
+    into->blocked_ns += from->blocked_ns;
+    pp_evidence_add(&into->in_intervals, &from->in_intervals);
     into->page_faults += from->page_faults;
     if (from->longest_interval > into->longest_interval ||
         (from->longest_interval == into->longest_interval &&

@@ -9,7 +9,7 @@
 
 #include <glib.h>
 
-#include "format/format.h"
+#include "format/evidence.h"
 #include "format/incident.h"
 #include "format/warning.h"
 #include "tools/report/util/basics.h"
@@ -150,7 +150,7 @@ enum cause {
 
 static inline uint64_t time_off_cpu(const struct pp_evidence *evidence)
 {
-    return evidence->preempted_ns + evidence->blocked_ns + evidence->lost_ns;
+    return pp_evidence_off_cpu(evidence);
 }
 
 /* An iteration kept whole. */
@@ -173,7 +173,12 @@ struct peak {
     enum cause cause;
     bool has_evidence;
     struct pp_evidence evidence;
-    bool mostly_away; /* its cost is time, and nearly all of that was off the CPU */
+    uint64_t ended; /* this and the next as in the format */
+    uint32_t thread_id;
+    uint32_t record_id; /* while it is read */
+    GArray *waits;      /* struct peak_wait, of all kinds, largest first; or NULL */
+    bool mostly_away; /* its cost is time, and nearly all of that was off the CPU at no known place
+                       */
     bool slowest;     /* its thread's longest in ns, where ns is not the primary metric */
     bool warmup;      /* left out of the region's figures and tree */
     const char *dump; /* callgrind's file, or NULL */
@@ -199,6 +204,8 @@ struct summary {
     uint64_t cancelled;
     uint64_t open; /* begun and not ended */
     uint64_t off_cpu_ns;
+    uint64_t blocked_ns;
+    struct pp_evidence in_intervals;
     uint64_t page_faults;
     uint64_t nested_cost;      /* of those that lay inside another */
     const char *outer;         /* the region in which all of those lay directly, or NULL */
@@ -226,7 +233,10 @@ struct thread {
     GPtrArray *kept;      /* struct peak */
     GPtrArray *spikes;    /* struct peak: the worst of each signature */
     struct peak *slowest; /* or NULL */
-    GPtrArray *log;       /* struct logged, in order of `began` */
+    GPtrArray *busiest;   /* struct peak, by time on the CPU */
+    /* struct peak: the longest from one begin to that of `iteration`, with its ns as its cost. */
+    GPtrArray *intervals;
+    GPtrArray *log; /* struct logged, in order of `began` */
 };
 
 /* The last one also takes all the kinds beyond it, which only a later release knows. */
@@ -235,18 +245,21 @@ _Static_assert((int)PP_INCIDENT_KINDS < (int)INCIDENT_SLOTS, "each known kind ha
 
 struct region {
     const char *name;
-    uint64_t budgets[PP_MAX_METRICS];   /* or PP_NO_BUDGET */
-    struct summary summary;             /* all threads together; the count may be 0 */
-    uint64_t typical_interval;          /* ns; 0 if unknown */
-    GPtrArray *threads;                 /* struct thread, by rank, name and ordinal */
-    GPtrArray *callers;                 /* struct caller, worst first */
-    GPtrArray *peaks;                   /* the threads' peaks, costliest first */
-    GPtrArray *kept;                    /* the threads' kept and slowest ones, costliest first */
-    struct node *tree;                  /* all iterations by name, or NULL */
-    struct node *sites;                 /* the same tree by site */
-    GHashTable *lines;                  /* struct line_cost: all iterations; or NULL */
-    uint64_t lined_iterations;          /* those in `lines` that are not left out */
-    struct profile *typical;            /* for region_typical() alone */
+    uint64_t budgets[PP_MAX_METRICS]; /* or PP_NO_BUDGET */
+    struct summary summary;           /* all threads together; the count may be 0 */
+    uint64_t typical_interval;        /* ns; 0 if unknown */
+    GPtrArray *threads;               /* struct thread, by rank, name and ordinal */
+    GPtrArray *callers;               /* struct caller, worst first */
+    GPtrArray *peaks;                 /* the threads' peaks, costliest first */
+    GPtrArray *kept;                  /* the threads' kept and slowest ones, costliest first */
+    GPtrArray *busiest;               /* this and the next: the threads', in their order */
+    GPtrArray *intervals;
+    GArray *unfinished_waits;  /* struct peak_wait, in iterations that never ended; or NULL */
+    struct node *tree;         /* all iterations by name, or NULL */
+    struct node *sites;        /* the same tree by site */
+    GHashTable *lines;         /* struct line_cost: all iterations; or NULL */
+    uint64_t lined_iterations; /* those in `lines` that are not left out */
+    struct profile *typical;   /* for region_typical() alone */
     uint64_t incidents[INCIDENT_SLOTS]; /* its share of the capture's; format 1 has none */
     const char *unmeasured_budget;      /* the metric of a budget that was never applied, or NULL */
     guint distinct_callers;             /* when they were last folded */
@@ -294,6 +307,7 @@ struct capture {
     uint32_t log_limit;
     uint32_t sample_hz;
     enum pp_cause_source cause_source;
+    bool watched; /* peakprof-run looked for waits */
     struct incident incidents[INCIDENT_SLOTS];
     GPtrArray *origins;         /* struct origin: each process once, as far as they are known */
     GPtrArray *stored_warnings; /* struct warning: those that do not follow from the figures */
@@ -325,6 +339,8 @@ int capture_metric(const struct capture *capture, const char *name);
 struct region *capture_region(const struct capture *capture, const char *name);
 void capture_count_incident(struct capture *capture, struct region *region, enum pp_incident kind,
                             uint64_t count);
+/* A new array of all that it keeps whole, in any list; its intervals too. */
+GPtrArray *thread_all_peaks(const struct thread *thread);
 /* The mean of a set without one of its values; 0 if that leaves none. */
 double mean_of_others(const struct pp_figures *figures, uint64_t value);
 /* How far the worst call stands above the mean of the others. */

@@ -63,6 +63,14 @@ int order_peaks(const void *first, const void *second)
                     ORDER(a->origin.process_id, b->origin.process_id));
 }
 
+int order_busiest(const void *first, const void *second)
+{
+    ELEMENTS(struct peak);
+    int order = ORDER(less(b->values[0], time_off_cpu(&b->evidence)),
+                      less(a->values[0], time_off_cpu(&a->evidence)));
+    return order ? order : order_peaks(first, second);
+}
+
 int order_callers(const void *first, const void *second)
 {
     ELEMENTS(struct caller);

@@ -146,6 +146,7 @@ GPtrArray *region_whole_iterations(const struct region *region)
         g_ptr_array_extend(all, thread->spikes, NULL, NULL);
     g_ptr_array_extend(all, region->peaks, NULL, NULL);
     g_ptr_array_extend(all, region->kept, NULL, NULL);
+    g_ptr_array_extend(all, region->busiest, NULL, NULL);
     g_ptr_array_sort(all, order_peaks); /* which is stable */
     guint count = 0;
     FOR_EACH (struct peak, peak, all)

@@ -73,6 +73,8 @@ static GArray *claims_of(const struct capture *capture)
                 claim(claims, region, peak, true);
             FOR_EACH (struct peak, peak, thread->spikes)
                 claim(claims, region, peak, false);
+            FOR_EACH (struct peak, peak, thread->busiest)
+                claim(claims, region, peak, false);
             claim(claims, region, thread->slowest, false);
         }
     }

@@ -5,7 +5,7 @@
 #include "show.h"
 #include "tools/report/analysis/source_lines.h"
 #include "tools/report/analysis/spikes.h"
-#include "tools/report/view/json_writer.h"
+#include "tools/report/view/wait_json.h"
 
 /* Explaining a peak walks the region's whole tree, so only the costliest get that. */
 enum { EXPLAINED_PEAKS = 32 };
@@ -189,6 +189,7 @@ static void put_peak(json_object *object, const struct capture *capture, const s
         put_flag(object, "warmup", true);
     put_text(object, "dump", peak->dump);
     put(object, "stack", json_of_stack(peak->stack));
+    put_waits(object, capture, peak);
 }
 
 static bool leads(const GPtrArray *peaks, const struct peak *peak)
@@ -241,7 +242,8 @@ static void write_peak(const struct json_view *view, const void *item)
     const struct peak *peak = item;
     json_object *object = json_object_new_object();
     put_peak(object, view->capture, peak);
-    bool explained = leads(view->region->peaks, peak) || leads(view->region->kept, peak);
+    bool explained = leads(view->region->peaks, peak) || leads(view->region->kept, peak) ||
+                     leads(view->region->busiest, peak);
     struct explanation *explanation =
         explained ? explain_peak(view->region, peak, REAL_FUNCTIONS) : NULL;
     put(object, "explanation", json_of_explanation(explanation));
@@ -250,6 +252,21 @@ static void write_peak(const struct json_view *view, const void *item)
     write_lines(view, peak);
     write_tree(view, peak->tree);
     fputc('}', view->out);
+}
+
+static void write_late_start(const struct json_view *view, const void *item)
+{
+    const struct peak *interval = item;
+    json_object *object = json_object_new_object();
+    put_count(object, "ns", interval->values[0]);
+    put_count(object, "iteration", interval->iteration);
+    put(object, "thread", json_of_text(interval->thread_name));
+    put_origin(object, &interval->origin);
+    put_text(object, "cause", cause_name(interval->cause));
+    if (interval->has_evidence)
+        put_evidence(put_object(object, "evidence"), &interval->evidence);
+    put_waits(object, view->capture, interval);
+    write_whole(view, object);
 }
 
 static void put_distribution(json_object *object, const struct summary *summary)
@@ -343,12 +360,22 @@ static void write_region(const struct json_view *outer, const void *item)
     struct json_view view = {outer->out, outer->capture, region};
     json_object *object = json_object_new_object();
     put_region(object, view.capture, region);
+    json_object *unfinished =
+        region->unfinished_waits ? put_array(object, "unfinished_waits") : NULL;
+    for (guint i = 0; i < waits_count(region->unfinished_waits); i++)
+        json_object_array_add(unfinished, json_of_wait(waits_at(region->unfinished_waits, i)));
     write_head(&view, object);
     write_list(&view, "threads", region->threads, write_thread);
     if (region->callers->len)
         write_list(&view, "callers", region->callers, write_caller);
     write_list(&view, "peaks", region->peaks, write_peak);
     write_list(&view, "kept", region->kept, write_peak);
+    /* Cycles are counted only on the CPU. */
+    if (region->busiest->len || capture_metric(view.capture, "cycles") == 0)
+        write_list(&view, "cpu_peaks", region->busiest->len ? region->busiest : region->peaks,
+                   write_peak);
+    if (region->intervals->len)
+        write_list(&view, "late_starts", region->intervals, write_late_start);
     g_autoptr(GPtrArray) spikes = region_spikes(region);
     if (region->sites) {
         write_list(&view, "spikes", spikes, write_spike);
@@ -376,6 +403,8 @@ static void put_run(json_object *object, const struct capture *capture)
     put_text(object, "valgrind", capture->valgrind);
     put_text(object, "processor", capture->processor);
     put_text(object, "libc", capture->libc);
+    if (capture->watched)
+        put_flag(object, "watched", true);
     put_unless_zero(object, "sample_hz", capture->sample_hz);
     static const uint64_t none[PP_MAX_METRICS];
     if (memcmp(capture->read_costs, none, sizeof(none)) != 0)

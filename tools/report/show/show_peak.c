@@ -10,6 +10,7 @@
 #include "tools/report/util/short_name.h"
 #include "tools/report/view/drawing.h"
 #include "tools/report/view/headline.h"
+#include "tools/report/view/wait_text.h"
 
 enum { STACK_FRAMES = 10, OTHER_SPIKES = 4 };
 
@@ -88,7 +89,8 @@ static void print_reason(const struct view *view, const struct peak *peak,
         print_paragraph(
             out, "               ",
             "(with no counters, \"work\" means only that the time was spent on the CPU)");
-    if (explanation)
+    print_wait_rows(out, "  ", view->capture, peak, view->options->region != NULL);
+    if (explanation && !waits_give_answer(peak))
         print_headline(view, peak, explanation);
     if (peak->stack->count)
         print_paragraph(out, "  called from  ", fmt_stack(peak->stack, STACK_FRAMES));
@@ -140,8 +142,9 @@ static void print_tree(const struct view *view, struct explanation *explanation,
     if (focus)
         print_paragraph(view->out, "  ", fmt("Only the paths through %s:", fmt_text(focus)));
     if (explanation->sampled)
-        fprintf(view->out, "  Sampled: an estimate from %s, of time on the CPU only.\n",
-                fmt_plural(explanation->samples, "sample"));
+        fprintf(view->out, "  Sampled: an estimate from %s%s.\n",
+                fmt_plural(explanation->samples, "sample"),
+                g_str_equal(view->metric, "ns") ? "" : ", of time on the CPU only");
     if (explanation->root->reference.total > 0)
         fputs("  What ran, beside the typical iteration:\n", view->out);
     draw_contrast(view->out, explanation, view->metric, title, "typical");

@@ -5,6 +5,7 @@
 #include "text_view.h"
 #include "tools/report/model/order.h"
 #include "tools/report/view/drawing.h"
+#include "tools/report/view/wait_text.h"
 
 enum { EXPLAINED_KEPT = 2, BAR_COLUMNS = 48 };
 
@@ -59,6 +60,27 @@ static uint64_t count_spins(const struct node *node)
     return count;
 }
 
+static void print_late_start(const struct view *view, const struct region *region)
+{
+    const struct peak *late = notable_late_start(region);
+    if (!late)
+        return;
+    g_autoptr(GPtrArray) rows = wait_rows(view->capture, late, false);
+    bool is_brief = rows->len && !view->options->region;
+    print_paragraph(view->out, "  late start   ",
+                    fmt("iteration %" G_GUINT64_FORMAT ", after %s: %s", late->iteration,
+                        fmt_value(late->values[0], "ns"),
+                        is_brief ? (const char *)rows->pdata[0] : fmt_cause(view->capture, late)));
+    if (view->options->region)
+        print_wait_rows(view->out, "               ", view->capture, late, true);
+}
+
+static const char *fmt_time_on_cpu(const struct peak *peak)
+{
+    return fmt("%s on the CPU",
+               fmt_value(less(peak->values[0], time_off_cpu(&peak->evidence)), "ns"));
+}
+
 static void print_facts(const struct view *view, const struct region *region)
 {
     const struct summary *summary = &region->summary;
@@ -79,6 +101,7 @@ static void print_facts(const struct view *view, const struct region *region)
                                 : "",
                             fmt_value(summary->longest_interval, "ns"),
                             summary->longest_interval_iteration));
+    print_late_start(view, region);
     if (summary->warmup.count)
         fprintf(view->out, "  set apart as warm-up: %s, worst %s\n",
                 fmt_plural(summary->warmup.count, "iteration"),
@@ -91,6 +114,12 @@ static void print_facts(const struct view *view, const struct region *region)
         fprintf(view->out, "  cancelled: %s\n", fmt_plural(summary->cancelled, "iteration"));
     if (summary->open)
         fprintf(view->out, "  still open: %s\n", fmt_plural(summary->open, "iteration"));
+    for (guint i = 0; i < MIN(waits_count(region->unfinished_waits),
+                              view->options->region ? view->list_rows : 2);
+         i++)
+        print_paragraph(
+            view->out, "    ",
+            fmt("one that never ended %s", fmt_wait(waits_at(region->unfinished_waits, i))));
 }
 
 static void print_metrics(const struct view *view, const struct region *region,
@@ -237,6 +266,12 @@ void print_region(const struct view *view, const struct region *region)
         fprintf(out, "  worst %s\n", fmt_cost(view, costs_of(region)->max));
     print_distribution(view, region);
     print_facts(view, region);
+    const struct peak *busiest = notable_busiest(region, peak);
+    if (busiest && !view->options->region)
+        print_paragraph(out, "  most work    ",
+                        fmt("%s, at iteration %" G_GUINT64_FORMAT "%s%s; --region shows it",
+                            fmt_time_on_cpu(busiest), busiest->iteration,
+                            busiest->tags.size ? ", " : "", fmt_tags(busiest->tags)));
     if (peak) {
         fputc('\n', out);
         print_account(view, region, peak, "peak", true);
@@ -246,5 +281,7 @@ void print_region(const struct view *view, const struct region *region)
         print_peaks(view, region->peaks, "peak");
     print_splits(view, region);
     print_kept(view, region, peak);
+    if (busiest && view->options->region)
+        print_whole(view, region, busiest, fmt("most work (%s):", fmt_time_on_cpu(busiest)));
     fputc('\n', out);
 }

@@ -4,6 +4,7 @@
 
 #include "text_view.h"
 #include "tools/report/analysis/ranking.h"
+#include "tools/report/view/wait_text.h"
 
 enum { DETAILED_REGIONS = 3, LIST_ROWS = 8, FULL_LIST_ROWS = 64, CANDIDATE_ROWS = 15 };
 
@@ -128,6 +129,8 @@ void show_text(FILE *out, const struct capture *capture, const struct show_optio
         print_paragraph(out, "",
                         "To see what ran inside a peak, use PEAKPROF_BACKEND=valgrind, or set "
                         "PEAKPROF_SAMPLE_HZ.");
+    if (advice_on_waits(capture))
+        print_paragraph(out, "", advice_on_waits(capture));
     if (advice_on_lines)
         print_paragraph(out, "", advice_on_lines);
     print_source(&view);

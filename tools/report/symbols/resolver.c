@@ -6,6 +6,7 @@
 #include "generated_code.h"
 #include "partial_regions.h"
 #include "tools/report/model/assemble.h"
+#include "tools/report/model/waits.h"
 #include "tools/report/util/hashing.h"
 #include "tools/report/util/intern.h"
 
@@ -99,7 +100,7 @@ bool resolver_add_module(struct resolver *resolver, const struct pp_module_recor
     if (record->exports.count)
         loaded->exports = name_list_parse(PP_ITEMS(record, exports), record->exports.count);
     g_hash_table_insert(resolver->modules, GUINT_TO_POINTER(record->index), loaded);
-    if (!merged)
+    if (!merged && !g_ptr_array_find(resolver->capture->modules, loaded->module, NULL))
         g_ptr_array_add(resolver->capture->modules, (void *)loaded->module);
     return true;
 }
@@ -207,6 +208,10 @@ static struct function_name resolve(struct resolver *resolver, pp_code code)
         return (struct function_name){.name = intern(code == PP_CODE_JOB ? "[job]" : "[workers]")};
     if (code == PP_CODE_SPINNING)
         return (struct function_name){.name = intern("[spinning]")};
+    if (code >= PP_CODE_KERNEL && code <= PP_CODE_PREEMPTED)
+        return (struct function_name){.name = intern(code == PP_CODE_KERNEL    ? KERNEL_LEAF
+                                                     : code == PP_CODE_BLOCKED ? BLOCKED_LEAF
+                                                                               : PREEMPTED_LEAF)};
     if (code == PP_CODE_UNKNOWN_CALLERS)
         return (struct function_name){.name = intern("[unknown callers]")};
     uint64_t address = PP_CODE_ADDRESS(code);

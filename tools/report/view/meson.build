@@ -4,5 +4,7 @@ report_sources += files(
   'json_writer.c',
   'source_text.c',
   'terminal.c',
+  'wait_json.c',
+  'wait_text.c',
   'wording.c',
 )

@@ -21,6 +21,13 @@ export function note(text) {
   return element("p", { className: "note" }, text);
 }
 
+/** The children of a list of terms, but for empty ones. @param {Record<string, Child>} facts */
+export function terms(facts) {
+  return Object.entries(facts).flatMap(([term, text]) =>
+    text ? [element("dt", {}, term), element("dd", {}, text)] : [],
+  );
+}
+
 /**
  * @param {string} title
  * @param {Child} controls

@@ -1,27 +1,26 @@
 // SPDX-License-Identifier: MIT
 // The table of a region's peaks, and what is known of the chosen one.
 import { refreshCharts } from "page/chart.js";
-import { card, chooser, element, note } from "page/dom.js";
+import { card, chooser, element, note, terms } from "page/dom.js";
 import { flameGraph } from "page/flame.js";
 import { counted, figure, quantity, tagText, times } from "page/format.js";
 import { headlineRows } from "page/headline.js";
 import { sourceView } from "page/source.js";
+import { waitCards, waitRows } from "page/waits.js";
 
-/** @param {Peak} peak */
-function facts(peak) {
+/** @param {Report} report @param {Peak} peak */
+function facts(report, peak) {
   const metrics = peak.metrics.map(([metric, value]) => quantity(value, metric));
-  const entries = Object.entries({
+  return terms({
     Process: peak.process,
     Measured: metrics.length > 1 && metrics.join(", "),
     Cause: peak.cause,
+    Where: waitRows(peak.waits) || (/^(blocked|page)/.test(peak.cause ?? "") && report.waitsAdvice),
     Excess: peak.headline.length > 0 && element("div", {}, ...headlineRows(peak.headline)),
     Tags: tagText(peak),
     Stack: peak.stack.join("\n"),
     Dump: peak.dump,
   });
-  return entries.flatMap(([term, text]) =>
-    text ? [element("dt", {}, term), element("dd", {}, text)] : [],
-  );
 }
 
 /** @param {Report} report @param {Region} region @param {(peak: number) => void} choose */
@@ -74,7 +73,7 @@ export function peakViews(report, region) {
     chosen = peak;
     ofPeak.textContent = `iteration ${figure(peak.iteration)} on ${peak.thread}`;
     ofPeak.selected = true;
-    details.replaceChildren(...facts(peak));
+    details.replaceChildren(...facts(report, peak));
     refreshCharts("marks");
     showTree();
   }
@@ -97,11 +96,11 @@ export function peakViews(report, region) {
   if (region.peaks.length === 0) {
     ofPeak.remove();
     showTree();
-    return { nodes: graphs, choice };
+    return { nodes: [...waitCards(region), ...graphs], choice };
   }
   const spikes = spikeCard(report, region, table.choose);
   table.choose(0);
   const list = card("Peaks", undefined, table.node);
   const pair = element("div", { className: "cards" }, list, card("This peak", undefined, details));
-  return { nodes: [...spikes, pair, ...graphs], choice };
+  return { nodes: [...spikes, pair, ...waitCards(region), ...graphs], choice };
 }

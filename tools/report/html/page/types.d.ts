@@ -67,7 +67,7 @@ interface Peak {
   cost: number;
   iteration: number;
   thread: string;
-  /** "1" for the costliest peak, "kept 1" or "spike". */
+  /** "1" for the costliest peak, "kept 1", "most work" or "spike". */
   rank: string;
   process?: string;
   /** Callgrind's own file. */
@@ -76,8 +76,19 @@ interface Peak {
   metrics: [string, number][];
   stack: string[];
   cause?: string;
+  /** Sentences; one that starts with a blank belongs to the one before. */
+  waits: string[];
   headline: HeadlineRow[];
   tree?: Tree;
+}
+
+/** From one begin to that of `iteration`. */
+interface LateStart {
+  ns: number;
+  iteration: number;
+  thread: string;
+  cause?: string;
+  waits: string[];
 }
 
 /** NaN where an iteration lacks the tag. With `labels`, the values index them. */
@@ -137,6 +148,10 @@ interface Region {
   budgets: Budget[];
   histogram: { low: Float64Array; high: Float64Array; count: Float64Array };
   peaks: Peak[];
+  lateStarts: LateStart[];
+  typicalInterval: number;
+  /** Of iterations that never ended. */
+  unfinishedWaits: string[];
   spikes?: Spike[];
   /** How many more outliers there were, of no known kind. */
   unsorted?: number;
@@ -160,6 +175,7 @@ interface Report {
   /** The metric with its source, such as "instructions (exact)". */
   source: string;
   treeAdvice: string;
+  waitsAdvice?: string;
   warnings: string[];
   functions: string[];
   /** Only with --source. */

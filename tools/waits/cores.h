@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* Keeps the calling thread out of the program's way. */
+#ifndef WAITS_CORES_H
+#define WAITS_CORES_H
+
+#include <sys/types.h>
+
+/* Gives up real-time priority, and the core that peakprof-run is pinned to. */
+void cores_step_aside(void);
+/* Leaves the core to which `tid` is pinned, if it is and there is another. There we would disturb
+ * it, and be kept waiting by the very rival that we are to see. */
+void cores_avoid(pid_t tid);
+
+#endif

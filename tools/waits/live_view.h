@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* A running process's live file, as far as the watcher needs it. It is only read, and not trusted.
+ */
+#ifndef WAITS_LIVE_VIEW_H
+#define WAITS_LIVE_VIEW_H
+
+#include "format/format.h"
+#include "tools/report/util/basics.h"
+
+struct live_view {
+    int fd;
+    char *bytes; /* it moves as it grows */
+    size_t size;
+    size_t scanned;
+    struct pp_process_record process; /* as it was at first */
+    /* Offsets, as size_t: */
+    GArray *unpublished;
+    GArray *threads;
+    GArray *rows;
+    GArray *peaks;
+};
+
+#define LIVE_RECORD(view, list, index)                                                             \
+    ((const void *)((view)->bytes + g_array_index(list, size_t, index)))
+
+/* Takes `fd`. The view is to be closed even if this fails. */
+bool live_view_open(struct live_view *view, int fd);
+void live_view_close(struct live_view *view);
+/* Takes in the sections that were added since. */
+void live_view_update(struct live_view *view);
+uint64_t live_view_epoch(const struct live_view *view);
+/* The process's own clock, which drifts from CLOCK_MONOTONIC: now, and at a recent time of that. */
+uint64_t live_view_now(const struct live_view *view);
+uint64_t live_view_time(const struct live_view *view, uint64_t monotonic);
+/* The mean ns of a row's iterations; 0 if it has none yet. */
+uint64_t live_view_mean_ns(const struct live_view *view, const struct pp_row_record *row);
+uint64_t live_view_last_interval(const struct live_view *view, const struct pp_row_record *row);
+
+#endif

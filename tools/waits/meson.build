@@ -1,0 +1,25 @@
+watcher_sources = files(
+  'code_file.c',
+  'code_map.c',
+  'cores.c',
+  'fault_sampler.c',
+  'frame_pointer.c',
+  'holder.c',
+  'ledger.c',
+  'ledger_file.c',
+  'live_view.c',
+  'perf_ring.c',
+  'rival.c',
+  'stack_walk.c',
+  'system_call.c',
+  'target.c',
+  'task.c',
+  'watched_process.c',
+  'watched_thread.c',
+  'watcher.c',
+)
+watcher_sources += custom_target(
+  output: 'syscall_names.h',
+  command: [find_program('syscall_names.py'), cc.cmd_array()],
+  capture: true,
+)
