@@ -126,6 +126,9 @@ enum pp_ability {
     PP_FOREIGN_TOOL = 4,  /* another project's tool counted, which `counter` names */
 };
 
+/* After the first, in the order of PEAKPROF_THREADS' choices. */
+enum pp_whose_work { PP_WORK_UNSTATED, PP_WORK_AUTO, PP_WORK_OWN, PP_WORK_ALL };
+
 struct pp_metric {
     uint64_t read_cost; /* taken out of every iteration */
     char name[PP_METRIC_NAME_SIZE];
@@ -181,7 +184,7 @@ struct pp_process_record {
     uint64_t clock_origin; /* in ticks of the timestamp counter, or else of CLOCK_MONOTONIC */
     uint64_t ns_per_tick;  /* times 2^64; 0 where the counter is not used */
     uint32_t watched;      /* in a merged capture: peakprof-run looked for waits */
-    uint32_t unused;
+    uint32_t whose_work;   /* enum pp_whose_work */
 };
 
 enum pp_owner_state { PP_OWNER_RUNS, PP_OWNER_EXITED, PP_OWNER_DIED };

@@ -52,16 +52,17 @@ static const char *const texts[PP_INCIDENT_KINDS] = {
                           "the process did not get to write it",
     [PP_CHILD_UNRECORDED] = "a forked child measured, but could not write its capture",
     [PP_INTERVAL_DROPPED] = "an interval between two begins was dropped, as the clock stepped back",
+    [PP_UNCLEAR_WORKER] = "it may have waited for another thread's work; PEAKPROF_THREADS=own "
+                          "leaves that out, and =all counts every thread",
     [PP_INLINED_CALLS] =
         "it is partial, as the function was inlined into some callers, whose calls "
         "are missed in whole or in part; build it with __attribute__((noinline))",
 };
 
 static const char *const doubts[PP_INCIDENT_KINDS] = {
-    [PP_LONG_DOUBLE] = "long_double",
-    [PP_FLOAT_FLAGS] = "exception_flags",
-    [PP_FLOAT_TRAP] = "unmasked_exception",
-    [PP_INLINED_CALLS] = "partial",
+    [PP_LONG_DOUBLE] = "long_double",       [PP_FLOAT_FLAGS] = "exception_flags",
+    [PP_FLOAT_TRAP] = "unmasked_exception", [PP_INLINED_CALLS] = "partial",
+    [PP_UNCLEAR_WORKER] = "threads",
 };
 
 const char *pp_doubt_name(unsigned incident)

@@ -40,6 +40,7 @@ enum pp_incident {
     PP_SECONDARY_FAULT,
     PP_INLINED_CALLS, /* also by a reader; its count means nothing */
     PP_INTERVAL_DROPPED,
+    PP_UNCLEAR_WORKER,
     PP_INCIDENT_KINDS
 };
 

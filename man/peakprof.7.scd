@@ -144,6 +144,11 @@ that is no setting gets a warning with the nearest name.
 	A switch: count what each source line costs. Default: on. Off, a run is
 	quicker, and a report names only the lines of calls.
 
+*PEAKPROF_THREADS*
+	Whose work counts in an iteration: _auto_, its thread and those that it
+	starts or wakes and then waits for; _own_, its thread alone; or _all_, every
+	thread. Default: _auto_.
+
 *PEAKPROF_TOOL_DIR*
 	The folder of peakprof's Valgrind tool. Default: _peakprof_ beside the
 	library.

@@ -29,6 +29,7 @@ const struct pp_setting_entry pp_setting_table[PP_SETTINGS] = {
     SETTING(MODEL, "a processor or a .cut file, for modelled cycles", TEXT(NULL)),
     SETTING(CACHE, "simulate caches: 1, cold, or NAME=NUMBER", TEXT(NULL)),
     SETTING(LINES, "count each source line under Valgrind", SWITCH(true)),
+    SETTING(THREADS, "whose work counts under Valgrind", CHOICE("auto, own, all")),
     SETTING(TOOL_DIR, "the folder of the Valgrind tool", TEXT(NULL)),
     SETTING(VALGRIND, "Valgrind's launcher", TEXT(NULL)),
 };

@@ -18,7 +18,7 @@ FIELDS = {kind: dict(field.split(":") for field in fields.split()) for kind, fie
         abilities:I peaks:I log:I sample_hz:I cause_source:I metrics:a incidents:a backend:16s
         counter:16s valgrind:32s processor:64s libc:64s host:80s model:256s program:256s
         clock_zero:Q perf_map:40s
-        clock_origin:Q ns_per_tick:Q watched:I unused:I""",
+        clock_origin:Q ns_per_tick:Q watched:I whose_work:I""",
     WARNING: "code:I text:a region:a unused:I",
     MODULE: "file_size:Q modified:Q index:I build_id:a path:a exports:a",
     REGION: "name:a budgets:a incidents:a unused:I unmeasured_budget:32s",

@@ -18,6 +18,7 @@
 #include "vgtool/regions/functions.h"
 #include "vgtool/regions/helpers.h"
 #include "vgtool/spins/spins.h"
+#include "vgtool/workers/workers.h"
 
 struct progress {
     uint64_t pending[PP_INLINE_COUNTERS];
@@ -285,6 +286,8 @@ static void follow_end(struct pp_block *block, const struct progress *progress, 
         follow_indirect_jump(block, progress, in->next);
     else if (in->jumpkind == Ijk_Boring)
         follow_direct_jump(block, progress, target, NULL);
+    else if (in->jumpkind == Ijk_Yield)
+        PP_IR_CALL(block, NULL, pp_workers_on_pause, mkIRExprVec_1(get_sp(block)));
     else if (in->jumpkind == Ijk_NoDecode && target && *(const uint8_t *)target == EVEX_PREFIX)
         PP_IR_CALL(block, NULL, explain_avx512, mkIRExprVec_0());
     bool is_transfer =
@@ -375,6 +378,15 @@ static void instrument_statement(struct pp_block *block, struct progress *progre
     pp_instrument_floats(block, in, index);
 }
 
+static void watch_entry(struct pp_block *block, Addr address)
+{
+    struct pp_function *function = pp_map_get(&pp_called_functions, address);
+    if (function && pp_tool_function(function)->joins_thread)
+        PP_IR_CALL(block, NULL, pp_workers_on_join,
+                   mkIRExprVec_1(pp_ir_let(
+                       block, IRExpr_Get(offsetof(VexGuestAMD64State, guest_RDI), Ity_I64))));
+}
+
 /* The linker sends VEX's checks of its own output here. They take an eighth of the time that
  * translating does, so they run only with -v, which the tests use. */
 __typeof__(sanityCheckIRSB) pp_check_block __asm__("__wrap_sanityCheckIRSB");
@@ -408,6 +420,7 @@ IRSB *pp_instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *
     if (pp_prices.counts_cycles)
         progress.pending[pp_prices.cycle_counter] = pp_prices.parameters[PP_BLOCK_COST];
     pp_lines_begin_block(&block, extents->base[0]);
+    watch_entry(&block, extents->base[0]);
     for (Int i = first; i < in->stmts_used; i++)
         instrument_statement(&block, &progress, in, i);
     flush(&block, &progress, true);

@@ -25,6 +25,7 @@
 #include "vgtool/regions/function_regions.h"
 #include "vgtool/regions/helpers.h"
 #include "vgtool/spins/spins.h"
+#include "vgtool/workers/workers.h"
 
 static bool exits_by_itself;
 
@@ -37,6 +38,7 @@ static void switch_to(ThreadId tid)
 static void exit_thread(ThreadId tid)
 {
     switch_to(tid);
+    pp_workers_exit_thread();
     pp_callgrind_stop_thread();
     pp_running_exit();
 }
@@ -49,6 +51,7 @@ static void start_client_code(ThreadId tid, ULong blocks_run)
         pp_spin_end();
     pp_callgrind_follow();
     pp_enter_pending_handler();
+    pp_workers_start_code();
     pp_running.in_generated_code = true;
 }
 
@@ -60,6 +63,7 @@ static void stop_client_code(ThreadId tid, ULong blocks_run)
     pp_running.in_generated_code = false;
     pp_spin_suspend();
     pp_retranslate_if_due();
+    pp_workers_stop_code();
 }
 
 static void deliver_signal(ThreadId tid, Int number, Bool on_own_stack)
@@ -99,6 +103,7 @@ static void unmap(Addr start, SizeT length)
 static void in_child(ThreadId tid)
 {
     switch_to(tid);
+    pp_workers_forget();
     pp_threads_forget_others();
     pp_trees_forget();
     pp_session_forget();
@@ -116,11 +121,11 @@ static bool will_execute(const char *path)
 static void before_syscall(ThreadId tid, UInt number, UWord *arguments, UInt count)
 {
     (void)count;
+    switch_to(tid);
     pp_spins_before_syscall(number, arguments);
-    if (number == __NR_exit) {
-        switch_to(tid);
+    pp_workers_before_syscall(number, arguments);
+    if (number == __NR_exit)
         pp_running.ends_itself = true;
-    }
     if (number == __NR_exit_group)
         exits_by_itself = true;
     if (number == __NR_execve && will_execute((const char *)arguments[0]))
@@ -130,11 +135,11 @@ static void before_syscall(ThreadId tid, UInt number, UWord *arguments, UInt cou
 static void after_syscall(ThreadId tid, UInt number, UWord *arguments, UInt count, SysRes result)
 {
     (void)count;
+    switch_to(tid);
     pp_translation_after_syscall(number, arguments, result);
-    if (number == __NR_prctl && arguments[0] == VKI_PR_SET_NAME && !sr_isError(result)) {
-        switch_to(tid);
+    pp_workers_after_syscall(number, arguments, result);
+    if (number == __NR_prctl && arguments[0] == VKI_PR_SET_NAME && !sr_isError(result))
         pp_running_suggest_name((const char *)arguments[1]);
-    }
 }
 
 static void at_exit(Int status)
@@ -159,6 +164,7 @@ static void after_options(void)
     VG_(clo_vex_control).guest_chase = False;
     VG_(clo_vex_control).iropt_unroll_thresh = 0;
     pp_options_apply();
+    pp_workers_start();
 }
 
 static void print_no_debug_options(void)
@@ -215,6 +221,7 @@ static void before_options(void)
     VG_(track_stop_client_code)(stop_client_code);
     VG_(track_pre_deliver_signal)(deliver_signal);
     VG_(track_post_deliver_signal)(return_from_signal);
+    VG_(track_pre_thread_ll_create)(pp_workers_add_thread);
     VG_(track_pre_thread_ll_exit)(exit_thread);
     VG_(track_die_mem_munmap)(unmap);
     VG_(track_change_mem_mprotect)(pp_translation_protect);

@@ -33,6 +33,9 @@ extern void VG_(DebugInfo_syms_getidx)(const DebugInfo *file, Int index, Addr *s
 extern void VG_(discard_translations)(Addr start, ULong length, const HChar *who);
 extern Int VG_(check_executable)(Bool *is_privileged, const HChar *path, Bool allows_privileged);
 extern Bool VG_(is_valid_tid)(ThreadId tid);
+extern Bool VG_(is_exiting)(ThreadId tid);
+extern void VG_(release_BigLock)(ThreadId tid, Int status, const HChar *who);
+extern void VG_(acquire_BigLock)(ThreadId tid, const HChar *who);
 extern Word VG_(clo_main_stacksize);
 extern struct vki_rlimit VG_(client_rlimit_stack);
 extern struct pp_log_sink {

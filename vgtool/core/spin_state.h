@@ -8,6 +8,7 @@
 struct pp_spin {
     struct pp_wait *wait; /* NULL unless the counters stand still for one */
     bool is_proven;
+    bool has_succeeded;
     /* What ran and may yet count, while the stretches' counters are another thread's. */
     uint32_t held_count;
     struct pp_stretch_runs *held;

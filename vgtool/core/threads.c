@@ -9,6 +9,7 @@
 enum { SHADOW = 1 };
 
 struct pp_tool_thread pp_running;
+uint64_t pp_iteration_order;
 
 static struct pp_tool_thread *others;
 static uint32_t next_serial;
@@ -20,6 +21,11 @@ static void create(ThreadId tid)
     if (next_serial == 0)
         pp_running.serial = next_serial++;
     pp_running_restore_counters();
+}
+
+struct pp_tool_thread *pp_tool_thread(ThreadId tid)
+{
+    return tid == pp_running.tid ? &pp_running : &others[tid];
 }
 
 bool pp_threads_switch(ThreadId tid)

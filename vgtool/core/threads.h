@@ -45,6 +45,10 @@ struct pp_tool_thread {
 /* The running thread, by value, so that generated code and its helpers reach it directly. */
 extern struct pp_tool_thread pp_running;
 
+/* How many iterations have begun. Under Valgrind, that is an iteration's `began`. */
+extern uint64_t pp_iteration_order;
+
+struct pp_tool_thread *pp_tool_thread(ThreadId tid);
 /* Makes `tid` the running thread; true if it is new. */
 bool pp_threads_switch(ThreadId tid);
 /* In the child of a fork, which has only the running thread. */

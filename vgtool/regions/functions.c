@@ -45,6 +45,13 @@ static bool is_in_loader(Addr address)
     return file && pp_has_prefix(pp_span_of(VG_(DebugInfo_get_soname)(file)), "ld-linux");
 }
 
+static bool joins_thread(Addr entry)
+{
+    const HChar *name;
+    return VG_(get_fnname_if_entry)(VG_(current_DiEpoch)(), entry, &name) &&
+           (VG_(string_match)("*pthread_*join*", name) || VG_(string_match)("*thrd_join*", name));
+}
+
 /* One for each copy of the library. */
 static struct api {
     Addr start;
@@ -68,6 +75,7 @@ struct pp_function *pp_function_describe(Addr entry)
         function = &PP_NEW(struct pp_tool_function, 1)->base;
         function->code = code;
         pp_tool_function(function)->in_loader = is_in_loader(entry);
+        pp_tool_function(function)->joins_thread = joins_thread(entry);
         if (is_stub(entry))
             function->flags = PP_FUNCTION_STUB;
         else

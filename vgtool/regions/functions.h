@@ -13,6 +13,7 @@ struct pp_tool_function {
     struct pp_figures calls; /* as a candidate */
     uint64_t worst_call;
     bool in_loader;
+    bool joins_thread;
     bool lacks_beginning; /* of the function that its region is named for */
     bool is_chooser;      /* an ifunc: it returns the code that bears its name on this processor */
 };

@@ -3,13 +3,12 @@
 
 #include "engine/capture.h"
 #include "vgtool/cost_model/caches.h"
-
-static uint64_t order;
+#include "vgtool/workers/workers.h"
 
 void pp_iterations_doubt(enum pp_incident doubt)
 {
     if (!pp_running.guest.freezes)
-        pp_running.last_doubt = pp_running.doubted_at[doubt] = order;
+        pp_running.last_doubt = pp_running.doubted_at[doubt] = pp_iteration_order;
 }
 
 void pp_iterations_doubt_last(enum pp_incident doubt)
@@ -32,7 +31,7 @@ struct pp_iteration *pp_iteration_open(struct pp_recorder *recorder, uint32_t re
     if (!row)
         return NULL;
     struct pp_iteration *iteration = pp_recorder_begin(recorder, region, row);
-    iteration->began = order++;
+    iteration->began = pp_iteration_order++;
     iteration->caller = caller;
     return iteration;
 }
@@ -40,6 +39,7 @@ struct pp_iteration *pp_iteration_open(struct pp_recorder *recorder, uint32_t re
 void pp_iteration_begin(struct pp_recorder *recorder, uint32_t region, uint32_t frame,
                         uint32_t caller)
 {
+    pp_workers_before_begin();
     struct pp_iteration *iteration = pp_iteration_open(recorder, region, caller);
     if (!iteration || pp_running.callgrind.instrumentation_off)
         return;
@@ -60,6 +60,7 @@ struct pp_ending pp_iteration_end(struct pp_recorder *recorder, uint32_t frame, 
         pp_recorder_drop(recorder, PP_NOT_INSTRUMENTED);
         return ending;
     }
+    pp_workers_before_end();
     if (PP_UNLIKELY(pp_running.last_doubt > iteration->began))
         record_doubts(iteration);
     pp_running.last_region = region;
@@ -72,5 +73,6 @@ struct pp_ending pp_iteration_end(struct pp_recorder *recorder, uint32_t frame, 
     pp_track_finish(track);
     track->end_frame = frame;
     ending.new_maximum = pp_recorder_end(recorder, values, keep);
+    pp_workers_after_end();
     return ending;
 }

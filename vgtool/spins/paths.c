@@ -29,6 +29,7 @@ static struct {
     struct pp_step path[MAX_STEPS];
     unsigned budget;
     Addr avoided;
+    bool is_near_pause;
     pp_loop_visitor *visit;
     void *context;
 } search;
@@ -116,15 +117,15 @@ static bool run_step(struct machine *machine, struct pp_step *step)
     step->writes &= ~BIT(PP_RSP);
     step->changes = step->writes & ~(uint64_t)(machine->depth ? CALLEE_SAVED : 0);
     /* Most loops show at once that they get on: they change a value that they were given. */
-    bool gets_on = step->reads & step->changes & ~machine->written;
+    uint64_t gets_on = step->reads & step->changes & ~machine->written;
+    bool may_count = search.is_near_pause && !step->looks &&
+                     (operation == PP_OP_COMPUTE || operation == PP_OP_ADD);
+    step->counter = may_count ? gets_on : 0;
+    step->reads &= ~step->counter;
+    step->writes &= ~step->counter;
+    step->changes &= ~step->counter;
     machine->written |= step->writes;
-    return !gets_on && machine->points_to[PP_RSP] != NOWHERE;
-}
-
-static bool is_import(const struct pp_step *step)
-{
-    return step->instruction.operation == PP_OP_JUMP_IMPORT ||
-           step->instruction.operation == PP_OP_CALL_IMPORT;
+    return gets_on == step->counter && machine->points_to[PP_RSP] != NOWHERE;
 }
 
 /* By name, which is the same before and after the slot is bound. */
@@ -143,16 +144,18 @@ static bool is_idle_import(struct pp_step *step)
 static bool carries_nothing(struct pp_step *first, const struct pp_step *end)
 {
     uint64_t changed = 0;
+    uint64_t counters = 0;
     bool is_atomic = false;
     for (const struct pp_step *step = first; step < end; step++) {
         changed |= step->changes;
+        counters |= step->counter;
         is_atomic |= step->instruction.is_atomic;
     }
     uint64_t stale = changed;
     /* A compare-exchange may get its expected value anew at the end of the pass before. */
     for (const struct pp_step *step = first; step < end && is_atomic; step++)
         stale = step->reads & stale ? stale | step->changes : stale & ~step->writes;
-    uint64_t seen = ~changed & ~(BIT(FIRST_SLOT) - 1);
+    uint64_t seen = ~changed & ~counters & ~(BIT(FIRST_SLOT) - 1);
     bool decides = false;
     for (struct pp_step *step = first; step < end; step++) {
         if (step->reads & stale)
@@ -173,19 +176,23 @@ static void judge_loop(unsigned loop, unsigned count)
     bool pauses = false;
     bool counts = false;
     bool waits = false;
+    unsigned counters = 0;
     /* Looking a name up is slow, so the loop must first pass without. */
     if (!carries_nothing(first, end))
         return;
     for (struct pp_step *step = search.path; step < end; step++) {
-        if (is_import(step) && !is_idle_import(step))
+        if (pp_step_is_import(step) && !is_idle_import(step))
             return;
+        counters += step->counter != 0;
         if (step < first)
             continue;
         pauses |= step->instruction.operation == PP_OP_PAUSE;
         counts |= step->instruction.counts;
-        waits |= is_import(step) || step->instruction.is_atomic ||
+        waits |= pp_step_is_import(step) || step->instruction.is_atomic ||
                  step->instruction.operation == PP_OP_YIELD;
     }
+    if (counters > pauses)
+        return;
     /* glibc's lock is a `lock dec`, with a loop of its own that waits until it may succeed. */
     unsigned decisions = 0;
     if (!carries_nothing(first, end))
@@ -201,7 +208,7 @@ static Addr go_on(struct machine *machine, const struct pp_step *step)
 {
     const struct pp_instruction *instruction = &step->instruction;
     int32_t *sp = &machine->points_to[PP_RSP];
-    if (is_import(step) && ++machine->imports > MAX_IMPORTS)
+    if (pp_step_is_import(step) && ++machine->imports > MAX_IMPORTS)
         return 0;
     switch (instruction->operation) {
     case PP_OP_JUMP:
@@ -261,10 +268,24 @@ static void follow(struct machine machine, Addr address, unsigned count)
     }
 }
 
+/* By its bytes, since most searches must end at the first counter. */
+static bool is_near_pause(Addr address)
+{
+    enum { NEAR = 40 };
+    const uint8_t *code = (const uint8_t *)address;
+    if (!VG_(am_is_valid_for_client)(address - NEAR, 2 * (SizeT)NEAR, VKI_PROT_READ))
+        return false;
+    for (int i = -NEAR; i < NEAR - 1; i++)
+        if (code[i] == 0xf3 && code[i + 1] == 0x90)
+            return true;
+    return false;
+}
+
 void pp_each_idle_loop(Addr start, Addr avoided, pp_loop_visitor *visit, void *context)
 {
     search.budget = BUDGET;
     search.avoided = avoided;
+    search.is_near_pause = is_near_pause(start);
     search.visit = visit;
     search.context = context;
     follow((struct machine){.points_to = {[PP_RSP] = FIRST_SP, [PP_RBP] = FIRST_FP},

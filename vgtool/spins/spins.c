@@ -6,6 +6,7 @@
 #include "engine/track.h"
 #include "vgtool/core/threads.h"
 #include "vgtool/cost_model/prices.h"
+#include "vgtool/workers/workers.h"
 #include "waits.h"
 
 enum { PROOF = 1, END = 2 };
@@ -50,14 +51,17 @@ static void thaw(bool counts)
 
 void pp_spin_end(void)
 {
-    if (pp_running.spin.wait)
-        thaw(!pp_running.spin.is_proven);
+    if (!pp_running.spin.wait)
+        return;
+    thaw(!pp_running.spin.is_proven);
+    pp_workers_on_spin_end(false);
 }
 
 static void freeze(struct pp_wait *wait, bool is_proven)
 {
     pp_running.spin.wait = wait;
     pp_running.spin.is_proven = is_proven;
+    pp_running.spin.has_succeeded = false;
     pp_counters_freeze(&pp_running.guest);
 }
 
@@ -70,9 +74,19 @@ static void on_failed_look(struct pp_wait *wait)
     } else if (!pp_running.guest.freezes) {
         freeze(wait, wait->is_certain);
     }
+    if (spin->wait && spin->is_proven)
+        pp_workers_on_failed_look(spin->wait->takes_lock);
     /* Only another thread can end the wait, and only the core can discard translations. */
     if (spin->wait && (spin->is_proven || !spin->wait->is_marked))
         pp_end_time_slice();
+}
+
+/* Only of a wait that counts its passes, whose two ways out may meet at once. */
+static void on_good_look(void)
+{
+    struct pp_spin *spin = &pp_running.spin;
+    if (spin->wait && spin->wait->counts_passes)
+        spin->is_proven = spin->has_succeeded = true;
 }
 
 static void on_mark(Addr address, uint64_t price)
@@ -80,16 +94,34 @@ static void on_mark(Addr address, uint64_t price)
     struct pp_spin *spin = &pp_running.spin;
     const struct pp_wait *wait = spin->wait;
     spin->is_proven |= address == wait->proof;
+    bool gave_up = wait->counts_passes && !spin->has_succeeded;
+    /* With no work handed over, that was a delay, which takes as long on each run. */
+    bool was_no_wait = gave_up ? !pp_workers_are_involved() : !spin->is_proven;
     for (unsigned i = 0; i < wait->end_count && spin->wait; i++)
         if (wait->ends[i] == address)
-            thaw(!spin->is_proven || wait->is_two_sided);
-    if (spin->wait || !spin->is_proven)
+            thaw(was_no_wait || wait->is_two_sided);
+    if (spin->wait)
+        return;
+    pp_workers_on_spin_end(!was_no_wait && !gave_up);
+    if (was_no_wait)
         return;
     add_leaf(wait);
     if (!wait->is_two_sided) {
         pp_running.guest.offset[pp_prices.cycle_counter] += price;
         pp_stretches_charge_call(&pp_running.guest, address + 1, (int64_t)price);
     }
+}
+
+static void hold(struct pp_spin *spin, uint32_t stretch, uint64_t runs)
+{
+    uint32_t at = 0;
+    while (at < spin->held_count && spin->held[at].stretch != stretch)
+        at++;
+    if (at == spin->held_count) {
+        PP_RESIZE(spin->held, ++spin->held_count);
+        spin->held[at] = (struct pp_stretch_runs){stretch, 0};
+    }
+    spin->held[at].runs += runs;
 }
 
 void pp_spin_suspend(void)
@@ -102,13 +134,10 @@ void pp_spin_suspend(void)
         for (unsigned i = 0; i < wait->end_count; i++)
             VG_(discard_translations)(wait->ends[i], 1, "peakprof");
     }
-    const uint32_t *listed = pp_stretch_counters.listed;
-    if (!wait || (spin->is_proven && !wait->is_two_sided) || pp_stretch_counters.end <= listed)
+    if (!wait || (spin->is_proven && !wait->is_two_sided && !wait->counts_passes))
         return;
-    PP_RESIZE(spin->held, spin->held_count + (size_t)(pp_stretch_counters.end - listed));
-    for (; listed < pp_stretch_counters.end; listed++)
-        spin->held[spin->held_count++] =
-            (struct pp_stretch_runs){*listed, -pp_stretch_counters.minus_runs[*listed]};
+    for (const uint32_t *at = pp_stretch_counters.listed; at < pp_stretch_counters.end; at++)
+        hold(spin, *at, -pp_stretch_counters.minus_runs[*at]);
     pp_stretches_discard();
 }
 
@@ -240,4 +269,7 @@ void pp_spins_add_branch(struct pp_block *block, const IRStmt *exit)
     else if (exit->Ist.Exit.dst->Ico.U64 != examined->start)
         guard = pp_ir_let(block, IRExpr_Unop(Iop_Not1, guard));
     PP_IR_CALL(block, guard, on_failed_look, mkIRExprVec_1(pp_ir_word((uintptr_t)examined)));
+    if (examined->counts_passes)
+        PP_IR_CALL(block, pp_ir_let(block, IRExpr_Unop(Iop_Not1, guard)), on_good_look,
+                   mkIRExprVec_0());
 }

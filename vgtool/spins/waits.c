@@ -15,6 +15,8 @@ struct side {
     unsigned rank; /* the decisions in its shortest loop */
     bool waits;
     bool calls;
+    bool takes_lock;
+    bool counts_passes;
     bool falls_through; /* at the branch, in one of its loops; likewise the next */
     bool jumps;
     unsigned count; /* may pass MAX_MEMBERS */
@@ -33,7 +35,8 @@ static void begin_side(struct side *side, const struct pp_branch *branch, Addr s
     side->look = &branch->look;
     side->proof = side->count = 0;
     side->rank = NO_RANK;
-    side->waits = side->calls = side->falls_through = side->jumps = false;
+    side->waits = side->calls = side->takes_lock = side->counts_passes = side->falls_through =
+        side->jumps = false;
 }
 
 static bool is_member(const struct side *side, Addr address)
@@ -97,6 +100,8 @@ static void add_loop(const struct pp_step *path, unsigned loop, unsigned count, 
     side->waits |= waits;
     for (const struct pp_step *step = path + first; step < path + count; step++) {
         side->calls |= step->depth > 0;
+        side->counts_passes |= step->counter != 0;
+        side->takes_lock |= step->instruction.is_atomic || (pp_step_is_import(step) && step->looks);
         if (!is_member(side, step->address) && side->count++ < MAX_MEMBERS)
             side->members[side->count - 1] = (struct member){step->address, step->depth > 0};
     }
@@ -160,14 +165,30 @@ static bool add_end(struct pp_wait *wait, Addr end)
     return true;
 }
 
+/* A lock may be tried only once it looks free. */
+static bool leads_to_exchange(Addr address)
+{
+    for (unsigned i = 0; i < MAX_TAIL / 2 && address; i++) {
+        struct pp_instruction instruction = pp_decode(address);
+        if (instruction.is_atomic)
+            return !instruction.counts;
+        if (instruction.operation == PP_OP_UNKNOWN || instruction.operation > PP_OP_POP)
+            break;
+        address = instruction.next;
+    }
+    return false;
+}
+
 static bool describe(const struct side *side, struct pp_wait *wait)
 {
     *wait = (struct pp_wait){.branch = side->branch,
                              .start = side->start,
                              .proof = side->proof,
                              .is_certain = side->start != 0,
-                             .is_two_sided = !side->start};
-    if (side->count > MAX_MEMBERS)
+                             .is_two_sided = !side->start,
+                             .counts_passes = side->counts_passes,
+                             .takes_lock = side->takes_lock || leads_to_exchange(side->other)};
+    if (side->count > MAX_MEMBERS || (side->counts_passes && (!side->other || !side->look->loads)))
         return false;
     if (side->other)
         add_end(wait, side->other);

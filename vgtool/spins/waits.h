@@ -16,7 +16,9 @@ struct pp_wait {
     /* Either side may lead round again, so each pass stands on trial from the branch, and the last
      * one counts. */
     bool is_two_sided;
-    bool is_marked; /* only spins.c knows it */
+    bool takes_lock;
+    bool counts_passes; /* and so may give up */
+    bool is_marked;     /* only spins.c knows it */
     unsigned end_count;
     Addr ends[PP_MAX_WAIT_ENDS]; /* every way out leads to one */
 };

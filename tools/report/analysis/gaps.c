@@ -19,6 +19,7 @@ static const enum gap incidents[PP_INCIDENT_KINDS] = {
     [PP_ONLY_IN_MEMORY] = GAP_LOSS,
     [PP_CHILD_UNRECORDED] = GAP_LOSS,
     [PP_INLINED_CALLS] = GAP_LOSS,
+    [PP_UNCLEAR_WORKER] = GAP_LOSS,
     [PP_COUNTER_FAULT] = GAP_METRIC_LOSS,
     [PP_SECONDARY_FAULT] = GAP_METRIC_LOSS,
     /* The program may have taken another path than it does natively. */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "tools/report/model/order.h"
+#include "tools/report/util/intern.h"
 #include "verdict.h"
 #include "wait_places.h"
 
@@ -43,6 +44,11 @@ static double time_on_cpu(const struct peak *peak, int ns)
     return MAX((double)peak->values[ns] - away, 0);
 }
 
+static bool has_workers(const struct region *region)
+{
+    return node_find(region->tree, intern(WORKERS));
+}
+
 struct weighing weigh_peak(const struct comparison *comparison,
                            const struct region_comparison *region, const struct real_peak *peak)
 {
@@ -68,8 +74,8 @@ struct weighing weigh_peak(const struct comparison *comparison,
 
     double excess = MAX((double)value - usual, 1);
     double explained = (weighing.work_ratio - 1) * usual;
-    /* Where every iteration waits, the usual pace overprices work. */
-    if (metric == capture_metric(comparison->real, "ns"))
+    /* Where every iteration waits, the usual pace overprices work; unless it waits for workers. */
+    if (metric == capture_metric(comparison->real, "ns") && !has_workers(region->deterministic))
         explained = MIN(explained, time_on_cpu(peak->real, metric));
     weighing.is_waiting =
         metric == capture_metric(comparison->real, "ns") && peak_chose_to_wait(peak->real, excess);

@@ -111,6 +111,7 @@ static bool read_process(struct reading *reading, GError **error)
     capture->log_limit = process->log;
     capture->sample_hz = process->sample_hz;
     capture->watched = process->watched;
+    capture->whose_work = MIN(process->whose_work, (uint32_t)PP_WORK_ALL);
     capture->cause_source = MIN(process->cause_source, (uint32_t)PP_CAUSES_RUSAGE);
     return true;
 }

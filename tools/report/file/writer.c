@@ -337,6 +337,7 @@ static void write_process(struct writer *writer)
     record->log = capture->log_limit;
     record->sample_hz = capture->sample_hz;
     record->watched = capture->watched;
+    record->whose_work = capture->whose_work;
     record->cause_source = capture->cause_source;
     record->model_digest = capture->model_digest;
     PP_COPY(record->backend, capture->backend);

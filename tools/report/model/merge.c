@@ -22,6 +22,9 @@ bool captures_are_comparable(const struct capture *a, const struct capture *b, G
                       "the processor models differ in their costs or caches: %s has \"%s\", and %s "
                       "has \"%s\"",
                       a->path, a->model, b->path, b->model);
+    if (a->whose_work && b->whose_work && a->whose_work != b->whose_work)
+        return REFUSE(error, "PEAKPROF_THREADS differs: %s has \"%s\", and %s has \"%s\"", a->path,
+                      whose_work_name(a), b->path, whose_work_name(b));
     return true;
 }
 
@@ -156,6 +159,7 @@ static void merge_description(struct capture *into, const struct capture *from)
                             "spread their samples over all"));
     into->sample_hz = MAX(into->sample_hz, from->sample_hz);
     into->watched |= from->watched;
+    into->whose_work = MAX(into->whose_work, from->whose_work);
     into->cause_source = MAX(into->cause_source, from->cause_source);
     for (size_t i = 0; i < PP_MAX_METRICS; i++)
         into->read_costs[i] = MAX(into->read_costs[i], from->read_costs[i]);

@@ -243,6 +243,12 @@ double region_ipc(const struct capture *capture, const struct region *region)
     return ipc(capture, sums);
 }
 
+const char *whose_work_name(const struct capture *capture)
+{
+    static const char *const names[] = {"", "auto", "own", "all"};
+    return names[capture->whose_work];
+}
+
 const char *cause_name(enum cause cause)
 {
     static const char *const names[CAUSE_COUNT] = {"",        "unknown",     "work",   "preempted",

@@ -24,6 +24,9 @@ struct frame {
  */
 #define IMPLICIT_MEMBER " [implicit]"
 
+/* The node under which other threads' work lies. */
+#define WORKERS "[workers]"
+
 struct stack {
     size_t count;
     struct frame frames[]; /* innermost first */
@@ -308,6 +311,7 @@ struct capture {
     uint32_t sample_hz;
     enum pp_cause_source cause_source;
     bool watched; /* peakprof-run looked for waits */
+    uint32_t whose_work; /* enum pp_whose_work */
     struct incident incidents[INCIDENT_SLOTS];
     GPtrArray *origins;         /* struct origin: each process once, as far as they are known */
     GPtrArray *stored_warnings; /* struct warning: those that do not follow from the figures */
@@ -348,6 +352,8 @@ double candidate_excess(const struct candidate *candidate);
 /* Instructions per cycle, or 0 unless both are counted. */
 double peak_ipc(const struct capture *capture, const struct peak *peak);
 double region_ipc(const struct capture *capture, const struct region *region);
+/* As PEAKPROF_THREADS has it; empty if the capture does not say. */
+const char *whose_work_name(const struct capture *capture);
 /* As in JSON: "work", "page_faults" and so on. */
 const char *cause_name(enum cause cause);
 

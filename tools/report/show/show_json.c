@@ -400,6 +400,7 @@ static void put_run(json_object *object, const struct capture *capture)
     put_count(object, "processes", capture->processes);
     if (capture->processes == 1)
         put_origin(object, &capture->origin);
+    put_text(object, "threads", whose_work_name(capture));
     put_text(object, "valgrind", capture->valgrind);
     put_text(object, "processor", capture->processor);
     put_text(object, "libc", capture->libc);

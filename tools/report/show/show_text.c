@@ -94,6 +94,8 @@ static void print_source(const struct view *view)
         text = fmt("%s under %s", text, fmt_text(capture->counter));
     if (capture->model[0])
         text = fmt("%s, model %s", text, fmt_text(capture->model));
+    if (capture->whose_work > PP_WORK_AUTO)
+        text = fmt("%s, PEAKPROF_THREADS=%s", text, whose_work_name(capture));
     if (capture->processes > 1)
         text = fmt("%s, %s processes", text, fmt_count(capture->processes));
     if (capture->read_costs[0])

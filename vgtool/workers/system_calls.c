@@ -1,0 +1,235 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "system_calls.h"
+
+#include <pub_tool_libcfile.h>
+#include <pub_tool_vkiscnums.h>
+
+#include "base/host.h"
+#include "team.h"
+#include "turns.h"
+
+enum { FUTEX_COMMAND = 0x7f, FUTEX_LOCK_PI2 = 13 };
+
+static bool is_lock_function(Addr address)
+{
+    static const char *const patterns[] = {"*lll_lock_wait*",
+                                           "*pthread_mutex_*lock*",
+                                           "*pthread_rwlock_*",
+                                           "*pthread_cond_signal*",
+                                           "*pthread_cond_broadcast*",
+                                           "*pthread_once*",
+                                           "__cxa_guard_acquire",
+                                           "GOMP_critical_*",
+                                           "GOMP_atomic_*",
+                                           "omp_set_*lock*",
+                                           "*_contended*"};
+    const HChar *name;
+    if (!VG_(get_fnname_raw)(VG_(current_DiEpoch)(), address, &name))
+        return false;
+    for (size_t i = 0; i < PP_COUNT(patterns); i++)
+        if (VG_(string_match)(patterns[i], name))
+            return true;
+    return false;
+}
+
+static bool is_taking_lock(void)
+{
+    enum { CALLERS = 2 };
+    const struct pp_guest_thread *thread = &pp_running.guest;
+    bool found = is_lock_function(VG_(get_IP)(pp_running.tid));
+    for (uint32_t i = 0; i < PP_MIN(thread->depth, (uint32_t)CALLERS) && !found; i++)
+        found = is_lock_function(thread->frames[thread->depth - i].resume - 1);
+    return found;
+}
+
+static void mark_woken(struct pp_peer *sleeper, bool surely)
+{
+    struct pp_peer *peer = pp_running_peer();
+    sleeper->waker = pp_waker_of(peer);
+    sleeper->is_surely_woken = surely;
+    if (sleeper->state == PP_LOCKS)
+        return;
+    if (surely)
+        pp_team_enlist(sleeper, &sleeper->waker);
+    /* What it does next is less likely to be needed. */
+    if (peer->share)
+        peer->share->turn = pp_turn_last();
+}
+
+static bool sleeps_on(const struct pp_peer *peer, Addr futex)
+{
+    return (peer->state == PP_WAITS || peer->state == PP_LOCKS) && peer->futex == futex &&
+           !peer->is_surely_woken;
+}
+
+void pp_peer_wake(Addr futex, UInt most)
+{
+    UInt sleepers = 0;
+    PP_FOR_EACH_PEER(peer)
+    sleepers += sleeps_on(peer, futex);
+    PP_FOR_EACH_PEER(peer)
+    if (sleeps_on(peer, futex))
+        mark_woken(peer, sleepers <= most);
+}
+
+static void wait_on(Addr futex, bool for_lock)
+{
+    struct pp_peer *peer = pp_running_peer();
+    peer->futex = futex;
+    if (for_lock)
+        peer->state = PP_LOCKS;
+    else
+        pp_team_rest(PP_WAITS);
+}
+
+static bool holds(Addr futex, UInt value)
+{
+    return VG_(am_is_valid_for_client)(futex, sizeof(value), VKI_PROT_READ) &&
+           *(const UInt *)futex == value;
+}
+
+static bool is_wake(const UWord *arguments)
+{
+    UWord command = arguments[1] & FUTEX_COMMAND;
+    return command == VKI_FUTEX_WAKE || command == VKI_FUTEX_WAKE_BITSET ||
+           command == VKI_FUTEX_WAKE_OP || command == VKI_FUTEX_REQUEUE ||
+           command == VKI_FUTEX_CMP_REQUEUE;
+}
+
+static void before_futex(const UWord *arguments)
+{
+    UWord command = arguments[1] & FUTEX_COMMAND;
+    /* It is back at once, or else waits. */
+    pp_running_peer()->state = PP_RUNS;
+    if (is_wake(arguments) || command == VKI_FUTEX_UNLOCK_PI)
+        pp_peer_wake(arguments[0], is_wake(arguments) ? (UInt)arguments[2] : 1);
+    else if (command == VKI_FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2)
+        wait_on(arguments[0], true);
+    else if ((command == VKI_FUTEX_WAIT || command == VKI_FUTEX_WAIT_BITSET) &&
+             holds(arguments[0], (UInt)arguments[2]))
+        wait_on(arguments[0], is_taking_lock());
+}
+
+static void before_read(Int fd)
+{
+    struct pp_peer *peer = pp_running_peer();
+    struct vki_pollfd query = {.fd = fd, .events = VKI_POLLIN};
+    if (fd >= 0 && pp_host_syscall(__NR_poll, (long)&query, 1, 0, 0, 0) != 0)
+        return;
+    peer->fd = fd;
+    pp_team_rest(PP_READS);
+}
+
+/* A socket's other end, and what a poll watches, are not known. There a reader that comes back
+ * with something is taken to have been woken by the last to write. */
+static void before_write(Int fd)
+{
+    enum { STANDARD_ERROR = 2 };
+    bool is_in_team = pp_waker_of(pp_running_peer()).leader;
+    struct vg_stat written = {0};
+    struct vg_stat read;
+    PP_FOR_EACH_PEER(peer)
+    {
+        if (peer->state != PP_READS || peer->is_surely_woken || fd <= STANDARD_ERROR)
+            continue;
+        if ((!written.ino && VG_(fstat)(fd, &written) != 0) || VKI_S_ISREG(written.mode) ||
+            VKI_S_ISCHR(written.mode))
+            return;
+        bool is_one = peer->fd >= 0 && VG_(fstat)(peer->fd, &read) == 0;
+        if (is_one && !VKI_S_ISSOCK(read.mode)) {
+            if (VKI_S_ISFIFO(read.mode) ? read.ino == written.ino : peer->fd == fd)
+                mark_woken(peer, true);
+        } else if (is_in_team && (!is_one || VKI_S_ISSOCK(written.mode))) {
+            mark_woken(peer, false);
+        }
+    }
+}
+
+void pp_peer_before_syscall(UInt number, const UWord *arguments)
+{
+    struct pp_peer *peer = pp_running_peer();
+    /* sched_yield may be part of a spin-wait. */
+    if (peer->state == PP_SPINS)
+        return;
+    peer->state = PP_CALLS;
+    if (peer->share)
+        peer->share->may_have_answered = true;
+    switch (number) {
+    case __NR_futex:
+        before_futex(arguments);
+        break;
+    case __NR_clone:
+        peer->state = PP_RUNS;
+        break;
+    case __NR_read:
+    case __NR_readv:
+    case __NR_recvfrom:
+    case __NR_recvmsg:
+    case __NR_accept:
+    case __NR_accept4:
+    case __NR_mq_timedreceive:
+        before_read((Int)arguments[0]);
+        break;
+    case __NR_poll:
+    case __NR_ppoll:
+    case __NR_select:
+    case __NR_pselect6:
+    case __NR_epoll_wait:
+    case __NR_epoll_pwait:
+        before_read(-1);
+        break;
+    case __NR_write:
+    case __NR_writev:
+    case __NR_sendto:
+    case __NR_sendmsg:
+    case __NR_mq_timedsend:
+        before_write((Int)arguments[0]);
+        break;
+    case __NR_sched_yield:
+        peer->gives_way = true;
+        pp_team_poll(VG_(get_SP)(pp_running.tid));
+        break;
+    case __NR_nanosleep:
+    case __NR_clock_nanosleep:
+    case __NR_pause:
+    case __NR_rt_sigsuspend:
+    case __NR_rt_sigtimedwait:
+    case __NR_wait4:
+    case __NR_waitid:
+    case __NR_msgrcv:
+    case __NR_semop:
+    case __NR_semtimedop:
+        pp_team_poll(VG_(get_SP)(pp_running.tid));
+        pp_team_rest(PP_SLEEPS);
+        break;
+    default:
+        break;
+    }
+}
+
+/* Which of several sleepers the kernel has woken shows only when they come back. */
+static void await_sleepers(Addr futex, UWord woken)
+{
+    struct pp_peer *peer = pp_running_peer();
+    bool is_unsure = false;
+    PP_FOR_EACH_PEER(other)
+    is_unsure |= sleeps_on(other, futex) && other->waker.tid == pp_running.tid;
+    bool matters = peer->is_inside || peer->share || peer->is_unsettled;
+    peer->awaited = is_unsure && matters ? peer->awaited + (int)woken : 0;
+}
+
+void pp_peer_after_syscall(UInt number, const UWord *arguments, SysRes result)
+{
+    struct pp_peer *peer = pp_running_peer();
+    bool is_futex = number == __NR_futex;
+    bool is_good = !sr_isError(result);
+    if (is_futex && is_good && is_wake(arguments))
+        await_sleepers(arguments[0], sr_Res(result));
+    if (!peer->waker.tid)
+        return;
+    if (is_futex && is_good && !peer->is_surely_woken)
+        pp_peers[peer->waker.tid].awaited--;
+    bool was_woken = is_futex ? is_good || sr_Err(result) == VKI_EAGAIN : is_good && sr_Res(result);
+    if (peer->state != PP_LOCKS && (was_woken || peer->is_surely_woken))
+        pp_team_woken(&peer->waker);
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Who works for an iteration: a thread that it has started or woken, once it has waited for it. */
+#ifndef PP_TEAM_H
+#define PP_TEAM_H
+
+#include "peers.h"
+
+struct pp_waker pp_waker_of(const struct pp_peer *peer);
+/* `worker` will run because of `waker`. */
+void pp_team_enlist(struct pp_peer *worker, const struct pp_waker *waker);
+
+/* These are of the running thread. */
+void pp_team_rest(enum pp_peer_state state);
+void pp_team_woken(const struct pp_waker *waker);
+/* It sleeps, yields or pauses, perhaps between looks at what another thread does. */
+void pp_team_poll(Addr sp);
+void pp_team_join(Addr thread_pointer);
+/* An iteration is about to end, which may lack what is still pending. */
+void pp_team_doubt_pending(void);
+
+#endif

@@ -1,0 +1,284 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "workers.h"
+
+#include <libvex_guest_amd64.h>
+#include <pub_tool_threadstate.h>
+#include <pub_tool_vkiscnums.h>
+
+#include "settings/settings.h"
+#include "shares.h"
+#include "system_calls.h"
+#include "team.h"
+#include "turns.h"
+
+static enum pp_whose_work whose;
+static Addr cloned_exit_word;
+static ThreadId waits_for_turn;
+
+void pp_workers_start(void)
+{
+    whose = PP_WORK_AUTO + pp_setting_choice(PP_SETTING_THREADS);
+    pp_session.description.whose_work = whose;
+}
+
+static bool has_threads(enum pp_whose_work setting)
+{
+    return PP_UNLIKELY(pp_last_peer > 1) && whose == setting;
+}
+
+static bool is_inside(void)
+{
+    for (enum pp_opener opener = 0; opener < PP_OPENERS; opener++)
+        if (pp_running.recorders[opener] && pp_recorder_is_inside(pp_running.recorders[opener]))
+            return true;
+    return false;
+}
+
+static void note_iterations(void)
+{
+    struct pp_peer *peer = pp_running_peer();
+    bool was_inside = peer->is_inside;
+    peer->is_inside = is_inside();
+    if (peer->is_inside || !was_inside)
+        return;
+    peer->era++;
+    peer->gives_way = false;
+    peer->poll.sp = 0;
+    pp_team_free(peer);
+    pp_turns_review();
+}
+
+/* With PEAKPROF_THREADS=all, the threads' shares are in the team of thread 0, which is none. */
+static void add_all_work(void)
+{
+    PP_FOR_EACH_SHARE(share, pp_peers)
+    {
+        pp_share_gather(share);
+        PP_FOR_EACH_PEER(peer)
+        if (share->bundle.pieces && peer->is_inside && peer->share != share)
+            pp_share_add_to(share, pp_peer_tid(peer));
+        pp_share_clear(share);
+    }
+    /* Generated code may go on at once. */
+    if (pp_running_peer()->share)
+        pp_end_time_slice();
+}
+
+static void record_for_all(struct pp_peer *peer)
+{
+    PP_FOR_EACH_PEER(other)
+    {
+        if (other != peer && other->is_inside) {
+            pp_share_record(peer->share ? peer->share : pp_share_new(pp_peers, peer));
+            return;
+        }
+    }
+}
+
+void pp_workers_add_thread(ThreadId parent, ThreadId child)
+{
+    struct pp_peer *peer = pp_peer_add(child);
+    if (parent == VG_INVALID_THREADID)
+        return;
+    note_iterations();
+    if (whose != PP_WORK_AUTO)
+        return;
+    struct pp_waker waker = pp_waker_of(pp_running_peer());
+    peer->cleared_at_exit = cloned_exit_word;
+    peer->place = pp_stack_digest();
+    peer->is_unsettled = true;
+    pp_team_enlist(peer, &waker);
+    if (peer->share)
+        peer->share->thread_pointer = pp_running_register(offsetof(VexGuestAMD64State, guest_R8));
+}
+
+void pp_workers_exit_thread(void)
+{
+    struct pp_peer *peer = pp_running_peer();
+    if (has_threads(PP_WORK_AUTO) && peer->cleared_at_exit)
+        pp_peer_wake(peer->cleared_at_exit, 1);
+    if (has_threads(PP_WORK_ALL))
+        add_all_work();
+    if (peer->share)
+        pp_share_release(peer->share);
+    pp_team_free(peer);
+    *peer = (struct pp_peer){.era = peer->era + 1};
+    pp_turns_review();
+}
+
+void pp_workers_forget(void)
+{
+    pp_team_free(pp_peers);
+    PP_FOR_EACH_PEER(peer)
+    pp_team_free(peer);
+    PP_FOR_EACH_PEER(peer)
+    *peer = (struct pp_peer){0};
+    pp_peer_add(pp_running.tid);
+    pp_turns_forget();
+}
+
+void pp_workers_before_syscall(UInt number, const UWord *arguments)
+{
+    if (number == __NR_clone)
+        cloned_exit_word = arguments[0] & VKI_CLONE_CHILD_CLEARTID ? arguments[3] : 0;
+    if (!has_threads(PP_WORK_AUTO))
+        return;
+    pp_peer_before_syscall(number, arguments);
+    pp_turns_review();
+}
+
+static void run_again(struct pp_peer *peer)
+{
+    peer->state = PP_RUNS;
+    peer->waker = (struct pp_waker){0};
+    peer->is_surely_woken = false;
+}
+
+void pp_workers_after_syscall(UInt number, const UWord *arguments, SysRes result)
+{
+    if (!has_threads(PP_WORK_AUTO) || pp_running.spin.wait)
+        return;
+    pp_peer_after_syscall(number, arguments, result);
+    run_again(pp_running_peer());
+    pp_turns_review();
+}
+
+void pp_workers_start_code(void)
+{
+    if (PP_LIKELY(pp_last_peer == 1) || whose == PP_WORK_OWN)
+        return;
+    struct pp_peer *peer = pp_running_peer();
+    note_iterations();
+    if (whose == PP_WORK_ALL) {
+        record_for_all(peer);
+        return;
+    }
+    /* A signal may have cut a system call short. */
+    if (!pp_running.spin.wait)
+        run_again(peer);
+    if (!pp_turn_is_due(peer)) {
+        waits_for_turn = pp_running.tid;
+        pp_end_time_slice();
+    } else if (peer->share) {
+        pp_share_record(peer->share);
+    }
+}
+
+void pp_workers_stop_code(void)
+{
+    if (!has_threads(PP_WORK_AUTO))
+        return;
+    ThreadId tid = pp_running.tid;
+    pp_peer_note_progress();
+    pp_turns_review();
+    if (waits_for_turn != tid)
+        return;
+    waits_for_turn = VG_INVALID_THREADID;
+    pp_turn_await(&pp_peers[tid]);
+    pp_threads_switch(tid);
+}
+
+void pp_workers_before_begin(void)
+{
+    if (has_threads(PP_WORK_ALL))
+        add_all_work();
+    struct pp_peer *peer = pp_running_peer();
+    peer->is_inside = true;
+    if (!has_threads(PP_WORK_AUTO))
+        return;
+    peer->settles = true;
+    peer->is_unsettled = false;
+    if (!pp_turn_is_due(peer))
+        pp_end_time_slice();
+    pp_turns_review();
+}
+
+void pp_workers_before_end(void)
+{
+    if (has_threads(PP_WORK_ALL))
+        add_all_work();
+    else if (has_threads(PP_WORK_AUTO))
+        pp_team_doubt_pending();
+}
+
+void pp_workers_after_end(void)
+{
+    if (pp_last_peer > 1)
+        note_iterations();
+}
+
+bool pp_workers_are_involved(void)
+{
+    return pp_running_peer()->team || pp_running_peer()->share;
+}
+
+void pp_workers_on_failed_look(bool takes_lock)
+{
+    if (!has_threads(PP_WORK_AUTO))
+        return;
+    struct pp_peer *peer = pp_running_peer();
+    pp_peer_note_progress();
+    peer->last_look = pp_peers_ran;
+    peer->futex = 0;
+    if (takes_lock)
+        peer->state = PP_LOCKS;
+    else
+        pp_team_rest(PP_SPINS);
+    pp_turns_review();
+}
+
+/* Of the threads that ran since the last look: one of its own team, or else of any, or else any. */
+static const struct pp_peer *likely_waker(const struct pp_peer *peer)
+{
+    const struct pp_peer *best = NULL;
+    unsigned best_rank = 0;
+    PP_FOR_EACH_PEER(other)
+    {
+        if (other == peer || other->last_ran <= peer->last_look)
+            continue;
+        unsigned rank = other->share && other->share->leader == pp_running.tid ? 3
+                        : pp_waker_of(other).leader                            ? 2
+                                                                               : 1;
+        if (rank > best_rank || (rank == best_rank && other->last_ran > best->last_ran)) {
+            best = other;
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
+void pp_workers_on_spin_end(bool succeeded)
+{
+    if (!has_threads(PP_WORK_AUTO))
+        return;
+    struct pp_peer *peer = pp_running_peer();
+    if (succeeded && peer->state == PP_SPINS) {
+        const struct pp_peer *other = likely_waker(peer);
+        struct pp_waker waker = other ? pp_waker_of(other) : (struct pp_waker){0};
+        /* A worker that has ended since is known only by its share. */
+        PP_FOR_EACH_SHARE(share, peer)
+        if (!share->worker && !pp_share_find(peer, waker.share) && pp_share_pending(share))
+            waker.share = share->id;
+        pp_team_woken(&waker);
+        if (peer->share)
+            pp_end_time_slice();
+    }
+    run_again(peer);
+}
+
+void pp_workers_on_pause(Addr sp)
+{
+    if (!has_threads(PP_WORK_AUTO) || pp_running.spin.wait)
+        return;
+    pp_running_sync_counters();
+    pp_peer_note_progress();
+    pp_running_peer()->gives_way = true;
+    pp_team_poll(sp);
+    pp_turns_review();
+}
+
+void pp_workers_on_join(Addr thread_pointer)
+{
+    if (has_threads(PP_WORK_AUTO))
+        pp_team_join(thread_pointer);
+}
