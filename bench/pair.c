@@ -49,6 +49,35 @@ static void time_pairs(void)
     print("bare", bare);
 }
 
+static void suspend_once(void)
+{
+    peakprof_job job = peakprof_job_begin(region);
+    peakprof_job_leave(job);
+    peakprof_job_enter(job);
+    peakprof_job_end(job);
+}
+
+static void time_jobs(void)
+{
+    peakprof_region *outer = peakprof_region_get("outer");
+    double pair = 0;
+    double nested = 0;
+    double job = 0;
+    double suspended = 0;
+    for (int batch = 0; batch < BATCHES; batch++) {
+        TIME_BATCH(pair, PASSES, peakprof_region_begin(region); peakprof_region_end(region));
+        TIME_BATCH(job, PASSES, peakprof_job_end(peakprof_job_begin(region)));
+        TIME_BATCH(suspended, PASSES, suspend_once());
+        peakprof_region_begin(outer);
+        TIME_BATCH(nested, PASSES, peakprof_region_begin(region); peakprof_region_end(region));
+        peakprof_region_end(outer);
+    }
+    print("pair", pair);
+    print("nested", nested);
+    print("job", job);
+    print("suspended", suspended);
+}
+
 /* An interrupt hits two bare reads as it hits a pair, so both tails are shown. */
 static void time_tail(void)
 {
@@ -190,6 +219,8 @@ int main(int count, char **arguments)
         time_tail();
     else if (strcmp(mode, "peaks") == 0)
         time_peaks();
+    else if (strcmp(mode, "jobs") == 0)
+        time_jobs();
     else if (strcmp(mode, "threads") == 0)
         time_two_threads();
     else

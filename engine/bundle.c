@@ -3,42 +3,101 @@
 
 #include "region_tree.h"
 
-struct packed_node {
-    const struct pp_function *function;
-    pp_code call_site;
-    uint32_t site;
-    uint32_t parent; /* counted from 1; 0 is the root that it is grafted on */
-    struct pp_figures per_call;
-};
-
-/* Behind the nodes lie the stretches, and then the buckets in use of the nodes whose calls differ.
- */
+/* Thousands of jobs may each hold some, so nodes and stretches are numbers of seven bits a byte. */
 struct pp_piece {
     struct pp_piece *next;
     uint32_t node_count;
     uint32_t stretch_count;
     bool folded;
-    struct packed_node nodes[];
+    uint8_t bytes[];
 };
 
-static unsigned first_bucket(const struct pp_figures *calls)
+static struct {
+    uint8_t *bytes;
+    size_t size;
+    size_t capacity;
+} packed;
+
+static void put(uint64_t number)
 {
-    return pp_call_bucket(pp_figures_min(calls));
+    enum { LONGEST = 10 };
+    if (packed.size + LONGEST > packed.capacity) {
+        packed.capacity = 2 * packed.capacity + 4096;
+        PP_RESIZE(packed.bytes, packed.capacity);
+    }
+    for (; number > 127; number >>= 7)
+        packed.bytes[packed.size++] = (uint8_t)(number | 128);
+    packed.bytes[packed.size++] = (uint8_t)number;
 }
 
-static size_t bucket_count(const struct pp_figures *calls)
+static uint64_t take(const uint8_t **at)
 {
-    return pp_calls_are_equal(calls) ? 0 : pp_call_bucket(calls->max) + 1 - first_bucket(calls);
+    uint64_t number = 0;
+    for (unsigned shift = 0;; shift += 7) {
+        number |= (uint64_t)(**at & 127) << shift;
+        if (*(*at)++ < 128)
+            return number;
+    }
 }
 
-static struct pp_stretch_runs *stretches_of(struct pp_piece *piece)
+/* For a number that is mostly near the one before, on either side. */
+static void put_near(uint64_t *last, uint64_t number)
 {
-    return (void *)(piece->nodes + piece->node_count);
+    uint64_t step = number - *last;
+    put(step << 1 ^ -(step >> 63));
+    *last = number;
 }
 
-static uint64_t *buckets_of(struct pp_piece *piece)
+static uint64_t take_near(uint64_t *last, const uint8_t **at)
 {
-    return (void *)(stretches_of(piece) + piece->stretch_count);
+    uint64_t step = take(at);
+    return *last += step >> 1 ^ -(step & 1);
+}
+
+struct last_numbers {
+    uint64_t function;
+    uint64_t site;
+    uint64_t call_site;
+    uint64_t stretch;
+};
+
+static void put_calls(const struct pp_tally *tally)
+{
+    const struct pp_figures *calls = &tally->per_call;
+    put(calls->count);
+    put(calls->max);
+    put(calls->max - ~calls->inverted_min);
+    if (pp_calls_are_equal(calls))
+        return;
+    put(calls->sum);
+    put(calls->squares.low);
+    put(calls->squares.high);
+    for (unsigned k = pp_call_bucket(pp_figures_min(calls)); k <= pp_call_bucket(calls->max); k++)
+        put(tally->histogram[k]);
+}
+
+/* `tally` is NULL to skip them. */
+static void take_calls(struct pp_tally *tally, const uint8_t **at)
+{
+    uint64_t histogram[PP_CALL_BUCKETS] = {0};
+    struct pp_figures calls = {.count = take(at)};
+    calls.max = take(at);
+    calls.inverted_min = ~(calls.max - take(at));
+    unsigned first = pp_call_bucket(pp_figures_min(&calls));
+    if (!pp_calls_are_equal(&calls)) {
+        calls.sum = take(at);
+        calls.squares.low = take(at);
+        calls.squares.high = take(at);
+        for (unsigned k = first; k <= pp_call_bucket(calls.max); k++)
+            histogram[k] = take(at);
+    }
+    if (!tally)
+        return;
+    pp_calls_settle(&calls, histogram);
+    pp_calls_settle(&tally->per_call, tally->histogram);
+    pp_figures_merge(&tally->per_call, &calls);
+    for (unsigned k = first; k <= pp_call_bucket(calls.max); k++)
+        tally->histogram[k] += histogram[k];
 }
 
 /* Packs the tallies from `first` on: 0 with the root, or 1 without. */
@@ -46,58 +105,49 @@ static void pack(struct pp_bundle *bundle, struct pp_track *track, uint32_t firs
 {
     pp_track_tally(track);
     pp_ran_sum_up(&track->ran);
-    uint32_t count = track->tally_count - first;
-    const struct pp_tally *tallies = track->tallies + first;
-    size_t size = sizeof(struct pp_piece) + count * sizeof(struct packed_node) +
-                  track->ran.count * sizeof(struct pp_stretch_runs);
-    for (uint32_t i = 0; i < count; i++)
-        size += bucket_count(&tallies[i].per_call) * sizeof(uint64_t);
-    struct pp_piece *piece = pp_driver_resize(NULL, size);
-    *piece = (struct pp_piece){bundle->pieces, count, track->ran.count, track->folded};
-    for (uint32_t i = 0; i < track->ran.count; i++)
-        stretches_of(piece)[i] = track->ran.items[i];
-    uint64_t *buckets = buckets_of(piece);
-    for (uint32_t i = 0; i < count; i++) {
-        const struct pp_node *node = tallies[i].node;
-        const struct pp_figures *calls = &tallies[i].per_call;
-        piece->nodes[i] =
-            (struct packed_node){node->function, pp_node_call_site(track, node), node->site,
-                                 node->parent ? node->parent->tally - first : 0, *calls};
-        for (size_t k = 0; k < bucket_count(calls); k++)
-            *buckets++ = tallies[i].histogram[first_bucket(calls) + k];
+    struct last_numbers last = {0};
+    packed.size = 0;
+    for (uint32_t i = first; i < track->tally_count; i++) {
+        const struct pp_node *node = track->tallies[i].node;
+        /* Counted from 1; 0 is the root that it is grafted on. */
+        put(node->parent ? node->parent->tally - first : 0);
+        put_near(&last.function, (uintptr_t)node->function);
+        put_near(&last.site, node->site);
+        put_near(&last.call_site, pp_node_call_site(track, node));
+        put_calls(&track->tallies[i]);
     }
+    for (uint32_t i = 0; i < track->ran.count; i++) {
+        put_near(&last.stretch, track->ran.items[i].stretch);
+        put(track->ran.items[i].runs);
+    }
+    struct pp_piece *piece = pp_driver_resize(NULL, sizeof(*piece) + packed.size);
+    *piece = (struct pp_piece){bundle->pieces, track->tally_count - first, track->ran.count,
+                               track->folded};
+    __builtin_memcpy(piece->bytes, packed.bytes, packed.size);
     bundle->pieces = piece;
-    bundle->size += size;
+    bundle->size += sizeof(*piece) + packed.size;
 }
 
-static void add_calls(struct pp_tally *tally, struct pp_figures calls, const uint64_t *buckets)
-{
-    uint64_t histogram[PP_CALL_BUCKETS] = {0};
-    for (size_t k = 0; k < bucket_count(&calls); k++)
-        histogram[first_bucket(&calls) + k] = buckets[k];
-    pp_calls_settle(&calls, histogram);
-    pp_calls_settle(&tally->per_call, tally->histogram);
-    pp_figures_merge(&tally->per_call, &calls);
-    for (unsigned k = first_bucket(&calls); k <= pp_call_bucket(calls.max); k++)
-        tally->histogram[k] += histogram[k];
-}
-
-static void unpack(struct pp_track *track, struct pp_piece *piece)
+static void unpack(struct pp_track *track, const struct pp_piece *piece)
 {
     struct pp_node **targets = PP_NEW(struct pp_node *, piece->node_count + 1);
     targets[0] = &track->root;
-    const uint64_t *buckets = buckets_of(piece);
-    for (uint32_t i = 0; i < piece->node_count; i++) {
-        const struct packed_node *packed = &piece->nodes[i];
-        if (targets[packed->parent])
-            targets[i + 1] = pp_track_child(track, targets[packed->parent], packed->function,
-                                            (struct pp_site){packed->site, packed->call_site});
-        if (targets[i + 1])
-            add_calls(pp_track_tally_of(track, targets[i + 1]), packed->per_call, buckets);
-        buckets += bucket_count(&packed->per_call);
+    struct last_numbers last = {0};
+    const uint8_t *at = piece->bytes;
+    for (uint32_t i = 1; i <= piece->node_count; i++) {
+        struct pp_node *parent = targets[take(&at)];
+        const struct pp_function *function = (void *)(uintptr_t)take_near(&last.function, &at);
+        struct pp_site site = {.key = (uint32_t)take_near(&last.site, &at)};
+        site.code = take_near(&last.call_site, &at);
+        targets[i] = parent ? pp_track_child(track, parent, function, site) : NULL;
+        take_calls(targets[i] ? pp_track_tally_of(track, targets[i]) : NULL, &at);
     }
     pp_driver_free(targets);
-    pp_ran_add(&track->ran, stretches_of(piece), piece->stretch_count);
+    for (uint32_t i = 0; i < piece->stretch_count; i++) {
+        struct pp_stretch_runs item = {.stretch = take_near(&last.stretch, &at)};
+        item.runs = take(&at);
+        pp_ran_add(&track->ran, &item, 1);
+    }
     track->folded |= piece->folded;
 }
 
@@ -126,7 +176,7 @@ static void compact(struct pp_bundle *bundle)
 
 void pp_bundle_add(struct pp_bundle *bundle, struct pp_track *track)
 {
-    enum { SLACK = 2048 };
+    enum { SLACK = 1024 };
     pack(bundle, track, 0);
     bundle->cost += track->tallies[0].per_call.max;
     if (!bundle->compact_size)

@@ -113,7 +113,7 @@ static void commit(struct pp_iteration *iteration)
     pp_region_runs_add(tree->runs, tree->region, &track->ran, track->left_out);
     if (tree->page_count)
         tree->pages[0]->era = tree->typical.era;
-    if (iteration->outer->row)
+    if (pp_iteration_holder(iteration)->row)
         pp_tree_count_nested(track);
     if (track->folded)
         pp_incident(PP_TREE_FOLDED, tree->region);

@@ -3,6 +3,12 @@ foreach name : ['minimal', 'mixer', 'threads']
 endforeach
 executable('dispatcher', 'dispatcher.c', dependencies: peakprof_dep, c_args: strict_warnings)
 
+if add_languages('cpp', native: false, required: false)
+  if meson.get_compiler('cpp').check_header('coroutine', args: '-std=c++20')
+    executable('server', 'server.cpp', dependencies: peakprof_dep, cpp_args: '-std=c++20')
+  endif
+endif
+
 lua = dependency('lua5.4', 'lua-5.4', required: false, include_type: 'system')
 if lua.found()
   # Debian's archive keeps the names of Lua's inner functions, which its shared library lacks.

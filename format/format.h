@@ -28,6 +28,8 @@ enum {
     PP_MAX_TREE_DEPTH = 512,
     PP_LONGEST_INTERVALS = 3,
     PP_BUSIEST = 2,
+    PP_MAX_PARTS = 64,
+    PP_KEPT_VISITS = 4,
 };
 
 struct pp_file_header {
@@ -116,6 +118,8 @@ enum {
 #define PP_CODE_WORKERS PP_CODE(PP_MODULE_NONE, 8)
 /* The root of a job's tree. */
 #define PP_CODE_JOB PP_CODE(PP_MODULE_NONE, 9)
+/* In a sampled one, a leaf for the time with no thread inside. */
+#define PP_CODE_SUSPENDED PP_CODE(PP_MODULE_NONE, 10)
 
 enum pp_cause_source { PP_CAUSES_NONE, PP_CAUSES_PERF, PP_CAUSES_RUSAGE };
 
@@ -236,6 +240,8 @@ struct pp_region_record {
     struct pp_array incidents; /* uint64_t, by kind */
     uint32_t unused;
     char unmeasured_budget[PP_BUDGET_METRIC_SIZE]; /* the metric of one that was never applied */
+    uint64_t jobs_begun; /* those still open are neither dropped nor ended in a row */
+    uint64_t jobs_dropped;
 };
 
 struct pp_stack_record {
@@ -275,6 +281,13 @@ struct pp_interval {
     struct pp_evidence evidence;
 };
 
+/* What the iterations of one region cost directly inside those of a row. */
+struct pp_part_total {
+    uint32_t region; /* 0 if unused */
+    uint32_t unused;
+    uint64_t cost;
+};
+
 /* One region on one thread. */
 struct pp_row_record {
     struct pp_section section;
@@ -306,6 +319,13 @@ struct pp_row_record {
     uint64_t interval_floor; /* the least of `longest_intervals`; only the writer needs it */
     struct pp_evidence in_intervals;                            /* all of them together */
     struct pp_interval longest_intervals[PP_LONGEST_INTERVALS]; /* in any order */
+    uint64_t suspended_ns;                                      /* of the jobs that it counts */
+    /* The next four outlast a reset. */
+    uint64_t jobs_ended;
+    uint64_t last_entry;   /* into a job that had begun earlier, as `last_begin` */
+    uint64_t open_visits;  /* how many jobs the thread is inside */
+    struct pp_array parts; /* struct pp_part_total */
+    uint32_t has_more_parts;
 };
 
 enum { PP_BLOCK_BUCKETS = 1 << PP_BUCKET_BITS };
@@ -433,6 +453,23 @@ enum { PP_TAG_HEADER = 3, PP_TAG_MAX_LENGTH = 255 };
 /* In place of a value other than the primary one and ns, whose counter failed. */
 #define PP_NO_VALUE UINT64_MAX
 
+/* The iterations of one region that lay directly inside another iteration. */
+struct pp_part {
+    uint32_t region;
+    uint32_t unused;
+    uint64_t count;
+    uint64_t cost;
+    uint64_t began; /* the first of them */
+};
+
+/* A time that one thread spent inside a job, on the clock of `began`. */
+struct pp_visit {
+    uint64_t began;
+    uint64_t ended;
+    uint32_t thread_id; /* the kernel's */
+    uint32_t unused;
+};
+
 /* An iteration kept whole. */
 struct pp_peak_record {
     struct pp_section section;
@@ -457,10 +494,14 @@ struct pp_peak_record {
     struct pp_array stretches; /* struct pp_stretch_runs */
     struct pp_array lines;     /* struct pp_line */
     uint32_t unused;
-    uint64_t last_begin; /* `began` of the last iteration inside this one, or else its own */
-    uint64_t ended;      /* as `began`, natively; pauses lie in between too */
-    uint32_t thread_id;  /* the kernel's; 0 if unknown, or if it ran on several threads */
-    uint32_t unused_too;
+    uint64_t last_begin;    /* `began` of the last iteration inside this one, or else its own */
+    uint64_t ended;         /* as `began`, natively; pauses lie in between too */
+    uint32_t thread_id;     /* the kernel's; 0 if unknown, or for a job */
+    uint32_t omitted_parts; /* the cheapest, for lack of room */
+    struct pp_array parts;  /* struct pp_part */
+    struct pp_array visits; /* struct pp_visit: a job's longest; unused ones are zeros */
+    uint64_t visit_count;   /* 0 unless it is a job */
+    uint64_t suspended_ns;  /* of its ns, the time with no thread inside */
 };
 
 struct pp_log_entry {
@@ -604,16 +645,19 @@ PP_PIN_SIZE(pp_process_record, 984);
 PP_PIN_SIZE(pp_owner_record, 8304);
 PP_PIN_SIZE(pp_warning_record, 56);
 PP_PIN_SIZE(pp_module_record, 80);
-PP_PIN_SIZE(pp_region_record, 96);
+PP_PIN_SIZE(pp_region_record, 112);
 PP_PIN_SIZE(pp_stack_record, 40);
 PP_PIN_SIZE(pp_metric_figures, 56);
-PP_PIN_SIZE(pp_row_record, 552);
+PP_PIN_SIZE(pp_row_record, 600);
 PP_PIN_SIZE(pp_histogram_block, 260);
 PP_PIN_SIZE(pp_histogram_record, 40);
 PP_PIN_SIZE(pp_caller_record, 80);
 PP_PIN_SIZE(pp_evidence, 48);
 PP_PIN_SIZE(pp_path_node, 40);
-PP_PIN_SIZE(pp_peak_record, 264);
+PP_PIN_SIZE(pp_peak_record, 304);
+PP_PIN_SIZE(pp_part_total, 16);
+PP_PIN_SIZE(pp_part, 32);
+PP_PIN_SIZE(pp_visit, 24);
 PP_PIN_SIZE(pp_stretch, 24);
 PP_PIN_SIZE(pp_stretch_step, 8);
 PP_PIN_SIZE(pp_stretches_record, 56);

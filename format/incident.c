@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "incident.h"
 
-#include <stddef.h>
+#include "base/text.h"
 
 static const char *const texts[PP_INCIDENT_KINDS] = {
     [PP_END_WITHOUT_BEGIN] = "misuse: an end or cancel with no begin was ignored",
@@ -54,6 +54,21 @@ static const char *const texts[PP_INCIDENT_KINDS] = {
     [PP_INTERVAL_DROPPED] = "an interval between two begins was dropped, as the clock stepped back",
     [PP_UNCLEAR_WORKER] = "it may have waited for another thread's work; PEAKPROF_THREADS=own "
                           "leaves that out, and =all counts every thread",
+    [PP_STALE_JOB] = "misuse: a call on a job that had ended, or never began, was ignored",
+    [PP_UNPAIRED_VISIT] = "misuse: a job was dropped, as a thread left it without being inside, "
+                          "or entered it twice and did not leave",
+    [PP_JOB_ENDED_EARLY] = "misuse: a job was dropped, as it ended while another thread was "
+                           "inside; leave it before handing it over",
+    [PP_TOO_MANY_JOBS] = "a job past the limit of 16,384 open at once is not measured (a job "
+                         "with no end?)",
+    [PP_JOB_DETAIL_DROPPED] =
+        "a job lost its tags, parts or samples, past the limit on those of all open jobs together",
+    [PP_OVERLAP] = "misuse: an iteration was dropped, as it overlapped another on its thread, like "
+                   "those of coroutines or fibers; make them jobs, with peakprof_job_begin",
+    [PP_ENDED_ELSEWHERE] = "misuse: an iteration that seems to have ended on another thread is not "
+                           "measured; make it a job, with peakprof_job_begin",
+    [PP_PART_DROPPED] = "a peak may lack a nested region, past the limit of 384 that are parts of "
+                        "several open iterations at once",
     [PP_INLINED_CALLS] =
         "it is partial, as the function was inlined into some callers, whose calls "
         "are missed in whole or in part; build it with __attribute__((noinline))",
@@ -74,4 +89,9 @@ const char *pp_incident_text(unsigned incident)
 {
     return incident < PP_INCIDENT_KINDS ? texts[incident]
                                         : "an event that only a newer peakprof can describe";
+}
+
+bool pp_incident_is_misuse(enum pp_incident incident)
+{
+    return pp_starts_with_word(pp_span_of(texts[incident]), "misuse");
 }

@@ -3,13 +3,13 @@
 #ifndef PP_INCIDENT_H
 #define PP_INCIDENT_H
 
+#include <stdbool.h>
+
 enum pp_incident {
-    /* Misuse: each kind is also printed, once. */
     PP_END_WITHOUT_BEGIN,
     PP_WRONG_ORDER,
     PP_NULL_ARGUMENT,
     PP_RESUME_WITHOUT_PAUSE,
-    PP_LAST_MISUSE = PP_RESUME_WITHOUT_PAUSE,
     PP_LEFT_OPEN,
     PP_TOO_DEEP,
     PP_TOO_MANY_REGIONS,
@@ -41,10 +41,20 @@ enum pp_incident {
     PP_INLINED_CALLS, /* also by a reader; its count means nothing */
     PP_INTERVAL_DROPPED,
     PP_UNCLEAR_WORKER,
+    PP_STALE_JOB,
+    PP_UNPAIRED_VISIT,
+    PP_JOB_ENDED_EARLY,
+    PP_TOO_MANY_JOBS,
+    PP_JOB_DETAIL_DROPPED,
+    PP_OVERLAP,
+    PP_ENDED_ELSEWHERE,
+    PP_PART_DROPPED,
     PP_INCIDENT_KINDS
 };
 
 const char *pp_incident_text(unsigned incident);
+/* Each such kind is also printed, once. */
+bool pp_incident_is_misuse(enum pp_incident incident);
 /* A doubt is an incident that makes its region's count not exact. Its name in JSON, or NULL for
  * any other incident. */
 const char *pp_doubt_name(unsigned incident);

@@ -15,8 +15,8 @@ enum pp_request {
      * is measured. */
     PP_REQUEST_HELLO = 'P' << 24 | 'K' << 16,
     PP_REQUEST_REGION,   /* (name) -> index */
-    PP_REQUEST_BEGIN,    /* (index) */
-    PP_REQUEST_END,      /* (index, struct pp_ending *) */
+    PP_REQUEST_BEGIN,    /* (index, place): the stack pointer, 1 + a scope's address, or 0 */
+    PP_REQUEST_END,      /* (index, struct pp_ending *, place) */
     PP_REQUEST_CANCEL,   /* (index) */
     PP_REQUEST_TAG,      /* (key, enum pp_tag_type, pointer to the value) */
     PP_REQUEST_PAUSE,    /* () */
@@ -27,8 +27,13 @@ enum pp_request {
     PP_REQUEST_STATS,  /* (index, struct pp_stats *) */
     PP_REQUEST_DUMP,   /* (path) -> 0 or a negative errno */
     PP_REQUEST_RESET,
-    PP_REQUEST_INCIDENT, /* (enum pp_incident) */
-    PP_REQUEST_GOODBYE,  /* (): the program is exiting in good order */
+    PP_REQUEST_INCIDENT,  /* (enum pp_incident) */
+    PP_REQUEST_GOODBYE,   /* (): the program is exiting in good order */
+    PP_REQUEST_JOB_BEGIN, /* (uint64_t *job, index) */
+    PP_REQUEST_JOB_ENTER, /* (uint64_t *job), as the next two */
+    PP_REQUEST_JOB_LEAVE,
+    PP_REQUEST_JOB_CANCEL,
+    PP_REQUEST_JOB_END, /* (uint64_t *job, struct pp_ending *) */
 
     PP_CPUTIL_REGISTER = 0x43550001,
     PP_CPUTIL_CLEAR,

@@ -33,6 +33,9 @@ extern "C" {
 
 typedef struct peakprof_region peakprof_region;
 
+/* A plain value, to copy between threads as you like. 0 is no job, and calls on it do nothing. */
+typedef uint64_t peakprof_job;
+
 /* Costs are in the primary metric. Percentiles are within 1%. */
 typedef struct peakprof_stats {
     size_t size; /* set to sizeof(peakprof_stats) before the call */
@@ -85,7 +88,8 @@ PEAKPROF_API void peakprof_thread_register(const char *name);
 /* Optional. Releases the thread's counters as its exit would; its figures stay. */
 PEAKPROF_API void peakprof_thread_unregister(void);
 
-/* Opens an iteration. Regions nest and recurse, and an outer cost includes the inner ones.
+/* Opens an iteration. Regions nest and recurse, and an outer cost includes the inner ones. It must
+ * end on this thread, and before any that began earlier; what does not is a job, below.
  * Real-time safe. With PEAKPROF_CALLERS=1 it walks the stack as a peak does. */
 PEAKPROF_API void peakprof_region_begin(peakprof_region *region);
 
@@ -101,6 +105,23 @@ PEAKPROF_API uint64_t peakprof_region_end(peakprof_region *region);
 
 /* Drops the open iteration, which still uses up its number. Real-time safe. */
 PEAKPROF_API void peakprof_region_cancel(peakprof_region *region);
+
+/* A job is one iteration that is suspended, overlaps others or moves between threads: a request,
+ * a coroutine, a task. Its time runs from begin to end. Its instructions, cycles, tree and tags are
+ * those of the threads while they are inside it. A region's jobs are numbered as they begin.
+ *
+ * Begins one, with the calling thread inside. Returns 0 if it is not measured, as past the limit
+ * of 16,384 open ones. All five calls are real-time safe once the process has begun a job, and the
+ * region is warm; an end is so as far as peakprof_region_end() is. */
+PEAKPROF_API peakprof_job peakprof_job_begin(peakprof_region *region);
+/* Before the job is suspended or handed over. A thread may leave its jobs in any order. */
+PEAKPROF_API void peakprof_job_leave(peakprof_job job);
+/* On any thread, and several may be inside at once. One that is inside already leaves once more. */
+PEAKPROF_API void peakprof_job_enter(peakprof_job job);
+/* On any thread, inside or not, once all others have left. Returns its cost, or 0. */
+PEAKPROF_API uint64_t peakprof_job_end(peakprof_job job);
+/* Ends it unrecorded. Other threads may still be inside, and leave as usual. */
+PEAKPROF_API void peakprof_job_cancel(peakprof_job job);
 
 /* The calling thread's work in between counts in none of its regions. They nest.
  * Real-time safe. */
@@ -142,6 +163,8 @@ PEAKPROF_API void peakprof_reset(void);
 /* For the macros below. `site` is NULL, or caches the handle of a name that never changes. */
 PEAKPROF_API peakprof_region *peakprof_begin_named(peakprof_region **site, const char *name);
 PEAKPROF_API uint64_t peakprof_end_named(peakprof_region **site, const char *name);
+PEAKPROF_API peakprof_region *peakprof_begin_scope(peakprof_region **site, const char *name,
+                                                   peakprof_region **scope);
 PEAKPROF_API void peakprof_end_scope(peakprof_region **region);
 
 /* With PEAKPROF_BACKEND=off a handle is odd, and begin and end then cost no call. The empty asm
@@ -161,6 +184,28 @@ peakprof_end_inline_(peakprof_region *region)
     __asm__ __volatile__("");
     return cost;
 }
+static __inline__ __attribute__((always_inline, artificial)) void
+peakprof_job_enter_inline_(peakprof_job job)
+{
+    peakprof_job_enter(job);
+    __asm__ __volatile__("");
+}
+static __inline__ __attribute__((always_inline, artificial)) void
+peakprof_job_leave_inline_(peakprof_job job)
+{
+    peakprof_job_leave(job);
+    __asm__ __volatile__("");
+}
+static __inline__ __attribute__((always_inline, artificial)) uint64_t
+peakprof_job_end_inline_(peakprof_job job)
+{
+    uint64_t cost = peakprof_job_end(job);
+    __asm__ __volatile__("");
+    return cost;
+}
+#define peakprof_job_enter(...) peakprof_job_enter_inline_(__VA_ARGS__)
+#define peakprof_job_leave(...) peakprof_job_leave_inline_(__VA_ARGS__)
+#define peakprof_job_end(...) peakprof_job_end_inline_(__VA_ARGS__)
 #define peakprof_region_begin(...) peakprof_begin_inline_(__VA_ARGS__)
 #define peakprof_region_end(...) peakprof_end_inline_(__VA_ARGS__)
 #endif
@@ -175,7 +220,8 @@ peakprof_end_inline_(peakprof_region *region)
 #define PEAKPROF_SCOPE_AS_(name, id)                                                               \
     static peakprof_region *peakprof_site_##id;                                                    \
     __attribute__((cleanup(peakprof_end_scope), unused)) peakprof_region *peakprof_scope_##id =    \
-        peakprof_begin_named(__builtin_constant_p(name) ? &peakprof_site_##id : NULL, name)
+        peakprof_begin_scope(__builtin_constant_p(name) ? &peakprof_site_##id : NULL, name,        \
+                             &peakprof_scope_##id)
 #define PEAKPROF_SCOPE_WITH_(name, id) PEAKPROF_SCOPE_AS_(name, id)
 
 /* Begin and end without a handle. A name that is no literal is looked up each time. */
@@ -195,6 +241,11 @@ PEAKPROF_STUB_ void peakprof_thread_unregister(void) {}
 PEAKPROF_STUB_ void peakprof_region_begin(peakprof_region *region) { (void)region; }
 PEAKPROF_STUB_ uint64_t peakprof_region_end(peakprof_region *region) { (void)region; return 0; }
 PEAKPROF_STUB_ void peakprof_region_cancel(peakprof_region *region) { (void)region; }
+PEAKPROF_STUB_ peakprof_job peakprof_job_begin(peakprof_region *region) { (void)region; return 0; }
+PEAKPROF_STUB_ void peakprof_job_leave(peakprof_job job) { (void)job; }
+PEAKPROF_STUB_ void peakprof_job_enter(peakprof_job job) { (void)job; }
+PEAKPROF_STUB_ uint64_t peakprof_job_end(peakprof_job job) { (void)job; return 0; }
+PEAKPROF_STUB_ void peakprof_job_cancel(peakprof_job job) { (void)job; }
 PEAKPROF_STUB_ void peakprof_pause(void) {}
 PEAKPROF_STUB_ void peakprof_resume(void) {}
 PEAKPROF_STUB_ void peakprof_tag_int(const char *key, int64_t value) { (void)key; (void)value; }
@@ -226,6 +277,101 @@ PEAKPROF_STUB_ int peakprof_region_get_stats(peakprof_region *region, peakprof_s
 #endif
 
 #ifdef __cplusplus
+}
+#endif
+
+#if defined(__cplusplus) && __cplusplus >= 201103L
+#define PEAKPROF_MEMBER_ inline __attribute__((always_inline, artificial))
+
+extern "C++" {
+namespace peakprof
+{
+
+/* Owns a job, which ends with it unless it has ended before. It moves, but does not copy. */
+class job
+{
+  public:
+    /* The calling thread is inside a job while this lives. */
+    class visit
+    {
+      public:
+        PEAKPROF_MEMBER_ explicit visit(peakprof_job handle) noexcept : job_(handle)
+        {
+            peakprof_job_enter(job_);
+        }
+        PEAKPROF_MEMBER_ explicit visit(const job &owner) noexcept : job_(owner.get())
+        {
+            peakprof_job_enter(job_);
+        }
+        visit(const visit &) = delete;
+        visit &operator=(const visit &) = delete;
+        PEAKPROF_MEMBER_ ~visit()
+        {
+            peakprof_job_leave(job_);
+        }
+
+      private:
+        peakprof_job job_;
+    };
+
+    job() noexcept = default;
+    /* These begin one, with the calling thread inside. */
+    PEAKPROF_MEMBER_ explicit job(peakprof_region *region) noexcept
+        : job_(peakprof_job_begin(region))
+    {
+    }
+    PEAKPROF_MEMBER_ explicit job(const char *name) noexcept
+        : job_(peakprof_job_begin(peakprof_region_get(name)))
+    {
+    }
+    PEAKPROF_MEMBER_ job(job &&other) noexcept : job_(other.release())
+    {
+    }
+    PEAKPROF_MEMBER_ job &operator=(job &&other) noexcept
+    {
+        peakprof_job taken = other.release();
+        end();
+        job_ = taken;
+        return *this;
+    }
+    PEAKPROF_MEMBER_ ~job()
+    {
+        end();
+    }
+
+    PEAKPROF_MEMBER_ void enter() const noexcept
+    {
+        peakprof_job_enter(job_);
+    }
+    PEAKPROF_MEMBER_ void leave() const noexcept
+    {
+        peakprof_job_leave(job_);
+    }
+    PEAKPROF_MEMBER_ uint64_t end() noexcept
+    {
+        return peakprof_job_end(release());
+    }
+    PEAKPROF_MEMBER_ void cancel() noexcept
+    {
+        peakprof_job_cancel(release());
+    }
+    PEAKPROF_MEMBER_ peakprof_job get() const noexcept
+    {
+        return job_;
+    }
+    /* The caller must end it. */
+    PEAKPROF_MEMBER_ peakprof_job release() noexcept
+    {
+        peakprof_job released = job_;
+        job_ = 0;
+        return released;
+    }
+
+  private:
+    peakprof_job job_ = 0;
+};
+
+} // namespace peakprof
 }
 #endif
 

@@ -20,6 +20,7 @@ library_sources = recorder_sources + launch_sources + library_host_sources + fil
   'threads/callback.c',
   'threads/extras.c',
   'threads/measure.c',
+  'threads/measure_jobs.c',
   'threads/reentry.c',
   'threads/sampler.c',
   'threads/sampling.c',

@@ -209,7 +209,7 @@ PP_INLINE uint32_t implausible(const uint64_t *values)
 static void begin(struct pp_thread *thread, uint32_t region, struct pp_call call)
 {
     int saved = errno;
-    struct pp_iteration *iteration = pp_measure_open_quickly(thread, region);
+    struct pp_iteration *iteration = pp_measure_open_quickly(thread, region, call.place);
     if (PP_LIKELY(iteration)) {
         pp_measure_note_faults(thread,
                                read_counters(&thread->counters, iteration->start, PP_OPENING));
@@ -233,7 +233,7 @@ static uint64_t end(struct pp_thread *thread, uint32_t region, struct pp_call ca
         !pp_measure_subtract(values, totals, iteration->start, count) && !implausible(values);
     pp_measure_discount_reads(values, count);
     if (PP_UNLIKELY(!sound || iteration->region != region ||
-                    !pp_measure_close_quickly(thread, values, count)))
+                    !pp_measure_close_quickly(thread, values, count, call.place)))
         values[0] = pp_measure_end_at(thread, region, call, totals);
     pp_thread_leave(thread);
     errno = saved;

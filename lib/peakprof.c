@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "lib/threads/callback.h"
-#include "lib/threads/measure.h"
+#include "lib/threads/measure_jobs.h"
 #include "recorder/finish.h"
 #include "startup.h"
 #include "vg_backend.h"
@@ -54,7 +54,7 @@ static PP_NOINLINE void begin_fully(peakprof_region *region, struct pp_call call
 {
     int saved = errno;
     struct pp_thread *thread =
-        is_handle(region) ? dispatch(PP_REQUEST_BEGIN, index_of(region), 0, 0) : NULL;
+        is_handle(region) ? dispatch(PP_REQUEST_BEGIN, index_of(region), call.place, 0) : NULL;
     if (thread) {
         pp_measure_begin(thread, (uint32_t)index_of(region), call);
         pp_thread_leave(thread);
@@ -62,21 +62,27 @@ static PP_NOINLINE void begin_fully(peakprof_region *region, struct pp_call call
     errno = saved;
 }
 
+static void tell_of_peak(const struct pp_ending *ending)
+{
+    if (!ending->new_maximum)
+        return;
+    in_tool_callback = true;
+    pp_callback_run(ending->region, ending->thread, ending->cost, ending->iteration);
+    in_tool_callback = false;
+}
+
 static PP_NOINLINE uint64_t end_fully(peakprof_region *region, struct pp_call call)
 {
     int saved = errno;
     struct pp_ending ending = {.size = sizeof(ending)};
-    struct pp_thread *thread =
-        is_handle(region) ? dispatch(PP_REQUEST_END, index_of(region), (uintptr_t)&ending, 0)
-                          : NULL;
+    struct pp_thread *thread = is_handle(region) ? dispatch(PP_REQUEST_END, index_of(region),
+                                                            (uintptr_t)&ending, call.place)
+                                                 : NULL;
     if (thread) {
         ending.cost = pp_measure_end(thread, (uint32_t)index_of(region), call);
         pp_thread_leave(thread);
-    } else if (ending.new_maximum) {
-        in_tool_callback = true;
-        pp_callback_run(ending.region, ending.thread, ending.cost, ending.iteration);
-        in_tool_callback = false;
     }
+    tell_of_peak(&ending);
     errno = saved;
     return ending.cost;
 }
@@ -84,8 +90,16 @@ static PP_NOINLINE uint64_t end_fully(peakprof_region *region, struct pp_call ca
 static PP_NOINLINE uint64_t end_after_reading(struct pp_thread *thread, peakprof_region *region,
                                               struct pp_call call, uint64_t ns)
 {
-    uint64_t cost =
-        is_handle(region) ? pp_measure_end_at(thread, (uint32_t)index_of(region), call, &ns) : 0;
+    const struct pp_iteration *top = thread->recorder.top;
+    uint64_t cost = ns - top->start[0];
+    if (!top->parts || top->region != index_of(region) || pp_causes_pending(&thread->causes) ||
+        !pp_iteration_ends_at(top, call.place) ||
+        !pp_recorder_end_with_parts(&thread->recorder, cost)) {
+        uint64_t totals[PP_MAX_METRICS] = {ns};
+        cost = is_handle(region)
+                   ? pp_measure_end_at(thread, (uint32_t)index_of(region), call, totals)
+                   : 0;
+    }
     pp_thread_leave(thread);
     return cost;
 }
@@ -100,13 +114,13 @@ PP_INLINE bool enter_for(struct pp_thread *thread, const peakprof_region *region
     return thread && index_of(region) < PP_NO_REGION && pp_thread_try_enter(thread);
 }
 
-/* Inlined, so that PP_THIS_CALL is the user's call. */
-PP_INLINE void begin(peakprof_region *region)
+/* Inlined, so that PP_CALL_AT is the user's call. */
+PP_INLINE void begin(peakprof_region *region, uintptr_t place)
 {
     struct pp_thread *thread = pp_quick_thread;
     if (PP_LIKELY(enter_for(thread, region))) {
         struct pp_iteration *iteration =
-            pp_measure_open_quickly(thread, (uint32_t)index_of(region));
+            pp_measure_open_quickly(thread, (uint32_t)index_of(region), place);
         if (PP_LIKELY(iteration))
             pp_iteration_note_time(iteration, iteration->start[0] = pp_clock_quick_ns());
         pp_thread_leave(thread);
@@ -114,25 +128,26 @@ PP_INLINE void begin(peakprof_region *region)
             return;
     }
     if (enter_for(pp_counting_thread, region))
-        pp_backend->begin(pp_counting_thread, (uint32_t)index_of(region), PP_THIS_CALL());
+        pp_backend->begin(pp_counting_thread, (uint32_t)index_of(region), PP_CALL_AT(place));
     else if (!is_off())
-        begin_fully(region, PP_THIS_CALL());
+        begin_fully(region, PP_CALL_AT(place));
 }
 
-PP_INLINE uint64_t end(peakprof_region *region)
+PP_INLINE uint64_t end(peakprof_region *region, uintptr_t place)
 {
     struct pp_thread *thread = pp_quick_thread;
     if (PP_UNLIKELY(!thread || !pp_thread_try_enter(thread))) {
         if (enter_for(pp_counting_thread, region))
-            return pp_backend->end(pp_counting_thread, (uint32_t)index_of(region), PP_THIS_CALL());
-        return is_off() ? 0 : end_fully(region, PP_THIS_CALL());
+            return pp_backend->end(pp_counting_thread, (uint32_t)index_of(region),
+                                   PP_CALL_AT(place));
+        return is_off() ? 0 : end_fully(region, PP_CALL_AT(place));
     }
     uint64_t ns = pp_clock_quick_ns();
     const struct pp_iteration *iteration = thread->recorder.top;
     uint64_t cost = ns - iteration->start[0];
     if (PP_UNLIKELY(iteration->region != index_of(region) ||
-                    !pp_measure_close_quickly(thread, &cost, 1)))
-        return end_after_reading(thread, region, PP_THIS_CALL(), ns);
+                    !pp_measure_close_quickly(thread, &cost, 1, place)))
+        return end_after_reading(thread, region, PP_CALL_AT(place), ns);
     pp_thread_leave(thread);
     return cost;
 }
@@ -162,29 +177,37 @@ PP_ENTRY peakprof_region *peakprof_region_get(const char *name)
 
 PP_ENTRY void peakprof_region_begin(peakprof_region *region)
 {
-    begin(region);
+    begin(region, PP_THIS_SP());
 }
 
 PP_ENTRY uint64_t peakprof_region_end(peakprof_region *region)
 {
-    return end(region);
+    return end(region, PP_THIS_SP());
 }
 
 PP_ENTRY peakprof_region *peakprof_begin_named(peakprof_region **site, const char *name)
 {
     peakprof_region *region = get_at(site, name);
-    begin(region);
+    begin(region, PP_THIS_SP());
     return region;
 }
 
 PP_ENTRY uint64_t peakprof_end_named(peakprof_region **site, const char *name)
 {
-    return end(get_at(site, name));
+    return end(get_at(site, name), PP_THIS_SP());
+}
+
+PP_ENTRY peakprof_region *peakprof_begin_scope(peakprof_region **site, const char *name,
+                                               peakprof_region **scope)
+{
+    peakprof_region *region = get_at(site, name);
+    begin(region, (uintptr_t)scope | PP_SCOPE);
+    return region;
 }
 
 PP_ENTRY void peakprof_end_scope(peakprof_region **region)
 {
-    end(*region);
+    end(*region, (uintptr_t)region | PP_SCOPE);
 }
 
 PP_ENTRY void peakprof_region_cancel(peakprof_region *region)
@@ -192,9 +215,109 @@ PP_ENTRY void peakprof_region_cancel(peakprof_region *region)
     struct pp_thread *thread =
         is_handle(region) ? dispatch(PP_REQUEST_CANCEL, index_of(region), 0, 0) : NULL;
     if (thread) {
-        pp_recorder_cancel(&thread->recorder, (uint32_t)index_of(region));
+        if (pp_recorder_match_at(&thread->recorder, (uint32_t)index_of(region), 0, false))
+            pp_recorder_cancel(&thread->recorder, (uint32_t)index_of(region));
         pp_thread_leave(thread);
     }
+}
+
+static PP_NOINLINE peakprof_job begin_job_fully(peakprof_region *region, struct pp_call call)
+{
+    int saved = errno;
+    peakprof_job job = 0;
+    struct pp_thread *thread =
+        is_handle(region) ? dispatch(PP_REQUEST_JOB_BEGIN, (uintptr_t)&job, index_of(region), 0)
+                          : NULL;
+    if (thread) {
+        job = pp_measure_job_begin(thread, (uint32_t)index_of(region), call);
+        pp_thread_leave(thread);
+    }
+    errno = saved;
+    return job;
+}
+
+PP_ENTRY peakprof_job peakprof_job_begin(peakprof_region *region)
+{
+    struct pp_thread *thread = pp_quick_thread;
+    if (PP_LIKELY(enter_for(thread, region))) {
+        peakprof_job job = pp_measure_job_begin_quickly(thread, (uint32_t)index_of(region));
+        pp_thread_leave(thread);
+        if (PP_LIKELY(job))
+            return job;
+    }
+    return is_off() ? 0 : begin_job_fully(region, PP_THIS_CALL());
+}
+
+static void on_job(enum pp_request request, peakprof_job job, struct pp_call call)
+{
+    int saved = errno;
+    struct pp_thread *thread = job ? dispatch(request, (uintptr_t)&job, 0, 0) : NULL;
+    if (thread) {
+        if (request == PP_REQUEST_JOB_ENTER)
+            pp_measure_job_enter(thread, job);
+        else if (request == PP_REQUEST_JOB_LEAVE)
+            pp_measure_job_leave(thread, job, call);
+        else
+            pp_job_cancel(&thread->recorder, job);
+        pp_thread_leave(thread);
+    }
+    errno = saved;
+}
+
+PP_ENTRY void peakprof_job_enter(peakprof_job job)
+{
+    on_job(PP_REQUEST_JOB_ENTER, job, PP_THIS_CALL());
+}
+
+PP_ENTRY void peakprof_job_leave(peakprof_job job)
+{
+    on_job(PP_REQUEST_JOB_LEAVE, job, PP_THIS_CALL());
+}
+
+PP_ENTRY void peakprof_job_cancel(peakprof_job job)
+{
+    on_job(PP_REQUEST_JOB_CANCEL, job, PP_THIS_CALL());
+}
+
+static PP_NOINLINE uint64_t end_job_fully(peakprof_job job, struct pp_call call)
+{
+    int saved = errno;
+    struct pp_ending ending = {.size = sizeof(ending)};
+    struct pp_thread *thread = dispatch(PP_REQUEST_JOB_END, (uintptr_t)&job, (uintptr_t)&ending, 0);
+    if (thread) {
+        uint64_t totals[PP_MAX_METRICS];
+        pp_measure_read(thread, totals, PP_CLOSING);
+        ending.cost = pp_measure_job_end(thread, job, call, totals);
+        pp_thread_leave(thread);
+    }
+    tell_of_peak(&ending);
+    errno = saved;
+    return ending.cost;
+}
+
+static PP_NOINLINE uint64_t end_job_after_reading(struct pp_thread *thread, peakprof_job job,
+                                                  struct pp_call call, uint64_t ns)
+{
+    int saved = errno;
+    uint64_t totals[PP_MAX_METRICS] = {ns};
+    uint64_t cost = job ? pp_measure_job_end(thread, job, call, totals) : 0;
+    pp_thread_leave(thread);
+    errno = saved;
+    return cost;
+}
+
+PP_ENTRY uint64_t peakprof_job_end(peakprof_job job)
+{
+    struct pp_thread *thread = pp_quick_thread;
+    if (PP_UNLIKELY(!thread || !pp_thread_try_enter(thread)))
+        return job ? end_job_fully(job, PP_THIS_CALL()) : 0;
+    uint64_t ns = pp_clock_quick_ns();
+    uint64_t cost = ns - thread->recorder.top->start[0];
+    if (PP_UNLIKELY(pp_causes_pending(&thread->causes) ||
+                    !pp_job_end_quickly(&thread->recorder, job, cost)))
+        return end_job_after_reading(thread, job, PP_THIS_CALL(), ns);
+    pp_thread_leave(thread);
+    return cost;
 }
 
 static void on_thread(enum pp_request request, void (*action)(struct pp_thread *))

@@ -27,6 +27,11 @@ it, numbered from 0 on each thread. peakprof keeps figures over all iterations,
 and keeps the costliest ones, the _peaks_, whole: with their tags and call
 stack. A run leaves a _capture_, which *peakprof-report*(1) reads.
 
+A _job_ is an iteration that is suspended, overlaps others or moves between
+threads, such as a request or a coroutine: see *peakprof_job_begin*, *\_leave*,
+*\_enter* and *\_end*. A region's jobs are numbered as they begin, over all
+threads. A peak's _parts_ are the regions that lay directly inside it.
+
 The header _peakprof.h_ states the contract of each function.
 
 # BACKENDS

@@ -18,11 +18,12 @@ void pp_incident(enum pp_incident incident, const struct pp_region *region)
         if (first)
             PP_STORE(all[incident].first_region, record->section.id);
     }
-    if (!first || incident > PP_LAST_MISUSE || pp_session.disabled)
+    if (!first || !pp_incident_is_misuse(incident) || pp_session.disabled)
         return;
     if (region)
-        pp_print("%s (region \"%s\"). Repeats are only counted.", pp_incident_text(incident),
-                 pp_excerpt(pp_span_of(region->name)).text);
+        pp_print("%s (region \"%s\"). Repeats are only counted.%s", pp_incident_text(incident),
+                 pp_excerpt(pp_span_of(region->name)).text,
+                 incident == PP_WRONG_ORDER ? " Iterations that overlap should be jobs." : "");
     else
         pp_print("%s. Repeats are only counted.", pp_incident_text(incident));
 }

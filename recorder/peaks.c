@@ -106,9 +106,23 @@ static struct pp_kept *find_kept(struct pp_kept *kept, const struct pp_row_recor
     for (; kept && kept->setting && kept->setting->iteration <= detail->iteration;
          kept = kept->next)
         if (kept->setting->iteration == detail->iteration &&
-            pp_region_matches(detail->region, kept->setting->where, row))
+            pp_region_matches(detail->region, kept->setting->where, detail->visits ? NULL : row))
             return kept;
     return NULL;
+}
+
+/* Jobs have numbers of their own, and end on any thread. */
+static struct pp_kept *first_to_try(const struct pp_peaks *peaks, const struct pp_detail *detail)
+{
+    return detail->visits ? peaks->kept : peaks->next_kept;
+}
+
+uint64_t pp_peaks_past_kept(const struct pp_peaks *peaks)
+{
+    uint64_t past = 0;
+    for (const struct pp_kept *kept = peaks->kept; kept && kept->setting; kept = kept->next)
+        past = PP_MAX(kept->setting->iteration, kept->setting->iteration + 1);
+    return past;
 }
 
 static uint64_t time_of(const struct pp_detail *detail)
@@ -118,13 +132,14 @@ static uint64_t time_of(const struct pp_detail *detail)
 
 static uint64_t time_on_cpu(const struct pp_detail *detail)
 {
-    return detail->values[0] - PP_MIN(detail->values[0], detail->off_cpu_ns);
+    uint64_t away = detail->off_cpu_ns + (detail->visits ? detail->visits->suspended_ns : 0);
+    return detail->values[0] - PP_MIN(detail->values[0], away);
 }
 
 bool pp_peaks_want(const struct pp_peaks *peaks, const struct pp_row_record *row,
                    const struct pp_detail *detail)
 {
-    return find_kept(peaks->next_kept, row, detail) ||
+    return find_kept(first_to_try(peaks, detail), row, detail) ||
            (!(detail->flags & PP_PEAK_WARMUP) && (detail->values[0] >= peaks->costliest.threshold ||
                                                   time_on_cpu(detail) >= peaks->busiest.threshold ||
                                                   time_of(detail) >= peaks->slowest.threshold));
@@ -164,7 +179,7 @@ static void offer_as_busiest(struct pp_peaks *peaks, struct pp_peak_record **spa
 void pp_peaks_offer(struct pp_peaks *peaks, const struct pp_row_record *row,
                     struct pp_peak_record **spare, const struct pp_detail *detail, bool keep)
 {
-    struct pp_kept *kept = find_kept(peaks->next_kept, row, detail);
+    struct pp_kept *kept = find_kept(first_to_try(peaks, detail), row, detail);
     if (kept)
         offer(peaks, &kept->list, spare, detail->values[0], detail);
     /* Several entries may name one iteration. */

@@ -31,6 +31,8 @@ void pp_peaks_fold(struct pp_peaks *into, uint32_t row, struct pp_peaks *from);
 
 /* Passes the requests for iterations before `first`; returns the next one's, or UINT64_MAX. */
 uint64_t pp_peaks_advance(struct pp_peaks *peaks, uint64_t first);
+/* The first iteration past all that were asked for. */
+uint64_t pp_peaks_past_kept(const struct pp_peaks *peaks);
 /* Whether any list would take it; only the recorder's part of `detail` is read. */
 bool pp_peaks_want(const struct pp_peaks *peaks, const struct pp_row_record *row,
                    const struct pp_detail *detail);

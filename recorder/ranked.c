@@ -8,13 +8,16 @@
 #include "session.h"
 #include "store.h"
 
+/* Few peaks have many tags, so their parts and visits lie in the same room. */
+enum { SHARED_ROOM = PP_PEAK_TAG_BYTES + 8 * sizeof(struct pp_part) + sizeof(struct pp_visits) };
+
 struct pp_peak_record *pp_slot_create(size_t nodes)
 {
     struct pp_peak_record layout = {0};
     size_t size = sizeof(layout);
     layout.values = pp_array_append(&size, sizeof(uint64_t), pp_session.metric_count);
     layout.evidence = pp_array_append(&size, sizeof(struct pp_evidence), 1);
-    layout.tags = pp_array_append(&size, 1, PP_PEAK_TAG_BYTES);
+    layout.tags = pp_array_append(&size, 1, SHARED_ROOM);
     layout.file = pp_array_append(&size, 1, pp_session.peaks_have_files ? PP_PATH_SIZE : 0);
     layout.nodes = pp_array_append(&size, sizeof(struct pp_path_node), nodes);
     layout.evidence.count = layout.tags.count = layout.file.count = layout.nodes.count = 0;
@@ -46,6 +49,7 @@ void pp_slot_empty(struct pp_peak_record *slot)
     /* Tags are the user's data, and must not linger in the file. */
     if (slot->tags.count)
         __builtin_memset(PP_ITEMS(slot, tags), 0, slot->tags.count);
+    slot->parts.count = slot->visits.count = 0;
     slot->tags.count = slot->nodes.count = slot->stretches.count = slot->file.count = 0;
     pp_section_end_rewrite(&slot->section);
 }
@@ -77,6 +81,21 @@ static bool make_room(struct pp_peak_record **slot, const struct pp_detail *deta
     return larger != NULL;
 }
 
+static void write_behind_tags(struct pp_peak_record *peak, const struct pp_detail *detail)
+{
+    const struct pp_visits *visits = detail->visits;
+    size_t used = peak->tags.offset + PP_ROUND_UP(peak->tags.count, 8);
+    peak->visits = pp_array_append(&used, sizeof(struct pp_visit), visits ? PP_KEPT_VISITS : 0);
+    peak->visit_count = visits ? visits->count : 0;
+    peak->suspended_ns = visits ? visits->suspended_ns : 0;
+    if (visits)
+        __builtin_memcpy(PP_ITEMS(peak, visits), visits->longest, sizeof(visits->longest));
+    size_t room = (peak->tags.offset + SHARED_ROOM - used) / sizeof(struct pp_part);
+    peak->parts = pp_array_append(&used, sizeof(struct pp_part), 0);
+    peak->parts.count = pp_part_list_copy(detail->parts, PP_ITEMS(peak, parts), (uint32_t)room);
+    peak->omitted_parts = detail->parts->omitted + detail->parts->count - peak->parts.count;
+}
+
 static void write_slot(struct pp_peak_record **slot, enum pp_peak_kind kind, uint64_t score,
                        const struct pp_detail *detail)
 {
@@ -93,7 +112,7 @@ static void write_slot(struct pp_peak_record **slot, enum pp_peak_kind kind, uin
     peak->began = detail->began;
     peak->last_begin = detail->last_begin;
     peak->ended = detail->ended;
-    peak->thread_id = detail->thread_id;
+    peak->thread_id = detail->visits ? 0 : detail->thread_id;
     peak->score = score;
     peak->era = detail->era;
     peak->signature = detail->signature;
@@ -107,6 +126,7 @@ static void write_slot(struct pp_peak_record **slot, enum pp_peak_kind kind, uin
     peak->tags.count =
         pp_tags_copy(detail->tags, PP_ITEMS(peak, tags), PP_PEAK_TAG_BYTES,
                      detail->is_stored ? PP_INCIDENT_KINDS : PP_TAG_DROPPED, detail->region);
+    write_behind_tags(peak, detail);
     if (detail->file) {
         pp_copy(PP_ITEMS(peak, file), PP_PATH_SIZE, pp_span_of(detail->file));
         peak->file.count = (uint32_t)pp_length(detail->file, PP_PATH_SIZE - 1);

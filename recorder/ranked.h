@@ -6,6 +6,7 @@
 #ifndef PP_RANKED_H
 #define PP_RANKED_H
 
+#include "recorder/parts/parts.h"
 #include "tags.h"
 
 struct pp_ranked {
@@ -14,6 +15,13 @@ struct pp_ranked {
     uint16_t count;
     uint16_t limit;
     enum pp_peak_kind kind;
+};
+
+/* What makes an iteration a job. */
+struct pp_visits {
+    uint64_t count;
+    uint64_t suspended_ns;
+    struct pp_visit longest[PP_KEPT_VISITS]; /* in any order; unused ones are zeros */
 };
 
 /* All that is known of an iteration that is kept whole. */
@@ -26,6 +34,8 @@ struct pp_detail {
     const uint64_t *values;
     const char *thread;
     const struct pp_tags *tags;
+    const struct pp_part_list *parts;
+    const struct pp_visits *visits; /* NULL unless it is a job */
     uint16_t flags;
     bool is_stored; /* in another list too, which has counted what it loses */
     /* The rest comes from the host, and may stay empty. */

@@ -12,11 +12,6 @@
  * and the innermost are the next to end. */
 enum { INNER_KEPT = PP_MAX_DEPTH / 4 + 1, EVICTED = PP_MAX_DEPTH / 4 };
 
-static uint64_t filter_bit(uint32_t region)
-{
-    return (uint64_t)1 << region % 64;
-}
-
 void pp_recorder_init(struct pp_recorder *recorder, const struct pp_recorder_hooks *hooks,
                       uint32_t serial, const char *name)
 {
@@ -76,25 +71,75 @@ void pp_recorder_enter(struct pp_recorder *recorder, struct pp_iteration *iterat
     recorder->top = iteration;
 }
 
+void pp_recorder_lift(struct pp_recorder *recorder, struct pp_iteration *iteration)
+{
+    if (iteration == recorder->top)
+        return;
+    uint32_t size = iteration->inner->tag_scope - iteration->tag_scope;
+    PP_STORE(recorder->tags.moving, true);
+    pp_tags_lift(&recorder->tags, iteration->tag_scope, size);
+    for (struct pp_iteration *above = recorder->top; above != iteration; above = above->outer)
+        above->tag_scope -= size;
+    iteration->tag_scope = recorder->tags.used - size;
+    iteration->holder = pp_iteration_holder(iteration);
+    unlink_iteration(iteration);
+    link_inside(recorder->top, iteration);
+    recorder->top = iteration;
+    PP_PUBLISH(recorder->tags.moving, false);
+}
+
+static void remember_dropped(struct pp_iteration *outer, const struct pp_iteration *dropped)
+{
+    outer->dropped += dropped->dropped;
+    outer->dropped_regions |= dropped->dropped_regions;
+    if (dropped->region != PP_VISIT) {
+        outer->dropped++;
+        outer->dropped_regions |= pp_region_filter_bit(dropped->region);
+    }
+}
+
+/* Makes the object fit to begin again. */
 static void release(struct pp_recorder *recorder, struct pp_iteration *iteration)
 {
     if (iteration->attachment)
         recorder->hooks->release(recorder, iteration->attachment);
-    iteration->attachment = NULL;
-    iteration->dropped = 0;
+    if (iteration->parts)
+        pp_parts_release(&recorder->part_pool, &iteration->parts);
+    iteration->attachment = iteration->holder = NULL;
+    iteration->dropped = iteration->further_entries = iteration->brought_tags = 0;
     iteration->dropped_regions = 0;
+    iteration->doubtful = false;
 }
 
-static void close_top(struct pp_recorder *recorder)
+static void count_as_closed(struct pp_recorder *recorder, struct pp_iteration *iteration)
 {
-    release(recorder, recorder->top);
-    pp_recorder_pop(recorder, recorder->top, recorder->top->row->record);
+    struct pp_job *job = iteration->job;
+    iteration->job = NULL;
+    if (iteration->region != PP_VISIT) {
+        PP_ADD(iteration->row->record->head.closed, 1);
+        return;
+    }
+    iteration->row->record->head.open_visits--;
+    if (job)
+        recorder->abandon_job(recorder, job);
+}
+
+void pp_recorder_close(struct pp_recorder *recorder)
+{
+    struct pp_iteration *top = recorder->top;
+    if (top->region == PP_VISIT && top->dropped)
+        remember_dropped(pp_iteration_holder(top), top);
+    release(recorder, top);
+    recorder->top = top->outer;
+    recorder->tags.used = top->tag_scope;
+    recorder->tags.hidden = 0;
+    count_as_closed(recorder, top);
 }
 
 void pp_recorder_drop(struct pp_recorder *recorder, enum pp_incident reason)
 {
     pp_incident(reason, recorder->top->row->region);
-    close_top(recorder);
+    pp_recorder_close(recorder);
 }
 
 void pp_recorder_retire(struct pp_recorder *recorder)
@@ -107,12 +152,6 @@ void pp_recorder_retire(struct pp_recorder *recorder)
         recorder->rows[row->region->index] = NULL;
         pp_row_retire(row);
     }
-}
-
-static void remember_dropped(struct pp_iteration *outer, const struct pp_iteration *dropped)
-{
-    outer->dropped += 1 + dropped->dropped;
-    outer->dropped_regions |= filter_bit(dropped->region) | dropped->dropped_regions;
 }
 
 void pp_recorder_forget(struct pp_recorder *recorder)
@@ -160,7 +199,7 @@ void pp_recorder_repair(struct pp_recorder *recorder)
         recorder->tags.used = 0;
         recorder->tags.moving = false;
         PP_FOR_EACH_OPEN (open, recorder)
-            open->tag_scope = 0;
+            open->tag_scope = open->brought_tags = 0;
     }
     if (!pp_recorder_is_inside(recorder))
         return;
@@ -171,7 +210,8 @@ void pp_recorder_repair(struct pp_recorder *recorder)
         pp_section_abandon_rewrite(&top->row->log.pages[i]->section);
     if (top->row->samples)
         pp_section_abandon_rewrite(&top->row->samples->record->section);
-    remember_dropped(top->outer, top);
+    if (top->region != PP_VISIT)
+        remember_dropped(top->outer, top);
     pp_recorder_drop(recorder, PP_INTERRUPTED);
     pp_host_unlock();
 }
@@ -205,7 +245,7 @@ static void evict(struct pp_recorder *recorder)
         pp_incident(PP_TOO_DEEP, evicted->row->region);
         remember_dropped(evicted->outer, evicted);
         release(recorder, evicted);
-        evicted->row->record->head.closed++;
+        count_as_closed(recorder, evicted);
         link_inside(recorder->top, evicted);
     }
     struct pp_tags *tags = &recorder->tags;
@@ -237,21 +277,26 @@ struct pp_iteration *pp_recorder_match(struct pp_recorder *recorder, uint32_t re
         return NULL;
     struct pp_iteration *found = recorder->top;
     bool was_dropped;
-    while (!(was_dropped = found->dropped && found->dropped_regions & filter_bit(region)) &&
-           found->region != region) {
+    while (!(was_dropped = pp_iteration_has_dropped(found, region)) && found->region != region) {
         if (!(found = found->outer)) {
             pp_incident(PP_END_WITHOUT_BEGIN, pp_region_at(region));
             return NULL;
         }
     }
-    while (recorder->top != found)
-        pp_recorder_drop(recorder, PP_WRONG_ORDER);
+    for (struct pp_iteration *inside = recorder->top, *next; inside != found; inside = next) {
+        next = inside->outer;
+        if (inside->region != PP_VISIT) {
+            pp_recorder_lift(recorder, inside);
+            pp_recorder_drop(recorder, PP_WRONG_ORDER);
+        }
+    }
     if (was_dropped) {
         found->dropped--;
         return NULL;
     }
     if (found->row->record->head.epoch != PP_LOAD(pp_session.epoch))
         pp_row_clear(found->row);
+    pp_recorder_lift(recorder, found);
     return found;
 }
 
@@ -263,7 +308,47 @@ static void plan_ahead(struct pp_row *row)
         return;
     uint64_t next_kept = pp_peaks_advance(&row->peaks, head->begun);
     if (!row->log.page_count && head->begun >= pp_settings.warmup)
-        row->next_special = next_kept;
+        PP_STORE(row->next_special, next_kept);
+}
+
+static void count_parts(const struct pp_row *row, const struct pp_part_node *node)
+{
+    for (; node; node = node->next)
+        pp_part_totals_add(&row->record->head, node->part.region, node->part.cost);
+}
+
+bool pp_recorder_end_with_parts(struct pp_recorder *recorder, uint64_t cost)
+{
+    struct pp_iteration *iteration = recorder->top;
+    struct pp_part_node *parts = iteration->parts;
+    /* Or a jump out of a signal handler could leave them to the next iteration. */
+    iteration->parts = NULL;
+    bool counted = pp_recorder_count_quickly(recorder, &cost, 1);
+    if (counted) {
+        count_parts(iteration->row, parts);
+        pp_parts_release(&recorder->part_pool, &parts);
+    }
+    iteration->parts = parts;
+    return counted;
+}
+
+static void count_job(const struct pp_recorder *recorder, struct pp_row_record *head)
+{
+    const struct pp_part_list *list = &recorder->listed_parts;
+    head->suspended_ns += recorder->visits.suspended_ns;
+    head->has_more_parts |= list->omitted > 0;
+    for (uint32_t i = 0; i < list->count; i++)
+        pp_part_totals_add(head, list->parts[i].region, list->parts[i].cost);
+}
+
+static void count_as_part(struct pp_recorder *recorder, const struct pp_iteration *iteration,
+                          uint64_t cost)
+{
+    struct pp_iteration *holder = pp_iteration_holder(iteration);
+    struct pp_row *row = iteration->row;
+    if (holder->row && !pp_parts_add(&recorder->part_pool, &holder->parts, &row->as_part,
+                                     row->record->head.region, iteration->began, cost))
+        pp_incident(PP_PART_DROPPED, holder->row->region);
 }
 
 static bool count(struct pp_recorder *recorder, const struct pp_detail *detail)
@@ -271,6 +356,8 @@ static bool count(struct pp_recorder *recorder, const struct pp_detail *detail)
     struct pp_iteration *iteration = recorder->top;
     struct pp_row *row = iteration->row;
     uint64_t cost = detail->values[0];
+    if (cost != PP_NO_VALUE)
+        count_as_part(recorder, iteration, cost);
     if (detail->flags & PP_PEAK_WARMUP) {
         if (cost != PP_NO_VALUE)
             pp_figures_add(&row->record->head.warmup, cost);
@@ -290,7 +377,12 @@ static bool count(struct pp_recorder *recorder, const struct pp_detail *detail)
         return false;
     pp_row_settle_histogram(row);
     pp_row_note_bucket(row->record, cost);
-    pp_iteration_note_nesting(iteration, row->record, cost);
+    const struct pp_row *outer = pp_iteration_holder(iteration)->row;
+    if (outer)
+        pp_row_count_nested(&row->record->head, outer->record->head.region, cost);
+    count_parts(row, iteration->parts);
+    if (detail->visits)
+        count_job(recorder, &row->record->head);
     if (row->callers)
         pp_callers_add(row->callers, iteration->caller, cost);
     if (row->log.page_count)
@@ -308,6 +400,13 @@ static uint64_t last_begin_inside(const struct pp_iteration *iteration)
     return iteration->began;
 }
 
+static void list_parts(struct pp_recorder *recorder)
+{
+    recorder->listed_parts.count = recorder->listed_parts.omitted = 0;
+    for (const struct pp_part_node *node = recorder->top->parts; node; node = node->next)
+        pp_part_list_add(&recorder->listed_parts, &node->part);
+}
+
 bool pp_recorder_end(struct pp_recorder *recorder, const uint64_t *values, bool keep)
 {
     const struct pp_iteration *iteration = recorder->top;
@@ -320,6 +419,8 @@ bool pp_recorder_end(struct pp_recorder *recorder, const uint64_t *values, bool 
         .values = values,
         .thread = recorder->name,
         .tags = &recorder->tags,
+        .parts = &recorder->listed_parts,
+        .visits = iteration->region == PP_VISIT ? &recorder->visits : NULL,
         .flags = iteration->number < pp_settings.warmup ? PP_PEAK_WARMUP : 0,
     };
     if (iteration->attachment && recorder->hooks->judge && !(detail.flags & PP_PEAK_WARMUP))
@@ -328,7 +429,9 @@ bool pp_recorder_end(struct pp_recorder *recorder, const uint64_t *values, bool 
     /* The peak goes first, so that a maximum is never seen without it. */
     if (values[0] != PP_NO_VALUE &&
         (keep || is_spike || pp_peaks_want(&row->peaks, &row->record->head, &detail))) {
-        detail.last_begin = last_begin_inside(iteration);
+        detail.last_begin = detail.visits ? iteration->began : last_begin_inside(iteration);
+        if (!detail.visits)
+            list_parts(recorder);
         recorder->hooks->describe(recorder, &detail);
         PP_STORE(recorder->ranking, true);
         pp_peaks_offer(&row->peaks, &row->record->head, &recorder->spare_slot, &detail, keep);
@@ -337,8 +440,8 @@ bool pp_recorder_end(struct pp_recorder *recorder, const uint64_t *values, bool 
         PP_STORE(recorder->ranking, false);
     }
     bool new_maximum = count(recorder, &detail);
-    close_top(recorder);
-    if (detail.iteration >= row->next_special)
+    pp_recorder_close(recorder);
+    if (!detail.visits && detail.iteration >= PP_LOAD(row->next_special))
         plan_ahead(row);
     return new_maximum;
 }
@@ -348,6 +451,6 @@ void pp_recorder_cancel(struct pp_recorder *recorder, uint32_t region)
     struct pp_iteration *iteration = pp_recorder_match(recorder, region);
     if (iteration) {
         iteration->row->record->head.cancelled++;
-        close_top(recorder);
+        pp_recorder_close(recorder);
     }
 }

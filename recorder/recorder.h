@@ -14,6 +14,10 @@
 enum { PP_MAX_DEPTH = 256 };
 /* Over a year: a longer time comes from a clock that was reset. */
 #define PP_LONGEST_NS ((uint64_t)1 << 55)
+/* The `region` of a thread's visit to a job, which no plain end matches. */
+#define PP_VISIT (UINT32_MAX - 1)
+/* In a `place`, marks the address of a scope's variable. */
+enum { PP_SCOPE = 1 };
 
 /* An open iteration. It belongs to no thread but while one has entered it. */
 struct pp_iteration {
@@ -23,6 +27,8 @@ struct pp_iteration {
     uint32_t region;
     uint32_t caller;
     void *attachment; /* the host's, or NULL */
+    uintptr_t place;  /* the stack pointer at its begin, or its scope; 0 if unknown */
+    struct pp_part_node *parts;
     /* While a thread is inside. Its unused objects hang inward of its top one, ready to begin. */
     struct pp_iteration *outer;
     struct pp_iteration *inner;
@@ -32,6 +38,14 @@ struct pp_iteration {
     uint32_t dropped;
     uint64_t dropped_regions;
     uint64_t start[PP_MAX_METRICS];
+    struct pp_iteration *holder; /* what it lay in before it was lifted; else NULL */
+    bool doubtful;               /* an end may have been taken for another's */
+    /* Of a visit. The whole job, as it ends, is one with no `job`. */
+    bool is_first_visit;
+    uint32_t further_entries;
+    uint32_t brought_tags; /* the bytes at `tag_scope` that earlier visits set */
+    struct pp_job *job;
+    uint64_t handle;
 };
 
 struct pp_recorder;
@@ -58,9 +72,16 @@ struct pp_recorder {
     uint32_t pool_used;
     bool ranking; /* slots are changing places */
     char name[PP_THREAD_NAME_SIZE];
+    struct pp_job *spare_job;
+    /* Is told of a visit that was dropped. */
+    void (*abandon_job)(struct pp_recorder *recorder, struct pp_job *job);
     struct pp_iteration outside;
     struct pp_iteration pool[PP_MAX_DEPTH];
     struct pp_tags tags;
+    struct pp_part_pool part_pool;
+    /* These two are of the iteration that is ending; a job fills them in beforehand. */
+    struct pp_part_list listed_parts;
+    struct pp_visits visits;
     struct pp_row *rows[PP_MAX_REGIONS + 1];
 };
 
@@ -92,6 +113,12 @@ struct pp_iteration *pp_recorder_match(struct pp_recorder *recorder, uint32_t re
 struct pp_iteration *pp_recorder_leave(struct pp_recorder *recorder);
 /* Makes an iteration that was left the top one, on any thread. */
 void pp_recorder_enter(struct pp_recorder *recorder, struct pp_iteration *iteration);
+/* Makes an open iteration the top one, with its tags: visits need not nest. */
+void pp_recorder_lift(struct pp_recorder *recorder, struct pp_iteration *iteration);
+/* Leaves the top iteration unrecorded. */
+void pp_recorder_close(struct pp_recorder *recorder);
+/* pp_recorder_end_quickly for one with parts, where there is only one metric. */
+bool pp_recorder_end_with_parts(struct pp_recorder *recorder, uint64_t cost);
 /* Records the top iteration and leaves it; true if it passed the thread's maximum. `keep` keeps it
  * whole whatever its cost. Any value may be PP_NO_VALUE, and the others still count. */
 bool pp_recorder_end(struct pp_recorder *recorder, const uint64_t *values, bool keep);
@@ -102,6 +129,23 @@ void pp_recorder_cancel(struct pp_recorder *recorder, uint32_t region);
 PP_INLINE bool pp_recorder_is_inside(const struct pp_recorder *recorder)
 {
     return recorder->top->outer != NULL;
+}
+
+PP_INLINE uint64_t pp_region_filter_bit(uint32_t region)
+{
+    return (uint64_t)1 << region % 64;
+}
+
+/* Whether the end of one that was dropped right inside it may be still to come. */
+PP_INLINE bool pp_iteration_has_dropped(const struct pp_iteration *iteration, uint32_t region)
+{
+    return iteration->dropped && iteration->dropped_regions & pp_region_filter_bit(region);
+}
+
+/* What it lies directly in, which has no row if that is nothing. */
+PP_INLINE struct pp_iteration *pp_iteration_holder(const struct pp_iteration *iteration)
+{
+    return iteration->holder ? iteration->holder : iteration->outer;
 }
 
 /* Opens an iteration and enters it; the top one has an `inner`. */
@@ -144,46 +188,62 @@ PP_INLINE void pp_recorder_pop(struct pp_recorder *recorder, const struct pp_ite
 {
     recorder->top = iteration->outer;
     recorder->tags.used = iteration->tag_scope;
-    record->head.closed++;
+    PP_ADD(record->head.closed, 1);
 }
 
-PP_INLINE void pp_iteration_note_nesting(const struct pp_iteration *iteration,
-                                         struct pp_row_section *record, uint64_t cost)
+/* Whether no list wants it, and nothing has happened to it or to its row. */
+PP_INLINE bool pp_iteration_is_ordinary(const struct pp_iteration *iteration,
+                                        const uint64_t *values, uint32_t metric_count)
 {
-    const struct pp_row *outer = iteration->outer->row;
-    if (PP_UNLIKELY(outer))
-        pp_row_count_nested(&record->head, outer->record->head.region, cost);
+    const struct pp_row *row = iteration->row;
+    return !((uintptr_t)iteration->attachment | iteration->dropped) &&
+           values[0] < row->peaks.costliest.threshold && values[0] < row->peaks.busiest.threshold &&
+           (metric_count == 1 || values[metric_count - 1] < row->peaks.slowest.threshold) &&
+           row->record->head.epoch == PP_LOAD(pp_session.epoch);
 }
 
-/* pp_recorder_end for an iteration that needs only to be counted, as most do; else false. */
-PP_INLINE bool pp_recorder_end_quickly(struct pp_recorder *recorder, const uint64_t *values,
-                                       uint32_t metric_count)
+/* Counts and leaves the top iteration, but for its own parts, if that is all it needs. */
+PP_INLINE bool pp_recorder_count_quickly(struct pp_recorder *recorder, const uint64_t *values,
+                                         uint32_t metric_count)
 {
     const struct pp_iteration *iteration = recorder->top;
+    struct pp_iteration *outer = iteration->outer;
     struct pp_row *row = iteration->row;
     struct pp_row_section *record = row->record;
-    if (PP_UNLIKELY(
-            ((uintptr_t)iteration->attachment | iteration->dropped) ||
-            values[0] >= row->peaks.costliest.threshold ||
-            values[0] >= row->peaks.busiest.threshold ||
-            (metric_count > 1 && values[metric_count - 1] >= row->peaks.slowest.threshold) ||
-            iteration->number >= row->next_special ||
-            record->head.epoch != PP_LOAD(pp_session.epoch) ||
-            !pp_histogram_add_quickly(&row->histogram, record->head.pending_bucket)))
+    if (PP_UNLIKELY(!pp_iteration_is_ordinary(iteration, values, metric_count) ||
+                    iteration->number >= PP_LOAD(row->next_special)))
         return false;
+    if (PP_UNLIKELY(outer->row)) {
+        if (!pp_parts_can_add_at_home(&outer->parts, &row->as_part) ||
+            !pp_histogram_add_quickly(&row->histogram, record->head.pending_bucket))
+            return false;
+        pp_row_count_nested(&record->head, outer->row->record->head.region, values[0]);
+        pp_parts_count(&row->as_part.node, &outer->parts, record->head.region, iteration->began,
+                       values[0]);
+    } else if (PP_UNLIKELY(
+                   !pp_histogram_add_quickly(&row->histogram, record->head.pending_bucket))) {
+        return false;
+    }
     pp_row_note_bucket(record, values[0]);
-    pp_iteration_note_nesting(iteration, record, values[0]);
     for (uint32_t i = 0; i < metric_count; i++)
         pp_row_count(row, record, i, values[i]);
     pp_recorder_pop(recorder, iteration, record);
     return true;
 }
 
+/* pp_recorder_end for an iteration that needs only to be counted, as most do; else false. */
+PP_INLINE bool pp_recorder_end_quickly(struct pp_recorder *recorder, const uint64_t *values,
+                                       uint32_t metric_count)
+{
+    return PP_LIKELY(!recorder->top->parts) &&
+           pp_recorder_count_quickly(recorder, values, metric_count);
+}
+
 PP_INLINE void pp_recorder_tag(struct pp_recorder *recorder, const char *key, enum pp_tag_type type,
                                const void *value)
 {
     const struct pp_iteration *top = recorder->top;
-    pp_tags_set(&recorder->tags, top->tag_scope, key, type, value,
+    pp_tags_set(&recorder->tags, top->tag_scope + top->brought_tags, key, type, value,
                 top->row ? top->row->region : NULL);
 }
 

@@ -22,6 +22,7 @@ static struct pp_row_section *new_record(const struct pp_region *region)
     layout.recent_intervals = pp_array_append(&size, sizeof(uint64_t), PP_RECENT_INTERVALS);
     layout.metrics =
         pp_array_append(&size, sizeof(struct pp_metric_figures), pp_session.metric_count);
+    layout.parts = pp_array_append(&size, sizeof(struct pp_part_total), PP_MAX_PARTS);
     return PP_STORE_ADD(layout, size);
 }
 
@@ -41,7 +42,7 @@ static struct pp_row *create(struct pp_region *region, bool logs)
     pp_row_clear(row);
     pp_store_publish(&row->record->head.section, PP_SECTION_ROW);
     row->next_of_region = region->rows;
-    region->rows = row;
+    PP_PUBLISH(region->rows, row);
     return row;
 }
 
@@ -70,9 +71,15 @@ void pp_row_clear(struct pp_row *row)
     /* Whoever read the old figures is done with them. */
     uint64_t epoch = PP_ACQUIRE(pp_session.epoch);
     size_t kept = offsetof(struct pp_row_record, longest_interval);
-    __builtin_memset((char *)row->record + kept, 0, head->section.size - kept);
+    size_t kept_again = offsetof(struct pp_row_record, jobs_ended);
+    size_t resumed = offsetof(struct pp_row_record, has_more_parts);
+    __builtin_memset((char *)row->record + kept, 0, kept_again - kept);
+    __builtin_memset((char *)row->record + resumed, 0, head->section.size - resumed);
     row->first_interval = PP_MAX(pp_settings.warmup, head->begun) + 1;
-    row->next_special = 0;
+    PP_STORE(row->next_special, 0);
+    row->first_ordinary_job = row->log.page_count
+                                  ? UINT64_MAX
+                                  : PP_MAX(pp_settings.warmup, pp_peaks_past_kept(&row->peaks));
     pp_histogram_clear(&row->histogram);
     pp_peaks_clear(&row->peaks);
     pp_log_clear(&row->log);
@@ -147,6 +154,12 @@ static void fold(struct pp_row *shared, struct pp_row *row)
     const struct pp_row_record *from = &row->record->head;
     if (from->outer_region)
         pp_row_count_nested(into, from->outer_region, from->nested_cost);
+    const struct pp_part_total *parts = PP_ITEMS(from, parts);
+    for (size_t i = 0; i < PP_MAX_PARTS; i++)
+        if (parts[i].region)
+            pp_part_totals_add(into, parts[i].region, parts[i].cost);
+    into->has_more_parts |= from->has_more_parts;
+    into->suspended_ns += from->suspended_ns;
     into->cancelled += from->cancelled;
     into->off_cpu_ns += from->off_cpu_ns;
     into->blocked_ns += from->blocked_ns;
@@ -193,7 +206,12 @@ void pp_row_retire(struct pp_row *row)
         if (head->epoch == pp_session.epoch)
             fold(shared, row);
         head->threads = 0;
-        head->begun = head->closed = 0;
+        shared->record->head.jobs_ended += head->jobs_ended;
+        head->jobs_ended = 0;
+        PP_STORE(head->begun, 0);
+        PP_STORE(head->closed, 0);
+        PP_STORE(row->first_trusted, 0);
+        PP_STORE(row->ended_elsewhere, 0);
         pp_row_clear(row);
         row->next_of_thread = region->unused_rows;
         region->unused_rows = row;

@@ -14,7 +14,7 @@
 struct pp_row_section {
     struct pp_row_record head;
     uint64_t recent_intervals[PP_RECENT_INTERVALS];
-    struct pp_metric_figures metrics[];
+    struct pp_metric_figures metrics[]; /* and behind them, the totals of its parts */
 };
 
 struct pp_row {
@@ -26,6 +26,11 @@ struct pp_row {
     struct pp_peaks peaks;
     struct pp_histogram histogram;
     struct pp_log log;
+    struct pp_part_home as_part;
+    uint64_t first_ordinary_job; /* from which on none is warm-up, kept or logged */
+    /* Other threads write these, and `next_special`, when they end what they never began. */
+    uint64_t first_trusted;
+    uint64_t ended_elsewhere;
     struct pp_callers *callers; /* this and the next are NULL unless they were asked for */
     struct pp_samples *samples;
     struct pp_row *next_of_region;

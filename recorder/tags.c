@@ -70,23 +70,47 @@ void pp_tags_set(struct pp_tags *tags, uint32_t scope, const char *key, enum pp_
         pp_incident(PP_OPEN_TAG_DROPPED, region);
 }
 
-uint32_t pp_tags_copy(const struct pp_tags *tags, uint8_t *into, uint32_t room,
-                      enum pp_incident overflow, const struct pp_region *region)
+uint32_t pp_tags_merge(uint8_t *into, uint32_t used, uint32_t room, const uint8_t *bytes,
+                       uint32_t size, enum pp_incident overflow, const struct pp_region *region)
 {
-    if (tags->used <= room) {
-        __builtin_memcpy(into, tags->bytes, tags->used);
-        return tags->used;
-    }
-    uint32_t used = 0;
-    for (uint32_t at = 0; at < tags->used; at += size_at(tags->bytes + at)) {
-        const uint8_t *entry = tags->bytes + at;
+    for (const uint8_t *entry = bytes; entry < bytes + size; entry += size_at(entry)) {
         const uint8_t *key = entry + PP_TAG_HEADER;
         if (!put(into, &used, room, 0,
                  (struct tag){entry[0], entry[1], entry[2], key, key + entry[1]}) &&
             overflow != PP_INCIDENT_KINDS)
             pp_incident(overflow, region);
     }
-    /* A value that was replaced may have left bytes behind. */
-    __builtin_memset(into + used, 0, room - used);
     return used;
+}
+
+uint32_t pp_tags_copy(const struct pp_tags *tags, uint8_t *into, uint32_t room,
+                      enum pp_incident overflow, const struct pp_region *region)
+{
+    uint32_t size = tags->used - tags->hidden;
+    if (size <= room) {
+        __builtin_memcpy(into, tags->bytes + tags->hidden, size);
+        return size;
+    }
+    size = pp_tags_merge(into, 0, room, tags->bytes + tags->hidden, size, overflow, region);
+    /* A value that was replaced may have left bytes behind. */
+    __builtin_memset(into + size, 0, room - size);
+    return size;
+}
+
+static void reverse(uint8_t *bytes, uint32_t size)
+{
+    for (uint32_t i = 0; i < size / 2; i++) {
+        uint8_t byte = bytes[i];
+        bytes[i] = bytes[size - 1 - i];
+        bytes[size - 1 - i] = byte;
+    }
+}
+
+void pp_tags_lift(struct pp_tags *tags, uint32_t start, uint32_t size)
+{
+    if (!size || start + size == tags->used)
+        return;
+    reverse(tags->bytes + start, size);
+    reverse(tags->bytes + start + size, tags->used - start - size);
+    reverse(tags->bytes + start, tags->used - start);
 }

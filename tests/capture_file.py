@@ -21,19 +21,21 @@ FIELDS = {kind: dict(field.split(":") for field in fields.split()) for kind, fie
         clock_origin:Q ns_per_tick:Q watched:I whose_work:I""",
     WARNING: "code:I text:a region:a unused:I",
     MODULE: "file_size:Q modified:Q index:I build_id:a path:a exports:a",
-    REGION: "name:a budgets:a incidents:a unused:I unmeasured_budget:32s",
+    REGION: """name:a budgets:a incidents:a unused:I unmeasured_budget:32s jobs_begun:Q
+        jobs_dropped:Q""",
     STACK: "frames:a unused:I",
     ROW: """region:I origin:I thread_serial:I threads:I thread:64s metrics:a recent_intervals:a
         epoch:Q begun:Q closed:Q last_begin:Q longest_interval:Q longest_interval_iteration:Q
         pending_bucket:Q cancelled:Q off_cpu_ns:Q page_faults:Q warmup:48s nested_cost:Q
         outer_region:I unused:I
-        blocked_ns:Q interval_floor:Q in_intervals:48s longest_intervals:216s""",
+        blocked_ns:Q interval_floor:Q in_intervals:48s longest_intervals:216s
+        suspended_ns:Q jobs_ended:Q last_entry:Q open_visits:Q parts:a has_more_parts:I""",
     HISTOGRAM: "row:I blocks:a",
     CALLER: "row:I stack:I figures:48s",
     PEAK: """row:I origin:I kind:H flags:H stack:I iteration:Q began:Q score:Q thread:64s values:a
         evidence:a tags:a nodes:a file:a cause:I signature:Q occurrences:Q era:I stretches:a
         lines:a unused:I last_begin:Q
-        ended:Q thread_id:I unused_too:I""",
+        ended:Q thread_id:I omitted_parts:I parts:a visits:a visit_count:Q suspended_ns:Q""",
     LOG: "page:Q row:I entries:a values:a tags:a process:Q",
     TREE: "epoch:Q region:I first:I nodes:a era:I",
     STRETCHES: "divisor:Q stretches:a steps:a",

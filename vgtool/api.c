@@ -4,10 +4,12 @@
 #include "base/message.h"
 #include "engine/capture.h"
 #include "recorder/finish.h"
+#include "recorder/jobs/jobs.h"
+#include "recorder/jobs/overlap.h"
 #include "recorder/open.h"
 #include "vgtool/compat/callgrind.h"
 #include "vgtool/regions/functions.h"
-#include "vgtool/regions/iterations.h"
+#include "vgtool/regions/jobs.h"
 
 static bool library_in_use;
 static bool versions_differ;
@@ -22,23 +24,60 @@ static uint32_t api_frame(void)
     return pp_running.guest.api_frame ? pp_running.guest.api_frame : pp_running.guest.depth;
 }
 
-static void begin(uint32_t region)
+static uint32_t calling_frame(void)
 {
-    uint32_t frame = api_frame();
-    /* The child of a fork has no capture until now. */
-    if (!pp_session.process)
-        pp_session_open();
-    pp_iteration_begin(pp_running_recorder(PP_BY_API), region, frame ? frame - 1 : 0,
-                       pp_shadow_stack_id(&pp_running.guest, frame, 0));
+    return api_frame() ? api_frame() - 1 : 0;
 }
 
-static void end(uint32_t region, uint64_t *reply)
+/* The child of a fork has no capture until it needs one. */
+static struct pp_recorder *recorder_in_capture(void)
+{
+    if (!pp_session.process)
+        pp_session_open();
+    return pp_running_recorder(PP_BY_API);
+}
+
+static void begin(uint32_t region, uintptr_t place)
+{
+    struct pp_recorder *recorder = recorder_in_capture();
+    struct pp_iteration *iteration = pp_iteration_begin(
+        recorder, region, calling_frame(), pp_shadow_stack_id(&pp_running.guest, api_frame(), 0));
+    if (iteration)
+        iteration->place = place;
+}
+
+static void end(uint32_t region, uint64_t *reply, uintptr_t place)
 {
     struct pp_recorder *recorder = pp_running_recorder(PP_BY_API);
-    if (!pp_recorder_match(recorder, region))
+    if (!pp_recorder_match_at(recorder, region, place, true))
         return;
     struct pp_ending ending = pp_iteration_end(recorder, api_frame(), false);
     pp_request_reply(reply, &ending, sizeof(ending));
+}
+
+static void cancel(uint32_t region)
+{
+    struct pp_recorder *recorder = pp_running_recorder(PP_BY_API);
+    if (pp_recorder_match_at(recorder, region, 0, true))
+        pp_recorder_cancel(recorder, region);
+}
+
+static void serve_job(enum pp_request request, uint64_t *job, UWord argument)
+{
+    struct pp_recorder *recorder = recorder_in_capture();
+    if (request == PP_REQUEST_JOB_BEGIN) {
+        *job = pp_tool_job_begin(recorder, (uint32_t)argument, calling_frame(),
+                                 pp_shadow_stack_id(&pp_running.guest, api_frame(), 0));
+    } else if (request == PP_REQUEST_JOB_ENTER) {
+        pp_tool_job_enter(recorder, *job, calling_frame());
+    } else if (request == PP_REQUEST_JOB_LEAVE) {
+        pp_tool_job_leave(recorder, *job);
+    } else if (request == PP_REQUEST_JOB_CANCEL) {
+        pp_job_cancel(recorder, *job);
+    } else {
+        struct pp_ending ending = pp_tool_job_end(recorder, *job, api_frame());
+        pp_request_reply((void *)argument, &ending, sizeof(ending));
+    }
 }
 
 static void resume(void)
@@ -103,13 +142,20 @@ bool pp_api_request(const UWord *arguments, UWord *result)
         *result = pp_region_index((const char *)arguments[1]);
         break;
     case PP_REQUEST_BEGIN:
-        begin(region);
+        begin(region, arguments[2]);
         break;
     case PP_REQUEST_END:
-        end(region, (void *)arguments[2]);
+        end(region, (void *)arguments[2], arguments[3]);
         break;
     case PP_REQUEST_CANCEL:
-        pp_recorder_cancel(pp_running_recorder(PP_BY_API), region);
+        cancel(region);
+        break;
+    case PP_REQUEST_JOB_BEGIN:
+    case PP_REQUEST_JOB_ENTER:
+    case PP_REQUEST_JOB_LEAVE:
+    case PP_REQUEST_JOB_CANCEL:
+    case PP_REQUEST_JOB_END:
+        serve_job((enum pp_request)arguments[0], (void *)arguments[1], arguments[2]);
         break;
     case PP_REQUEST_TAG:
         pp_recorder_tag(pp_running_recorder(PP_BY_API), (const char *)arguments[1],

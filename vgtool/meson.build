@@ -92,6 +92,7 @@ executable(
   'regions/functions.c',
   'regions/helpers.c',
   'regions/iterations.c',
+  'regions/jobs.c',
   'spins/decode.c',
   'spins/paths.c',
   'spins/spins.c',

@@ -121,3 +121,18 @@ void pp_sample_tree_add_to_root(struct pp_sample_tree *tree, struct pp_sample_le
         tree->nodes[tree->count++] =
             (struct pp_path_node){.function = leaf.code, .total = leaf.samples};
 }
+
+void pp_sample_tree_graft(struct pp_sample_tree *tree, uint16_t *targets, uint32_t index,
+                          const struct pp_path_node *node, const struct pp_region *region)
+{
+    uint32_t parent = index ? targets[node->parent] : 0;
+    uint32_t target = parent;
+    if (index == 0)
+        tree->nodes[0].total += node->total;
+    if (index || (node->function && node->function != tree->nodes[0].function))
+        target =
+            pp_linked_tree_child(parts_of(tree), parent, node->function, node->call_site, region);
+    if (target != parent)
+        tree->nodes[target].total += node->total;
+    targets[index] = (uint16_t)target;
+}

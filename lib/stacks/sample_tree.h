@@ -28,5 +28,9 @@ void pp_sample_tree_finish(struct pp_sample_tree *tree, uintptr_t sp);
 /* After that. A `code` of 0 is the root itself; `place` lies in it, in case it has no name yet. */
 void pp_sample_tree_add_to_root(struct pp_sample_tree *tree, struct pp_sample_leaf leaf,
                                 uintptr_t place, const struct pp_region *region);
+/* Adds node `index` of a finished tree, whose nodes come in order, below the root; one whose root
+ * is the same, or unknown, is added to the root. `targets` is for where each one went. */
+void pp_sample_tree_graft(struct pp_sample_tree *tree, uint16_t *targets, uint32_t index,
+                          const struct pp_path_node *node, const struct pp_region *region);
 
 #endif

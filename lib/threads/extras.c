@@ -3,11 +3,6 @@
 
 #include <string.h>
 
-static struct pp_thread *thread_of(struct pp_recorder *recorder)
-{
-    return (void *)((char *)recorder - offsetof(struct pp_thread, recorder));
-}
-
 struct pp_extras *pp_thread_extras(struct pp_thread *thread, struct pp_iteration *iteration)
 {
     if (!iteration->attachment) {
@@ -34,15 +29,15 @@ void pp_extras_gather(struct pp_thread *thread)
     }
 }
 
-void pp_extras_explain_interval(const struct pp_thread *thread, struct pp_row *row)
+void pp_extras_explain_interval(const struct pp_thread *thread, struct pp_row *row, uint64_t number)
 {
     struct pp_row_record *head = &row->record->head;
     row->in_interval = thread->causes.total;
     pp_evidence_add_times(&row->in_interval, &row->at_begin, -1);
     row->at_begin = thread->causes.total;
     row->events_seen = thread->causes.all_seen;
-    row->explained = head->begun;
-    if (head->begun >= row->first_interval)
+    row->explained = number;
+    if (number >= row->first_interval && head->last_begin)
         pp_evidence_add(&head->in_intervals, &row->in_interval);
 }
 
@@ -61,7 +56,7 @@ struct pp_sample_tree *pp_extras_samples(struct pp_thread *thread, struct pp_ite
 static void describe(struct pp_recorder *recorder, struct pp_detail *detail)
 {
     static const struct pp_extras no_extras;
-    struct pp_thread *thread = thread_of(recorder);
+    struct pp_thread *thread = pp_thread_of(recorder);
     const struct pp_iteration *iteration = recorder->top;
     /* Keeping it is slow, and none of the business of the iterations around it. */
     thread->ending.paused = iteration->outer != &recorder->outside;
@@ -98,9 +93,9 @@ static void count(struct pp_iteration *iteration)
 
 static void release(struct pp_recorder *recorder, void *attachment)
 {
-    struct pp_thread *thread = thread_of(recorder);
+    struct pp_thread *thread = pp_thread_of(recorder);
     struct pp_extras *extras = attachment;
-    if (extras->samples) {
+    if (extras->samples && extras->samples != &thread->sampler->job_tree) {
         extras->samples->next_free = thread->sampler->free_trees;
         thread->sampler->free_trees = extras->samples;
     }

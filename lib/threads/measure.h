@@ -4,6 +4,7 @@
 #define PP_MEASURE_H
 
 #include "lib/kernel/clock.h"
+#include "recorder/jobs/overlap.h"
 #include "thread.h"
 
 /* Each of these is given an entered thread. */
@@ -17,6 +18,20 @@ void pp_measure_pause(struct pp_thread *thread);
 void pp_measure_resume(struct pp_thread *thread);
 void pp_measure_register(struct pp_thread *thread, const char *name);
 void pp_measure_spoil(struct pp_thread *thread, uint32_t metrics);
+
+/* The steps of those, which jobs take too. */
+void pp_measure_read(struct pp_thread *thread, uint64_t *totals, enum pp_edge edge);
+void pp_measure_gather_evidence(struct pp_thread *thread);
+/* Keeps slow work of ours out of the iterations around it; returns whether to resume after. */
+bool pp_measure_pause_if_nested(struct pp_thread *thread);
+void pp_measure_resume_counting(struct pp_thread *thread);
+/* Where time is not measured, what stands in for it. */
+uint64_t pp_measure_next_in_order(void);
+/* Works out its `values`, and finishes its evidence and samples. */
+void pp_measure_stop(struct pp_thread *thread, struct pp_iteration *iteration, struct pp_call call,
+                     const uint64_t *totals, uint64_t *values);
+/* Records the top iteration, and returns its cost or 0. `thread->ending` is filled in. */
+uint64_t pp_measure_record(struct pp_thread *thread, const uint64_t *values);
 
 /* A failed read spoils those `metrics` of every open iteration. */
 PP_INLINE void pp_measure_note_faults(struct pp_thread *thread, uint32_t metrics)
@@ -42,20 +57,23 @@ PP_INLINE void pp_measure_discount_reads(uint64_t *values, uint32_t count)
 }
 
 /* These two do nothing unless the iteration is wholly ordinary. */
-PP_INLINE struct pp_iteration *pp_measure_open_quickly(struct pp_thread *thread, uint32_t region)
+PP_INLINE struct pp_iteration *pp_measure_open_quickly(struct pp_thread *thread, uint32_t region,
+                                                       uintptr_t place)
 {
     struct pp_recorder *recorder = &thread->recorder;
     struct pp_row *row = recorder->rows[region];
     if (PP_UNLIKELY(!row || !recorder->top->inner ||
                     pp_causes_events(&thread->causes) != row->events_seen))
         return NULL;
+    recorder->top->inner->place = place;
     return pp_recorder_begin(recorder, region, row);
 }
 
 PP_INLINE bool pp_measure_close_quickly(struct pp_thread *thread, const uint64_t *values,
-                                        uint32_t count)
+                                        uint32_t count, uintptr_t place)
 {
     return PP_LIKELY(!pp_causes_pending(&thread->causes)) &&
+           PP_LIKELY(pp_iteration_ends_at(thread->recorder.top, place)) &&
            pp_recorder_end_quickly(&thread->recorder, values, count);
 }
 

@@ -21,6 +21,8 @@ struct pp_sampler {
     int signal;
     struct pp_sample_tree *free_trees;
     struct pp_sample_tree trees[PP_SAMPLED_LEVELS];
+    struct pp_sample_tree job_tree; /* in which those of a job are put together */
+    uint64_t suspended_ns;          /* of jobs, too little for a sample as yet */
     struct pp_frame frames[PP_MAX_TREE_DEPTH];
     struct pp_unwinder unwinder;
 };

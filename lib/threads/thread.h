@@ -60,6 +60,11 @@ extern PP_HIDDEN PP_THREAD_LOCAL struct pp_thread *pp_quick_thread;
 /* The same, while the backend's own begin and end are. */
 extern PP_HIDDEN PP_THREAD_LOCAL struct pp_thread *pp_counting_thread;
 
+PP_INLINE struct pp_thread *pp_thread_of(struct pp_recorder *recorder)
+{
+    return (void *)((char *)recorder - offsetof(struct pp_thread, recorder));
+}
+
 PP_INLINE bool pp_thread_try_enter(struct pp_thread *thread)
 {
     if (PP_UNLIKELY(thread->state != PP_THREAD_IDLE))

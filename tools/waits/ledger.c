@@ -251,10 +251,10 @@ void ledger_note_open_iterations(struct ledger *ledger, const struct live_view *
     for (guint i = 0; i < view->rows->len; i++) {
         const struct pp_row_record *row = LIVE_RECORD(view, view->rows, i);
         struct wait *longest = NULL;
-        if (row->begun == row->closed)
+        if (!row_is_open(row))
             continue;
         FOR_EACH (struct wait, wait, ledger->recent)
-            if (wait->tid == thread_of(row) && wait->seen >= row->last_begin &&
+            if (wait->tid == thread_of(row) && wait->seen >= row_open_since(row) &&
                 wait->kind == PP_WAIT_BLOCKED && !(wait->flags & PP_WAIT_IN_PAUSE) &&
                 (!longest || wait->amount > longest->amount))
                 longest = wait;

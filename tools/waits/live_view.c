@@ -135,7 +135,7 @@ uint64_t live_view_mean_ns(const struct live_view *view, const struct pp_row_rec
     const struct pp_metric_figures *time =
         item_of(view, row, row->metrics, row->metrics.count - 1, sizeof(*time));
     uint64_t count = time ? PP_LOAD(time->figures.count) : 0;
-    return count ? PP_LOAD(time->figures.sum) / count : 0;
+    return count ? less(PP_LOAD(time->figures.sum), PP_LOAD(row->suspended_ns)) / count : 0;
 }
 
 uint64_t live_view_last_interval(const struct live_view *view, const struct pp_row_record *row)

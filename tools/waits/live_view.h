@@ -36,4 +36,15 @@ uint64_t live_view_time(const struct live_view *view, uint64_t monotonic);
 uint64_t live_view_mean_ns(const struct live_view *view, const struct pp_row_record *row);
 uint64_t live_view_last_interval(const struct live_view *view, const struct pp_row_record *row);
 
+/* Whether its thread is inside an iteration or a job of its region. */
+static inline bool row_is_open(const struct pp_row_record *row)
+{
+    return PP_LOAD(row->begun) != PP_LOAD(row->closed) || PP_LOAD(row->open_visits);
+}
+
+static inline uint64_t row_open_since(const struct pp_row_record *row)
+{
+    return MAX(PP_LOAD(row->last_begin), PP_LOAD(row->last_entry));
+}
+
 #endif

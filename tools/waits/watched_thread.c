@@ -113,11 +113,6 @@ static void find_rows(struct watched_thread *thread, uint64_t now)
     }
 }
 
-static bool is_open(const struct pp_row_record *row)
-{
-    return PP_LOAD(row->begun) != PP_LOAD(row->closed);
-}
-
 /* When an open iteration, or else the interval since the last begin, gets unusually long. */
 static uint64_t time_due(struct watched_thread *thread, uint64_t now)
 {
@@ -127,8 +122,8 @@ static uint64_t time_due(struct watched_thread *thread, uint64_t now)
     const struct pp_row_record *latest = NULL;
     for (guint i = 0; i < thread->rows->len; i++) {
         const struct pp_row_record *row = LIVE_RECORD(view, thread->rows, i);
-        if (is_open(row))
-            due = MIN(due, PP_LOAD(row->last_begin) + live_view_mean_ns(view, row) / 4 * 5);
+        if (row_is_open(row))
+            due = MIN(due, row_open_since(row) + live_view_mean_ns(view, row) / 4 * 5);
         if (!latest || PP_LOAD(row->last_begin) > PP_LOAD(latest->last_begin))
             latest = row;
     }
@@ -142,7 +137,7 @@ static GArray *list_regions(const struct watched_thread *thread)
     GArray *regions = g_array_new(false, false, sizeof(struct region_state));
     for (guint i = 0; i < thread->rows->len; i++) {
         const struct pp_row_record *row = LIVE_RECORD(&thread->target->view, thread->rows, i);
-        g_array_append_vals(regions, &(struct region_state){row->region, is_open(row)}, 1);
+        g_array_append_vals(regions, &(struct region_state){row->region, row_is_open(row)}, 1);
     }
     return regions;
 }
@@ -409,7 +404,7 @@ static bool has_begun_since(const struct watched_thread *thread, uint64_t time)
 {
     for (guint i = 0; i < thread->rows->len; i++) {
         const struct pp_row_record *row = LIVE_RECORD(&thread->target->view, thread->rows, i);
-        if (PP_LOAD(row->last_begin) > time)
+        if (row_open_since(row) > time)
             return true;
     }
     return false;

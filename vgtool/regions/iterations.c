@@ -36,43 +36,66 @@ struct pp_iteration *pp_iteration_open(struct pp_recorder *recorder, uint32_t re
     return iteration;
 }
 
-void pp_iteration_begin(struct pp_recorder *recorder, uint32_t region, uint32_t frame,
-                        uint32_t caller)
+void pp_iteration_start(struct pp_iteration *iteration, uint32_t frame)
 {
-    pp_workers_before_begin();
-    struct pp_iteration *iteration = pp_iteration_open(recorder, region, caller);
-    if (!iteration || pp_running.callgrind.instrumentation_off)
+    if (pp_running.callgrind.instrumentation_off)
         return;
     pp_counters_read(&pp_running.guest, iteration->start);
     iteration->attachment =
         pp_track_open(&pp_running.guest, pp_tree_of(iteration->row->region), frame);
-    pp_caches_begin_iteration();
+    if (iteration->region != PP_VISIT || iteration->is_first_visit)
+        pp_caches_begin_iteration();
 }
 
-struct pp_ending pp_iteration_end(struct pp_recorder *recorder, uint32_t frame, bool keep)
+struct pp_iteration *pp_iteration_begin(struct pp_recorder *recorder, uint32_t region,
+                                        uint32_t frame, uint32_t caller)
 {
-    struct pp_iteration *iteration = recorder->top;
+    pp_workers_before_begin();
+    struct pp_iteration *iteration = pp_iteration_open(recorder, region, caller);
+    if (iteration)
+        pp_iteration_start(iteration, frame);
+    return iteration;
+}
+
+bool pp_iteration_stop(struct pp_recorder *recorder, struct pp_iteration *iteration, bool keep,
+                       uint64_t *values)
+{
     struct pp_track *track = iteration->attachment;
-    const struct pp_region *region = iteration->row->region;
-    struct pp_ending ending = {
-        .iteration = iteration->number, .region = region->name, .thread = recorder->name};
     if (!track || (pp_running.callgrind.instrumentation_off && !keep)) {
+        pp_recorder_lift(recorder, iteration);
         pp_recorder_drop(recorder, PP_NOT_INSTRUMENTED);
-        return ending;
+        return false;
     }
     pp_workers_before_end();
     if (PP_UNLIKELY(pp_running.last_doubt > iteration->began))
         record_doubts(iteration);
-    pp_running.last_region = region;
-    uint64_t values[PP_MAX_METRICS] = {0};
+    pp_running.last_region = iteration->row->region;
     pp_counters_read(&pp_running.guest, values);
     for (unsigned counter = 0; counter < PP_COUNTERS; counter++)
         values[counter] -= iteration->start[counter];
-    ending.cost = values[PP_PRIMARY] =
-        pp_track_time(track, pp_counter_value(&pp_running.guest, PP_PRIMARY));
+    values[PP_PRIMARY] = pp_track_time(track, pp_counter_value(&pp_running.guest, PP_PRIMARY));
     pp_track_finish(track);
-    track->end_frame = frame;
+    return true;
+}
+
+struct pp_ending pp_iteration_record(struct pp_recorder *recorder, uint32_t frame, bool keep,
+                                     const uint64_t *values)
+{
+    const struct pp_iteration *iteration = recorder->top;
+    struct pp_ending ending = {.cost = values[PP_PRIMARY],
+                               .iteration = iteration->number,
+                               .region = iteration->row->region->name,
+                               .thread = recorder->name};
+    ((struct pp_track *)iteration->attachment)->end_frame = frame;
     ending.new_maximum = pp_recorder_end(recorder, values, keep);
     pp_workers_after_end();
     return ending;
+}
+
+struct pp_ending pp_iteration_end(struct pp_recorder *recorder, uint32_t frame, bool keep)
+{
+    uint64_t values[PP_MAX_METRICS] = {0};
+    if (!pp_iteration_stop(recorder, recorder->top, keep, values))
+        return (struct pp_ending){0};
+    return pp_iteration_record(recorder, frame, keep, values);
 }

@@ -10,8 +10,8 @@
 struct pp_iteration *pp_iteration_open(struct pp_recorder *recorder, uint32_t region,
                                        uint32_t caller);
 /* Opens one that starts now, in the function of frame `frame`. */
-void pp_iteration_begin(struct pp_recorder *recorder, uint32_t region, uint32_t frame,
-                        uint32_t caller);
+struct pp_iteration *pp_iteration_begin(struct pp_recorder *recorder, uint32_t region,
+                                        uint32_t frame, uint32_t caller);
 
 /* Records and closes the recorder's top iteration. Its stack leads to frame `frame`, or for 0 is
  * that of its begin. `keep` keeps it whole whatever its cost. */
@@ -20,5 +20,13 @@ struct pp_ending pp_iteration_end(struct pp_recorder *recorder, uint32_t frame, 
  */
 void pp_iterations_doubt(enum pp_incident doubt);
 void pp_iterations_doubt_last(enum pp_incident doubt);
+
+/* The steps of a begin and an end, which the visits of jobs take too. */
+void pp_iteration_start(struct pp_iteration *iteration, uint32_t frame);
+/* Finishes its track. False if it had to be dropped. */
+bool pp_iteration_stop(struct pp_recorder *recorder, struct pp_iteration *iteration, bool keep,
+                       uint64_t *values);
+struct pp_ending pp_iteration_record(struct pp_recorder *recorder, uint32_t frame, bool keep,
+                                     const uint64_t *values);
 
 #endif

@@ -66,6 +66,26 @@ static NAMED void descend(long long depth, long long path)
     }
 }
 
+/* "job VERB SLOT [REGION]" */
+static void run_job_command(void)
+{
+    static peakprof_job jobs[64];
+    peakprof_job *job = &jobs[number(2)];
+    uint64_t cost;
+    if (strcmp(words[1], "begin") == 0)
+        *job = peakprof_job_begin(peakprof_region_get(words[3]));
+    else if (strcmp(words[1], "enter") == 0)
+        peakprof_job_enter(*job);
+    else if (strcmp(words[1], "leave") == 0)
+        peakprof_job_leave(*job);
+    else if (strcmp(words[1], "cancel") == 0)
+        peakprof_job_cancel(*job);
+    else if (strcmp(words[1], "forge") == 0)
+        *job = strtoull(words[3], NULL, 0);
+    else
+        cost = peakprof_job_end(*job), SAY("%" PRIu64 "\n", cost);
+}
+
 static void run_host_command(void)
 {
     if (is("spend"))
@@ -115,6 +135,8 @@ static NAMED void run_command(void)
         cost = peakprof_region_end(region()), SAY("%" PRIu64 "\n", cost);
     else if (is("cancel"))
         peakprof_region_cancel(region());
+    else if (is("job"))
+        run_job_command();
     else if (is("leak"))
         leak(region(), number(2));
     else if (is("get"))

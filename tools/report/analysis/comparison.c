@@ -54,19 +54,32 @@ static GPtrArray *whole_iterations(const struct thread *thread)
     return peaks;
 }
 
-static struct memory memory_of(const struct thread *thread)
+static void remember(struct memory *memory, const struct thread *thread)
 {
-    struct memory memory = {by_iteration(), by_iteration(), false};
-    if (!thread)
-        return memory;
-    memory.mixed = thread->folded > 1;
     FOR_EACH (struct logged, logged, thread->log)
-        memory.mixed |= !g_hash_table_insert(memory.logged, &logged->iteration, logged);
+        memory->mixed |= !g_hash_table_insert(memory->logged, &logged->iteration, logged);
     g_autoptr(GPtrArray) peaks = whole_iterations(thread);
     FOR_EACH (struct peak, peak, peaks) {
         const struct origin *first = &((const struct peak *)peaks->pdata[0])->origin;
-        memory.mixed |= peak->origin.pid != first->pid || peak->origin.host != first->host;
-        g_hash_table_insert(memory.whole, &peak->iteration, peak);
+        memory->mixed |= peak->origin.pid != first->pid || peak->origin.host != first->host;
+        struct peak *namesake = g_hash_table_lookup(memory->whole, &peak->iteration);
+        memory->mixed |= namesake && namesake->thread != thread;
+        g_hash_table_insert(memory->whole, &peak->iteration, peak);
+    }
+}
+
+/* A job may end on another thread in each run. */
+static struct memory memory_of(const struct region *deterministic, const struct thread *real)
+{
+    struct memory memory = {by_iteration(), by_iteration(), false};
+    const struct thread *twin = twin_thread(deterministic, real);
+    if (deterministic->jobs) {
+        FOR_EACH (const struct thread, thread, deterministic->threads)
+            if (thread->rank == real->rank)
+                remember(&memory, thread);
+    } else if (twin) {
+        memory.mixed = twin->folded > 1;
+        remember(&memory, twin);
     }
     if (memory.mixed) {
         g_hash_table_remove_all(memory.logged);
@@ -156,22 +169,29 @@ static void pair_threads(struct pairing *pairing)
 {
     const struct region_comparison *region = pairing->region;
     FOR_EACH (const struct thread, real, region->real->threads) {
-        const struct thread *twin = twin_thread(region->deterministic, real);
-        struct memory memory = memory_of(twin);
-        compare_counts(pairing, twin, real);
+        struct memory memory = memory_of(region->deterministic, real);
+        if (!region->real->jobs)
+            compare_counts(pairing, twin_thread(region->deterministic, real), real);
         pairing->mixed_threads += memory.mixed;
         pair_iterations(pairing, real, &memory);
         g_hash_table_unref(memory.logged);
         g_hash_table_unref(memory.whole);
     }
     FOR_EACH (const struct thread, thread, region->deterministic->threads)
-        if (!twin_thread(region->real, thread))
+        if (!region->real->jobs && !twin_thread(region->real, thread))
             compare_counts(pairing, thread, NULL);
 }
 
 static void warn_of_differences(const struct pairing *pairing)
 {
     const char *name = fmt_within(pairing->region->real->name, 80);
+    const struct region_comparison *region = pairing->region;
+    if (region->real->jobs != region->deterministic->jobs)
+        warn(pairing->comparison,
+             fmt("the runs differed in region \"%s\", so its verdicts may be wrong: it had %s "
+                 "natively, and %s under Valgrind",
+                 name, fmt_plural(region->real->jobs, "job"),
+                 fmt_count(region->deterministic->jobs)));
     if (pairing->unlike_threads)
         warn(pairing->comparison,
              fmt("the runs differed in region \"%s\", so its verdicts may be wrong: the counts "
@@ -240,7 +260,14 @@ static bool has_reached(const struct thread *thread, uint64_t iteration)
 static void judge(const struct comparison *comparison, const struct region_comparison *region,
                   struct real_peak *peak)
 {
-    if (!peak->paired) {
+    if (!peak->paired && region->real->jobs) {
+        FOR_EACH (const struct thread, thread, region->deterministic->threads)
+            peak->deterministic =
+                MAX(peak->deterministic,
+                    MAX(upper_bound(thread, peak->real->iteration), thread->summary.warmup.max));
+        if (peak->real->iteration >= region->deterministic->jobs)
+            return;
+    } else if (!peak->paired) {
         const struct thread *twin = twin_thread(region->deterministic, peak->real->thread);
         if (!twin || !has_reached(twin, peak->real->iteration)) {
             peak->deterministic = region->deterministic->summary.metrics[0].figures.max;

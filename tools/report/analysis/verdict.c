@@ -26,7 +26,7 @@ const struct thread *twin_thread(const struct region *region, const struct threa
 
 static const struct summary *peers(const struct region *region, const struct thread *thread)
 {
-    return thread && thread->summary.metrics[0].figures.count >= ENOUGH_ITERATIONS
+    return thread && !region->jobs && thread->summary.metrics[0].figures.count >= ENOUGH_ITERATIONS
                ? &thread->summary
                : &region->summary;
 }
@@ -40,7 +40,7 @@ static int peak_metric(const struct capture *real, const struct peak *peak)
 
 static double time_on_cpu(const struct peak *peak, int ns)
 {
-    double away = (double)time_off_cpu(&peak->evidence);
+    double away = (double)(time_off_cpu(&peak->evidence) + peak->suspended_ns);
     return MAX((double)peak->values[ns] - away, 0);
 }
 

@@ -89,6 +89,8 @@ bool peak_chose_to_wait(const struct peak *peak, double excess_ns)
         const struct wait_place *place = &g_array_index(places, struct wait_place, i);
         *(place->longest->syscall[0] ? &in_calls : &outside) += less(place->amount, place->usual);
     }
+    if (peak->cause == CAUSE_SUSPENDED)
+        return true;
     if (peak->cause == CAUSE_BLOCKED)
         return outside <= peak->evidence.blocked_ns / 2;
     if (peak->cause == CAUSE_PREEMPTED || peak->cause == CAUSE_PAGE_FAULTS)

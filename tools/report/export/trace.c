@@ -2,11 +2,13 @@
 /* Chrome's trace events, with a track for each region on each thread of each process. They are
  * printed one by one: a million of json-c's objects would take gigabytes. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "export.h"
 #include "iterations.h"
 #include "labels.h"
+#include "tools/report/model/order.h"
 #include "tools/report/view/json_writer.h"
 
 /* An iteration from the log, or one kept whole. */
@@ -34,6 +36,8 @@ struct writer {
     guint process_count;
     GHashTable *processes;         /* struct process, by origin_key() */
     const struct process *process; /* of this track */
+    const struct region *region;   /* likewise */
+    uint64_t job_count;
     GString *event;
     GString *scratch;
     GHashTable *keys; /* from a tag's key to its name among the arguments */
@@ -67,6 +71,14 @@ static void append_findings(struct writer *writer, const struct peak *peak)
     json_append_string(json_append_key(event, "thread"), fmt_peak_thread_label(peak));
     if (peak->cause != CAUSE_NONE)
         json_append_string(json_append_key(event, "cause"), fmt_cause(writer->capture, peak));
+    if (peak->visit_count)
+        json_append_string(json_append_key(event, "job"), fmt_job(writer->capture, peak));
+    for (guint i = 0; peak->parts && i < peak->parts->len; i++) {
+        g_string_append(i ? event : json_append_key(event, "parts"), i ? "," : "[");
+        json_append_string(event, fmt_part(writer->capture, writer->region, peak,
+                                           &g_array_index(peak->parts, struct nested, i)));
+    }
+    g_string_append(event, peak->parts ? "]" : "");
     g_string_append_c(json_append_key(event, "stack"), '[');
     for (size_t i = 0; i < peak->stack->count; i++)
         json_append_string(g_string_append(event, i ? "," : ""),
@@ -74,15 +86,72 @@ static void append_findings(struct writer *writer, const struct peak *peak)
     g_string_append_c(event, ']');
 }
 
-static void write_slice(struct writer *writer, const char *name, const struct slice *slice,
-                        uint64_t start)
+/* The events of a job share an id, since those of one track could not overlap. */
+static GString *start_event(struct writer *writer, char phase, const char *name, uint64_t time)
 {
-    GString *event = g_string_assign(writer->event, ",\n{\"ph\":\"X\"");
+    GString *event = g_string_assign(writer->event, ",\n{\"ph\":\"");
+    g_string_append_c(g_string_append_c(event, phase), '"');
     json_append_digits(json_append_key(event, "pid"), writer->process->number, 1);
     json_append_digits(json_append_key(event, "tid"), writer->track, 1);
-    json_append_string(json_append_key(event, "name"), slice->peak ? fmt("%s (peak)", name) : name);
-    append_microseconds(json_append_key(event, "ts"), start);
-    append_microseconds(json_append_key(event, "dur"), slice->values[MAX(writer->time_metric, 0)]);
+    json_append_string(json_append_key(event, "name"), name);
+    append_microseconds(json_append_key(event, "ts"), time);
+    if (phase != 'X')
+        json_append_digits(g_string_append(event, ",\"cat\":\"job\",\"id\":"), writer->job_count,
+                           1);
+    return event;
+}
+
+static void write_event(struct writer *writer, char phase, const char *name, uint64_t time)
+{
+    fputs(g_string_append_c(start_event(writer, phase, name, time), '}')->str, writer->out);
+}
+
+static int order_visits(const void *first, const void *second)
+{
+    return ORDER(((const struct pp_visit *)first)->began, ((const struct pp_visit *)second)->began);
+}
+
+/* A job's longest visits, but for those that overlap an earlier one. */
+static void write_visits(struct writer *writer, const struct peak *peak, uint64_t start)
+{
+    struct pp_visit visits[PP_KEPT_VISITS];
+    qsort(memcpy(visits, peak->visits, sizeof(visits)), PP_KEPT_VISITS, sizeof(*visits),
+          order_visits);
+    uint64_t free_from = peak->began;
+    uint64_t end = peak->began + peak->values[writer->time_metric];
+    for (const struct pp_visit *visit = visits; visit < visits + PP_KEPT_VISITS; visit++) {
+        if (visit->began < free_from || visit->began >= MIN(visit->ended, end))
+            continue;
+        free_from = MIN(visit->ended, end);
+        write_event(writer, 'b', "running", start + visit->began - peak->began);
+        write_event(writer, 'e', "running", start + free_from - peak->began);
+    }
+}
+
+/* Only a part that ran once has a known place, and a pause may have moved even that. */
+static void write_parts(struct writer *writer, const struct peak *peak, uint64_t start)
+{
+    for (guint i = 0; peak->parts && i < peak->parts->len; i++) {
+        const struct nested *part = &g_array_index(peak->parts, struct nested, i);
+        uint64_t offset = part->began - peak->began;
+        if (part->count > 1 || offset > peak->values[0] || part->cost > peak->values[0] - offset)
+            continue;
+        GString *event = start_event(writer, 'X', fmt_text(part->region), start + offset);
+        append_microseconds(json_append_key(event, "dur"), part->cost);
+        fputs(g_string_append(event, ",\"cat\":\"part\"}")->str, writer->out);
+    }
+}
+
+static void write_slice(struct writer *writer, const char *region, const struct slice *slice,
+                        uint64_t start)
+{
+    const char *name = slice->peak ? fmt("%s (peak)", region) : region;
+    uint64_t duration = slice->values[MAX(writer->time_metric, 0)];
+    bool may_overlap = writer->region->jobs && writer->time_metric >= 0;
+    writer->job_count++;
+    GString *event = start_event(writer, may_overlap ? 'b' : 'X', name, start);
+    if (!may_overlap)
+        append_microseconds(json_append_key(event, "dur"), duration);
     json_append_digits(g_string_append(event, ",\"args\":{\"iteration\":"), slice->iteration, 1);
     for (uint32_t i = 0; i < writer->capture->metric_count; i++)
         if (slice->values[i] != PP_NO_VALUE)
@@ -92,6 +161,12 @@ static void write_slice(struct writer *writer, const char *name, const struct sl
     if (slice->peak)
         append_findings(writer, slice->peak);
     fputs(g_string_append(event, "}}")->str, writer->out);
+    if (slice->peak && may_overlap)
+        write_visits(writer, slice->peak, start);
+    else if (slice->peak && writer->time_metric == 0)
+        write_parts(writer, slice->peak, start);
+    if (may_overlap)
+        write_event(writer, 'e', name, start + duration);
 }
 
 static int order_tracks(const struct slice *a, const struct slice *b)
@@ -183,6 +258,7 @@ static void write_track(struct writer *writer, const struct region *region,
                         const struct thread *thread, const struct slice *slices, guint count)
 {
     const char *name = fmt_text(region->name);
+    writer->region = region;
     enter_process(writer, slices->process);
     GString *title = g_string_truncate(writer->event, 0);
     json_append_string(title,
@@ -235,7 +311,13 @@ void export_trace(FILE *out, const struct selection *selection)
     int time_metric = capture_is_deterministic(capture) ? -1 : capture_metric(capture, "ns");
     g_autoptr(GHashTable) processes =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
-    struct writer writer = {out, capture, time_metric, 0, 0, processes, NULL, event, scratch, keys};
+    struct writer writer = {.out = out,
+                            .capture = capture,
+                            .time_metric = time_metric,
+                            .processes = processes,
+                            .event = event,
+                            .scratch = scratch,
+                            .keys = keys};
     place_processes(&writer);
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", out);
     FOR_EACH (const struct part, part, selection->parts)

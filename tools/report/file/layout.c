@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum {
-    MAX_ARRAYS = 8,
+    MAX_ARRAYS = 10,
     OWN_STRIDE = UINT16_MAX, /* the items have no one size, so the stored stride stays */
 };
 
@@ -37,6 +37,7 @@ static const struct layout layouts[PP_SECTION_TYPES] = {
     [PP_SECTION_STACK] = {SIZE(stack), {ARRAY(stack, frames, sizeof(pp_code))}},
     [PP_SECTION_ROW] = {SIZE(row), {
         ARRAY(row, metrics, sizeof(struct pp_metric_figures)),
+        ARRAY(row, parts, sizeof(struct pp_part_total)),
         ARRAY(row, recent_intervals, sizeof(uint64_t))}},
     [PP_SECTION_HISTOGRAM] = {SIZE(histogram), {
         ARRAY(histogram, blocks, sizeof(struct pp_histogram_block))}},
@@ -45,6 +46,8 @@ static const struct layout layouts[PP_SECTION_TYPES] = {
         ARRAY(peak, values, sizeof(uint64_t)),
         ARRAY(peak, evidence, sizeof(struct pp_evidence)),
         ARRAY(peak, tags, 1),
+        ARRAY(peak, parts, sizeof(struct pp_part)),
+        ARRAY(peak, visits, sizeof(struct pp_visit)),
         ARRAY(peak, nodes, sizeof(struct pp_path_node)),
         ARRAY(peak, file, 1),
         ARRAY(peak, stretches, sizeof(struct pp_stretch_runs)),

@@ -252,6 +252,7 @@ static void list_own_origin(struct reading *reading)
     struct capture *capture = reading->capture;
     uint64_t events = 0;
     FOR_EACH (const struct region, region, capture->regions) {
+        events += region->open_jobs;
         FOR_EACH (const struct thread, thread, region->threads) {
             const struct summary *summary = &thread->summary;
             events += 2 * (summary->metrics[0].figures.count + summary->warmup.count +

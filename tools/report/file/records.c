@@ -88,6 +88,8 @@ bool read_region(struct reading *reading, const void *section)
     struct region *region = region_new(name);
     if (record->unmeasured_budget[0])
         region->unmeasured_budget = INTERN_ARRAY(record->unmeasured_budget);
+    region->jobs = record->jobs_begun;
+    region->open_jobs = record->jobs_begun - MIN(record->jobs_dropped, record->jobs_begun);
     COPY_ITEMS(region->budgets, PP_MAX_METRICS, record, budgets);
     const uint64_t *incidents = PP_ITEMS(record, incidents);
     for (size_t i = 0; i < record->incidents.count; i++)
@@ -120,6 +122,18 @@ static const struct stack *stack_of(struct reading *reading, uint32_t id)
     return stack ? charge_stack(reading, stack) : intern_stack(NULL, 0);
 }
 
+static void read_part_totals(struct reading *reading, const struct pp_row_record *record,
+                             struct region *region)
+{
+    const struct pp_part_total *total = PP_ITEMS(record, parts);
+    region->has_more_parts |= record->has_more_parts != 0;
+    for (size_t left = record->parts.count; left--; total++) {
+        const struct region *part = total->region ? BY_ID(reading->regions, total->region) : NULL;
+        if (part && reading_charge(reading, ITEM_OVERHEAD))
+            region_add_part_total(region, part->name, total->cost);
+    }
+}
+
 bool read_row(struct reading *reading, const void *section)
 {
     const struct pp_row_record *record = section;
@@ -127,6 +141,8 @@ bool read_row(struct reading *reading, const void *section)
     /* A row of an earlier epoch has no figures that count, but may be inside an iteration. */
     bool current = record->epoch == reading->process->epoch;
     uint64_t open = record->begun - MIN(record->closed, record->begun);
+    if (region)
+        region->open_jobs -= MIN(record->jobs_ended, region->open_jobs);
     if (record->threads == 0 || (!current && !open))
         return true;
     const struct pp_metric_figures *costs = PP_ITEMS(record, metrics);
@@ -150,6 +166,8 @@ bool read_row(struct reading *reading, const void *section)
     const struct region *outer = BY_ID(reading->regions, record->outer_region);
     summary->nested_cost = MIN(record->nested_cost, summary->metrics[0].figures.sum);
     summary->outer = outer ? outer->name : NULL;
+    summary->suspended_ns = record->suspended_ns;
+    read_part_totals(reading, record, region);
     summary->cancelled = record->cancelled;
     summary->off_cpu_ns = record->off_cpu_ns;
     summary->blocked_ns = record->blocked_ns;
@@ -196,6 +214,24 @@ bool read_caller(struct reading *reading, const void *section)
     return true;
 }
 
+static void read_parts(struct reading *reading, const struct pp_peak_record *record,
+                       struct peak *peak)
+{
+    const struct pp_part *part = PP_ITEMS(record, parts);
+    for (size_t left = MIN(record->parts.count, PP_MAX_PARTS); left--; part++) {
+        const struct region *inner = BY_ID(reading->regions, part->region);
+        if (!inner || !reading_charge(reading, ITEM_OVERHEAD + strlen(inner->name)))
+            continue;
+        if (!peak->parts)
+            peak->parts = g_array_new(false, false, sizeof(struct nested));
+        struct nested nested = {inner->name, part->count, part->cost, part->began};
+        g_array_append_val(peak->parts, nested);
+    }
+    if (peak->parts)
+        peak_sort_parts(peak);
+    peak->omitted_parts = record->omitted_parts;
+}
+
 static struct peak *peak_from(struct reading *reading, const struct pp_peak_record *record,
                               const struct thread *thread)
 {
@@ -214,6 +250,11 @@ static struct peak *peak_from(struct reading *reading, const struct pp_peak_reco
     peak->stack = stack_of(reading, record->stack);
     peak->dump = record->file.count ? INTERN_TEXT(record, file) : NULL;
     reading_charge(reading, peak->dump ? strlen(peak->dump) : 0);
+    int ns = capture_metric(reading->capture, "ns");
+    peak->visit_count = record->visit_count;
+    peak->suspended_ns = ns < 0 ? 0 : MIN(record->suspended_ns, peak->values[ns]);
+    COPY_ITEMS(peak->visits, PP_KEPT_VISITS, record, visits);
+    read_parts(reading, record, peak);
     peak->has_evidence = record->evidence.count > 0;
     COPY_ITEMS(&peak->evidence, 1, record, evidence);
     peak->record_id = record->section.id;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A model as a packed capture, which needs no binaries. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -143,6 +144,20 @@ static void write_waits(struct writer *writer, uint32_t peak, uint32_t region, c
     }
 }
 
+static struct pp_peak_record *add_parts(const struct writer *writer, struct pp_peak_record *record,
+                                        const struct peak *peak)
+{
+    record->omitted_parts = peak->omitted_parts;
+    ADD_ZEROS(record, parts, sizeof(struct pp_part), peak->parts ? peak->parts->len : 0);
+    struct pp_part *parts = PP_ITEMS(record, parts);
+    for (guint i = 0; i < record->parts.count; i++) {
+        const struct nested *part = &g_array_index(peak->parts, struct nested, i);
+        parts[i] = (struct pp_part){id_of(writer->regions, part->region), 0, part->count,
+                                    part->cost, part->began};
+    }
+    return record;
+}
+
 static void write_peak(struct writer *writer, uint32_t row, enum pp_peak_kind kind,
                        const struct peak *peak)
 {
@@ -163,6 +178,10 @@ static void write_peak(struct writer *writer, uint32_t row, enum pp_peak_kind ki
     record->era = peak->left_out ? PP_LEFT_OUT : 0;
     g_autoptr(GArray) lines = list_lines(writer, peak->lines);
     ADD_ITEMS(record, lines, (const struct pp_line *)lines->data, lines->len);
+    record = add_parts(writer, record, peak);
+    record->visit_count = peak->visit_count;
+    record->suspended_ns = peak->suspended_ns;
+    ADD_ITEMS(record, visits, peak->visits, peak->visit_count ? PP_KEPT_VISITS : 0);
     PP_COPY(record->thread, peak->thread_name);
     ADD_ITEMS(record, values, peak->values, writer->capture->metric_count);
     ADD_ITEMS(record, evidence, &peak->evidence, peak->has_evidence ? 1 : 0);
@@ -214,11 +233,38 @@ static void write_log(struct writer *writer, uint32_t row, const GPtrArray *in_o
     }
 }
 
-static uint32_t write_thread(struct writer *writer, uint32_t region, const struct thread *thread)
+static int order_part_totals(const void *first, const void *second)
+{
+    return ORDER(((const struct pp_part_total *)first)->region,
+                 ((const struct pp_part_total *)second)->region);
+}
+
+static struct pp_row_record *add_part_totals(const struct writer *writer,
+                                             struct pp_row_record *record,
+                                             const struct region *region)
+{
+    record->has_more_parts = region->has_more_parts;
+    if (!region->part_totals)
+        return record;
+    ADD_ZEROS(record, parts, sizeof(struct pp_part_total), g_hash_table_size(region->part_totals));
+    struct pp_part_total *total = PP_ITEMS(record, parts);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, region->part_totals);
+    for (void *name, *cost; g_hash_table_iter_next(&each, &name, &cost);)
+        *total++ = (struct pp_part_total){id_of(writer->regions, name), 0, *(uint64_t *)cost};
+    qsort(PP_ITEMS(record, parts), record->parts.count, sizeof(*total), order_part_totals);
+    return record;
+}
+
+static uint32_t write_thread(struct writer *writer, const struct region *region,
+                             const struct thread *thread)
 {
     const struct summary *summary = &thread->summary;
     struct pp_row_record *record = record_new(PP_SECTION_ROW);
-    record->region = region;
+    if (thread == region->threads->pdata[0])
+        record = add_part_totals(writer, record, region);
+    record->region = id_of(writer->regions, region->name);
+    record->suspended_ns = summary->suspended_ns;
     record->origin = write_rank(writer, thread->rank);
     record->thread_serial = thread->ordinal;
     record->threads = thread->folded;
@@ -289,6 +335,8 @@ static void write_region_record(struct writer *writer, const struct region *regi
     struct pp_region_record *record = record_new(PP_SECTION_REGION);
     if (region->unmeasured_budget)
         PP_COPY(record->unmeasured_budget, region->unmeasured_budget);
+    record->jobs_begun = region->jobs;
+    record->jobs_dropped = region->jobs - region->open_jobs;
     ADD_TEXT(record, name, region->name);
     ADD_ITEMS(record, budgets, region->budgets, writer->capture->metric_count);
     ADD_ITEMS(record, incidents, region->incidents, INCIDENT_SLOTS);
@@ -301,7 +349,7 @@ static void write_region(struct writer *writer, const struct region *region)
     /* Callers and samples are no longer split by thread, so any row can hold them. */
     uint32_t row = 0;
     FOR_EACH (const struct thread, thread, region->threads)
-        row = write_thread(writer, id, thread);
+        row = write_thread(writer, region, thread);
     FOR_EACH (const struct caller, each, region->callers) {
         struct pp_caller_record *caller = record_new(PP_SECTION_CALLER);
         caller->row = row;

@@ -68,6 +68,23 @@ static void put_late_starts(json_object *object, const struct capture *capture,
         json_object_array_add(array, json_of_text(fmt_wait(waits_at(region->unfinished_waits, i))));
 }
 
+static void put_parts(json_object *object, const struct capture *capture,
+                      const struct region *region, const struct peak *peak)
+{
+    const struct nested *slow = slow_part(capture, region, peak);
+    if (slow)
+        put_text(object, "slowIn", fmt_part(capture, region, peak, slow));
+    json_object *parts = put_array(object, "parts");
+    for (guint i = 0; peak->parts && i < peak->parts->len; i++) {
+        const struct nested *part = &g_array_index(peak->parts, struct nested, i);
+        if (part != slow)
+            json_object_array_add(parts, json_of_text(fmt_part(capture, region, peak, part)));
+    }
+    if (peak->omitted_parts)
+        json_object_array_add(
+            parts, json_of_text(fmt("and %s", fmt_plural(peak->omitted_parts, "cheaper part"))));
+}
+
 static void put_peak(struct page_data *page, json_object *object, const struct region *region,
                      const struct peak *peak)
 {
@@ -91,6 +108,8 @@ static void put_peak(struct page_data *page, json_object *object, const struct r
     json_object *stack = put_array(object, "stack");
     for (size_t i = 0; i < peak->stack->count; i++)
         json_object_array_add(stack, json_of_text(fmt_frame(&peak->stack->frames[i])));
+    put_text(object, "job", fmt_job(capture, peak));
+    put_parts(object, capture, region, peak);
     put_wait_rows(object, capture, peak);
     if (peak->dump)
         put_name(object, "dump", peak->dump);

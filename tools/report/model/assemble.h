@@ -35,6 +35,11 @@ void capture_finish(struct capture *capture);
 /* causes.c. Of a native thread's peaks, once they are trimmed. */
 void judge_causes(const struct capture *capture, struct thread *thread);
 
+/* parts.c */
+void region_add_part_total(struct region *region, const char *part, uint64_t cost);
+void region_add_part_totals(struct region *into, const struct region *from);
+void peak_sort_parts(struct peak *peak);
+
 /* tags.c. Copies the sound tags, the last of each key, and returns their size. */
 size_t tags_clean(uint8_t *into, const uint8_t *bytes, size_t size);
 

@@ -15,6 +15,8 @@ struct usual {
     double values[PP_MAX_METRICS];
     double off_cpu_ns;
     double blocked_ns;
+    double suspended_ns;
+    double running_ns; /* only of a usual one */
     double page_faults;
 };
 
@@ -37,6 +39,7 @@ static void leave_out(struct usual *usual, const struct peak *peak)
     usual->off_cpu_ns -= (double)time_off_cpu(&peak->evidence);
     usual->blocked_ns -=
         (double)(peak->evidence.blocked_ns + waits_sum(peak->waits, PP_WAIT_WOKEN));
+    usual->suspended_ns -= (double)peak->suspended_ns;
     usual->page_faults -= peak->evidence.page_faults;
 }
 
@@ -45,6 +48,7 @@ static struct usual sum_of_all(const struct summary *summary)
     struct usual usual = {.count = (double)summary->metrics[0].figures.count,
                           .off_cpu_ns = (double)summary->off_cpu_ns,
                           .blocked_ns = (double)summary->blocked_ns,
+                          .suspended_ns = (double)summary->suspended_ns,
                           .page_faults = (double)summary->page_faults};
     /* Where a counter failed, the metrics have different counts. */
     for (size_t i = 0; i < PP_MAX_METRICS; i++)
@@ -61,6 +65,7 @@ static struct usual mean_of(struct usual sums)
         mean.values[i] = MAX(sums.values[i], 0) / sums.count;
     mean.off_cpu_ns = MAX(sums.off_cpu_ns, 0) / sums.count;
     mean.blocked_ns = MAX(sums.blocked_ns, 0) / sums.count;
+    mean.suspended_ns = MAX(sums.suspended_ns, 0) / sums.count;
     mean.page_faults = MAX(sums.page_faults, 0) / sums.count;
     return mean;
 }
@@ -79,10 +84,22 @@ static bool stalled(const struct capture *capture, const struct peak *peak,
     return extra_cycles > 0 && explained < extra_cycles / 2;
 }
 
+/* A job with no excess is judged by most of its time. */
+static bool was_suspended(const struct peak *peak, const struct usual *usual, int ns)
+{
+    double suspended = (double)peak->suspended_ns;
+    double excess = (double)peak->values[ns] - usual->values[ns];
+    double running = (double)peak->values[ns] - suspended;
+    double extra_running = running - usual->running_ns;
+    return suspended > 0 && (excess > 0 ? extra_running < excess / 2 : suspended > running);
+}
+
 static enum cause judge(const struct capture *capture, const struct peak *peak,
                         const struct usual *usual)
 {
     int ns = capture_metric(capture, "ns");
+    if (ns >= 0 && was_suspended(peak, usual, ns))
+        return CAUSE_SUSPENDED;
     if (!peak->has_evidence || ns < 0)
         return CAUSE_UNKNOWN;
     const struct pp_evidence *evidence = &peak->evidence;
@@ -147,6 +164,7 @@ void judge_causes(const struct capture *capture, struct thread *thread)
                 leave_out(&sums, peak);
         }
         struct usual usual = mean_of(sums);
+        usual.running_ns = usual.values[MAX(capture_metric(capture, "ns"), 0)] - usual.suspended_ns;
         if (capture_metric(capture, "ns") == 0 && usual.count >= 1)
             usual.values[0] = (double)median;
         peak->cause = judge(capture, peak, &usual);

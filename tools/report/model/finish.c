@@ -160,6 +160,7 @@ static void finish_region(struct region *region)
     g_clear_pointer(&region->typical, profile_free);
     g_free(region->summary.buckets);
     memset(&region->summary, 0, sizeof(region->summary));
+    region->summary.open = region->open_jobs;
     g_ptr_array_set_size(region->peaks, 0);
     g_ptr_array_set_size(region->kept, 0);
     g_ptr_array_set_size(region->busiest, 0);
@@ -203,6 +204,13 @@ static void warn_of_open_iterations(struct capture *capture)
                 warn(capture, intern_format("region \"%s\" was still open on thread \"%s\"; that "
                                             "iteration is not in the figures",
                                             region->name, thread->name));
+    FOR_EACH (const struct region, region, capture->regions)
+        if (region->open_jobs && ++count <= MAX_OPEN_WARNINGS)
+            warn(capture,
+                 intern_format(
+                     "%sregion \"%s\" has %s that never ended, and so %s not in the figures",
+                     capture->state == RUN_COMPLETE ? "misuse: " : "", region->name,
+                     fmt_plural(region->open_jobs, "job"), region->open_jobs == 1 ? "is" : "are"));
     if (count > MAX_OPEN_WARNINGS)
         warn(capture, intern_format("a region was still open in %" G_GUINT64_FORMAT " more places",
                                     count - MAX_OPEN_WARNINGS));

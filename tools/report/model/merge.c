@@ -117,6 +117,9 @@ static void merge_region(struct capture *capture, struct region *into, struct re
     line_costs_add(&into->lines, from->lines);
     for (guint i = 0; from->unfinished_waits && i < from->unfinished_waits->len; i++)
         waits_add(&into->unfinished_waits, waits_at(from->unfinished_waits, i));
+    into->jobs += from->jobs;
+    into->open_jobs += from->open_jobs;
+    region_add_part_totals(into, from);
     into->lined_iterations += from->lined_iterations;
     for (size_t i = 0; i < INCIDENT_SLOTS; i++)
         into->incidents[i] += from->incidents[i];
@@ -173,6 +176,9 @@ static void merge_description(struct capture *into, const struct capture *from)
 static void count_open_as_lost(struct capture *capture)
 {
     FOR_EACH (struct region, region, capture->regions) {
+        if (region->open_jobs)
+            capture_count_incident(capture, region, PP_LEFT_OPEN, region->open_jobs);
+        region->open_jobs = 0;
         FOR_EACH (struct thread, thread, region->threads) {
             if (thread->summary.open)
                 capture_count_incident(capture, region, PP_LEFT_OPEN, thread->summary.open);

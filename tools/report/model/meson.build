@@ -8,6 +8,7 @@ report_sources += files(
   'model.c',
   'order.c',
   'overlap.c',
+  'parts.c',
   'profile.c',
   'tags.c',
   'tree.c',

@@ -71,6 +71,7 @@ void region_free(struct region *region)
     node_free(region->tree);
     node_free(region->sites);
     g_clear_pointer(&region->lines, g_hash_table_unref);
+    g_clear_pointer(&region->part_totals, g_hash_table_unref);
     profile_free(region->typical);
     g_free(region->summary.buckets);
     g_free(region);
@@ -120,6 +121,7 @@ void peak_free(struct peak *peak)
 {
     if (!peak)
         return;
+    g_clear_pointer(&peak->parts, g_array_unref);
     node_free(peak->tree);
     g_clear_pointer(&peak->recorded, g_array_unref);
     g_clear_pointer(&peak->lines, g_hash_table_unref);
@@ -154,6 +156,7 @@ void summary_add(struct summary *into, const struct summary *from)
         into->outer = !into->nested_cost || into->outer == from->outer ? from->outer : NULL;
     into->nested_cost += from->nested_cost;
     into->cancelled += from->cancelled;
+    into->suspended_ns += from->suspended_ns;
     into->open += from->open;
     into->off_cpu_ns += from->off_cpu_ns;
     into->blocked_ns += from->blocked_ns;
@@ -251,7 +254,7 @@ const char *whose_work_name(const struct capture *capture)
 
 const char *cause_name(enum cause cause)
 {
-    static const char *const names[CAUSE_COUNT] = {"",        "unknown",     "work",   "preempted",
-                                                   "blocked", "page_faults", "stalled"};
+    static const char *const names[CAUSE_COUNT] = {
+        "", "unknown", "work", "preempted", "blocked", "page_faults", "stalled", "suspended"};
     return names[cause];
 }

@@ -148,6 +148,7 @@ enum cause {
     CAUSE_BLOCKED,
     CAUSE_PAGE_FAULTS,
     CAUSE_STALLED,
+    CAUSE_SUSPENDED, /* a job, with no thread inside */
     CAUSE_COUNT
 };
 
@@ -155,6 +156,14 @@ static inline uint64_t time_off_cpu(const struct pp_evidence *evidence)
 {
     return pp_evidence_off_cpu(evidence);
 }
+
+/* A part of a peak: the iterations of one region that lay directly inside it. */
+struct nested {
+    const char *region;
+    uint64_t count;
+    uint64_t cost;
+    uint64_t began; /* the first of them */
+};
 
 /* An iteration kept whole. */
 struct peak {
@@ -173,6 +182,11 @@ struct peak {
     uint64_t signature;        /* as in the format */
     uint64_t occurrences;      /* of a spike, else 0 */
     bool left_out;             /* of the typical iteration, when it was recorded */
+    GArray *parts;             /* struct nested, costliest first; NULL if it has none */
+    uint32_t omitted_parts;
+    uint64_t visit_count; /* 0 unless it is a job */
+    uint64_t suspended_ns;
+    struct pp_visit visits[PP_KEPT_VISITS]; /* its longest; unused ones are zeros */
     enum cause cause;
     bool has_evidence;
     struct pp_evidence evidence;
@@ -186,6 +200,12 @@ struct peak {
     bool warmup;      /* left out of the region's figures and tree */
     const char *dump; /* callgrind's file, or NULL */
 };
+
+/* Where time is the primary metric. */
+static inline uint64_t peak_time_on_cpu(const struct peak *peak)
+{
+    return less(peak->values[0], time_off_cpu(&peak->evidence) + peak->suspended_ns);
+}
 
 struct logged {
     uint64_t process; /* origin_key() */
@@ -210,6 +230,7 @@ struct summary {
     uint64_t blocked_ns;
     struct pp_evidence in_intervals;
     uint64_t page_faults;
+    uint64_t suspended_ns;
     uint64_t nested_cost;      /* of those that lay inside another */
     const char *outer;         /* the region in which all of those lay directly, or NULL */
     uint64_t longest_interval; /* ns from one begin to the next; 0 if unknown */
@@ -265,6 +286,10 @@ struct region {
     struct profile *typical;   /* for region_typical() alone */
     uint64_t incidents[INCIDENT_SLOTS]; /* its share of the capture's; format 1 has none */
     const char *unmeasured_budget;      /* the metric of a budget that was never applied, or NULL */
+    uint64_t jobs;                      /* that were begun */
+    uint64_t open_jobs;                 /* which belong to no thread */
+    GHashTable *part_totals;            /* uint64_t, by the name of the region inside; or NULL */
+    bool has_more_parts;                /* than those, which may then be too low */
     guint distinct_callers;             /* when they were last folded */
 };
 
@@ -310,7 +335,7 @@ struct capture {
     uint32_t log_limit;
     uint32_t sample_hz;
     enum pp_cause_source cause_source;
-    bool watched; /* peakprof-run looked for waits */
+    bool watched;        /* peakprof-run looked for waits */
     uint32_t whose_work; /* enum pp_whose_work */
     struct incident incidents[INCIDENT_SLOTS];
     GPtrArray *origins;         /* struct origin: each process once, as far as they are known */
@@ -363,6 +388,13 @@ const char *describe_unmeasured_budget(const struct capture *capture, const stru
 /* histogram.c. Of costs; `per_mille` 500 is the median. */
 uint64_t summary_percentile(const struct summary *summary, unsigned per_mille);
 void summary_histogram(const struct summary *summary, uint64_t counts[PP_BUCKETS]);
+
+/* parts.c. What a part costs in an iteration that is no peak; NAN if that is not known. */
+double typical_part(const struct capture *capture, const struct region *region,
+                    const struct peak *peak, const char *part);
+/* The part that holds most of what a peak has above the median, or NULL. */
+const struct nested *slow_part(const struct capture *capture, const struct region *region,
+                               const struct peak *peak);
 
 /* tags.c. Takes the first tag off `rest`; false at the end. */
 bool tags_next(struct tags *rest, struct tag *tag);

@@ -66,8 +66,7 @@ int order_peaks(const void *first, const void *second)
 int order_busiest(const void *first, const void *second)
 {
     ELEMENTS(struct peak);
-    int order = ORDER(less(b->values[0], time_off_cpu(&b->evidence)),
-                      less(a->values[0], time_off_cpu(&a->evidence)));
+    int order = ORDER(peak_time_on_cpu(b), peak_time_on_cpu(a));
     return order ? order : order_peaks(first, second);
 }
 

@@ -14,7 +14,8 @@ static const struct {
     pp_code code;
 } leaves[] = {{KERNEL_LEAF, PP_CODE_KERNEL},
               {BLOCKED_LEAF, PP_CODE_BLOCKED},
-              {PREEMPTED_LEAF, PP_CODE_PREEMPTED}};
+              {PREEMPTED_LEAF, PP_CODE_PREEMPTED},
+              {SUSPENDED_LEAF, PP_CODE_SUSPENDED}};
 enum { KERNEL, BLOCKED, PREEMPTED };
 
 static const struct location *location_of(size_t leaf)
@@ -42,6 +43,12 @@ uint64_t placed_cost(const struct node *root, const char *leaf)
 {
     if (!root || !root->samples)
         return 0;
+    if (strcmp(root->function, JOB_ROOT) == 0) {
+        uint64_t sum = 0;
+        FOR_EACH (const struct node, visit, root->children)
+            sum += strcmp(visit->function, leaf) != 0 ? placed_cost(visit, leaf) : 0;
+        return sum;
+    }
     const struct node *at_root = node_find(root, intern(leaf));
     return less(sum_of(root, leaf, false), at_root ? at_root->total : 0);
 }
@@ -71,7 +78,17 @@ static size_t find_root(const struct node *root, const struct trail *trail)
 static void place(struct node *root, const struct node *model, const struct peak_wait *wait,
                   uint32_t sample_hz)
 {
-    struct node *source = site_node_find(root, intern_site(location_of(BLOCKED), NULL));
+    const struct site *unplaced = intern_site(location_of(BLOCKED), NULL);
+    /* Below a job's root, each visit has its own. */
+    if (strcmp(root->function, JOB_ROOT) == 0) {
+        FOR_EACH (struct node, visit, root->children) {
+            if (site_node_find(visit, unplaced) && find_root(visit, wait->trail) != SIZE_MAX) {
+                place(visit, site_node_find(model, visit->site), wait, sample_hz);
+                return;
+            }
+        }
+    }
+    struct node *source = site_node_find(root, unplaced);
     size_t at = find_root(root, wait->trail);
     if (!source ||
         (wait->kind != PP_WAIT_WOKEN && (wait->kind != PP_WAIT_BLOCKED || at == SIZE_MAX)))

@@ -75,6 +75,10 @@ uint64_t peak_kernel_ns(const struct peak *peak)
 
 bool peak_holds(const struct peak *peak, uint32_t thread_id, uint64_t moment)
 {
+    for (const struct pp_visit *visit = peak->visits; visit < peak->visits + PP_KEPT_VISITS;
+         visit++)
+        if (visit->thread_id == thread_id && moment >= visit->began && moment <= visit->ended)
+            return true;
     return peak->thread_id == thread_id && moment >= peak->began && moment <= peak->ended;
 }
 

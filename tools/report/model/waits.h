@@ -53,6 +53,8 @@ void peak_settle_waits(struct peak *peak);
 
 /* unsampled.c: the leaves of a sampled tree that stand for time with no sample. */
 #define KERNEL_LEAF "[kernel]"
+#define JOB_ROOT "[job]"
+#define SUSPENDED_LEAF "[suspended]"
 #define BLOCKED_LEAF "[blocked]"
 #define PREEMPTED_LEAF "[preempted]"
 bool is_unsampled_leaf(const char *function);

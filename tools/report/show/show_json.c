@@ -180,6 +180,12 @@ static void put_peak(json_object *object, const struct capture *capture, const s
     put(object, "metrics", json_of_values(capture, peak->values));
     if (peak_ipc(capture, peak) > 0)
         put_real(object, "ipc", peak_ipc(capture, peak));
+    int ns = capture_metric(capture, "ns");
+    put_unless_zero(object, "visits", peak->visit_count);
+    if (peak->visit_count && ns >= 0) {
+        put_count(object, "running_ns", peak->values[ns] - peak->suspended_ns);
+        put_count(object, "suspended_ns", peak->suspended_ns);
+    }
     put_text(object, "cause", cause_name(peak->cause));
     if (peak->has_evidence)
         put_evidence(put_object(object, "evidence"), &peak->evidence);
@@ -190,6 +196,20 @@ static void put_peak(json_object *object, const struct capture *capture, const s
     put_text(object, "dump", peak->dump);
     put(object, "stack", json_of_stack(peak->stack));
     put_waits(object, capture, peak);
+}
+
+static void put_parts(json_object *object, const struct json_view *view, const struct peak *peak)
+{
+    json_object *array = peak->parts ? put_array(object, "regions") : NULL;
+    for (guint i = 0; array && i < peak->parts->len; i++) {
+        const struct nested *part = &g_array_index(peak->parts, struct nested, i);
+        json_object *entry = append_object(array);
+        put(entry, "name", json_of_text(part->region));
+        put_count(entry, "count", part->count);
+        put_count(entry, "cost", part->cost);
+        put_real(entry, "typical", typical_part(view->capture, view->region, peak, part->region));
+    }
+    put_unless_zero(object, "omitted_regions", peak->omitted_parts);
 }
 
 static bool leads(const GPtrArray *peaks, const struct peak *peak)
@@ -242,6 +262,7 @@ static void write_peak(const struct json_view *view, const void *item)
     const struct peak *peak = item;
     json_object *object = json_object_new_object();
     put_peak(object, view->capture, peak);
+    put_parts(object, view, peak);
     bool explained = leads(view->region->peaks, peak) || leads(view->region->kept, peak) ||
                      leads(view->region->busiest, peak);
     struct explanation *explanation =
@@ -342,6 +363,7 @@ static void put_region(json_object *object, const struct capture *capture,
     if (region_ipc(capture, region) > 0)
         put_real(object, "ipc", region_ipc(capture, region));
     put_uncounted(object, summary);
+    put_unless_zero(object, "jobs", region->jobs);
     json_object *doubts = region_is_in_doubt(region) ? put_array(object, "not_exact") : NULL;
     for (unsigned i = 0; doubts && i < PP_INCIDENT_KINDS; i++)
         if (region->incidents[i] && pp_doubt_name(i))

@@ -12,7 +12,7 @@
 #include "tools/report/view/headline.h"
 #include "tools/report/view/wait_text.h"
 
-enum { STACK_FRAMES = 10, OTHER_SPIKES = 4 };
+enum { STACK_FRAMES = 10, OTHER_SPIKES = 4, COSTLIEST_PARTS = 3 };
 
 const char *fmt_stack(const struct stack *stack, size_t limit)
 {
@@ -77,6 +77,30 @@ static void print_headline(const struct view *view, const struct peak *peak,
                                          "merges two calls; with -O1 it keeps them apart."
                                        : "To get lines, run without PEAKPROF_LINES=0."
                                  : "To get lines, build with -g, and keep the debug information.";
+}
+
+/* The default report has room only for the one that matters. */
+static void print_parts(const struct view *view, const struct region *region,
+                        const struct peak *peak)
+{
+    const struct nested *slow = slow_part(view->capture, region, peak);
+    if (slow)
+        print_paragraph(view->out, "  slow in      ", fmt_part(view->capture, region, peak, slow));
+    guint count = peak->parts ? peak->parts->len : 0;
+    guint rows = view->options->region ? view->list_rows : slow ? 0 : COSTLIEST_PARTS;
+    guint others = 0;
+    for (guint i = 0; i < count; i++) {
+        const struct nested *part = &g_array_index(peak->parts, struct nested, i);
+        if (part != slow && others++ < rows)
+            print_paragraph(view->out,
+                            others > 1 ? "               "
+                            : slow     ? "  other parts  "
+                                       : "  parts        ",
+                            fmt_part(view->capture, region, peak, part));
+    }
+    uint64_t rest = (uint64_t)others - MIN(others, rows) + peak->omitted_parts;
+    if (rows && rest)
+        fprintf(view->out, "               and %s\n", fmt_plural(rest, "cheaper part"));
 }
 
 static void print_reason(const struct view *view, const struct peak *peak,
@@ -154,6 +178,9 @@ void print_account(const struct view *view, const struct region *region, const s
                    const char *column, bool with_spikes)
 {
     struct explanation *explanation = explain_peak(region, peak, WITH_INLINED);
+    if (peak->visit_count)
+        print_paragraph(view->out, "  job          ", fmt_job(view->capture, peak));
+    print_parts(view, region, peak);
     print_reason(view, peak, explanation);
     if (with_spikes)
         print_spikes(view, region, peak);

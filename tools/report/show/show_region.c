@@ -77,8 +77,7 @@ static void print_late_start(const struct view *view, const struct region *regio
 
 static const char *fmt_time_on_cpu(const struct peak *peak)
 {
-    return fmt("%s on the CPU",
-               fmt_value(less(peak->values[0], time_off_cpu(&peak->evidence)), "ns"));
+    return fmt("%s on the CPU", fmt_value(peak_time_on_cpu(peak), "ns"));
 }
 
 static void print_facts(const struct view *view, const struct region *region)

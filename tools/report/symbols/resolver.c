@@ -205,7 +205,9 @@ static struct function_name resolve(struct resolver *resolver, pp_code code)
     if (symbol || code == PP_CODE_FOLDED)
         return (struct function_name){.name = symbol ? symbol->frame.function : intern("[folded]")};
     if (code == PP_CODE_WORKERS || code == PP_CODE_JOB)
-        return (struct function_name){.name = intern(code == PP_CODE_JOB ? "[job]" : WORKERS)};
+        return (struct function_name){.name = intern(code == PP_CODE_JOB ? JOB_ROOT : WORKERS)};
+    if (code == PP_CODE_SUSPENDED)
+        return (struct function_name){.name = intern(SUSPENDED_LEAF)};
     if (code == PP_CODE_SPINNING)
         return (struct function_name){.name = intern("[spinning]")};
     if (code >= PP_CODE_KERNEL && code <= PP_CODE_PREEMPTED)

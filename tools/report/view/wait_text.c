@@ -231,7 +231,8 @@ bool waits_give_answer(const struct peak *peak)
 
 const struct peak *notable_late_start(const struct region *region)
 {
-    uint64_t typical = region->typical_interval;
+    /* Jobs mostly begin as requests come, and a lull is no late start. */
+    uint64_t typical = region->jobs ? 0 : region->typical_interval;
     FOR_EACH (const struct peak, interval, region->intervals) {
         uint64_t late = less(interval->values[0], typical);
         if (!typical || late < MAX(typical / 2, NOTICEABLE_NS) ||
@@ -253,13 +254,16 @@ const struct peak *notable_late_start(const struct region *region)
 const struct peak *notable_busiest(const struct region *region, const struct peak *shown)
 {
     const struct peak *busiest = region->busiest->len ? region->busiest->pdata[0] : NULL;
-    if (!busiest || !shown || (shown->cause != CAUSE_BLOCKED && shown->cause != CAUSE_PREEMPTED) ||
+    if (!busiest || !shown ||
+        (shown->cause != CAUSE_BLOCKED && shown->cause != CAUSE_PREEMPTED &&
+         shown->cause != CAUSE_SUSPENDED) ||
         order_peaks(&busiest, &shown) == 0)
         return NULL;
     const struct summary *summary = &region->summary;
-    uint64_t usual = less(summary->metrics[0].figures.sum, summary->off_cpu_ns) /
-                     MAX(summary->metrics[0].figures.count, 1);
-    return less(busiest->values[0], time_off_cpu(&busiest->evidence)) > 3 * usual ? busiest : NULL;
+    uint64_t usual =
+        less(summary->metrics[0].figures.sum, summary->off_cpu_ns + summary->suspended_ns) /
+        MAX(summary->metrics[0].figures.count, 1);
+    return peak_time_on_cpu(busiest) > 3 * usual ? busiest : NULL;
 }
 
 const char *advice_on_waits(const struct capture *capture)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "wording.h"
 
+#include <math.h>
 #include <string.h>
 
 static bool is_time(const char *metric)
@@ -134,6 +135,9 @@ const char *fmt_cause(const struct capture *capture, const struct peak *peak)
 {
     if (peak->cause == CAUSE_NONE)
         return "";
+    if (peak->cause == CAUSE_SUSPENDED)
+        return fmt("suspended: %s with no thread inside, waiting for its turn or for an event",
+                   fmt_value(peak->suspended_ns, "ns"));
     if (!peak->has_evidence)
         return "unknown: context switches and page faults were not recorded";
     const char *text =
@@ -141,6 +145,31 @@ const char *fmt_cause(const struct capture *capture, const struct peak *peak)
             fmt_evidence(&peak->evidence, peak->cause));
     double ipc = peak_ipc(capture, peak);
     return ipc > 0 ? fmt("%s, %.2f instructions per cycle", text, ipc) : text;
+}
+
+const char *fmt_job(const struct capture *capture, const struct peak *peak)
+{
+    int ns = capture_metric(capture, "ns");
+    if (!peak->visit_count)
+        return "";
+    const char *visits = fmt_plural(peak->visit_count, "visit");
+    if (ns < 0)
+        return fmt("ran in %s", visits);
+    return fmt("running %s in %s, suspended %s",
+               fmt_value(peak->values[ns] - peak->suspended_ns, "ns"), visits,
+               fmt_value(peak->suspended_ns, "ns"));
+}
+
+const char *fmt_part(const struct capture *capture, const struct region *region,
+                     const struct peak *peak, const struct nested *part)
+{
+    const char *metric = capture->metrics[0];
+    double typical = typical_part(capture, region, peak, part->region);
+    return fmt(
+        "%s: %s%s%s", fmt_within(part->region, FUNCTION_COLUMNS), fmt_value(part->cost, metric),
+        part->count > 1 ? fmt(" in %s", fmt_plural(part->count, "iteration")) : "",
+        isnan(typical) ? ""
+                       : fmt(", against a typical %s", fmt_value(round_to_count(typical), metric)));
 }
 
 const char *fmt_tree_advice(const struct capture *capture)

@@ -23,6 +23,11 @@ const char *fmt_frame(const struct frame *frame);
 const char *fmt_thread(const struct capture *capture, const struct peak *peak);
 /* "blocked: 5.1 ms off the CPU in 1 wait, ..."; empty for CAUSE_NONE. */
 const char *fmt_cause(const struct capture *capture, const struct peak *peak);
+/* "running 1.2 ms in 3 visits, suspended 40 ms"; empty unless it is a job. */
+const char *fmt_job(const struct capture *capture, const struct peak *peak);
+/* "physics: 9.1 ms, against a typical 1.2 ms" */
+const char *fmt_part(const struct capture *capture, const struct region *region,
+                     const struct peak *peak, const struct nested *part);
 /* "a > b > c" */
 const char *fmt_path(const struct explanation *explanation);
 /* "runs in 9 of 5,000 iterations" */

@@ -14,10 +14,13 @@ function facts(report, peak) {
   return terms({
     Process: peak.process,
     Measured: metrics.length > 1 && metrics.join(", "),
+    Job: peak.job,
+    "Slow in": peak.slowIn,
     Cause: peak.cause,
     Where: waitRows(peak.waits) || (/^(blocked|page)/.test(peak.cause ?? "") && report.waitsAdvice),
     Excess: peak.headline.length > 0 && element("div", {}, ...headlineRows(peak.headline)),
     Tags: tagText(peak),
+    [peak.slowIn ? "Other parts" : "Parts"]: peak.parts.join("\n"),
     Stack: peak.stack.join("\n"),
     Dump: peak.dump,
   });

@@ -75,6 +75,10 @@ interface Peak {
   tags: [string, string][];
   metrics: [string, number][];
   stack: string[];
+  job?: string;
+  /** The part that holds most of the excess, and the others. */
+  slowIn?: string;
+  parts: string[];
   cause?: string;
   /** Sentences; one that starts with a blank belongs to the one before. */
   waits: string[];
