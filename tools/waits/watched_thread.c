@@ -389,7 +389,7 @@ static unsigned draw(const struct watched_thread *thread, struct effort *effort)
     enum { PRECEDENCE = 16 };
     unsigned thinning = effort->thinning;
     for (guint i = 0; i < thread->rows->len; i++)
-        if (is_open(LIVE_RECORD(&thread->target->view, thread->rows, i)))
+        if (row_is_open(LIVE_RECORD(&thread->target->view, thread->rows, i)))
             thinning = MAX(effort->thinning / PRECEDENCE, 1);
     effort->draws = effort->draws * 1664525 + 1013904223;
     return (effort->draws >> 16) % thinning ? 0 : thinning;

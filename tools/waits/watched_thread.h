@@ -14,7 +14,7 @@ struct effort {
     unsigned thinning; /* of their waits, one in this many gets a look */
     unsigned draws;
     bool displaced;    /* a thread lost its core just as we woke up */
-    uint64_t searched; /* ns on rivals */
+    uint64_t searched; /* ns on rivals, that earlier rounds have not paid for */
 };
 
 /* `record` is its index among the view's threads. */

@@ -121,7 +121,8 @@ static void adjust(struct effort *effort, bool *was_over)
     else if (effort->spent < ALLOWED_NS / 2)
         effort->thinning = MAX(effort->thinning / 2, 1);
     *was_over = is_over;
-    effort->spent = effort->searched = 0;
+    effort->spent = 0;
+    effort->searched = less(effort->searched, ALLOWED_NS / 4);
 }
 
 static void *watch(void *context)
