@@ -29,7 +29,8 @@ struct pp_driver {
     bool counts_lines; /* see stretches.h */
     /* Raw counts in one unit of the primary metric. */
     uint64_t primary_divisor;
-    /* Which of the inline counters counts instructions, and whether the other is in use. */
+    /* Which of the inline counters counts instructions, and whether the other is in use. If so, the
+     * driver updates its `raw` before it reports a call or a jump. */
     unsigned instruction_counter;
     bool has_secondary_counter;
 

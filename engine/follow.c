@@ -71,6 +71,8 @@ void pp_follow_return_slowly(pp_address target, pp_address sp, uint64_t raw,
         pp_frames_pop_to(thread, call - 1, true);
     if (expected == target)
         return;
+    if (pp_driver.has_secondary_counter)
+        pp_driver.sync_counters(thread);
     /* Retpolines and swapcontext jump by means of a return. */
     if (PP_HAS_STACK_POINTER)
         pp_follow_indirect_jump_slowly(target, expected, sp, raw, thread);

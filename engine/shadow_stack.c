@@ -136,6 +136,8 @@ void pp_fiber_start(struct pp_guest_thread *thread, struct pp_function *function
 {
     pp_frame_push(thread, NULL, 0, sp + FIBER_MARGIN)->flags = PP_FRAME_FIBER;
     pp_frame_push(thread, function, 0, sp);
+    if (pp_driver.fiber_entered)
+        pp_driver.fiber_entered(thread->depth - 1, NULL);
     pp_frame_start(thread);
 }
 

@@ -102,6 +102,12 @@ static IRExpr *get_sp(struct pp_block *block)
 
 static IRExpr **transfer(struct pp_block *block, const struct progress *progress, IRExpr *where)
 {
+    if (pp_driver.has_secondary_counter)
+        addStmtToIRSB(
+            block->out,
+            IRStmt_Store(
+                Iend_LE, pp_ir_word((uintptr_t)&pp_running.guest.raw[PP_SECONDARY]),
+                pp_ir_let(block, IRExpr_Get(counter_offset(block, PP_SECONDARY), Ity_I64))));
     return mkIRExprVec_4(where, pp_ir_word(block->next_instruction), get_sp(block),
                          progress->primary);
 }

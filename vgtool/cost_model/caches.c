@@ -146,9 +146,10 @@ PP_INLINE bool misses(const struct pp_cache *cache, Addr address, UWord size)
 }
 
 /* peakprof's own code must not evict the program's lines. */
-PP_INLINE void look_up(const struct pp_cache *first, enum miss counter, Addr address, UWord size,
-                       UWord stretch)
+PP_INLINE void look_up(const struct pp_cache *first, enum miss counter, Addr address, UWord access)
 {
+    UWord size = access & ((1U << PP_ACCESS_SIZE_BITS) - 1);
+    UWord stretch = access >> PP_ACCESS_SIZE_BITS;
     if (pp_running.guest.api_frame || !misses(first, address, size))
         return;
     charge(counter, PP_L1_MISS_COST, stretch);
@@ -156,14 +157,14 @@ PP_INLINE void look_up(const struct pp_cache *first, enum miss counter, Addr add
         charge(LL_MISSES, PP_LL_MISS_COST, stretch);
 }
 
-void pp_on_fetch(Addr address, UWord size, UWord stretch)
+void pp_on_fetch(Addr address, UWord access)
 {
-    look_up(&pp_caches.i1, I1_MISSES, address, size, stretch);
+    look_up(&pp_caches.i1, I1_MISSES, address, access);
 }
 
-void pp_on_access(Addr address, UWord size, UWord stretch)
+void pp_on_access(Addr address, UWord access)
 {
-    look_up(&pp_caches.d1, D1_MISSES, address, size, stretch);
+    look_up(&pp_caches.d1, D1_MISSES, address, access);
 }
 
 /* Returns 1 if it was mispredicted. */

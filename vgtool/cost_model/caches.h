@@ -33,9 +33,12 @@ PP_INLINE uint64_t *pp_cache_set(const struct pp_cache *cache, uint64_t line)
     return cache->tags + (line & cache->set_mask) * cache->ways;
 }
 
-/* Generated code calls these. `stretch` takes the price of a miss. */
-void pp_on_fetch(Addr address, UWord size, UWord stretch);
-void pp_on_access(Addr address, UWord size, UWord stretch);
+enum { PP_ACCESS_SIZE_BITS = 8 };
+
+/* Generated code calls these. The stretch takes the price of a miss; an `access` has it above its
+ * size. */
+void pp_on_fetch(Addr address, UWord access);
+void pp_on_access(Addr address, UWord access);
 void pp_on_branch(Addr address, UWord taken);
 void pp_on_branch_of_line(Addr address, UWord taken, UWord stretch);
 void pp_on_indirect_branch(Addr address, Addr target, UWord stretch);

@@ -6,11 +6,20 @@
 #include "caches.h"
 #include "engine/stretches.h"
 
+static uint64_t stretch_of(const struct pp_block *block)
+{
+    return block->counts_lines ? pp_stretch_for_costs(block->instruction) : PP_NO_STRETCH;
+}
+
 static IRExpr **with_stretch(const struct pp_block *block, IRExpr *first, IRExpr *second)
 {
-    return mkIRExprVec_3(
-        first, second,
-        pp_ir_word(block->counts_lines ? pp_stretch_for_costs(block->instruction) : PP_NO_STRETCH));
+    return mkIRExprVec_3(first, second, pp_ir_word(stretch_of(block)));
+}
+
+/* VEX sets a helper's arguments up even where it does not call it, so they are few. */
+static IRExpr **describe_access(const struct pp_block *block, IRExpr *address, uint64_t size)
+{
+    return mkIRExprVec_2(address, pp_ir_word(stretch_of(block) << PP_ACCESS_SIZE_BITS | size));
 }
 
 static void fetch(struct pp_block *block)
@@ -27,8 +36,8 @@ static void fetch(struct pp_block *block)
         not_recent = pp_ir_binary(block, Iop_CmpNE64, recent, pp_ir_word(last));
     }
     PP_IR_CALL(block, not_recent, pp_on_fetch,
-               with_stretch(block, pp_ir_word(block->instruction),
-                            pp_ir_word(block->next_instruction - block->instruction)));
+               describe_access(block, pp_ir_word(block->instruction),
+                               block->next_instruction - block->instruction));
     block->fetched_line = last;
 }
 
@@ -69,7 +78,7 @@ static void access_data(struct pp_block *block, IRExpr *address, Int size, IRExp
     block->loaded_size = size;
     uint64_t bytes = PP_MIN((uint64_t)size, (uint64_t)1 << pp_caches.d1.line_bits);
     PP_IR_CALL(block, guard ? guard : is_not_recent(block, address, bytes), pp_on_access,
-               with_stretch(block, address, pp_ir_word(bytes)));
+               describe_access(block, address, PP_MIN(bytes, 255U)));
 }
 
 static Int size_of(const struct pp_block *block, const IRExpr *data)
