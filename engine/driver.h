@@ -51,6 +51,13 @@ struct pp_driver {
                         bool returned);
     /* For a call that began while `times_every_call` was set. */
     void (*call_timed)(struct pp_function *function, uint64_t cost);
+    /* These four may be NULL together. The frames from `boundary` up are about to be parked; what
+     * the first returns comes back to the second when they have been pushed again, or else to the
+     * third. The second gets NULL for a new fiber. */
+    void *(*fiber_parked)(uint32_t boundary);
+    void (*fiber_entered)(uint32_t boundary, void *parked);
+    void (*fiber_lost)(void *parked);
+    void (*fiber_left)(uint32_t boundary);
 };
 
 /* The driver fills it in before its first thread. */

@@ -9,10 +9,17 @@ enum { MAX_PARKED = 1 << 18 };
 struct pp_map pp_parked_fibers;
 static size_t parked_count;
 
+static void release(struct pp_fiber *fiber)
+{
+    if (fiber && fiber->of_driver)
+        pp_driver.fiber_lost(fiber->of_driver);
+    pp_driver_free(fiber);
+}
+
 static void discard(struct pp_fiber *fiber)
 {
     pp_map_set(&pp_parked_fibers, fiber->key, NULL);
-    pp_driver_free(fiber);
+    release(fiber);
     if (--parked_count == 0 && pp_parked_fibers.capacity > 64)
         pp_map_clear(&pp_parked_fibers);
 }
@@ -20,7 +27,7 @@ static void discard(struct pp_fiber *fiber)
 void pp_fibers_forget(void)
 {
     for (size_t i = 0; i < pp_parked_fibers.capacity; i++)
-        pp_driver_free(pp_map_at(&pp_parked_fibers, i));
+        release(pp_map_at(&pp_parked_fibers, i));
     pp_map_clear(&pp_parked_fibers);
     parked_count = 0;
 }
@@ -36,6 +43,8 @@ void pp_fiber_park(const struct pp_guest_thread *thread, uint32_t boundary, uint
     size_t size = count * sizeof(struct pp_shadow_frame);
     struct pp_fiber *fiber = pp_driver_resize(NULL, sizeof(*fiber) + size);
     *fiber = (struct pp_fiber){.key = key, .count = count};
+    if (pp_driver.fiber_parked)
+        fiber->of_driver = pp_driver.fiber_parked(boundary);
     __builtin_memcpy(fiber->frames, &thread->frames[boundary], size);
     pp_map_set(&pp_parked_fibers, key, fiber);
     parked_count++;
@@ -43,6 +52,7 @@ void pp_fiber_park(const struct pp_guest_thread *thread, uint32_t boundary, uint
 
 void pp_fiber_resume(struct pp_guest_thread *thread, struct pp_fiber *fiber, uint32_t count)
 {
+    uint32_t boundary = thread->depth + 1;
     for (const struct pp_shadow_frame *parked = fiber->frames; count--; parked++) {
         struct pp_shadow_frame *frame =
             pp_frame_push(thread, parked->function, parked->resume, parked->sp);
@@ -53,6 +63,9 @@ void pp_fiber_resume(struct pp_guest_thread *thread, struct pp_fiber *fiber, uin
         else
             pp_frame_enter_tracks(thread, pp_counter_value(thread, PP_PRIMARY));
     }
+    if (pp_driver.fiber_entered)
+        pp_driver.fiber_entered(boundary, fiber->of_driver);
+    fiber->of_driver = NULL;
     if (fiber->sharers)
         fiber->sharers--;
     else

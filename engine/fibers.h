@@ -9,6 +9,7 @@
 
 struct pp_fiber {
     uint64_t key;
+    void *of_driver;
     uint32_t sharers; /* other fibers that cannot be told from this one */
     uint32_t count;
     struct pp_shadow_frame frames[]; /* from its boundary up */

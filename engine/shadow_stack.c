@@ -34,8 +34,6 @@ void pp_frame_leave_tracks(struct pp_guest_thread *thread)
 
 static void note_entry(struct pp_guest_thread *thread)
 {
-    if (pp_driver.has_secondary_counter)
-        pp_driver.sync_counters(thread);
     for (unsigned counter = 0; counter < PP_INLINE_COUNTERS; counter++)
         thread->top->entered[counter] = pp_counter_value(thread, counter);
 }
@@ -113,6 +111,8 @@ static void end_flagged_frame(struct pp_guest_thread *thread, bool returned)
     }
     if (frame->flags & PP_FRAME_SIGNAL)
         end_signal(thread);
+    if (frame->flags & PP_FRAME_FIBER && pp_driver.fiber_left)
+        pp_driver.fiber_left(thread->depth);
 }
 
 void pp_frames_pop_to(struct pp_guest_thread *thread, uint32_t depth, bool returned)

@@ -193,17 +193,57 @@ struct pp_track *pp_track_take(struct pp_tree *tree)
     return track;
 }
 
-struct pp_track *pp_track_open(struct pp_guest_thread *thread, struct pp_tree *tree, uint32_t frame)
+static void join_thread(struct pp_track *track, struct pp_guest_thread *thread)
 {
-    struct pp_track *track = pp_track_take(tree);
     pp_stretches_collect(thread);
-    track->root.frame = frame;
     track->thread = thread;
-    track->origin = pp_counter_value(thread, PP_PRIMARY);
+    track->origin += pp_counter_value(thread, PP_PRIMARY);
     track->next = thread->tracks;
     thread->tracks = track;
     pp_update_growing_tracks(thread);
+}
+
+static void leave_thread(struct pp_track *track)
+{
+    struct pp_track **link = &track->thread->tracks;
+    while (*link != track)
+        link = &(*link)->next;
+    *link = track->next;
+    pp_update_growing_tracks(track->thread);
+    track->thread = NULL;
+}
+
+struct pp_track *pp_track_open(struct pp_guest_thread *thread, struct pp_tree *tree, uint32_t frame)
+{
+    struct pp_track *track = pp_track_take(tree);
+    track->root.frame = frame;
+    track->origin = 0;
+    join_thread(track, thread);
     return track;
+}
+
+static void leave_frames_above(struct pp_track *track, uint32_t depth)
+{
+    while (track->cursor->frame > depth) {
+        pp_track_make_room(track);
+        pp_track_leave(track, track->cursor->frame, pp_counter_value(track->thread, PP_PRIMARY));
+    }
+}
+
+void pp_track_suspend(struct pp_track *track, uint32_t depth)
+{
+    pp_stretches_collect(track->thread);
+    leave_frames_above(track, depth);
+    track->origin -= pp_counter_value(track->thread, PP_PRIMARY);
+    leave_thread(track);
+}
+
+void pp_track_resume(struct pp_track *track, struct pp_guest_thread *thread, int32_t shift)
+{
+    for (struct pp_node *node = track->cursor; node; node = node->parent)
+        node->frame += (uint32_t)shift;
+    join_thread(track, thread);
+    leave_frames_above(track, thread->depth);
 }
 
 void pp_track_finish(struct pp_track *track)
@@ -249,13 +289,8 @@ void pp_track_close(struct pp_track *track)
 {
     while (track->tally_count)
         track->tallies[--track->tally_count].node->tally = 0;
-    if (track->thread) {
-        struct pp_track **link = &track->thread->tracks;
-        while (*link != track)
-            link = &(*link)->next;
-        *link = track->next;
-        pp_update_growing_tracks(track->thread);
-    }
+    if (track->thread)
+        leave_thread(track);
     track->next = track->tree->idle_tracks;
     track->tree->idle_tracks = track;
 }

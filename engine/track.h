@@ -87,6 +87,10 @@ struct pp_track *pp_track_open(struct pp_guest_thread *thread, struct pp_tree *t
                                uint32_t frame);
 /* An empty track on no thread, which can only be added to and closed. */
 struct pp_track *pp_track_take(struct pp_tree *tree);
+/* Takes it off its thread, whose frames above `depth` end for it. Nothing counts meanwhile. */
+void pp_track_suspend(struct pp_track *track, uint32_t depth);
+/* Its frames now lie `shift` deeper, as far as the thread has them. */
+void pp_track_resume(struct pp_track *track, struct pp_guest_thread *thread, int32_t shift);
 /* Ends the calls that are still open, and makes the root the whole iteration. */
 void pp_track_finish(struct pp_track *track);
 /* Empties the list into the tallies. */

@@ -71,6 +71,21 @@ void pp_recorder_enter(struct pp_recorder *recorder, struct pp_iteration *iterat
     recorder->top = iteration;
 }
 
+void pp_recorder_swap_top(struct pp_recorder *recorder, struct pp_iteration *spare)
+{
+    pp_recorder_leave(recorder)->holder = NULL;
+    link_inside(recorder->top, spare);
+}
+
+struct pp_iteration *pp_recorder_swap_in(struct pp_recorder *recorder,
+                                         struct pp_iteration *iteration)
+{
+    struct pp_iteration *spare = recorder->top->inner;
+    unlink_iteration(spare);
+    pp_recorder_enter(recorder, iteration);
+    return spare;
+}
+
 void pp_recorder_lift(struct pp_recorder *recorder, struct pp_iteration *iteration)
 {
     if (iteration == recorder->top)

@@ -113,6 +113,11 @@ struct pp_iteration *pp_recorder_match(struct pp_recorder *recorder, uint32_t re
 struct pp_iteration *pp_recorder_leave(struct pp_recorder *recorder);
 /* Makes an iteration that was left the top one, on any thread. */
 void pp_recorder_enter(struct pp_recorder *recorder, struct pp_iteration *iteration);
+/* Like pp_recorder_leave, but the unused object `spare` takes its place. */
+void pp_recorder_swap_top(struct pp_recorder *recorder, struct pp_iteration *spare);
+/* The reverse, after pp_recorder_prepare; returns the unused object that it replaces. */
+struct pp_iteration *pp_recorder_swap_in(struct pp_recorder *recorder,
+                                         struct pp_iteration *iteration);
 /* Makes an open iteration the top one, with its tags: visits need not nest. */
 void pp_recorder_lift(struct pp_recorder *recorder, struct pp_iteration *iteration);
 /* Leaves the top iteration unrecorded. */

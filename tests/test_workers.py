@@ -13,7 +13,7 @@ EXCESS = 3 * 300000 * 2
 USUAL = 3 * 20000 * 2
 WAYS = [pytest.param("semaphore", marks=pytest.mark.quick), "with_tail", "chain", "two_phases",
         "pool", "one_by_one", "join", "future", "openmp", "spinning", "descriptors", "sockets",
-        "forking"]
+        "forking", "job", "shared_job"]
 
 
 @pytest.fixture
@@ -82,7 +82,7 @@ def test_runs_that_count_different_threads_are_not_compared(frame, work):
 
 
 def test_modelled_cycles_and_instructions_both_hold_the_workers(frame):
-    worst, usual = frame("pool", MODEL="cortex-m4")["peaks"][:2]
+    worst, usual = frame("chain", MODEL="cortex-m4")["peaks"][:2]
     assert worst["metrics"]["instructions"] - usual["metrics"]["instructions"] == EXCESS
     assert worst["tree"]["total"] == worst["cost"] > worst["metrics"]["instructions"]
 

@@ -21,6 +21,7 @@
 #include "vgtool/core/threads.h"
 #include "vgtool/native/translation.h"
 #include "vgtool/regions/candidates.h"
+#include "vgtool/regions/fibers.h"
 #include "vgtool/regions/function_patterns.h"
 #include "vgtool/regions/function_regions.h"
 #include "vgtool/regions/helpers.h"
@@ -202,6 +203,10 @@ static void before_options(void)
         .region_entered = pp_function_region_begin,
         .region_left = pp_function_region_end,
         .call_timed = pp_candidates_add_call,
+        .fiber_parked = pp_fiber_suspend_iterations,
+        .fiber_entered = pp_fiber_resume_iterations,
+        .fiber_lost = pp_fiber_lose_iterations,
+        .fiber_left = pp_fiber_uncover_iterations,
     };
 
     VG_(details_name)("peakprof");

@@ -87,6 +87,7 @@ executable(
   'native/translation.c',
   'options.c',
   'regions/candidates.c',
+  'regions/fibers.c',
   'regions/function_patterns.c',
   'regions/function_regions.c',
   'regions/functions.c',

@@ -70,7 +70,8 @@ void pp_running_retire_recorder(enum pp_opener opener)
     pp_recorder_retire(pp_running.recorders[opener]);
     if (!spare_recorders)
         spare_recorders = PP_NEW(struct pp_recorder *, (size_t)VG_N_THREADS * PP_OPENERS);
-    spare_recorders[spare_count++] = pp_running.recorders[opener];
+    if (!pp_running.has_lent_objects)
+        spare_recorders[spare_count++] = pp_running.recorders[opener];
     pp_running.recorders[opener] = NULL;
 }
 

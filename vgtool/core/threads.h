@@ -27,6 +27,10 @@ struct pp_tool_thread {
     uint64_t last_doubt;
     const struct pp_region *last_region; /* whose iteration ended last */
     struct pp_spin spin;
+    /* For regions/fibers.c. */
+    bool is_in_fiber;      /* or once was */
+    bool has_lent_objects; /* its recorder's may be in use elsewhere */
+    struct pp_suspended *covered;
 
     struct {
         bool registered;

@@ -2,6 +2,8 @@
 #include "iterations.h"
 
 #include "engine/capture.h"
+#include "fibers.h"
+#include "recorder/jobs/jobs.h"
 #include "vgtool/cost_model/caches.h"
 #include "vgtool/workers/workers.h"
 
@@ -19,8 +21,11 @@ void pp_iterations_doubt_last(enum pp_incident doubt)
 
 static void record_doubts(const struct pp_iteration *iteration)
 {
+    /* A job that is handed on says by itself who works for it. */
+    bool names_its_workers = iteration->job && iteration->job->state & PP_JOB_SHARED;
     for (enum pp_incident doubt = 0; doubt < PP_INCIDENT_KINDS; doubt++)
-        if (pp_running.doubted_at[doubt] > iteration->began)
+        if (pp_running.doubted_at[doubt] > iteration->began &&
+            !(doubt == PP_UNCLEAR_WORKER && names_its_workers))
             pp_incident(doubt, iteration->row->region);
 }
 
@@ -50,6 +55,7 @@ void pp_iteration_start(struct pp_iteration *iteration, uint32_t frame)
 struct pp_iteration *pp_iteration_begin(struct pp_recorder *recorder, uint32_t region,
                                         uint32_t frame, uint32_t caller)
 {
+    pp_fiber_cover_iterations(region);
     pp_workers_before_begin();
     struct pp_iteration *iteration = pp_iteration_open(recorder, region, caller);
     if (iteration)

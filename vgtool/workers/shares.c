@@ -106,7 +106,8 @@ void pp_share_add_to(const struct pp_share *share, ThreadId tid)
         if (!thread->recorders[opener])
             continue;
         PP_FOR_EACH_OPEN (open, thread->recorders[opener])
-            if (open->attachment && open->began < share->since)
+            if (open->attachment && open->began < share->since &&
+                !(share->entered_job && open->job))
                 add(share, open->attachment, open->start);
     }
     /* That thread may be a worker too. */
@@ -119,7 +120,7 @@ void pp_share_clear(struct pp_share *share)
 {
     pp_bundle_free(&share->bundle);
     VG_(memset)(share->counts, 0, sizeof(share->counts));
-    share->entered_job = share->may_have_answered = false;
+    share->may_have_answered = false;
 }
 
 void pp_share_release(struct pp_share *share)

@@ -264,6 +264,36 @@ static void forking()
     });
 }
 
+static void in_job(bool worker_enters)
+{
+    static peakprof_job job;
+    forever([=] {
+        go.receive();
+        if (worker_enters)
+            peakprof_job_enter(job);
+        all_tasks();
+        if (worker_enters)
+            peakprof_job_leave(job);
+        done.send();
+    });
+    for (int i = 0; i < FRAMES; i++) {
+        passes = i == 7 ? USUAL + EXTRA : USUAL;
+        job = peakprof_job_begin(peakprof_region_get("frame"));
+        go.send(), done.receive();
+        peakprof_job_end(job);
+    }
+}
+
+static void job()
+{
+    in_job(false);
+}
+
+static void shared_job()
+{
+    in_job(true);
+}
+
 static void noise()
 {
     std::lock_guard<std::mutex> lock(shared_with_noise);
@@ -296,4 +326,6 @@ int main(int count, char **arguments)
     WAY(polling_worker);
     WAY(only_a_lock);
     WAY(forking);
+    WAY(job);
+    WAY(shared_job);
 }

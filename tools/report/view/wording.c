@@ -99,13 +99,6 @@ static void add_faults(GString *text, const struct pp_evidence *evidence)
         add_clause(text, fmt("%s of them for huge pages", fmt_count(evidence->huge_page_faults)));
 }
 
-static void add_preemptions(GString *text, const struct pp_evidence *evidence)
-{
-    if (evidence->preemptions)
-        add_clause(text, fmt("%s off the CPU in %s", fmt_value(evidence->preempted_ns, "ns"),
-                             fmt_plural(evidence->preemptions, "preemption")));
-}
-
 /* What bears out the cause comes first. */
 static const char *fmt_evidence(const struct pp_evidence *evidence, enum cause cause)
 {
@@ -115,13 +108,12 @@ static const char *fmt_evidence(const struct pp_evidence *evidence, enum cause c
         add_faults(text, evidence);
     if (cause == CAUSE_WORK && left_cpu)
         add_clause(text, "mostly on the CPU");
-    if (cause == CAUSE_PREEMPTED)
-        add_preemptions(text, evidence);
     if (evidence->blocks)
         add_clause(text, fmt("%s off the CPU in %s", fmt_value(evidence->blocked_ns, "ns"),
                              fmt_plural(evidence->blocks, "wait")));
-    if (cause != CAUSE_PREEMPTED)
-        add_preemptions(text, evidence);
+    if (evidence->preemptions)
+        add_clause(text, fmt("%s off the CPU in %s", fmt_value(evidence->preempted_ns, "ns"),
+                             fmt_plural(evidence->preemptions, "preemption")));
     if (evidence->lost_ns)
         add_clause(text,
                    fmt("%s off the CPU in %s more switches, too many to tell waits from "
