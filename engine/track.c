@@ -189,7 +189,7 @@ struct pp_track *pp_track_take(struct pp_tree *tree)
     track->expected = &track->root.first_callee;
     track->next_call = track->calls;
     track->thread = NULL;
-    track->folded = false;
+    track->folded = track->outlived_function = false;
     return track;
 }
 

@@ -75,7 +75,8 @@ struct pp_track {
     uint32_t node_count;
     uint32_t end_frame; /* where a peak's stack leads to; 0 for the stack of its begin */
     bool folded;
-    bool left_out; /* of the typical iteration */
+    bool outlived_function; /* the one that began it */
+    bool left_out;          /* of the typical iteration */
     struct pp_ran ran;
     struct pp_node root;
     struct pp_finished_call calls[PP_LISTED_CALLS];
@@ -174,6 +175,7 @@ PP_INLINE void pp_track_leave(struct pp_track *track, uint32_t depth, uint64_t c
     if (PP_UNLIKELY(!node->parent)) {
         /* The function that began the region has returned, so its caller is the root now. */
         node->frame--;
+        track->outlived_function = true;
         return;
     }
     track->cursor = node->parent;

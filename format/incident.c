@@ -63,8 +63,9 @@ static const char *const texts[PP_INCIDENT_KINDS] = {
                          "with no end?)",
     [PP_JOB_DETAIL_DROPPED] =
         "a job lost its tags, parts or samples, past the limit on those of all open jobs together",
-    [PP_OVERLAP] = "misuse: an iteration was dropped, as it overlapped another on its thread, like "
-                   "those of coroutines or fibers; make them jobs, with peakprof_job_begin",
+    [PP_OVERLAP] =
+        "misuse: an iteration was dropped, as it overlapped other work on its thread, like "
+        "a coroutine or a fiber; make it a job, with peakprof_job_begin",
     [PP_ENDED_ELSEWHERE] = "misuse: an iteration that seems to have ended on another thread is not "
                            "measured; make it a job, with peakprof_job_begin",
     [PP_PART_DROPPED] = "a peak may lack a nested region, past the limit of 384 that are parts of "

@@ -87,6 +87,14 @@ def test_hand_counted_jobs_that_overlap_and_change_threads_are_exact(host):
     assert region["tree"]["function"] == "[job]" and region["tree"]["total"] == region["sum"]
 
 
+@on(VALGRIND)
+@pytest.mark.parametrize("threads", ["auto", "all"])
+def test_a_worker_counts_once_whether_or_not_it_enters_the_job(host, threads):
+    host.run(host.build("jobs.c"), "assisted", THREADS=threads)
+    for region in host.region("assisted"), host.region("around"):
+        assert 1_000_000 < region["min"] <= region["max"] < 1_010_000 and "not_exact" not in region
+
+
 @natively
 def test_threads_that_are_inside_at_once_lose_nothing(host):
     host.run(host.build("jobs.c"), "crowd", PEAKS=600)
@@ -271,6 +279,12 @@ def test_plain_iterations_that_overlap_or_move_are_dropped_and_pointed_to_jobs(h
     assert "peakprof_job_begin" in gate(host, 1).stdout
 
 
+@on(VALGRIND)
+def test_a_suspended_scope_is_dropped_as_it_would_count_the_work_of_others(host):
+    host.run(host.build("overlaps.cpp", "-std=c++20"), "scopes_in_reverse")
+    assert host.counts() == {"step": 1} and host.warning("peakprof_job_begin")
+
+
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("scenario", ["fibers_upwards", "fibers_downwards"])
 def test_natively_so_are_those_of_fibers(host, scenario):
@@ -281,7 +295,7 @@ def test_natively_so_are_those_of_fibers(host, scenario):
 @on("clock", VALGRIND)
 def test_recursion_and_loops_of_begins_are_no_overlap(host):
     host.run(host.build("overlaps.cpp", "-std=c++20"), "innocent")
-    assert host.counts() == {"step": 30} and not host.messages
+    assert host.counts() == {"step": 32} and not host.messages
 
 
 @on(VALGRIND)

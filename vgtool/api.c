@@ -10,6 +10,7 @@
 #include "vgtool/compat/callgrind.h"
 #include "vgtool/regions/functions.h"
 #include "vgtool/regions/jobs.h"
+#include "vgtool/workers/workers.h"
 
 static bool library_in_use;
 static bool versions_differ;
@@ -49,8 +50,15 @@ static void begin(uint32_t region, uintptr_t place)
 static void end(uint32_t region, uint64_t *reply, uintptr_t place)
 {
     struct pp_recorder *recorder = pp_running_recorder(PP_BY_API);
-    if (!pp_recorder_match_at(recorder, region, place, true))
+    const struct pp_iteration *iteration = pp_recorder_match_at(recorder, region, place, true);
+    if (!iteration)
         return;
+    /* Only a coroutine returns with a scope open, which then counts all that runs meanwhile. */
+    const struct pp_track *track = iteration->attachment;
+    if (iteration->place & PP_SCOPE && track && track->outlived_function) {
+        pp_recorder_drop(recorder, PP_OVERLAP);
+        return;
+    }
     struct pp_ending ending = pp_iteration_end(recorder, api_frame(), false);
     pp_request_reply(reply, &ending, sizeof(ending));
 }
@@ -78,6 +86,8 @@ static void serve_job(enum pp_request request, uint64_t *job, UWord argument)
         struct pp_ending ending = pp_tool_job_end(recorder, *job, api_frame());
         pp_request_reply((void *)argument, &ending, sizeof(ending));
     }
+    pp_workers_after_end();
+    pp_workers_note_job();
 }
 
 static void resume(void)

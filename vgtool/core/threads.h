@@ -24,6 +24,7 @@ struct pp_tool_thread {
     bool name_is_final;
     /* How many iterations had begun at the last doubt of each kind, and of any. */
     uint64_t doubted_at[PP_INCIDENT_KINDS];
+    uint64_t plain_ones_doubted_at; /* the same for PP_UNCLEAR_WORKER, of all but jobs */
     uint64_t last_doubt;
     const struct pp_region *last_region; /* whose iteration ended last */
     struct pp_spin spin;

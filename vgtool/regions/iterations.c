@@ -3,7 +3,6 @@
 
 #include "engine/capture.h"
 #include "fibers.h"
-#include "recorder/jobs/jobs.h"
 #include "vgtool/cost_model/caches.h"
 #include "vgtool/workers/workers.h"
 
@@ -21,11 +20,10 @@ void pp_iterations_doubt_last(enum pp_incident doubt)
 
 static void record_doubts(const struct pp_iteration *iteration)
 {
-    /* A job that is handed on says by itself who works for it. */
-    bool names_its_workers = iteration->job && iteration->job->state & PP_JOB_SHARED;
     for (enum pp_incident doubt = 0; doubt < PP_INCIDENT_KINDS; doubt++)
-        if (pp_running.doubted_at[doubt] > iteration->began &&
-            !(doubt == PP_UNCLEAR_WORKER && names_its_workers))
+        if (pp_running.doubted_at[doubt] > iteration->began ||
+            (doubt == PP_UNCLEAR_WORKER && iteration->region != PP_VISIT &&
+             pp_running.plain_ones_doubted_at > iteration->began))
             pp_incident(doubt, iteration->row->region);
 }
 

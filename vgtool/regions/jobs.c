@@ -61,7 +61,6 @@ void pp_tool_job_leave(struct pp_recorder *recorder, uint64_t handle)
     struct pp_iteration *visit = pp_job_visit_to_leave(recorder, handle);
     if (visit && pp_iteration_stop(recorder, visit, false, values))
         pp_job_leave(recorder, visit, values, 0);
-    pp_workers_after_end();
 }
 
 struct pp_ending pp_tool_job_end(struct pp_recorder *recorder, uint64_t handle, uint32_t frame)

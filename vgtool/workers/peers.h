@@ -48,6 +48,7 @@ struct pp_waker {
     uint64_t era;    /* that leader's */
     uint64_t share;
     uint64_t work;
+    bool entered_job;
 };
 
 struct pp_peer {
@@ -59,6 +60,8 @@ struct pp_peer {
     struct pp_waker waker;
     bool is_surely_woken;
     struct pp_share *share;
+    bool is_in_job;
+    uint64_t ran_at_job; /* 1 + `ran` at its last call on one; or 0 */
     /* As a leader. */
     bool is_inside;
     uint64_t era; /* changes when its last iteration ends */
@@ -113,6 +116,12 @@ PP_INLINE struct pp_peer *pp_running_peer(void)
 PP_INLINE bool pp_peer_is_at_rest(const struct pp_peer *peer)
 {
     return peer->state >= PP_WAITS;
+}
+
+/* Such a worker has said whose work it does, and so is no part of its leader's jobs. */
+PP_INLINE bool pp_share_is_in_jobs(const struct pp_share *share)
+{
+    return share->entered_job || pp_peers[share->worker].is_in_job;
 }
 
 struct pp_peer *pp_peer_add(ThreadId tid);

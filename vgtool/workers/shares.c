@@ -107,7 +107,7 @@ void pp_share_add_to(const struct pp_share *share, ThreadId tid)
             continue;
         PP_FOR_EACH_OPEN (open, thread->recorders[opener])
             if (open->attachment && open->began < share->since &&
-                !(share->entered_job && open->job))
+                (open->region != PP_VISIT || !pp_share_is_in_jobs(share)))
                 add(share, open->attachment, open->start);
     }
     /* That thread may be a worker too. */

@@ -9,8 +9,12 @@ struct pp_waker pp_waker_of(const struct pp_peer *peer)
     ThreadId leader = peer->is_inside && !peer->settles ? pp_peer_tid(peer)
                       : peer->share                     ? peer->share->leader
                                                         : 0;
-    return (struct pp_waker){pp_peer_tid(peer), leader, pp_peers[leader].era,
-                             peer->share ? peer->share->id : 0, peer->ran - peer->ran_at_rest[1]};
+    return (struct pp_waker){pp_peer_tid(peer),
+                             leader,
+                             pp_peers[leader].era,
+                             peer->share ? peer->share->id : 0,
+                             peer->ran - peer->ran_at_rest[1],
+                             peer->is_in_job || peer->ran_at_job > peer->ran_at_rest[1]};
 }
 
 static bool leads(const struct pp_peer *leader, const struct pp_peer *peer)
@@ -37,13 +41,19 @@ void pp_team_enlist(struct pp_peer *worker, const struct pp_waker *waker)
 }
 
 /* Of the running thread's iterations that began before `order`. */
-static void doubt(uint64_t order)
+static void doubt_unless_job(uint64_t order, bool spares_jobs)
 {
     if (pp_running.pauses)
         return;
-    pp_running.doubted_at[PP_UNCLEAR_WORKER] =
-        PP_MAX(pp_running.doubted_at[PP_UNCLEAR_WORKER], order);
+    uint64_t *at =
+        spares_jobs ? &pp_running.plain_ones_doubted_at : &pp_running.doubted_at[PP_UNCLEAR_WORKER];
+    *at = PP_MAX(*at, order);
     pp_running.last_doubt = PP_MAX(pp_running.last_doubt, order);
+}
+
+static void doubt(uint64_t order)
+{
+    doubt_unless_job(order, false);
 }
 
 void pp_team_rest(enum pp_peer_state state)
@@ -97,7 +107,7 @@ void pp_team_woken(const struct pp_waker *waker)
     struct pp_share *share = pp_share_find(peer, waker->share);
     if (!share) {
         if (peer->is_inside && waker->work > PP_TRIVIAL_WORK)
-            doubt(pp_iteration_order);
+            doubt_unless_job(pp_iteration_order, waker->entered_job);
         if (!peer->is_surely_woken)
             pp_team_enlist(peer, waker);
         return;
@@ -151,5 +161,5 @@ void pp_team_doubt_pending(void)
     /* One that has only computed has not been waited for, unless the leader only looked. */
     PP_FOR_EACH_SHARE(share, peer)
     if (pp_share_pending(share) > PP_TRIVIAL_WORK && (share->may_have_answered || peer->gives_way))
-        doubt(share->since);
+        doubt_unless_job(share->since, pp_share_is_in_jobs(share));
 }

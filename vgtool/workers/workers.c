@@ -223,6 +223,17 @@ void pp_workers_after_end(void)
         note_iterations();
 }
 
+void pp_workers_note_job(void)
+{
+    struct pp_peer *peer = pp_running_peer();
+    peer->is_in_job = false;
+    PP_FOR_EACH_OPEN (open, pp_running.recorders[PP_BY_API])
+        peer->is_in_job |= open->region == PP_VISIT;
+    peer->ran_at_job = peer->ran + 1;
+    if (peer->share && whose == PP_WORK_AUTO)
+        peer->share->entered_job = true;
+}
+
 bool pp_workers_are_involved(void)
 {
     return pp_running_peer()->team || pp_running_peer()->share;

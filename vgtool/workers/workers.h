@@ -23,6 +23,8 @@ void pp_workers_before_begin(void);
 void pp_workers_on_job_entry(const struct pp_job *job);
 void pp_workers_before_end(void);
 void pp_workers_after_end(void);
+/* After each call on a job. */
+void pp_workers_note_job(void);
 
 /* It has a team, or is in one. */
 bool pp_workers_are_involved(void);

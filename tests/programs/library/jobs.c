@@ -300,6 +300,37 @@ static void wandering(void)
     }
 }
 
-RUN_SCENARIOS(SCENARIO(waiting), SCENARIO(wandering), SCENARIO(crowd), SCENARIO(riot),
-              SCENARIO(by_hand), SCENARIO(many), SCENARIO(sealed), SCENARIO(forked),
+static sem_t go, done;
+
+/* It enters the first two of every four jobs that it is woken for. */
+static void *assist(void *unused)
+{
+    for (int i = 0; i < 8; i++) {
+        sem_wait(&go);
+        peakprof_job job = i % 4 < 2 ? shared[0] : 0;
+        peakprof_job_enter(job);
+        LOOP(500000);
+        peakprof_job_leave(job);
+        sem_post(&done);
+    }
+    return unused;
+}
+
+static void assisted(void)
+{
+    sem_init(&go, 0, 0);
+    sem_init(&done, 0, 0);
+    pthread_t worker = spawn(assist, 0);
+    for (int i = 0; i < 8; i++) {
+        PEAKPROF_SCOPE("around");
+        shared[0] = peakprof_job_begin(peakprof_region_get("assisted"));
+        sem_post(&go);
+        sem_wait(&done);
+        peakprof_job_end(shared[0]);
+    }
+    join(worker);
+}
+
+RUN_SCENARIOS(SCENARIO(assisted), SCENARIO(waiting), SCENARIO(wandering), SCENARIO(crowd),
+              SCENARIO(riot), SCENARIO(by_hand), SCENARIO(many), SCENARIO(sealed), SCENARIO(forked),
               SCENARIO(sampled))

@@ -56,6 +56,15 @@ static void scopes_of_two_regions()
     cross("other", "step");
 }
 
+static void scopes_in_reverse()
+{
+    task a = scoped("step");
+    task b = scoped("step");
+    b.handle.resume();
+    a.handle.resume();
+    iterate("step", 1);
+}
+
 static NAMED void on_request()
 {
     PEAKPROF_BEGIN("step");
@@ -147,8 +156,20 @@ static void recurse_in_scopes(int depth)
         recurse_in_scopes(depth - 1);
 }
 
+static NAMED void throw_in_scope(bool fails)
+{
+    PEAKPROF_SCOPE("step");
+    if (__builtin_expect(fails, false))
+        throw std::bad_alloc();
+}
+
 static void innocent()
 {
+    try {
+        throw_in_scope(arguments[1] != nullptr);
+    } catch (const std::bad_alloc &) {
+        throw_in_scope(false);
+    }
     recurse_through_helpers(9);
     recurse_in_scopes(9);
     for (int i = 0; i < 10; i++)
@@ -176,6 +197,6 @@ static void handles()
     peakprof_job_end(jobs[4].release());
 }
 
-RUN_SCENARIOS(SCENARIO(scopes), SCENARIO(scopes_of_two_regions), SCENARIO(callbacks),
-              SCENARIO(moved), SCENARIO(fibers_upwards), SCENARIO(fibers_downwards),
-              SCENARIO(innocent), SCENARIO(handles))
+RUN_SCENARIOS(SCENARIO(scopes), SCENARIO(scopes_of_two_regions), SCENARIO(scopes_in_reverse),
+              SCENARIO(callbacks), SCENARIO(moved), SCENARIO(fibers_upwards),
+              SCENARIO(fibers_downwards), SCENARIO(innocent), SCENARIO(handles))
