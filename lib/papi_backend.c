@@ -206,22 +206,22 @@ PP_INLINE uint32_t implausible(const uint64_t *values)
 
 /* A read may be a system call, after which the processor mispredicts each return. So an ordinary
  * iteration stays in one frame. */
-static void begin(struct pp_thread *thread, uint32_t region, struct pp_call call)
+static void begin(struct pp_thread *thread, uint32_t region, struct pp_call call, uintptr_t place)
 {
     int saved = errno;
-    struct pp_iteration *iteration = pp_measure_open_quickly(thread, region, call.place);
+    struct pp_iteration *iteration = pp_measure_open_quickly(thread, region, place);
     if (PP_LIKELY(iteration)) {
         pp_measure_note_faults(thread,
                                read_counters(&thread->counters, iteration->start, PP_OPENING));
         pp_iteration_note_time(iteration, iteration->start[pp_papi_events.count]);
     } else {
-        pp_measure_begin(thread, region, call);
+        pp_measure_begin(thread, region, call, place);
     }
     pp_thread_leave(thread);
     errno = saved;
 }
 
-static uint64_t end(struct pp_thread *thread, uint32_t region, struct pp_call call)
+static uint64_t end(struct pp_thread *thread, uint32_t region, struct pp_call call, uintptr_t place)
 {
     int saved = errno;
     uint64_t totals[PP_MAX_METRICS];
@@ -233,8 +233,8 @@ static uint64_t end(struct pp_thread *thread, uint32_t region, struct pp_call ca
         !pp_measure_subtract(values, totals, iteration->start, count) && !implausible(values);
     pp_measure_discount_reads(values, count);
     if (PP_UNLIKELY(!sound || iteration->region != region ||
-                    !pp_measure_close_quickly(thread, values, count, call.place)))
-        values[0] = pp_measure_end_at(thread, region, call, totals);
+                    !pp_measure_close_quickly(thread, values, count, place)))
+        values[0] = pp_measure_end_at(thread, region, call, place, totals);
     pp_thread_leave(thread);
     errno = saved;
     return values[0];

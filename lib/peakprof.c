@@ -50,13 +50,13 @@ static struct pp_thread *dispatch(enum pp_request request, uintptr_t a, uintptr_
     return mode == PP_MODE_NATIVE ? pp_thread_enter() : NULL;
 }
 
-static PP_NOINLINE void begin_fully(peakprof_region *region, struct pp_call call)
+static PP_NOINLINE void begin_fully(peakprof_region *region, struct pp_call call, uintptr_t place)
 {
     int saved = errno;
     struct pp_thread *thread =
-        is_handle(region) ? dispatch(PP_REQUEST_BEGIN, index_of(region), call.place, 0) : NULL;
+        is_handle(region) ? dispatch(PP_REQUEST_BEGIN, index_of(region), place, 0) : NULL;
     if (thread) {
-        pp_measure_begin(thread, (uint32_t)index_of(region), call);
+        pp_measure_begin(thread, (uint32_t)index_of(region), call, place);
         pp_thread_leave(thread);
     }
     errno = saved;
@@ -71,15 +71,15 @@ static void tell_of_peak(const struct pp_ending *ending)
     in_tool_callback = false;
 }
 
-static PP_NOINLINE uint64_t end_fully(peakprof_region *region, struct pp_call call)
+static PP_NOINLINE uint64_t end_fully(peakprof_region *region, struct pp_call call, uintptr_t place)
 {
     int saved = errno;
     struct pp_ending ending = {.size = sizeof(ending)};
-    struct pp_thread *thread = is_handle(region) ? dispatch(PP_REQUEST_END, index_of(region),
-                                                            (uintptr_t)&ending, call.place)
-                                                 : NULL;
+    struct pp_thread *thread =
+        is_handle(region) ? dispatch(PP_REQUEST_END, index_of(region), (uintptr_t)&ending, place)
+                          : NULL;
     if (thread) {
-        ending.cost = pp_measure_end(thread, (uint32_t)index_of(region), call);
+        ending.cost = pp_measure_end(thread, (uint32_t)index_of(region), call, place);
         pp_thread_leave(thread);
     }
     tell_of_peak(&ending);
@@ -87,19 +87,36 @@ static PP_NOINLINE uint64_t end_fully(peakprof_region *region, struct pp_call ca
     return ending.cost;
 }
 
-static PP_NOINLINE uint64_t end_after_reading(struct pp_thread *thread, peakprof_region *region,
-                                              struct pp_call call, uint64_t ns)
+/* `scope` is the address of its variable, or NULL. */
+PP_INLINE uintptr_t place_of(const void *scope, uintptr_t sp)
+{
+    return scope ? (uintptr_t)scope | PP_SCOPE : sp;
+}
+
+static PP_NOINLINE uint64_t end_unusually(struct pp_thread *thread, peakprof_region *region,
+                                          struct pp_call call, uintptr_t place, uint64_t ns)
 {
     const struct pp_iteration *top = thread->recorder.top;
     uint64_t cost = ns - top->start[0];
     if (!top->parts || top->region != index_of(region) || pp_causes_pending(&thread->causes) ||
-        !pp_iteration_ends_at(top, call.place) ||
-        !pp_recorder_end_with_parts(&thread->recorder, cost)) {
-        uint64_t totals[PP_MAX_METRICS] = {ns};
+        !pp_iteration_ends_at(top, place) || !pp_recorder_end_with_parts(&thread->recorder, cost))
         cost = is_handle(region)
-                   ? pp_measure_end_at(thread, (uint32_t)index_of(region), call, totals)
+                   ? pp_measure_end_at(thread, (uint32_t)index_of(region), call, place, &ns)
                    : 0;
-    }
+    pp_thread_leave(thread);
+    return cost;
+}
+
+/* Still quick for one that is nested, or ends in another function than it began. */
+static PP_NOINLINE uint64_t end_after_reading(struct pp_thread *thread, peakprof_region *region,
+                                              struct pp_call call, const void *scope, uint64_t ns)
+{
+    const struct pp_iteration *top = thread->recorder.top;
+    uint64_t cost = ns - top->start[0];
+    uintptr_t place = place_of(scope, call.sp);
+    if (PP_UNLIKELY(top->region != index_of(region) ||
+                    !pp_measure_close_quickly(thread, &cost, 1, place)))
+        return end_unusually(thread, region, call, place, ns);
     pp_thread_leave(thread);
     return cost;
 }
@@ -114,13 +131,13 @@ PP_INLINE bool enter_for(struct pp_thread *thread, const peakprof_region *region
     return thread && index_of(region) < PP_NO_REGION && pp_thread_try_enter(thread);
 }
 
-/* Inlined, so that PP_CALL_AT is the user's call. */
-PP_INLINE void begin(peakprof_region *region, uintptr_t place)
+/* Inlined, so that PP_THIS_CALL is the user's call. */
+PP_INLINE void begin(peakprof_region *region, const void *scope)
 {
     struct pp_thread *thread = pp_quick_thread;
     if (PP_LIKELY(enter_for(thread, region))) {
-        struct pp_iteration *iteration =
-            pp_measure_open_quickly(thread, (uint32_t)index_of(region), place);
+        struct pp_iteration *iteration = pp_measure_open_quickly(thread, (uint32_t)index_of(region),
+                                                                 place_of(scope, PP_THIS_SP()));
         if (PP_LIKELY(iteration))
             pp_iteration_note_time(iteration, iteration->start[0] = pp_clock_quick_ns());
         pp_thread_leave(thread);
@@ -128,26 +145,29 @@ PP_INLINE void begin(peakprof_region *region, uintptr_t place)
             return;
     }
     if (enter_for(pp_counting_thread, region))
-        pp_backend->begin(pp_counting_thread, (uint32_t)index_of(region), PP_CALL_AT(place));
+        pp_backend->begin(pp_counting_thread, (uint32_t)index_of(region), PP_THIS_CALL(),
+                          place_of(scope, PP_THIS_SP()));
     else if (!is_off())
-        begin_fully(region, PP_CALL_AT(place));
+        begin_fully(region, PP_THIS_CALL(), place_of(scope, PP_THIS_SP()));
 }
 
-PP_INLINE uint64_t end(peakprof_region *region, uintptr_t place)
+PP_INLINE uint64_t end(peakprof_region *region, const void *scope)
 {
     struct pp_thread *thread = pp_quick_thread;
     if (PP_UNLIKELY(!thread || !pp_thread_try_enter(thread))) {
         if (enter_for(pp_counting_thread, region))
-            return pp_backend->end(pp_counting_thread, (uint32_t)index_of(region),
-                                   PP_CALL_AT(place));
-        return is_off() ? 0 : end_fully(region, PP_CALL_AT(place));
+            return pp_backend->end(pp_counting_thread, (uint32_t)index_of(region), PP_THIS_CALL(),
+                                   place_of(scope, PP_THIS_SP()));
+        return is_off() ? 0 : end_fully(region, PP_THIS_CALL(), place_of(scope, PP_THIS_SP()));
     }
     uint64_t ns = pp_clock_quick_ns();
     const struct pp_iteration *iteration = thread->recorder.top;
     uint64_t cost = ns - iteration->start[0];
-    if (PP_UNLIKELY(iteration->region != index_of(region) ||
-                    !pp_measure_close_quickly(thread, &cost, 1, place)))
-        return end_after_reading(thread, region, PP_CALL_AT(place), ns);
+    if (PP_UNLIKELY(iteration->region != index_of(region)) ||
+        PP_UNLIKELY(iteration->place != place_of(scope, PP_THIS_SP())) ||
+        PP_UNLIKELY(pp_causes_pending(&thread->causes)) ||
+        PP_UNLIKELY(!pp_recorder_end_quickly(&thread->recorder, &cost, 1, false)))
+        return end_after_reading(thread, region, PP_THIS_CALL(), scope, ns);
     pp_thread_leave(thread);
     return cost;
 }
@@ -177,37 +197,37 @@ PP_ENTRY peakprof_region *peakprof_region_get(const char *name)
 
 PP_ENTRY void peakprof_region_begin(peakprof_region *region)
 {
-    begin(region, PP_THIS_SP());
+    begin(region, NULL);
 }
 
 PP_ENTRY uint64_t peakprof_region_end(peakprof_region *region)
 {
-    return end(region, PP_THIS_SP());
+    return end(region, NULL);
 }
 
 PP_ENTRY peakprof_region *peakprof_begin_named(peakprof_region **site, const char *name)
 {
     peakprof_region *region = get_at(site, name);
-    begin(region, PP_THIS_SP());
+    begin(region, NULL);
     return region;
 }
 
 PP_ENTRY uint64_t peakprof_end_named(peakprof_region **site, const char *name)
 {
-    return end(get_at(site, name), PP_THIS_SP());
+    return end(get_at(site, name), NULL);
 }
 
 PP_ENTRY peakprof_region *peakprof_begin_scope(peakprof_region **site, const char *name,
                                                peakprof_region **scope)
 {
     peakprof_region *region = get_at(site, name);
-    begin(region, (uintptr_t)scope | PP_SCOPE);
+    begin(region, scope);
     return region;
 }
 
 PP_ENTRY void peakprof_end_scope(peakprof_region **region)
 {
-    end(*region, (uintptr_t)region | PP_SCOPE);
+    end(*region, region);
 }
 
 PP_ENTRY void peakprof_region_cancel(peakprof_region *region)

@@ -36,10 +36,16 @@ bool pp_peaks_create(struct pp_peaks *peaks, const struct pp_region *region)
     return true;
 }
 
+static void note_thresholds(struct pp_peaks *peaks)
+{
+    peaks->least_threshold = PP_MIN(peaks->costliest.threshold, peaks->busiest.threshold);
+}
+
 void pp_peaks_clear(struct pp_peaks *peaks)
 {
     pp_ranked_clear(&peaks->costliest);
     pp_ranked_clear(&peaks->busiest);
+    note_thresholds(peaks);
     pp_ranked_clear(&peaks->slowest);
     pp_spikes_clear(&peaks->spikes);
     for (struct pp_kept *kept = peaks->kept; kept; kept = kept->next)
@@ -71,6 +77,7 @@ void pp_peaks_repair(struct pp_peaks *peaks, struct pp_peak_record *spare)
     /* A list of one slot changes in a single store. */
     pp_ranked_repair(&peaks->costliest);
     pp_ranked_repair(&peaks->busiest);
+    note_thresholds(peaks);
     empty_if_unlisted(peaks, spare);
     if (peaks->incoming)
         empty_if_unlisted(peaks, peaks->incoming);
@@ -189,6 +196,7 @@ void pp_peaks_offer(struct pp_peaks *peaks, const struct pp_row_record *row,
         offer(peaks, &peaks->slowest, spare, time_of(detail), detail);
         offer_as_busiest(peaks, spare, detail);
         offer(peaks, &peaks->costliest, spare, detail->values[0], detail);
+        note_thresholds(peaks);
     }
     if (!keep)
         return;

@@ -13,6 +13,7 @@ struct pp_kept {
 };
 
 struct pp_peaks {
+    uint64_t least_threshold; /* of the next two, or lower */
     struct pp_ranked costliest;
     struct pp_ranked busiest; /* by time on the CPU; has room only where ns is the primary metric */
     struct pp_ranked slowest; /* has room only where ns is a metric, and not the primary one */

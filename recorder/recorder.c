@@ -131,7 +131,7 @@ static void count_as_closed(struct pp_recorder *recorder, struct pp_iteration *i
     struct pp_job *job = iteration->job;
     iteration->job = NULL;
     if (iteration->region != PP_VISIT) {
-        PP_ADD(iteration->row->record->head.closed, 1);
+        iteration->row->record->head.closed++;
         return;
     }
     iteration->row->record->head.open_visits--;
@@ -336,9 +336,8 @@ bool pp_recorder_end_with_parts(struct pp_recorder *recorder, uint64_t cost)
 {
     struct pp_iteration *iteration = recorder->top;
     struct pp_part_node *parts = iteration->parts;
-    /* Or a jump out of a signal handler could leave them to the next iteration. */
     iteration->parts = NULL;
-    bool counted = pp_recorder_count_quickly(recorder, &cost, 1);
+    bool counted = pp_recorder_end_quickly(recorder, &cost, 1, true);
     if (counted) {
         count_parts(iteration->row, parts);
         pp_parts_release(&recorder->part_pool, &parts);

@@ -193,55 +193,46 @@ PP_INLINE void pp_recorder_pop(struct pp_recorder *recorder, const struct pp_ite
 {
     recorder->top = iteration->outer;
     recorder->tags.used = iteration->tag_scope;
-    PP_ADD(record->head.closed, 1);
+    record->head.closed++;
 }
 
-/* Whether no list wants it, and nothing has happened to it or to its row. */
+/* Whether no list wants it, it has no parts, and nothing has happened to it or to its row. */
 PP_INLINE bool pp_iteration_is_ordinary(const struct pp_iteration *iteration,
                                         const uint64_t *values, uint32_t metric_count)
 {
     const struct pp_row *row = iteration->row;
-    return !((uintptr_t)iteration->attachment | iteration->dropped) &&
-           values[0] < row->peaks.costliest.threshold && values[0] < row->peaks.busiest.threshold &&
+    return PP_LIKELY(!((uintptr_t)iteration->attachment | (uintptr_t)iteration->parts |
+                       iteration->dropped)) &&
+           PP_LIKELY(values[0] < row->peaks.least_threshold) &&
            (metric_count == 1 || values[metric_count - 1] < row->peaks.slowest.threshold) &&
-           row->record->head.epoch == PP_LOAD(pp_session.epoch);
+           PP_LIKELY(row->record->head.epoch == PP_LOAD(pp_session.epoch));
 }
 
-/* Counts and leaves the top iteration, but for its own parts, if that is all it needs. */
-PP_INLINE bool pp_recorder_count_quickly(struct pp_recorder *recorder, const uint64_t *values,
-                                         uint32_t metric_count)
+/* pp_recorder_end for an iteration that needs only to be counted, as most do; else false.
+ * Without `may_be_nested` it needs fewer registers. */
+PP_INLINE bool pp_recorder_end_quickly(struct pp_recorder *recorder, const uint64_t *values,
+                                       uint32_t metric_count, bool may_be_nested)
 {
     const struct pp_iteration *iteration = recorder->top;
-    struct pp_iteration *outer = iteration->outer;
     struct pp_row *row = iteration->row;
     struct pp_row_section *record = row->record;
-    if (PP_UNLIKELY(!pp_iteration_is_ordinary(iteration, values, metric_count) ||
-                    iteration->number >= PP_LOAD(row->next_special)))
+    struct pp_iteration *outer = may_be_nested && iteration->outer->row ? iteration->outer : NULL;
+    if (PP_UNLIKELY(!pp_iteration_is_ordinary(iteration, values, metric_count)) ||
+        PP_UNLIKELY(iteration->number >= PP_LOAD(row->next_special)) ||
+        PP_UNLIKELY(!may_be_nested && iteration->outer->row) ||
+        PP_UNLIKELY(outer && !pp_parts_can_add_at_home(&outer->parts, &row->as_part)) ||
+        PP_UNLIKELY(!pp_histogram_add_quickly(&row->histogram, record->head.pending_bucket)))
         return false;
-    if (PP_UNLIKELY(outer->row)) {
-        if (!pp_parts_can_add_at_home(&outer->parts, &row->as_part) ||
-            !pp_histogram_add_quickly(&row->histogram, record->head.pending_bucket))
-            return false;
+    if (outer) {
         pp_row_count_nested(&record->head, outer->row->record->head.region, values[0]);
         pp_parts_count(&row->as_part.node, &outer->parts, record->head.region, iteration->began,
                        values[0]);
-    } else if (PP_UNLIKELY(
-                   !pp_histogram_add_quickly(&row->histogram, record->head.pending_bucket))) {
-        return false;
     }
     pp_row_note_bucket(record, values[0]);
     for (uint32_t i = 0; i < metric_count; i++)
         pp_row_count(row, record, i, values[i]);
     pp_recorder_pop(recorder, iteration, record);
     return true;
-}
-
-/* pp_recorder_end for an iteration that needs only to be counted, as most do; else false. */
-PP_INLINE bool pp_recorder_end_quickly(struct pp_recorder *recorder, const uint64_t *values,
-                                       uint32_t metric_count)
-{
-    return PP_LIKELY(!recorder->top->parts) &&
-           pp_recorder_count_quickly(recorder, values, metric_count);
 }
 
 PP_INLINE void pp_recorder_tag(struct pp_recorder *recorder, const char *key, enum pp_tag_type type,

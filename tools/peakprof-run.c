@@ -47,7 +47,7 @@ static char *clean_backend(const char *typed)
 
 static bool may_mark_regions(const char *name)
 {
-    static const char *const signs[] = {"peakprof_region_", "peakprof_begin_named", "peakprof_api"};
+    static const char *const signs[] = {"peakprof_region_", "peakprof_begin_", "peakprof_api"};
     g_autofree char *path = g_find_program_in_path(name);
     g_autoptr(GMappedFile) file = path ? g_mapped_file_new(path, false, NULL) : NULL;
     const char *bytes = file ? g_mapped_file_get_contents(file) : NULL;

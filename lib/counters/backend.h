@@ -35,8 +35,9 @@ struct pp_backend {
     bool (*take_file)(struct pp_counters *counters, char path[PP_PATH_SIZE]);
     /* Faster than pp_measure_begin and pp_measure_end, for `pp_counting_thread`, which they leave.
      */
-    void (*begin)(struct pp_thread *thread, uint32_t region, struct pp_call call);
-    uint64_t (*end)(struct pp_thread *thread, uint32_t region, struct pp_call call);
+    void (*begin)(struct pp_thread *thread, uint32_t region, struct pp_call call, uintptr_t place);
+    uint64_t (*end)(struct pp_thread *thread, uint32_t region, struct pp_call call,
+                    uintptr_t place);
 };
 
 extern PP_HIDDEN const struct pp_backend *pp_backend;

@@ -10,13 +10,10 @@
 struct pp_call {
     uintptr_t pc;
     uintptr_t sp;
-    uintptr_t place; /* as an open iteration has it */
 };
 
 #define PP_THIS_SP() ((uintptr_t)__builtin_dwarf_cfa())
-#define PP_CALL_AT(place)                                                                          \
-    ((struct pp_call){(uintptr_t)__builtin_return_address(0), PP_THIS_SP(), place})
-#define PP_THIS_CALL() PP_CALL_AT(PP_THIS_SP())
+#define PP_THIS_CALL() ((struct pp_call){(uintptr_t)__builtin_return_address(0), PP_THIS_SP()})
 
 struct pp_call_path;
 

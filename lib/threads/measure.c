@@ -96,7 +96,8 @@ uint64_t pp_measure_next_in_order(void)
     return __atomic_fetch_add(&order, 1, __ATOMIC_RELAXED);
 }
 
-void pp_measure_begin(struct pp_thread *thread, uint32_t region, struct pp_call call)
+void pp_measure_begin(struct pp_thread *thread, uint32_t region, struct pp_call call,
+                      uintptr_t place)
 {
     struct pp_recorder *recorder = &thread->recorder;
     bool paused = (!recorder->rows[region] || pp_session.split_by_caller) &&
@@ -111,7 +112,7 @@ void pp_measure_begin(struct pp_thread *thread, uint32_t region, struct pp_call 
     pp_extras_explain_interval(thread, row, row->record->head.begun);
     struct pp_iteration *iteration = pp_recorder_begin(recorder, region, row);
     iteration->caller = caller;
-    iteration->place = call.place;
+    iteration->place = place;
     if (pp_session.ns_metric < 0)
         iteration->began = pp_measure_next_in_order();
     thread->read_last_by = thread->pauses ? NULL : iteration;
@@ -170,13 +171,13 @@ uint64_t pp_measure_record(struct pp_thread *thread, const uint64_t *values)
 }
 
 uint64_t pp_measure_end_at(struct pp_thread *thread, uint32_t region, struct pp_call call,
-                           const uint64_t *totals)
+                           uintptr_t place, const uint64_t *totals)
 {
     struct pp_recorder *recorder = &thread->recorder;
     const struct pp_iteration *read_before_by = thread->read_last_by;
     thread->read_last_by = NULL;
     pp_measure_gather_evidence(thread);
-    struct pp_iteration *iteration = pp_recorder_match_at(recorder, region, call.place, false);
+    struct pp_iteration *iteration = pp_recorder_match_at(recorder, region, place, false);
     if (!iteration)
         return 0;
     uint64_t values[PP_MAX_METRICS];
@@ -188,9 +189,10 @@ uint64_t pp_measure_end_at(struct pp_thread *thread, uint32_t region, struct pp_
     return pp_measure_record(thread, values);
 }
 
-uint64_t pp_measure_end(struct pp_thread *thread, uint32_t region, struct pp_call call)
+uint64_t pp_measure_end(struct pp_thread *thread, uint32_t region, struct pp_call call,
+                        uintptr_t place)
 {
     uint64_t totals[PP_MAX_METRICS];
     pp_measure_read(thread, totals, PP_CLOSING);
-    return pp_measure_end_at(thread, region, call, totals);
+    return pp_measure_end_at(thread, region, call, place, totals);
 }

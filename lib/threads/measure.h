@@ -8,11 +8,13 @@
 #include "thread.h"
 
 /* Each of these is given an entered thread. */
-void pp_measure_begin(struct pp_thread *thread, uint32_t region, struct pp_call call);
-uint64_t pp_measure_end(struct pp_thread *thread, uint32_t region, struct pp_call call);
+void pp_measure_begin(struct pp_thread *thread, uint32_t region, struct pp_call call,
+                      uintptr_t place);
+uint64_t pp_measure_end(struct pp_thread *thread, uint32_t region, struct pp_call call,
+                        uintptr_t place);
 /* The same, when the backend has been read already. */
 uint64_t pp_measure_end_at(struct pp_thread *thread, uint32_t region, struct pp_call call,
-                           const uint64_t *totals);
+                           uintptr_t place, const uint64_t *totals);
 /* On behalf of the program. */
 void pp_measure_pause(struct pp_thread *thread);
 void pp_measure_resume(struct pp_thread *thread);
@@ -74,7 +76,7 @@ PP_INLINE bool pp_measure_close_quickly(struct pp_thread *thread, const uint64_t
 {
     return PP_LIKELY(!pp_causes_pending(&thread->causes)) &&
            PP_LIKELY(pp_iteration_ends_at(thread->recorder.top, place)) &&
-           pp_recorder_end_quickly(&thread->recorder, values, count);
+           pp_recorder_end_quickly(&thread->recorder, values, count, true);
 }
 
 #endif

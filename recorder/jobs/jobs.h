@@ -130,8 +130,7 @@ PP_INLINE bool pp_job_end_quickly(struct pp_recorder *recorder, uint64_t handle,
 {
     struct pp_iteration *visit = recorder->top;
     if (PP_UNLIKELY(visit->region != PP_VISIT || visit->handle != handle ||
-                    (uintptr_t)visit->parts | visit->further_entries ||
-                    visit->number < visit->row->first_ordinary_job ||
+                    visit->further_entries || visit->number < visit->row->first_ordinary_job ||
                     !pp_iteration_is_ordinary(visit, &cost, 1)))
         return false;
     struct pp_job *job = visit->job;

@@ -53,7 +53,7 @@ static struct pp_iteration *begin(struct pp_recorder *recorder, uint32_t region)
 static void end(struct pp_recorder *recorder, uint32_t region, uint64_t cost, uint64_t ns)
 {
     const uint64_t values[] = {cost, ns};
-    if (recorder->top->region == region && pp_recorder_end_quickly(recorder, values, 2))
+    if (recorder->top->region == region && pp_recorder_end_quickly(recorder, values, 2, true))
         return;
     if (pp_recorder_match(recorder, region))
         pp_recorder_end(recorder, values, false);

@@ -50,7 +50,6 @@ void pp_tool_job_enter(struct pp_recorder *recorder, uint64_t handle, uint32_t f
     struct pp_iteration *visit = job ? pp_job_enter(recorder, job, handle) : NULL;
     if (!visit)
         return;
-    pp_workers_on_job_entry(job);
     pp_job_note_entry(visit, pp_iteration_order++);
     pp_iteration_start(visit, frame);
 }

@@ -120,7 +120,7 @@ void pp_share_clear(struct pp_share *share)
 {
     pp_bundle_free(&share->bundle);
     VG_(memset)(share->counts, 0, sizeof(share->counts));
-    share->may_have_answered = false;
+    share->entered_job = share->may_have_answered = false;
 }
 
 void pp_share_release(struct pp_share *share)

@@ -193,22 +193,6 @@ void pp_workers_before_begin(void)
     pp_turns_review();
 }
 
-void pp_workers_on_job_entry(const struct pp_job *job)
-{
-    struct pp_share *share = pp_running_peer()->share;
-    PP_FOR_EACH_PEER(peer)
-    {
-        const struct pp_recorder *recorder =
-            share && peer->is_inside && peer->share != share
-                ? pp_tool_thread(pp_peer_tid(peer))->recorders[PP_BY_API]
-                : NULL;
-        if (!recorder)
-            continue;
-        PP_FOR_EACH_OPEN (open, recorder)
-            share->entered_job |= open->job == job;
-    }
-}
-
 void pp_workers_before_end(void)
 {
     if (has_threads(PP_WORK_ALL))

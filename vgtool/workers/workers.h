@@ -3,7 +3,7 @@
 #ifndef PP_WORKERS_H
 #define PP_WORKERS_H
 
-#include "vgtool/core/threads.h"
+#include "vgtool/core/core.h"
 
 void pp_workers_start(void);
 /* `parent` is the running thread, unless this is the first. */
@@ -20,7 +20,6 @@ void pp_workers_start_code(void);
 void pp_workers_stop_code(void);
 
 void pp_workers_before_begin(void);
-void pp_workers_on_job_entry(const struct pp_job *job);
 void pp_workers_before_end(void);
 void pp_workers_after_end(void);
 /* After each call on a job. */
