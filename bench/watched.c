@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /* watched THREADS ROUNDS NAP_US: each thread runs iterations that are on time, with a nap after
- * each. Prints their p99, and the share of a core that its parent took meanwhile. */
+ * each. Prints their p99, its parent's CPU time in the first half second, and its share of a core
+ * after that. */
 #include <peakprof.h>
 #include <pthread.h>
 #include <unistd.h>
 
 #include "timing.h"
 
-enum { MOST_THREADS = 64 };
-static const double DURATION_NS = 1.5e9;
+enum { MOST_THREADS = 64, START_US = 500000 };
+static const double DURATION_NS = 2e9;
 
 static long rounds;
 static long nap_us;
@@ -50,10 +51,13 @@ int main(int count, char **arguments)
     rounds = strtol(arguments[2], NULL, 10);
     nap_us = strtol(arguments[3], NULL, 10);
     pthread_t all[MOST_THREADS];
-    double began = now_ns();
-    double used = parent_cpu_ns();
+    double before = parent_cpu_ns();
     for (long i = 0; i < threads; i++)
         pthread_create(&all[i], NULL, run, NULL);
+    usleep(START_US);
+    double began = now_ns();
+    double used = parent_cpu_ns();
+    print("start_ms", (used - before) / 1e6);
     for (long i = 0; i < threads; i++)
         pthread_join(all[i], NULL);
     print("percent", 100 * (parent_cpu_ns() - used) / (now_ns() - began));

@@ -93,8 +93,8 @@ bool peak_chose_to_wait(const struct peak *peak, double excess_ns)
         return true;
     if (peak->cause == CAUSE_BLOCKED)
         return outside <= peak->evidence.blocked_ns / 2;
-    if (peak->cause == CAUSE_PREEMPTED || peak->cause == CAUSE_PAGE_FAULTS)
+    if (peak->cause == CAUSE_PAGE_FAULTS)
         return false;
-    /* Time in the kernel is only a lower bound. */
+    /* Time in the kernel is only a lower bound, and a long call meets more preemption. */
     return (double)in_calls >= excess_ns / 2 || (double)peak_kernel_ns(peak) >= excess_ns / 4;
 }

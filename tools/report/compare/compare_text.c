@@ -218,8 +218,8 @@ static const char *fmt_reason(const struct subject *subject)
         return subject->explanation
                    ? fmt_function(subject->explanation->changed->function, FUNCTION_COLUMNS)
                    : "";
-    if (peak->verdict == VERDICT_WAITING && peak->real->cause == CAUSE_WORK)
-        return "in the kernel";
+    if (peak->verdict == VERDICT_WAITING && peak->real->cause != CAUSE_BLOCKED)
+        return "in a system call";
     return peak->real->cause == CAUSE_WORK ? "on the CPU" : cause_name(peak->real->cause);
 }
 

@@ -66,7 +66,8 @@ static void print_late_start(const struct view *view, const struct region *regio
     if (!late)
         return;
     g_autoptr(GPtrArray) rows = wait_rows(view->capture, late, false);
-    bool is_brief = rows->len && !view->options->region;
+    bool is_brief =
+        rows->len && g_str_has_prefix(rows->pdata[0], "waited") && !view->options->region;
     print_paragraph(view->out, "  late start   ",
                     fmt("iteration %" G_GUINT64_FORMAT ", after %s: %s", late->iteration,
                         fmt_value(late->values[0], "ns"),
