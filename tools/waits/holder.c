@@ -186,19 +186,18 @@ void holder_search_end(struct holder_search *search, struct wait *wait)
 {
     if (!search->kind)
         return;
-    struct vote *best = NULL;
-    for (guint i = 0; i < search->votes->len; i++) {
-        struct vote *each = &g_array_index(search->votes, struct vote, i);
-        best = !best || each->weight > best->weight ? each : best;
-    }
+    struct vote *all = (struct vote *)search->votes->data;
+    guint best = 0;
+    for (guint i = 1; i < search->votes->len; i++)
+        best = all[i].weight > all[best].weight ? i : best;
     wait->flags |= search->kind;
-    if (best) {
-        wait->other_name = g_steal_pointer(&best->name);
-        wait->other_id = best->id;
-        wait->other = best->at;
+    if (search->votes->len) {
+        wait->other_name = g_steal_pointer(&all[best].name);
+        wait->other_id = all[best].id;
+        wait->other = all[best].at;
     }
     for (guint i = 0; i < search->votes->len; i++)
-        g_free(g_array_index(search->votes, struct vote, i).name);
+        g_free(all[i].name);
     g_array_unref(search->votes);
     perf_ring_close(&search->sampler);
     memset(search, 0, sizeof(*search));

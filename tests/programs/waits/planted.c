@@ -160,7 +160,12 @@ static void prepare(void)
     }
 }
 
-APART void plant(void)
+/* Clang would merge equal calls, and leave them no line. */
+#ifdef __clang__
+__attribute__((optnone))
+#endif
+APART void
+plant(void)
 {
     char byte;
     if (strstr(scene, "mutex")) {
@@ -191,7 +196,7 @@ APART void plant(void)
     } else if (is("alloca")) {
         with_alloca(strlen(scene) * 100);
     } else if (is("handler")) {
-        signal(SIGUSR1, on_signal);
+        sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
         raise(SIGUSR1); /* raise */
     } else if (is("faults")) {
         touch(memory, memory_size / 4 * 3);
