@@ -625,6 +625,7 @@ struct pp_wait_record {
     struct pp_array other_frames;
     uint32_t other_id; /* that thread's, if it measures */
     uint32_t unused;
+    uint64_t other_ns; /* for which the rival ran */
 };
 
 /* Marks a merged capture. */
@@ -675,7 +676,7 @@ PP_PIN_SIZE(pp_origin_record, 160);
 PP_PIN_SIZE(pp_candidate_record, 88);
 PP_PIN_SIZE(pp_interval, 72);
 PP_PIN_SIZE(pp_thread_record, 96);
-PP_PIN_SIZE(pp_wait_record, 152);
+PP_PIN_SIZE(pp_wait_record, 160);
 PP_PIN_SIZE(pp_merge_record, 32);
 
 #endif

@@ -47,7 +47,7 @@ FIELDS = {kind: dict(field.split(":") for field in fields.split()) for kind, fie
     THREAD: "thread_id:I paused:I name:64s",
     WAIT: """peak:I region:I kind:H flags:H thread_id:I seen:Q amount:Q in_intervals:Q usual:Q
         syscall:a file:a frames:a other_thread:a other_syscall:a other_frames:a other_id:I
-        unused:I""",
+        unused:I other_ns:Q""",
     MERGE: "processes:Q",
     OWNER: """run_id:Q process_id:Q pid:Q started:Q rank:q began:Q seen:Q place:Q asked_name:Q
         live_size:Q state:I run_is_named:H has_path:H live_file:4096s output_file:4096s""",

@@ -1,4 +1,4 @@
-"""Where a peak waited, and who held it up. All of it runs as an ordinary user."""
+"""Where a peak waited, and who held it up; as an ordinary user, but for a real-time rival."""
 import json
 import os
 import pathlib
@@ -38,11 +38,12 @@ class Stage:
             each.chmod(0o777)
         self.runner = shutil.copy(harness.RUN, folder)
 
-    def run(self, scene, *flags, source="planted.c", options=(), prefix=(), **settings):
+    def run(self, scene, *flags, source="planted.c", options=(), user=machine.ORDINARY_USER,
+            **settings):
         program = self.build(f"waits/{source}", "-lm", *flags, link="static")
         program = shutil.copy(program, self.work.folder)
-        self.text = self.work.run(*machine.ORDINARY_USER, *prefix, self.runner, *options, "--",
-                                  program, scene, BACKEND="clock", timeout=60, **settings).stderr
+        self.text = self.work.run(*user, self.runner, *options, "--", program, scene,
+                                  BACKEND="clock", timeout=60, **settings).stderr
         self.prose = " ".join(self.text.split())
         self.report = self.work.load()
         return region(self.report, "step")
@@ -118,7 +119,7 @@ def test_an_fsync_has_its_file(stage):
     kind = subprocess.check_output(["stat", "-fc%T", stage.work.folder], text=True).strip()
     if kind in ("tmpfs", "ramfs"):
         pytest.skip("the temporary folder has no disk to wait for")
-    wait = stage.peak("fsync")["waits"][0]
+    (wait,) = stage.peak("fsync")["waits"]
     assert (wait["syscall"], wait["file"]) == ("fsync", str(stage.work.folder / "journal"))
     assert wait["line"]["line"] == line_of("fsync")
 
@@ -231,13 +232,20 @@ def test_a_sampled_tree_charges_a_wait_to_no_other_function(stage, watched):
         assert peak["explanation"]["line"]["line"] == line_of("mutex")
 
 
-def test_a_preemption_names_its_rival_or_nobody(stage):
+def test_a_preemption_names_its_rival(stage):
     peak = stage.peak("preempted")
     assert peak["cause"] == "preempted"
-    assert {each["thread"] for each in peak["rivals"]} <= {"hog"}
-    # With another process on the core, it may have had less than half.
-    if peak["cost"] < 1.2 * LONG:
-        assert 'for a core that "hog" had' in stage.prose
+    names = [each["thread"] for each in peak["rivals"]]
+    # On a crowded core, other processes had most of the time.
+    assert names == ["hog"] or (names == [] and peak["cost"] > 1.5 * LONG)
+
+
+def test_waiting_for_a_core_after_a_wake_up_is_preemption(stage):
+    if subprocess.run(["chrt", "--fifo", "1", "true"], capture_output=True).returncode:
+        pytest.skip("no right to real-time priority")
+    peak = stage.peak("woken", user=[])
+    assert peak["cause"] == "preempted" and peak["evidence"]["blocked_ns"] < peak["cost"] / 4
+    assert [each["thread"] for each in peak["rivals"]] == ["hog"]
 
 
 def test_naps_do_not_crowd_out_the_most_work(stage):
@@ -295,3 +303,13 @@ def test_compare_does_not_blame_the_machine_for_a_wait(stage, build, work):
     peak = region(json.loads(result.stdout), "step")["real_peaks"][0]
     assert (peak["iteration"], peak["verdict"]) == (PLANTED, "waiting")
     assert peak["waits"][0]["line"]["line"] == line_of("nap")
+
+
+def test_the_page_leads_with_the_wait_and_lists_late_starts(stage, chromium):
+    page = stage.work.folder / "page.html"
+    for scene, selector, mark in (("mutex", ".why", "mutex"), ("late", "[aria-label*=interval]",
+                                                               "late")):
+        stage.run(scene)
+        stage.work.report("export", "--format=html", "-o", page, "capture")
+        chromium.open_report(page)
+        assert f"planted.c:{line_of(mark)}" in chromium.texts(selector)[0]

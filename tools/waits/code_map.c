@@ -90,7 +90,8 @@ static bool check(struct code_map *map, struct code_range *range)
 {
     uint8_t head[CODE_HEAD_BYTES] = {0};
     bool is_new = !range->checked_in;
-    if (range->checked_in == map->walk || !range->header || !(is_new || range->file))
+    if (range->stays || range->checked_in == map->walk || !range->header ||
+        !(is_new || range->file))
         return true;
     range->checked_in = map->walk;
     code_map_read(map, range->header, head, sizeof(head));
@@ -104,6 +105,10 @@ static bool check(struct code_map *map, struct code_range *range)
     if (!g_ptr_array_find(map->modules, range->file, &index))
         g_ptr_array_add(map->modules, range->file);
     range->module = MIN(FIRST_WATCHED_MODULE + index, PP_MODULE_SYMBOL - 1);
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", (int)map->pid);
+    g_autofree char *program = g_file_read_link(link, NULL);
+    range->stays =
+        g_strcmp0(program, range->path) == 0 || g_str_has_suffix(range->path, "/libc.so.6");
     range->bias = range->header - range->file->first_address;
     return true;
 }

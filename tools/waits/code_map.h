@@ -17,6 +17,7 @@ struct code_range {
     uint64_t header; /* where its file starts; 0 for generated code */
     char *path;
     bool is_deleted;
+    bool stays;             /* it is never unloaded */
     uint64_t checked_in;    /* the last walk in which it was seen to be there still */
     struct code_file *file; /* NULL for generated code, and where the file cannot be read */
     uint64_t bias;

@@ -26,6 +26,7 @@ struct wait {
     char *file;
     char *other_name;
     pid_t other_id;
+    uint64_t other_ns;
     struct sighting other;
 };
 

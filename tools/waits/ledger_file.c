@@ -36,6 +36,7 @@ static void write_wait(struct writer *writer, const struct wait *wait)
     record->seen = wait->seen;
     record->amount = wait->amount;
     record->in_intervals = wait->in_intervals;
+    record->other_ns = wait->other_ns;
     record->other_id = (uint32_t)wait->other_id;
     ADD_ANY_TEXT(record, syscall, wait->at.syscall);
     ADD_ANY_TEXT(record, file, wait->file);

@@ -67,13 +67,14 @@ void rival_search_end(struct rival_search *search, struct wait *wait)
     if (!suspects)
         return;
     update(suspects);
-    uint64_t most = wait ? wait->amount / 2 : UINT64_MAX;
+    uint64_t most = wait ? wait->amount / 8 : UINT64_MAX;
     for (guint i = 0; i < suspects->len; i++) {
         struct suspect *suspect = &g_array_index(suspects, struct suspect, i);
         if (wait && suspect->ran > most) {
             most = suspect->ran;
             g_free(wait->other_name);
             wait->other_name = g_steal_pointer(&suspect->name);
+            wait->other_ns = MIN(most, wait->amount);
             wait->other_id = suspect->id;
         }
         g_free(suspect->name);

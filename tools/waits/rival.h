@@ -12,7 +12,7 @@ struct rival_search {
 /* While `victim` could run but does not. */
 void rival_search_look(struct rival_search *search, const struct target *target,
                        const struct task *victim);
-/* Names one that ran for at least half of `wait`, which may be NULL. Zeroes the search. */
+/* Names the one that ran longest in `wait`, which may be NULL. Zeroes the search. */
 void rival_search_end(struct rival_search *search, struct wait *wait);
 
 #endif

@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum subject { NO_FILE, DESCRIPTOR, FIRST_PATH, SECOND_PATH, POLLED };
+enum subject { NO_FILE, DESCRIPTOR, CHANNEL, FIRST_PATH, SECOND_PATH, POLLED };
 
 struct known_call {
     long number;
@@ -21,9 +21,9 @@ static const struct known_call calls[] = {
 
 static const char *const subjects[] = {
     [DESCRIPTOR] = " read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 "
-                   "fsync fdatasync syncfs sync_file_range fallocate ftruncate flock fcntl fcntl64 "
-                   "ioctl getdents64 fstat accept accept4 connect recv recvfrom recvmsg recvmmsg "
-                   "send sendto sendmsg sendmmsg mq_timedreceive mq_timedsend ",
+                   "fsync fdatasync syncfs sync_file_range fallocate ftruncate getdents64 fstat ",
+    [CHANNEL] = " flock fcntl fcntl64 ioctl accept accept4 connect recv recvfrom recvmsg recvmmsg "
+                "send sendto sendmsg sendmmsg mq_timedreceive mq_timedsend ",
     [FIRST_PATH] = " open creat stat lstat access unlink rename truncate mkdir rmdir ",
     [SECOND_PATH] =
         " openat openat2 newfstatat statx faccessat unlinkat renameat renameat2 mkdirat ",
@@ -59,6 +59,11 @@ const char *system_call_name(const struct system_call *call)
     return kind_of(call->number).name;
 }
 
+bool system_call_may_sleep_again(const struct system_call *call)
+{
+    return kind_of(call->number).subject == DESCRIPTOR;
+}
+
 static char *file_of_descriptor(const struct code_map *map, pid_t tid, int fd)
 {
     char link[64];
@@ -81,6 +86,7 @@ char *system_call_file(const struct code_map *map, pid_t tid, const struct syste
     struct pollfd polled;
     switch (kind_of(call->number).subject) {
     case DESCRIPTOR:
+    case CHANNEL:
         return file_of_descriptor(map, tid, (int)arguments[0]);
     case FIRST_PATH:
         return path_at(map, arguments[0]);

@@ -96,6 +96,15 @@ int task_core(const struct task *task)
     return status.state == 'R' ? status.core : -1;
 }
 
+uint64_t task_transfers(const struct task *task)
+{
+    char text[256];
+    const char *reads = read_once(task, "io", text, sizeof(text)) ? strstr(text, "syscr:") : NULL;
+    const char *writes = reads ? strstr(reads, "syscw:") : NULL;
+    return writes ? strtoull(strchr(reads, ' '), NULL, 10) + strtoull(strchr(writes, ' '), NULL, 10)
+                  : UINT64_MAX;
+}
+
 bool task_exists(const struct task *task)
 {
     int saved = errno;

@@ -48,6 +48,8 @@ bool task_schedule(struct task *task, struct schedule *schedule);
 struct task_status task_status(const struct task *task);
 /* The core that it runs on or is queued for; negative if it is not runnable. */
 int task_core(const struct task *task);
+/* How many calls that read or write it has finished; UINT64_MAX if that is unknown. */
+uint64_t task_transfers(const struct task *task);
 bool task_exists(const struct task *task);
 /* For g_free(); NULL unless it has one that differs from its program's. */
 char *task_name(const struct task *task);

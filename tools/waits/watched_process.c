@@ -107,10 +107,10 @@ bool watched_process_tick(struct watched_process *process, struct effort *effort
     if (!process->is_visible)
         return false;
     follow_threads(process);
+    uint64_t now = monotonic_ns();
     FOR_EACH (struct watched_thread, thread, process->threads)
         if (thread)
-            watched_thread_tick(thread, effort);
-    uint64_t now = monotonic_ns();
+            watched_thread_tick(thread, effort, now);
     if (now - process->settled_at < SETTLE_EVERY_NS && !ledger_is_crowded(&target->ledger))
         return true;
     process->settled_at = now;

@@ -14,6 +14,8 @@ enum {
     MS = 1000 * US,
     WORTH_A_LOOK = 200 * US,
     WORTH_KEEPING = 500 * US, /* of an absence that got no look */
+    JUST_NOW = 50 * US,
+    SLIGHTLY = 4 * MS,
     HALF_A_TICK = 500 * US,
     ROWS_LAST = 100 * MS,
     SWITCH_RING = 8192,
@@ -36,6 +38,7 @@ struct absence {
     uint64_t woken_by;    /* the first that found it runnable; or 0 */
     uint64_t turns;       /* while it is polled */
     unsigned flags;
+    bool goes_on;      /* with the call of the last wait */
     struct wait *wait; /* once a look has succeeded */
     GArray *regions;   /* then, struct region_state */
     struct holder_search holder;
@@ -45,6 +48,15 @@ struct absence {
 struct region_state {
     uint32_t id;
     bool is_open;
+};
+
+/* The last wait, while its system call may be going on. */
+struct sequel {
+    struct wait *wait; /* or NULL */
+    struct system_call call;
+    uint64_t transfers;
+    uint64_t marks;
+    uint64_t unseen_ns; /* asleep since, with no look */
 };
 
 struct watched_thread {
@@ -60,6 +72,7 @@ struct watched_thread {
     struct fault_sampler faults;
     struct absence absence;
     struct system_call call; /* at the last look */
+    struct sequel sequel;
     uint64_t last_poll;
     GArray *rows; /* offsets in the view */
     guint rows_seen;
@@ -154,7 +167,13 @@ static void enter(struct watched_thread *thread, struct wait *wait, uint64_t end
         ledger_count(ledger, wait, region.id, region.is_open && !(wait->flags & PP_WAIT_IN_PAUSE),
                      weight);
     }
-    ledger_add(ledger, wait);
+    if (wait->kind == PP_WAIT_BLOCKED && absence->goes_on) {
+        thread->sequel.wait->amount += wait->amount;
+        thread->sequel.wait->flags |= wait->flags;
+        wait_release(wait);
+    } else {
+        ledger_add(ledger, wait);
+    }
 }
 
 static void read_queued(struct watched_thread *thread)
@@ -210,9 +229,13 @@ static void end_absence(struct watched_thread *thread, uint64_t end)
     if (rest)
         enter(thread, rest, end);
     if (wait) {
-        wait->amount = length - (queued >= WORTH_A_LOOK ? queued : 0);
+        wait->amount = length - (queued >= WORTH_A_LOOK ? queued : 0) +
+                       (absence->goes_on ? thread->sequel.unseen_ns : 0);
+        thread->sequel.unseen_ns = 0;
         holder_search_end(&absence->holder, wait);
         enter(thread, wait, end);
+    } else if (absence->since && !absence->is_preemption) {
+        thread->sequel.unseen_ns += length - (queued >= WORTH_A_LOOK ? queued : 0);
     }
     g_clear_pointer(&absence->regions, g_array_unref);
     memset(absence, 0, sizeof(*absence));
@@ -283,6 +306,30 @@ static enum task_state look_at_call(struct watched_thread *thread, struct system
     return state;
 }
 
+/* It changes with every begin and end. */
+static uint64_t count_marks(const struct watched_thread *thread)
+{
+    uint64_t marks = pause_flag(thread);
+    for (guint i = 0; i < thread->rows->len; i++) {
+        const struct pp_row_record *row = LIVE_RECORD(&thread->target->view, thread->rows, i);
+        marks += PP_LOAD(row->begun) + PP_LOAD(row->closed);
+    }
+    return marks;
+}
+
+/* An fsync sleeps for the data, and then for the journal. That is one wait to its caller. */
+static bool continues(struct sequel *last, const struct sequel *now)
+{
+    if (last->wait && now->transfers != UINT64_MAX && now->transfers == last->transfers &&
+        now->marks == last->marks && now->wait->at.stack == last->wait->at.stack &&
+        memcmp(&now->call, &last->call, sizeof(now->call)) == 0)
+        return true;
+    g_clear_pointer(&last->wait, wait_release);
+    *last = *now;
+    g_rc_box_acquire(last->wait);
+    return false;
+}
+
 /* Everything is read before the thread is known to have stood still. */
 static void describe_wait(struct watched_thread *thread)
 {
@@ -292,10 +339,14 @@ static void describe_wait(struct watched_thread *thread)
     g_autoptr(GArray) regions = list_regions(thread);
     wait->seen = live_view_now(&target->view);
     wait->file = system_call_file(&target->map, wait->tid, &thread->call);
+    struct sequel sequel = {wait, thread->call, UINT64_MAX, count_marks(thread), 0};
+    if (system_call_may_sleep_again(&thread->call))
+        sequel.transfers = task_transfers(&thread->task);
     holder_search_begin(&absence->holder, target, &thread->call);
     holder_search_look(&absence->holder, target, WORTH_A_LOOK);
     if (target_sight(target, &thread->call, stays_away, thread, &wait->at)) {
         absence->wait = wait;
+        absence->goes_on = continues(&thread->sequel, &sequel);
         absence->regions = g_steal_pointer(&regions);
     } else {
         holder_search_end(&absence->holder, wait);
@@ -303,16 +354,25 @@ static void describe_wait(struct watched_thread *thread)
     }
 }
 
-/* `state` is what the look found. */
-static void take_look(struct watched_thread *thread, enum task_state state, uint64_t now)
+/* The search reads every thread, so on a crowded machine only longer waits for a core get one. */
+static void look_for_rival(struct watched_thread *thread, struct effort *effort, uint64_t now)
+{
+    enum { FREE_SEARCH = 100 * US, SEARCH_FOR_EACH_MS = 25 * US };
+    struct absence *absence = &thread->absence;
+    uint64_t ms = less(now, absence->is_preemption ? absence->since : absence->woken_by) / MS;
+    if (effort->searched > FREE_SEARCH + ms * SEARCH_FOR_EACH_MS && !absence->rival.suspects)
+        return;
+    rival_search_look(&absence->rival, thread->target, &thread->task);
+    effort->searched += monotonic_ns() - now;
+}
+
+static void look_at_sleeper(struct watched_thread *thread, uint64_t now)
 {
     struct absence *absence = &thread->absence;
-    if (state == TASK_ASLEEP && !absence->wait)
-        describe_wait(thread);
-    else if (state == TASK_ASLEEP)
+    if (absence->wait)
         holder_search_look(&absence->holder, thread->target, now - absence->last_look);
-    else if (state == TASK_RUNNABLE && now >= absence->due)
-        rival_search_look(&absence->rival, thread->target, &thread->task);
+    else
+        describe_wait(thread);
     absence->last_look = now;
 }
 
@@ -320,13 +380,19 @@ static void take_look(struct watched_thread *thread, enum task_state state, uint
 static bool is_time_to_look(const struct absence *absence, uint64_t now)
 {
     return !absence->last_look ||
-           (now >= absence->due && now - absence->last_look >= (now - absence->since) / 8);
+           (now >= absence->due && now - absence->last_look >= (now - absence->since) / 16);
 }
 
-static unsigned draw(struct effort *effort)
+/* Waits between iterations are the first to go without. */
+static unsigned draw(const struct watched_thread *thread, struct effort *effort)
 {
+    enum { PRECEDENCE = 16 };
+    unsigned thinning = effort->thinning;
+    for (guint i = 0; i < thread->rows->len; i++)
+        if (row_is_open(LIVE_RECORD(&thread->target->view, thread->rows, i)))
+            thinning = MAX(effort->thinning / PRECEDENCE, 1);
     effort->draws = effort->draws * 1664525 + 1013904223;
-    return (effort->draws >> 16) % effort->thinning ? 0 : effort->thinning;
+    return (effort->draws >> 16) % thinning ? 0 : thinning;
 }
 
 static void look_in_step(struct watched_thread *thread, struct effort *effort, uint64_t now)
@@ -335,8 +401,8 @@ static void look_in_step(struct watched_thread *thread, struct effort *effort, u
     if (less(now, absence->since) < WORTH_A_LOOK)
         return;
     if (!absence->due) {
-        absence->due = time_due(thread, now);
-        absence->weight = draw(effort);
+        absence->due = time_due(thread, now) + (effort->thinning == MOST_THINNING ? SLIGHTLY : 0);
+        absence->weight = draw(thread, effort);
         absence->flags = pause_flag(thread);
     }
     if ((!absence->weight && now < absence->due) || !is_time_to_look(absence, now))
@@ -344,17 +410,23 @@ static void look_in_step(struct watched_thread *thread, struct effort *effort, u
     enum task_state state = TASK_RUNNABLE;
     if (!absence->is_preemption && !absence->woken_by)
         state = look_at_call(thread, &thread->call);
-    if (!absence->last_look && (!thread->knows_queued || thread->away_ns > WORTH_A_LOOK / 2)) {
+    if (!absence->last_look && !absence->is_preemption &&
+        (!thread->knows_queued || thread->away_ns > WORTH_A_LOOK / 2)) {
         read_queued(thread);
         thread->knows_queued &= stays_away(thread);
     }
     if (!stays_away(thread))
         return;
-    if (state == TASK_ASLEEP)
+    if (state == TASK_ASLEEP) {
         absence->last_asleep = now;
-    else if (state == TASK_RUNNABLE && !absence->woken_by)
+        look_at_sleeper(thread, now);
+        return;
+    }
+    if (state == TASK_RUNNABLE && !absence->woken_by)
         absence->woken_by = monotonic_ns();
-    take_look(thread, state, now);
+    if (state == TASK_RUNNABLE && now >= absence->due)
+        look_for_rival(thread, effort, now);
+    absence->last_look = now;
 }
 
 /* Ends the absence if the thread has run since. Returns whether it is asleep, and in which call. */
@@ -389,7 +461,7 @@ static void look_by_polling(struct watched_thread *thread, struct effort *effort
     uint64_t due = absence->due ? absence->due : time_due(thread, now);
     /* One that idles between iterations is overdue for ever. */
     bool is_urgent = now >= due && (!absence->since || now - absence->since < ROWS_LAST);
-    unsigned weight = is_urgent ? 1 : draw(effort);
+    unsigned weight = is_urgent ? 1 : draw(thread, effort);
     if (!weight || !poll_state(thread, now))
         return;
     if (!absence->due) {
@@ -397,7 +469,7 @@ static void look_by_polling(struct watched_thread *thread, struct effort *effort
         absence->weight = weight;
     }
     if (is_time_to_look(absence, now))
-        take_look(thread, TASK_ASLEEP, now);
+        look_at_sleeper(thread, now);
 }
 
 static bool has_begun_since(const struct watched_thread *thread, uint64_t time)
@@ -416,7 +488,7 @@ static void check_running(struct watched_thread *thread, const struct effort *ef
     enum { CHECK_EVERY = 3 * MS };
     if (now < thread->next_check)
         return;
-    thread->next_check = now + CHECK_EVERY * (uint64_t)MIN(effort->thinning, 8);
+    thread->next_check = now + CHECK_EVERY * (uint64_t)MIN(effort->thinning, 16);
     uint64_t before = thread->kernel_read_at;
     thread->kernel_read_at = 0;
     if (time_due(thread, now) > now || pause_flag(thread))
@@ -424,6 +496,8 @@ static void check_running(struct watched_thread *thread, const struct effort *ef
     struct task_status status = task_status(&thread->task);
     if (!status.state)
         return;
+    if (status.state == 'S' && thread->is_in_step && !perf_ring_unread(&thread->switches))
+        cores_end_spin(thread->task.tid, status.core);
     thread->kernel_read_at = live_view_now(&thread->target->view);
     if (before && status.kernel_ns > thread->kernel_ns && !has_begun_since(thread, before)) {
         struct wait *busy = wait_new(PP_WAIT_KERNEL, thread->task.tid);
@@ -448,9 +522,21 @@ static void start_perf(struct watched_thread *thread)
     fault_sampler_open(&thread->faults, thread->task.tid);
 }
 
-void watched_thread_tick(struct watched_thread *thread, struct effort *effort)
+/* Most ticks find a thread asleep as before, with nothing to be done. */
+static bool is_at_rest(const struct watched_thread *thread, uint64_t now)
+{
+    const struct absence *absence = &thread->absence;
+    return thread->is_in_step && absence->due && !perf_ring_unread(&thread->switches) &&
+           !absence->holder.kind &&
+           (now < absence->due ? absence->last_look || !absence->weight
+                               : !is_time_to_look(absence, MAX(now, absence->last_look)));
+}
+
+void watched_thread_tick(struct watched_thread *thread, struct effort *effort, uint64_t tick)
 {
     struct absence *absence = &thread->absence;
+    if (is_at_rest(thread, tick))
+        return;
     uint64_t began = monotonic_ns();
     if (began >= thread->next_placing) {
         cores_avoid(thread->task.tid);
@@ -461,6 +547,8 @@ void watched_thread_tick(struct watched_thread *thread, struct effort *effort)
         start_perf(thread);
     read_switches(thread);
     uint64_t now = monotonic_ns();
+    effort->displaced |=
+        absence->is_preemption && absence->since < tick && tick - absence->since < JUST_NOW;
     if (!thread->is_hidden && !thread->is_in_step)
         look_by_polling(thread, effort, now);
     else if (!thread->is_hidden && absence->since)
@@ -471,7 +559,9 @@ void watched_thread_tick(struct watched_thread *thread, struct effort *effort)
     if (perf_ring_unread(&thread->faults.ring))
         fault_sampler_collect(&thread->faults, thread->target, thread->task.tid, pause_flag(thread),
                               MIN(effort->thinning, 8));
-    if (!absence->due || now < absence->due || !thread->is_in_step)
+    /* What the first few ms of a delay cost counts too, as on a crowded machine they never cease.
+     */
+    if (!absence->due || now < absence->due + SLIGHTLY || !thread->is_in_step)
         effort->spent += monotonic_ns() - began;
 }
 
@@ -489,6 +579,7 @@ void watched_thread_free(struct watched_thread *thread)
     give_up_absence(thread, monotonic_ns());
     perf_ring_close(&thread->switches);
     perf_ring_close(&thread->faults.ring);
+    g_clear_pointer(&thread->sequel.wait, wait_release);
     task_close(&thread->task);
     g_array_unref(thread->rows);
     g_free(thread);

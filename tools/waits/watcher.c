@@ -13,10 +13,9 @@
 
 enum {
     TICK_NS = 1000000,
-    ROUND_NS = 50 * TICK_NS,
+    ROUND_NS = 25 * TICK_NS,
     /* Of a round, for threads that are on time. */
-    ALLOWED_NS = ROUND_NS / 50,
-    MOST_THINNING = 1024,
+    ALLOWED_NS = ROUND_NS / 60,
 };
 
 struct watcher {
@@ -117,11 +116,13 @@ static void adjust(struct effort *effort, bool *was_over)
 {
     bool is_over = effort->spent > ALLOWED_NS;
     if (is_over && *was_over)
-        effort->thinning = MIN(effort->thinning * 2, MOST_THINNING);
+        effort->thinning = MIN(
+            effort->thinning * (effort->spent > 2 * (uint64_t)ALLOWED_NS ? 8 : 2), MOST_THINNING);
     else if (effort->spent < ALLOWED_NS / 2)
         effort->thinning = MAX(effort->thinning / 2, 1);
     *was_over = is_over;
     effort->spent = 0;
+    effort->searched = less(effort->searched, ALLOWED_NS / 4);
 }
 
 static void *watch(void *context)
@@ -129,6 +130,7 @@ static void *watch(void *context)
     struct watcher *watcher = context;
     cores_step_aside();
     uint64_t round_began = monotonic_ns();
+    uint64_t moved_at = 0;
     bool was_over = false;
     for (uint64_t due = 0; !PP_ACQUIRE(watcher->stops);) {
         struct pollfd arrivals = {watcher->arrivals, POLLIN, 0};
@@ -137,11 +139,16 @@ static void *watch(void *context)
         if (ppoll(&arrivals, 1, &(struct timespec){0, (long)MAX(rest, TICK_NS / 2)}, NULL) > 0)
             read_arrivals(watcher);
         uint64_t now = monotonic_ns();
-        due = now + TICK_NS;
+        due = now + (uint64_t)TICK_NS * (watcher->effort.thinning == MOST_THINNING ? 2 : 1);
         bool ends_round = now - round_began > ROUND_NS;
         if (watcher->arrivals < 0 && (ends_round || !watcher->processes->len))
             list_folder(watcher);
         tick(watcher);
+        if (watcher->effort.displaced && now - moved_at > ROUND_NS / 2) {
+            cores_leave();
+            moved_at = now;
+        }
+        watcher->effort.displaced = false;
         if (ends_round) {
             adjust(&watcher->effort, &was_over);
             round_began = now;

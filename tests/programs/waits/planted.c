@@ -247,11 +247,14 @@ static void *hog(void *unused)
 {
     pthread_setname_np(pthread_self(), "hog");
     sem_wait(&ready);
+    if (is("woken"))
+        nap(5);
     spin(CLOCK_MONOTONIC, LONG_MS);
     return unused;
 }
 
-/* An idle thread gets next to nothing of a core that an ordinary one wants. */
+/* An idle thread gets next to nothing of a core that an ordinary one wants. Only a real-time rival
+ * surely keeps it from a thread that has just woken. */
 static void run_behind_rival(void)
 {
     cpu_set_t one;
@@ -259,19 +262,21 @@ static void run_behind_rival(void)
     CPU_SET((size_t)sched_getcpu(), &one);
     sched_setaffinity(0, sizeof(one), &one);
     pthread_create(&helper, NULL, hog, NULL);
-    for (int i = 0; i < ITERATIONS; i++) {
-        if (i == PLANTED)
+    if (is("woken") && pthread_setschedparam(helper, SCHED_FIFO, &(struct sched_param){1}))
+        exit(EPERM);
+    for (int i = 0; i <= PLANTED; i++) {
+        if (i == PLANTED && is("woken"))
+            sem_post(&ready);
+        else if (i == PLANTED)
             sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0});
         PEAKPROF_BEGIN("step");
-        if (i == PLANTED)
+        if (i == PLANTED && is("preempted")) {
             sem_post(&ready);
-        if (i == PLANTED && is("preempted"))
             spin(CLOCK_THREAD_CPUTIME_ID, 5);
-        else
-            nap(1);
+        } else {
+            nap(i == PLANTED ? 15 : 1);
+        }
         PEAKPROF_END("step");
-        if (i == PLANTED)
-            break;
     }
     pthread_join(helper, NULL);
 }
@@ -289,7 +294,7 @@ int main(int count, char **arguments)
     }
     if (is("hidden"))
         prctl(PR_SET_DUMPABLE, 0);
-    if (is("preempted")) {
+    if (is("preempted") || is("woken")) {
         run_behind_rival();
     } else if (is("thread")) {
         pthread_create(&helper, NULL, run, NULL);

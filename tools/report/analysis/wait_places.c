@@ -61,7 +61,7 @@ static GArray *group(const struct peak *peak, unsigned kinds, bool by_other)
         }
         struct wait_place *place = &g_array_index(
             places, struct wait_place, GPOINTER_TO_UINT(g_hash_table_lookup(indices, key)));
-        place->amount += wait->amount;
+        place->amount += by_other ? wait->other_ns : wait->amount;
         place->usual += g_hash_table_add(trails, (void *)wait->trail) ? wait->usual : 0;
         place->count++;
         place->is_estimate |= (wait->flags & PP_WAIT_ESTIMATED) != 0;

@@ -139,6 +139,7 @@ bool read_wait(struct reading *reading, const void *section)
                              .seen = record->seen,
                              .amount = record->amount,
                              .usual = record->usual,
+                             .other_ns = record->other_ns,
                              .syscall = INTERN_TEXT(record, syscall),
                              .file = INTERN_TEXT(record, file),
                              .other_thread = name ? name : INTERN_TEXT(record, other_thread),

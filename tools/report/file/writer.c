@@ -132,6 +132,7 @@ static void write_waits(struct writer *writer, uint32_t peak, uint32_t region, c
         record->seen = wait->seen;
         record->amount = wait->amount;
         record->usual = wait->usual;
+        record->other_ns = wait->other_ns;
         ADD_TEXT(record, syscall, wait->syscall);
         ADD_TEXT(record, file, wait->file);
         ADD_TEXT(record, other_thread, wait->other_thread);

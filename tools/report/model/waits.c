@@ -88,11 +88,13 @@ static void add_up_by_place(GArray *waits)
     guint count = 0;
     for (guint i = 0; i < waits->len; i++) {
         struct peak_wait *wait = waits_at(waits, i);
-        if (count && wait->kind != PP_WAIT_BLOCKED &&
-            order_by_place(waits_at(waits, count - 1), wait) == 0)
-            waits_at(waits, count - 1)->amount += wait->amount;
-        else
+        struct peak_wait *last = count ? waits_at(waits, count - 1) : NULL;
+        if (last && wait->kind != PP_WAIT_BLOCKED && order_by_place(last, wait) == 0) {
+            last->amount += wait->amount;
+            last->other_ns += wait->other_ns;
+        } else {
             *waits_at(waits, count++) = *wait;
+        }
     }
     g_array_set_size(waits, count);
 }

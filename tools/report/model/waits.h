@@ -21,6 +21,7 @@ struct peak_wait {
     const char *syscall; /* each text may be empty */
     const char *file;
     const struct trail *trail;
+    uint64_t other_ns;
     const char *other_thread;
     const char *other_syscall;
     const struct trail *other_trail;

@@ -161,7 +161,7 @@ static void add_rivals(GPtrArray *rows, const struct capture *capture, const str
     const char *text = "";
     for (guint i = 0; i < MIN(rivals->len, in_full ? FULL_PLACES : 2); i++)
         if (in_full || is_of_note(capture, peak, place_at(rivals, i)->amount))
-            add_clause(&text, fmt("waited %s for a core that %s had",
+            add_clause(&text, fmt("waited about %s for a core that %s had",
                                   fmt_time(place_at(rivals, i)->amount),
                                   fmt_other(place_at(rivals, i)->longest)));
     uint64_t woken = waits_sum(peak->waits, PP_WAIT_WOKEN);

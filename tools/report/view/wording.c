@@ -99,6 +99,13 @@ static void add_faults(GString *text, const struct pp_evidence *evidence)
         add_clause(text, fmt("%s of them for huge pages", fmt_count(evidence->huge_page_faults)));
 }
 
+static void add_preemptions(GString *text, const struct pp_evidence *evidence)
+{
+    if (evidence->preemptions)
+        add_clause(text, fmt("%s off the CPU in %s", fmt_value(evidence->preempted_ns, "ns"),
+                             fmt_plural(evidence->preemptions, "preemption")));
+}
+
 /* What bears out the cause comes first. */
 static const char *fmt_evidence(const struct pp_evidence *evidence, enum cause cause)
 {
@@ -108,12 +115,13 @@ static const char *fmt_evidence(const struct pp_evidence *evidence, enum cause c
         add_faults(text, evidence);
     if (cause == CAUSE_WORK && left_cpu)
         add_clause(text, "mostly on the CPU");
+    if (cause == CAUSE_PREEMPTED)
+        add_preemptions(text, evidence);
     if (evidence->blocks)
         add_clause(text, fmt("%s off the CPU in %s", fmt_value(evidence->blocked_ns, "ns"),
                              fmt_plural(evidence->blocks, "wait")));
-    if (evidence->preemptions)
-        add_clause(text, fmt("%s off the CPU in %s", fmt_value(evidence->preempted_ns, "ns"),
-                             fmt_plural(evidence->preemptions, "preemption")));
+    if (cause != CAUSE_PREEMPTED)
+        add_preemptions(text, evidence);
     if (evidence->lost_ns)
         add_clause(text,
                    fmt("%s off the CPU in %s more switches, too many to tell waits from "

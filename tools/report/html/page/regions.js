@@ -33,7 +33,9 @@ function answer({ metric }, region) {
   const tags = worst?.tags.length ? `, with ${tagText(worst)}` : "";
   const where =
     worst && `At iteration ${figure(worst.iteration)} on thread "${worst.thread}"${tags}.`;
-  const why = [worst?.cause ? [worst.cause] : [], headlineRows(worst?.headline ?? [])].map(
+  const waited = worst?.cause?.startsWith("work") ? [] : (worst?.waits.slice(0, 1) ?? []);
+  const cause = [worst?.cause, ...waited].flatMap((row) => (row ? [element("div", {}, row)] : []));
+  const why = [cause, headlineRows(worst?.headline ?? [])].map(
     (rows) => rows.length > 0 && element("div", { className: "why" }, ...rows),
   );
   const budgets = region.budgets.map((budget) =>
