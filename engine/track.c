@@ -5,6 +5,8 @@
 
 enum { FIRST_TABLE_SIZE = 64 };
 
+uint64_t pp_node_era;
+
 static const struct pp_function folded_paths = {.code = PP_CODE_FOLDED};
 
 PP_INLINE struct pp_node **find_slot(const struct pp_track *track, const struct pp_node *parent,
@@ -165,6 +167,7 @@ static void drop_nodes(struct pp_track *track)
         spare_nodes = node;
         track->table[i] = NULL;
     }
+    pp_node_era++;
     pp_map_clear(&track->call_sites);
     pp_map_clear(&track->paths);
     track->node_count = track->path_count = 0;

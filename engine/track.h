@@ -82,6 +82,9 @@ struct pp_track {
     struct pp_finished_call calls[PP_LISTED_CALLS];
 };
 
+/* Rises whenever a node may have come to stand for another path. */
+extern uint64_t pp_node_era;
+
 /* Starts a track at the function in frame `frame`. The thread must be at this address whenever the
  * track is finished or closed. */
 struct pp_track *pp_track_open(struct pp_guest_thread *thread, struct pp_tree *tree,

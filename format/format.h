@@ -62,6 +62,7 @@ enum pp_section_type {
     PP_SECTION_LINES,
     PP_SECTION_THREAD,
     PP_SECTION_WAIT,
+    PP_SECTION_HAZARD,
     PP_SECTION_TYPES
 };
 
@@ -128,6 +129,10 @@ enum pp_ability {
     PP_DETERMINISTIC = 1, /* the machine plays no part in its costs */
     PP_EXACT_TREES = 2,   /* each peak has every call that it made */
     PP_FOREIGN_TOOL = 4,  /* another project's tool counted, which `counter` names */
+    /* Which hazards it sees. */
+    PP_SEES_SYSTEM_CALLS = 8,
+    PP_SEES_NAMED_CALLS = 16, /* allocations, locks and exceptions */
+    PP_SEES_DENORMALS = 32,
 };
 
 /* After the first, in the order of PEAKPROF_THREADS' choices. */
@@ -628,6 +633,31 @@ struct pp_wait_record {
     uint64_t other_ns; /* for which the rival ran */
 };
 
+enum pp_hazard_kind {
+    PP_HAZARD_ALLOCATION,
+    PP_HAZARD_LOCK,
+    PP_HAZARD_SYSCALL,
+    PP_HAZARD_EXCEPTION,
+    PP_HAZARD_DENORMAL,
+    PP_HAZARD_KINDS
+};
+
+/* Something that may take long one day, at one place in a region. */
+struct pp_hazard_record {
+    struct pp_section section;
+    uint64_t epoch;
+    uint64_t count;
+    uint64_t iterations;
+    uint64_t first_iteration;
+    uint32_t region;
+    uint16_t kind;
+    uint16_t is_warmup;
+    struct pp_array name;
+    struct pp_array frames; /* pp_code, as in a stack; none for all places past the limit */
+    uint32_t inner_frames;  /* how many reach out to the function that holds the region */
+    uint32_t unused;
+};
+
 /* Marks a merged capture. */
 struct pp_merge_record {
     struct pp_section section;
@@ -677,6 +707,7 @@ PP_PIN_SIZE(pp_candidate_record, 88);
 PP_PIN_SIZE(pp_interval, 72);
 PP_PIN_SIZE(pp_thread_record, 96);
 PP_PIN_SIZE(pp_wait_record, 160);
+PP_PIN_SIZE(pp_hazard_record, 96);
 PP_PIN_SIZE(pp_merge_record, 32);
 
 #endif

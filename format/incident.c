@@ -70,6 +70,8 @@ static const char *const texts[PP_INCIDENT_KINDS] = {
                            "measured; make it a job, with peakprof_job_begin",
     [PP_PART_DROPPED] = "a peak may lack a nested region, past the limit of 384 that are parts of "
                         "several open iterations at once",
+    [PP_HAZARD_UNPLACED] = "a hazard is counted without its stack, past the limit of 4,096 stacks "
+                           "for a kind in a region, or 65,536 in all",
     [PP_INLINED_CALLS] =
         "it is partial, as the function was inlined into some callers, whose calls "
         "are missed in whole or in part; build it with __attribute__((noinline))",

@@ -49,6 +49,7 @@ enum pp_incident {
     PP_OVERLAP,
     PP_ENDED_ELSEWHERE,
     PP_PART_DROPPED,
+    PP_HAZARD_UNPLACED,
     PP_INCIDENT_KINDS
 };
 

@@ -84,7 +84,11 @@ static void check_gate(const struct capture *capture, const struct capture *base
     g_autoptr(GPtrArray) regions = g_ptr_array_new();
     FOR_EACH (const struct region, region, capture->regions)
         g_array_append_vals(budgets, &(struct budget){region->name, 0, 100}, 1);
-    struct rules rules = {baseline, 0, {true, true, true}, budgets, regions, false};
+    struct rules rules = {.baseline = baseline,
+                          .on = {true, true, true},
+                          .budgets = budgets,
+                          .regions = regions,
+                          .forbids = {true, true}};
     struct check *check = check_new(capture, &rules);
     WRITES(fits_terminal, check_text(out, check));
     WRITES(valid_json, check_json(out, check));

@@ -17,8 +17,9 @@ them, and build with *-g*.
 
 # COMMANDS
 
-*show* [*--format=text*|*json*] [*--region* _NAME_] [*--focus* _FUNCTION_] [_FILE_]
+*show* [*--format=text*|*json*] [*--region* _NAME_] [*--focus* _FUNCTION_] [*--hazards*] [_FILE_]
 	The default: each region's worst iteration, distribution, tags and stack.
+	*--hazards* lists its allocations, locks, system calls and exceptions instead.
 
 *annotate* [*--region* _NAME_] [*--peak* _N_] [*--all*] [_FILE_]
 	Print your source, with a peak's cost, the typical cost and the runs beside
@@ -44,6 +45,11 @@ them, and build with *-g*.
 	baseline too: a lost or misused iteration, a region that did not run, and a
 	budget or model that was not applied each stop it. *--allow-incomplete*
 	forgives only a process that died or still runs.
+
+	*--forbid* _LIST_ fails on hazards: _allocation_, _lock_, _syscall_,
+	_exception_, _denormal_, _all_, or those that are _new_ since the baseline.
+	*--allow* _FUNCTION_ excuses those with that function on their stack. A new
+	system call that can wait fails against a baseline in any case.
 
 *merge -o* _OUT_ _FILE_...
 	Join captures, counting each process once. Of one file, make a standalone

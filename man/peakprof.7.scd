@@ -150,9 +150,13 @@ that is no setting gets a warning with the nearest name.
 	quicker, and a report names only the lines of calls.
 
 *PEAKPROF_THREADS*
-	Whose work counts in an iteration: _auto_, its thread and those that it
-	starts or wakes and then waits for; _own_, its thread alone; or _all_, every
-	thread. Default: _auto_.
+	Whose work counts in an iteration: *auto*, its thread and those that it
+	starts or wakes and then waits for; *own*, its thread alone; or *all*, every
+	thread. Default: *auto*.
+
+*PEAKPROF_DENORMALS*
+	A switch: list arithmetic on denormal numbers among the hazards. Default:
+	off. It slows all floating point.
 
 *PEAKPROF_TOOL_DIR*
 	The folder of peakprof's Valgrind tool. Default: _peakprof_ beside the

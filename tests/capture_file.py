@@ -5,7 +5,7 @@ import struct
 
 (PADDING, END, PROCESS, WARNING, MODULE, REGION, STACK, ROW, CALLER, PEAK, LOG, TREE, SYMBOL,
  ORIGIN, CANDIDATE, MERGE, HISTOGRAM, OWNER, STRETCHES, RUNS, LINES, THREAD,
- WAIT) = range(1, 24)
+ WAIT, HAZARD) = range(1, 25)
 FILE_HEADER = struct.Struct("<8sII")
 SECTION_HEADER = struct.Struct("<2H5I")
 ARRAY = struct.Struct("<3I")
@@ -45,6 +45,8 @@ FIELDS = {kind: dict(field.split(":") for field in fields.split()) for kind, fie
     ORIGIN: "run_id:Q process_id:Q pid:Q rank:q host:80s epoch:Q progress:Q clock_zero:Q",
     CANDIDATE: "function:Q worst_call:Q per_call:48s",
     THREAD: "thread_id:I paused:I name:64s",
+    HAZARD: """epoch:Q count:Q iterations:Q first_iteration:Q region:I kind:H is_warmup:H name:a
+        frames:a inner_frames:I unused:I""",
     WAIT: """peak:I region:I kind:H flags:H thread_id:I seen:Q amount:Q in_intervals:Q usual:Q
         syscall:a file:a frames:a other_thread:a other_syscall:a other_frames:a other_id:I
         unused:I other_ns:Q""",

@@ -70,6 +70,14 @@ def test_pick_a_peak_zoom_and_search(build, work, page):
 
 
 @pytest.mark.valgrind
+def test_hazards_have_a_table_and_their_stacks(build, work, page):
+    work.run(build("hazards/history.c", "-DSLEEPS"), BACKEND="valgrind")
+    view = page()
+    assert view.texts(card("Hazards", "td:first-child")) == ["malloc", "write", "clock_nanosleep"]
+    view.locator(card("Hazards", ">> text=clock_nanosleep"), "click")
+    assert "usleep" in view.texts(card("Hazards", "dl"))[0]
+
+
 def test_keyboard_alone_reaches_a_frame_of_another_peak(build, work, page):
     region = measure_dispatcher(build, work)
     view = page()

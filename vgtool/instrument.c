@@ -13,6 +13,7 @@
 #include "vgtool/cost_model/caches.h"
 #include "vgtool/cost_model/instrument_caches.h"
 #include "vgtool/cost_model/prices.h"
+#include "vgtool/hazards/hazards.h"
 #include "vgtool/native/instrument_floats.h"
 #include "vgtool/native/translation.h"
 #include "vgtool/regions/functions.h"
@@ -387,10 +388,19 @@ static void instrument_statement(struct pp_block *block, struct progress *progre
 static void watch_entry(struct pp_block *block, Addr address)
 {
     struct pp_function *function = pp_map_get(&pp_called_functions, address);
-    if (function && pp_tool_function(function)->joins_thread)
-        PP_IR_CALL(block, NULL, pp_workers_on_join,
-                   mkIRExprVec_1(pp_ir_let(
-                       block, IRExpr_Get(offsetof(VexGuestAMD64State, guest_RDI), Ity_I64))));
+    const struct pp_hazard_name *hazard = pp_hazard_of(function);
+    bool joins = function && pp_tool_function(function)->joins_thread;
+    if (!joins && (!hazard || hazard->traits & PP_UNLISTED))
+        return;
+    IRExpr *argument =
+        pp_ir_let(block, IRExpr_Get(offsetof(VexGuestAMD64State, guest_RDI), Ity_I64));
+    if (joins)
+        PP_IR_CALL(block, NULL, pp_workers_on_join, mkIRExprVec_1(argument));
+    if (!hazard)
+        return;
+    IRExpr *tracks = pp_ir_load(block, pp_ir_word((uintptr_t)&pp_running.guest.growing_tracks));
+    PP_IR_CALL(block, pp_ir_binary(block, Iop_CmpNE64, tracks, pp_ir_word(0)), pp_on_hazardous_call,
+               mkIRExprVec_2(pp_ir_word((uintptr_t)hazard), argument));
 }
 
 /* The linker sends VEX's checks of its own output here. They take an eighth of the time that

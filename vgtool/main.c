@@ -19,6 +19,8 @@
 #include "vgtool/compat/cputil.h"
 #include "vgtool/core/images.h"
 #include "vgtool/core/threads.h"
+#include "vgtool/hazards/hazards.h"
+#include "vgtool/native/float_state.h"
 #include "vgtool/native/translation.h"
 #include "vgtool/regions/candidates.h"
 #include "vgtool/regions/fibers.h"
@@ -98,6 +100,7 @@ static void unmap(Addr start, SizeT length)
         return;
     pp_functions_unmap(start, start + length);
     pp_stretches_forget_addresses();
+    pp_hazards_forget_addresses();
     pp_shadow_stack_ids_forget();
 }
 
@@ -110,6 +113,7 @@ static void in_child(ThreadId tid)
     pp_session_forget();
     pp_shadow_stack_ids_forget();
     pp_candidates_forget();
+    pp_hazards_forget();
 }
 
 /* A search of PATH tries many programs that do not exist. */
@@ -124,6 +128,7 @@ static void before_syscall(ThreadId tid, UInt number, UWord *arguments, UInt cou
     (void)count;
     switch_to(tid);
     pp_spins_before_syscall(number, arguments);
+    pp_hazards_before_syscall(number, arguments);
     pp_workers_before_syscall(number, arguments);
     if (number == __NR_exit)
         pp_running.ends_itself = true;
@@ -166,6 +171,8 @@ static void after_options(void)
     VG_(clo_vex_control).iropt_unroll_thresh = 0;
     pp_options_apply();
     pp_workers_start();
+    pp_hazards_start();
+    pp_float_modes_are_used = pp_watches_denormals;
 }
 
 static void print_no_debug_options(void)

@@ -34,6 +34,12 @@ vex_names = custom_target(
   command: [find_program('cost_model/vex_names.py'), '@INPUT@', '@OUTPUT@'],
 )
 
+syscall_names = custom_target(
+  output: 'syscall_names.h',
+  command: syscall_names_command,
+  capture: true,
+)
+
 core_archives = []
 foreach name : ['coregrind', 'vex', 'gcc-sup']
   core_archives += valgrind_libdir / 'lib@0@-@1@.a'.format(name, platform)
@@ -66,17 +72,23 @@ executable(
   'peakprof-' + platform,
   recorder_sources,
   vex_names,
+  syscall_names,
   engine_capture_sources,
   'api.c',
   'compat/callgrind.c',
   'compat/cputil.c',
   'core/host.c',
   'core/images.c',
+  'core/stubs.c',
+  'core/symbols.c',
   'core/threads.c',
   'cost_model/caches.c',
   'cost_model/instrument_caches.c',
   'cost_model/processors.c',
   'cost_model/table.c',
+  'hazards/hazards.c',
+  'hazards/names.c',
+  'hazards/places.c',
   'instrument.c',
   'instrument_lines.c',
   'main.c',

@@ -95,7 +95,11 @@ static int failure(const struct capture *capture, const struct capture *baseline
     g_autoptr(GPtrArray) regions = g_ptr_array_new();
     if (region)
         g_array_append_vals(budgets, &(struct budget){intern(region), 0, limit}, 1);
-    struct rules rules = {baseline, 20000, {[STATISTIC_MAX] = true}, budgets, regions, false};
+    struct rules rules = {.baseline = baseline,
+                          .max_growth = 20000,
+                          .on[STATISTIC_MAX] = true,
+                          .budgets = budgets,
+                          .regions = regions};
     struct check *check = check_new(capture, &rules);
     assert_true(check->findings->len > 0);
     const struct finding *first = check->findings->pdata[0];

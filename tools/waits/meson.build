@@ -20,6 +20,6 @@ watcher_sources = files(
 )
 watcher_sources += custom_target(
   output: 'syscall_names.h',
-  command: [find_program('syscall_names.py'), cc.cmd_array()],
+  command: syscall_names_command,
   capture: true,
 )

@@ -28,6 +28,11 @@ struct pp_tool_thread {
     uint64_t last_doubt;
     const struct pp_region *last_region; /* whose iteration ended last */
     struct pp_spin spin;
+    /* While it works for another thread's iteration. */
+    struct {
+        const struct pp_track *track;
+        struct pp_map *hazards;
+    } lent;
     /* For regions/fibers.c. */
     bool is_in_fiber;      /* or once was */
     bool has_lent_objects; /* its recorder's may be in use elsewhere */

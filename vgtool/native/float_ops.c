@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "float_ops.h"
 
+#include "vgtool/hazards/hazards.h"
 #include "vgtool/regions/iterations.h"
 
 union pp_float_operand pp_float_operands[3];
+Addr pp_float_instruction;
 
 static const uint32_t default_mxcsr = PP_MXCSR_DEFAULT;
 
@@ -11,19 +13,28 @@ static const uint32_t default_mxcsr = PP_MXCSR_DEFAULT;
 static inline void raise_flags(VexGuestAMD64State *guest, uint32_t mxcsr, uint32_t raised)
 {
     raised &= PP_MXCSR_FLAGS;
+    if (PP_UNLIKELY(pp_watches_denormals) && raised & PP_MXCSR_DENORMAL_OPERAND &&
+        !(mxcsr & PP_MXCSR_FLUSH_TO_ZERO))
+        pp_on_denormal(pp_float_instruction);
     guest->guest_SSEROUND = pp_mxcsr_pack(mxcsr | raised);
     if (PP_UNLIKELY(raised & ~(mxcsr >> PP_MXCSR_MASK_SHIFT)))
         pp_iterations_doubt(PP_FLOAT_TRAP);
 }
 
+static inline uint32_t watched_flags(void)
+{
+    return pp_watches_denormals ? PP_MXCSR_DENORMAL_OPERAND : 0;
+}
+
 /* Runs `code` on the registers a and b, which hold a half of each operand. Flags that are set
- * already stay set, since changing MXCSR is slow; but not an unmasked one, which must be seen anew.
+ * already stay set, since changing MXCSR is slow; but not an unmasked or watched one, which must be
+ * seen anew.
  */
 #define RUN(code, half, keeps_result)                                                              \
     do {                                                                                           \
         uint32_t mxcsr = pp_mxcsr_unpack(guest->guest_SSEROUND);                                   \
         uint32_t unmasked = ~mxcsr >> PP_MXCSR_MASK_SHIFT & PP_MXCSR_FLAGS;                        \
-        uint32_t in_use = (mxcsr | PP_MXCSR_MASKS) & ~unmasked;                                    \
+        uint32_t in_use = (mxcsr | PP_MXCSR_MASKS) & ~unmasked & ~watched_flags();                 \
         __auto_type a = pp_float_operands[0].halves[half];                                         \
         __asm__ volatile("ldmxcsr %[in_use]; " code "; stmxcsr %[in_use]; ldmxcsr %[usual]"        \
                          : [a] "+x"(a), [in_use] "+m"(in_use)                                      \

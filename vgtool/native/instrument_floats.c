@@ -2,6 +2,7 @@
 #include "instrument_floats.h"
 
 #include "float_ops.h"
+#include "vgtool/hazards/hazards.h"
 #include "vgtool/regions/iterations.h"
 
 enum { VEX3_PREFIX = 0xc4, VEX2_PREFIX = 0xc5, TWO_BYTE_OPCODE = 0x0f, CONVERT_INTEGER = 0x2a };
@@ -138,6 +139,10 @@ static void replace_operation(struct pp_block *block, const IRSB *in, Int index)
     if (!op.run)
         return;
     IRExpr ***used = operands + count - op.operands;
+    if (pp_watches_denormals)
+        addStmtToIRSB(block->out,
+                      IRStmt_Store(Iend_LE, pp_ir_word((uintptr_t)&pp_float_instruction),
+                                   pp_ir_word(block->instruction)));
     call_helper(block, op, used);
     if (op.only_prepares)
         for (unsigned i = 0; i < op.operands; i++)

@@ -6,6 +6,7 @@
 #include "base/message.h"
 #include "settings/function_names.h"
 #include "vgtool/core/images.h"
+#include "vgtool/core/symbols.h"
 
 static const char **patterns;
 static size_t pattern_count;
@@ -23,30 +24,6 @@ void pp_function_patterns_add(const char *pattern)
 bool pp_function_patterns_exist(void)
 {
     return pattern_count > 0;
-}
-
-struct symbol {
-    const HChar **aliases; /* ends with NULL, or is NULL */
-    Bool is_ifunc;
-};
-
-/* The core keeps a file's symbols in the order of their addresses. */
-static struct symbol symbol_at(const DebugInfo *file, Addr entry)
-{
-    for (Int low = 0, high = VG_(DebugInfo_syms_howmany)(file); low < high;) {
-        Int middle = low + (high - low) / 2;
-        struct symbol symbol;
-        Addr start;
-        VG_(DebugInfo_syms_getidx)
-        (file, middle, &start, NULL, NULL, &symbol.aliases, NULL, &symbol.is_ifunc, NULL);
-        if (start == entry)
-            return symbol;
-        if (start < entry)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return (struct symbol){0};
 }
 
 void pp_function_make_region(struct pp_tool_function *function, struct pp_span region)
@@ -72,14 +49,14 @@ static void consider_symbol(struct pp_tool_function *function, const char *patte
     pp_function_make_region(function, region);
 }
 
-static void consider_names(struct pp_tool_function *function, Addr entry, const DebugInfo *file)
+static void consider_names(struct pp_tool_function *function, Addr entry)
 {
     const HChar *name;
     DiEpoch epoch = VG_(current_DiEpoch)();
     if (!VG_(get_fnname_if_entry)(epoch, entry, &name))
         return;
     VG_(get_fnname_raw)(epoch, entry, &name);
-    struct symbol symbol = file ? symbol_at(file, entry) : (struct symbol){0};
+    struct pp_symbol symbol = pp_symbol_at(entry);
     function->is_chooser = symbol.is_ifunc;
     for (size_t i = 0; i < pattern_count; i++) {
         consider_symbol(function, patterns[i], name);
@@ -113,7 +90,7 @@ void pp_function_patterns_apply(struct pp_tool_function *function, Addr entry)
     if (pattern_count == 0)
         return;
     const DebugInfo *file = VG_(find_DebugInfo)(VG_(current_DiEpoch)(), entry);
-    consider_names(function, entry, file);
+    consider_names(function, entry);
     consider_exports(function, entry);
     if (file)
         consider_offset(function, file);

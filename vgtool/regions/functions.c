@@ -4,31 +4,12 @@
 #include "base/text.h"
 #include "function_patterns.h"
 #include "vgtool/core/images.h"
+#include "vgtool/hazards/names.h"
 
 struct pp_map pp_called_functions;
 struct pp_map pp_all_functions;
 struct pp_map pp_jump_targets;
 struct pp_function pp_no_function;
-
-struct pp_stub pp_stub_at(Addr address)
-{
-    enum { LONGEST = 16, JUMP_SIZE = 6 };
-    struct pp_stub stub = {0, 1};
-    if (!VG_(am_is_valid_for_client)(address, LONGEST, VKI_PROT_READ))
-        return stub;
-    const uint8_t *code = (const uint8_t *)address;
-    if (pp_same_bytes(code, "\xf3\x0f\x1e\xfa", 4)) { /* endbr64 */
-        code += 4;
-        stub.instructions++;
-    }
-    if (*code == 0xf2) /* bnd */
-        code++;
-    int32_t offset;
-    VG_(memcpy)(&offset, code + 2, sizeof(offset));
-    if (pp_same_bytes(code, "\xff\x25", 2)) /* jmp *offset(%rip) */
-        stub.slot = (Addr)code + JUMP_SIZE + (Addr)(Word)offset;
-    return stub;
-}
 
 /* The core knows .plt, but not .plt.got or .plt.sec. */
 static bool is_stub(Addr address)
@@ -80,6 +61,7 @@ struct pp_function *pp_function_describe(Addr entry)
             function->flags = PP_FUNCTION_STUB;
         else
             pp_function_patterns_apply(pp_tool_function(function), entry);
+        pp_hazard_names_learn(function, entry);
         pp_map_set(&pp_all_functions, code, function);
     }
     if (is_api(entry))

@@ -4,7 +4,7 @@
 #define PP_FUNCTIONS_H
 
 #include "engine/map.h"
-#include "vgtool/core/core.h"
+#include "vgtool/core/stubs.h"
 
 struct pp_tool_function {
     struct pp_function base;
@@ -49,14 +49,6 @@ static inline struct pp_function *pp_function_jumped_to(Addr target)
 
 /* The same for a conditional jump. */
 struct pp_function *pp_function_branched_to(Addr target);
-
-/* A PLT entry of the plain kind, which only jumps through `slot`. */
-struct pp_stub {
-    Addr slot; /* 0 for any other code */
-    unsigned instructions;
-};
-
-struct pp_stub pp_stub_at(Addr address);
 
 void pp_functions_mark_api(Addr start, Addr end);
 void pp_functions_unmap(Addr start, Addr end);

@@ -4,6 +4,7 @@
 #include "engine/capture.h"
 #include "fibers.h"
 #include "vgtool/cost_model/caches.h"
+#include "vgtool/hazards/hazards.h"
 #include "vgtool/workers/workers.h"
 
 void pp_iterations_doubt(enum pp_incident doubt)
@@ -43,6 +44,7 @@ void pp_iteration_start(struct pp_iteration *iteration, uint32_t frame)
 {
     if (pp_running.callgrind.instrumentation_off)
         return;
+    pp_hazards_note_symbols();
     pp_counters_read(&pp_running.guest, iteration->start);
     iteration->attachment =
         pp_track_open(&pp_running.guest, pp_tree_of(iteration->row->region), frame);

@@ -37,6 +37,7 @@ struct pp_share {
     uint64_t start[PP_COUNTERS];
     uint64_t counts[PP_COUNTERS]; /* of `bundle` */
     struct pp_bundle bundle;
+    struct pp_map hazards;
     bool may_have_answered; /* it has waited, or called the kernel, with work pending */
     bool entered_job;       /* what it did there counts in that job already */
 };

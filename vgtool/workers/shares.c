@@ -2,6 +2,7 @@
 #include "shares.h"
 
 #include "engine/region_tree.h"
+#include "vgtool/hazards/hazards.h"
 
 /* One iteration may start any number of threads. */
 static void prune(struct pp_peer *leader)
@@ -53,6 +54,8 @@ void pp_share_record(struct pp_share *share)
         share->since = pp_iteration_order;
     pp_counters_read(thread, share->start);
     share->track = pp_track_open(thread, &tracks, 0);
+    pp_running.lent.track = share->track;
+    pp_running.lent.hazards = &share->hazards;
     /* The calls that it is in, so that its paths are whole. */
     uint32_t end = thread->api_frame ? thread->api_frame : thread->depth + 1;
     for (uint32_t depth = 1; depth < end; depth++) {
@@ -79,7 +82,7 @@ void pp_share_gather(struct pp_share *share)
     for (unsigned i = 0; i < PP_COUNTERS; i++)
         share->counts[i] += now[i] - share->start[i];
     pp_track_close(share->track);
-    share->track = NULL;
+    pp_running.lent.track = share->track = NULL;
     pp_threads_switch(running);
 }
 
@@ -102,23 +105,31 @@ void pp_share_add_to(const struct pp_share *share, ThreadId tid)
     const struct pp_tool_thread *thread = pp_tool_thread(tid);
     if (thread->pauses || !share->bundle.pieces)
         return;
+    bool is_first = true;
     for (enum pp_opener opener = 0; opener < PP_OPENERS; opener++) {
         if (!thread->recorders[opener])
             continue;
-        PP_FOR_EACH_OPEN (open, thread->recorders[opener])
-            if (open->attachment && open->began < share->since &&
-                (open->region != PP_VISIT || !pp_share_is_in_jobs(share)))
-                add(share, open->attachment, open->start);
+        PP_FOR_EACH_OPEN (open, thread->recorders[opener]) {
+            if (!open->attachment || open->began >= share->since ||
+                (open->region == PP_VISIT && pp_share_is_in_jobs(share)))
+                continue;
+            add(share, open->attachment, open->start);
+            pp_hazards_add(&share->hazards, open, is_first);
+            is_first = false;
+        }
     }
     /* That thread may be a worker too. */
     struct pp_share *above = pp_peers[tid].share;
-    if (above && above->track && above->leader != share->leader)
+    if (above && above->track && above->leader != share->leader) {
         add(share, above->track, above->start);
+        pp_hazards_merge(&above->hazards, &share->hazards);
+    }
 }
 
 void pp_share_clear(struct pp_share *share)
 {
     pp_bundle_free(&share->bundle);
+    pp_map_clear(&share->hazards);
     VG_(memset)(share->counts, 0, sizeof(share->counts));
     share->entered_job = share->may_have_answered = false;
 }

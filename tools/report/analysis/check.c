@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "gaps.h"
+#include "new_hazards.h"
 #include "tools/report/util/fmt.h"
 #include "tools/report/util/intern.h"
 
@@ -284,6 +285,65 @@ static bool is_given_budget(const struct rules *rules, const char *name)
     return false;
 }
 
+static void add_hazards(struct check *check, const struct region *region, enum test test,
+                        GPtrArray *hazards, bool is_ambiguous)
+{
+    add(check, (struct finding){.test = test,
+                                .outcome = hazards->len ? OUTCOME_FAILED : OUTCOME_PASSED,
+                                .region = region->name,
+                                .hazards = g_ptr_array_ref(hazards),
+                                .is_ambiguous = is_ambiguous});
+}
+
+static bool forbids_a_kind(const struct rules *rules)
+{
+    return memchr(rules->forbids, true, sizeof(rules->forbids));
+}
+
+static void check_forbidden_hazards(struct check *check, const struct region *region)
+{
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
+    FOR_EACH (struct hazard, hazard, region->hazards)
+        if (check->rules->forbids[hazard->kind] &&
+            !hazard_is_allowed(hazard, check->rules->allowed))
+            g_ptr_array_add(found, hazard);
+    add_hazards(check, region, TEST_HAZARDS, found, false);
+}
+
+static void check_new_hazards(struct check *check, const struct region *region)
+{
+    const struct rules *rules = check->rules;
+    const struct region *baseline = capture_region(rules->baseline, region->name);
+    if (!has_run(baseline) && !rules->forbids_new)
+        return;
+    g_autoptr(GPtrArray) before = baseline ? hazard_sites(baseline->hazards) : g_ptr_array_new();
+    bool is_ambiguous = false;
+    g_autoptr(GPtrArray) all = new_hazards(region->hazards, before, &is_ambiguous);
+    g_autoptr(GPtrArray) failing = g_ptr_array_new();
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    FOR_EACH (struct hazard, hazard, all) {
+        if (rules->forbids[hazard->kind] || hazard_is_allowed(hazard, rules->allowed))
+            continue;
+        if (capture_sees(rules->baseline, hazard->kind))
+            g_ptr_array_add(rules->forbids_new || hazard_can_wait(hazard) ? failing : others,
+                            hazard);
+        else
+            warn(check, fmt("the baseline could not see hazards of the kind \"%s\", so new ones "
+                            "are not found; make it again",
+                            hazard_kind_names[hazard->kind]));
+    }
+    if (rules->forbids_new || failing->len)
+        add_hazards(check, region, rules->forbids_new ? TEST_NEW_HAZARDS : TEST_NEW_WAITS, failing,
+                    is_ambiguous);
+    if (!others->len)
+        return;
+    struct finding notice = {.test = TEST_NEW_HAZARDS,
+                             .region = region->name,
+                             .hazards = g_steal_pointer(&others),
+                             .is_ambiguous = is_ambiguous};
+    g_ptr_array_add(check->notices, g_memdup2(&notice, sizeof(notice)));
+}
+
 static void check_region(struct check *check, const struct region *region)
 {
     const struct rules *rules = check->rules;
@@ -291,6 +351,10 @@ static void check_region(struct check *check, const struct region *region)
     bool given[PP_MAX_METRICS] = {false};
     if (rules->baseline && chosen)
         check_against_baseline(check, region);
+    if (rules->baseline && chosen)
+        check_new_hazards(check, region);
+    if (forbids_a_kind(rules) && chosen)
+        check_forbidden_hazards(check, region);
     for (guint i = 0; i < rules->budgets->len; i++) {
         const struct budget *budget = &g_array_index(rules->budgets, struct budget, i);
         if (budget->region != region->name)
@@ -418,6 +482,8 @@ static void warn_of_baseline(struct check *check)
     warn_if_unlike(check, "libc", capture->libc, baseline->libc);
     warn_if_unlike(check, "Valgrind", capture->valgrind, baseline->valgrind);
     warn_if_unlike(check, "counting tool", capture->counter, baseline->counter);
+    if (capture_sees(baseline, PP_HAZARD_SYSCALL) && !capture_sees(capture, PP_HAZARD_SYSCALL))
+        warn(check, "this capture could not see system calls, so new ones are not found");
     if (!capture_is_deterministic(capture))
         warn(check, "native costs vary from run to run; for a gate that never flakes, measure with "
                     "PEAKPROF_BACKEND=valgrind");
@@ -448,6 +514,7 @@ static int order_findings(const void *first, const void *second)
 static void finding_free(struct finding *finding)
 {
     forget_explanations(finding);
+    g_clear_pointer(&finding->hazards, g_ptr_array_unref);
     g_free(finding);
 }
 
@@ -457,6 +524,7 @@ struct check *check_new(const struct capture *capture, const struct rules *rules
     check->capture = capture;
     check->rules = rules;
     check->findings = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
+    check->notices = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
     check->warnings = g_ptr_array_new();
     check_gaps(check, capture);
     if (rules->baseline) {
@@ -475,6 +543,7 @@ struct check *check_new(const struct capture *capture, const struct rules *rules
 void check_free(struct check *check)
 {
     g_ptr_array_unref(check->findings);
+    g_ptr_array_unref(check->notices);
     g_ptr_array_unref(check->warnings);
     g_free(check);
 }

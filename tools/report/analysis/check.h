@@ -4,6 +4,7 @@
 #define REPORT_CHECK_H
 
 #include "explain.h"
+#include "tools/report/model/hazards.h"
 
 enum statistic {
     STATISTIC_MAX,
@@ -26,6 +27,9 @@ struct rules {
     GArray *budgets;    /* struct budget */
     GPtrArray *regions; /* interned names; empty for all */
     bool allow_incomplete;
+    bool forbids[PP_HAZARD_KINDS];
+    bool forbids_new;
+    char **allowed; /* functions; may be NULL */
 };
 
 enum test {
@@ -37,6 +41,9 @@ enum test {
     TEST_BUDGET,         /* from the command line */
     TEST_PROGRAM_BUDGET, /* from the capture, where it may have changed during the run */
     TEST_GROWTH,
+    TEST_HAZARDS,
+    TEST_NEW_HAZARDS,
+    TEST_NEW_WAITS, /* system calls that can wait; found only where it fails */
 };
 
 enum outcome { OUTCOME_FAILED, OUTCOME_PASSED, OUTCOME_SKIPPED, OUTCOME_COUNT };
@@ -56,6 +63,8 @@ struct finding {
     const struct peak *peak; /* the iteration that failed, or NULL */
     struct explanation *explanations[2]; /* by enum detail; or NULL */
     const struct peak *against;          /* the baseline's iteration in them, or NULL */
+    GPtrArray *hazards;                  /* struct hazard, of the tests for those; else NULL */
+    bool is_ambiguous;                   /* only some of them are new */
 };
 
 struct check {
@@ -63,6 +72,7 @@ struct check {
     const struct rules *rules;
     GPtrArray *findings; /* struct finding, failures first */
     guint outcomes[OUTCOME_COUNT];
+    GPtrArray *notices;  /* struct finding: new hazards that fail nothing */
     GPtrArray *warnings; /* const char */
 };
 

@@ -6,7 +6,7 @@
 #include "settings/function_names.h"
 #include "tools/report/model/tree.h"
 
-static bool is_named(const char *function, const void *name)
+bool function_is_named(const char *function, const void *name)
 {
     return strcmp(function, name) == 0 || pp_match_function(name, function, function).length ||
            (g_utf8_validate(function, -1, NULL) && g_utf8_validate(name, -1, NULL) &&
@@ -16,7 +16,8 @@ static bool is_named(const char *function, const void *name)
 static bool has_inlined(const struct node *node, const char *name)
 {
     FOR_EACH (const struct node, child, node->children)
-        if ((child->inlined && is_named(child->function, name)) || has_inlined(child, name))
+        if ((child->inlined && function_is_named(child->function, name)) ||
+            has_inlined(child, name))
             return true;
     return false;
 }
@@ -35,12 +36,12 @@ static void add_real_calls(struct node *into, const struct node *from)
 static bool focus_tree(struct node **tree, struct node *with_inlined, const char *name)
 {
     if (with_inlined && has_inlined(with_inlined, name)) {
-        tree_focus(with_inlined, is_named, name);
+        tree_focus(with_inlined, function_is_named, name);
         node_free(*tree);
         node_add(*tree = node_new(with_inlined->function), with_inlined);
         add_real_calls(*tree, with_inlined);
         tree_finish(*tree, with_inlined->total);
-    } else if (*tree && !tree_focus(*tree, is_named, name)) {
+    } else if (*tree && !tree_focus(*tree, function_is_named, name)) {
         g_clear_pointer(tree, node_free);
     }
     node_free(with_inlined);
@@ -59,7 +60,7 @@ bool focus_region(struct region *region, const char *name)
 
 static bool focus_contrast(struct contrast *node, const char *name)
 {
-    if (is_named(node->function, name))
+    if (function_is_named(node->function, name))
         return true;
     node->subject.total = node->reference.total = 0;
     guint count = 0;
@@ -83,7 +84,7 @@ bool focus_explanation(struct explanation *explanation, const char *name)
     if (!focus_contrast(explanation->root, name) || explanation->root->subject.total <= 0)
         return false;
     /* So that the drawing reaches it, however deep it lies. */
-    for (struct contrast *at = explanation->root; !is_named(at->function, name);)
+    for (struct contrast *at = explanation->root; !function_is_named(at->function, name);)
         g_ptr_array_add(explanation->path, at = at->children->pdata[0]);
     return true;
 }

@@ -10,5 +10,7 @@
 bool focus_region(struct region *region, const char *name);
 /* Leaves it fit only to be drawn. */
 bool focus_explanation(struct explanation *explanation, const char *name);
+/* `name` is a pattern as for --function. */
+bool function_is_named(const char *function, const void *name);
 
 #endif

@@ -4,16 +4,6 @@
 #include "own_code.h"
 #include "tools/report/symbols/resolver.h"
 
-const struct stack *trail_frames(const struct trail *trail)
-{
-    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct frame));
-    for (size_t i = 0; i < trail->count; i++) {
-        const struct stack *inlined = location_frames(trail->places[i]);
-        g_array_append_vals(frames, inlined->frames, (guint)inlined->count);
-    }
-    return intern_stack((const void *)frames->data, frames->len);
-}
-
 size_t trail_own_frame(const struct trail *trail, bool *is_own)
 {
     size_t without_line = SIZE_MAX;

@@ -3,7 +3,7 @@
 #ifndef REPORT_WAIT_PLACES_H
 #define REPORT_WAIT_PLACES_H
 
-#include "tools/report/model/waits.h"
+#include "tools/report/symbols/resolver.h"
 
 struct wait_place {
     const struct peak_wait *longest;
@@ -14,9 +14,8 @@ struct wait_place {
     bool is_estimate;
 };
 
-/* With its inlined frames. */
-const struct stack *trail_frames(const struct trail *trail);
-/* Among those, the innermost of the user's own code; else the innermost. `trail` has frames. */
+/* Among its trail_frames(), the innermost of the user's own code; else the innermost. `trail` has
+ * frames. */
 size_t trail_own_frame(const struct trail *trail, bool *is_own);
 /* Each is a new array of struct wait_place, by their excess over the usual. Rivals are told apart
  * by name, and the rest by their stacks. */

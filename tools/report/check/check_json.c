@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "check_views.h"
+#include "tools/report/view/hazard_text.h"
 #include "tools/report/view/wait_json.h"
 
 static void put_figure(json_object *object, const char *key, long double value, bool whole)
@@ -40,11 +41,16 @@ static void put_peak(json_object *object, const struct capture *capture, const s
 static void put_finding(json_object *object, const struct check *check,
                         const struct finding *finding)
 {
-    static const char *const tests[] = {
-        [TEST_COMPLETE] = "complete", [TEST_AS_ASKED] = "as_asked",
-        [TEST_WHOLE] = "whole",       [TEST_PRESENT] = "present",
-        [TEST_BUDGET] = "budget",     [TEST_PROGRAM_BUDGET] = "budget",
-        [TEST_GROWTH] = "growth"};
+    static const char *const tests[] = {[TEST_COMPLETE] = "complete",
+                                        [TEST_AS_ASKED] = "as_asked",
+                                        [TEST_WHOLE] = "whole",
+                                        [TEST_PRESENT] = "present",
+                                        [TEST_BUDGET] = "budget",
+                                        [TEST_PROGRAM_BUDGET] = "budget",
+                                        [TEST_GROWTH] = "growth",
+                                        [TEST_HAZARDS] = "hazards",
+                                        [TEST_NEW_HAZARDS] = "new_hazards",
+                                        [TEST_NEW_WAITS] = "new_waits"};
     static const char *const outcomes[] = {"failed", "passed", "skipped"};
     if (finding->region)
         put(object, "region", json_of_text(finding->region));
@@ -55,6 +61,9 @@ static void put_finding(json_object *object, const struct check *check,
     put_text(object, "message", fmt_finding(check, finding));
     if (finding->metric)
         put_figures(object, finding);
+    json_object *hazards = finding->hazards ? put_array(object, "hazards") : NULL;
+    for (guint i = 0; hazards && i < finding->hazards->len; i++)
+        json_object_array_add(hazards, json_of_hazard(finding->hazards->pdata[i]));
     if (finding->peak)
         put_peak(put_object(object, "peak"), check->capture, finding->peak);
     put(object, "explanation", json_of_explanation(finding->explanations[REAL_FUNCTIONS]));
@@ -75,5 +84,13 @@ void check_json(FILE *out, const struct check *check)
     json_object *findings = put_array(root, "checks");
     FOR_EACH (const struct finding, finding, check->findings)
         put_finding(append_object(findings), check, finding);
+    json_object *notices = check->notices->len ? put_array(root, "new_hazards") : NULL;
+    FOR_EACH (const struct finding, notice, check->notices) {
+        FOR_EACH (const struct hazard, hazard, notice->hazards) {
+            json_object *object = json_of_hazard(hazard);
+            put(object, "region", json_of_text(notice->region));
+            json_object_array_add(notices, object);
+        }
+    }
     print_json(out, root);
 }

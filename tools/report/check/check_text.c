@@ -5,11 +5,12 @@
 
 #include "check_views.h"
 #include "tools/report/view/drawing.h"
+#include "tools/report/view/hazard_text.h"
 #include "tools/report/view/headline.h"
 #include "tools/report/view/terminal.h"
 #include "tools/report/view/wait_text.h"
 
-enum { DRAWN_FAILURES = 3, LISTED_REGIONS = 8 };
+enum { DRAWN_FAILURES = 3, LISTED_REGIONS = 8, LISTED_HAZARDS = 12 };
 
 static const char *const statistic_words[] = {"worst case", "p99", "mean", "interval"};
 
@@ -80,6 +81,12 @@ const char *fmt_test(const struct finding *finding)
         return "region ran";
     case TEST_GROWTH:
         return finding->metric ? fmt("%s growth", statistic) : "new region";
+    case TEST_HAZARDS:
+        return "forbidden hazards";
+    case TEST_NEW_HAZARDS:
+        return "new hazards";
+    case TEST_NEW_WAITS:
+        return "new waits";
     default:
         return fmt("%s budget", statistic);
     }
@@ -137,6 +144,24 @@ static const char *fmt_budget(const struct finding *finding)
                fmt_percent(finding_growth(finding), 0), limit);
 }
 
+static const char *fmt_hazards(const struct finding *finding)
+{
+    if (!finding->hazards->len)
+        return fmt("no %s", fmt_test(finding));
+    const struct hazard *first = finding->hazards->pdata[0];
+    const struct frame *line = hazard_line(first);
+    const char *text =
+        fmt("%s%s%s%s", fmt_text(first->name), line ? " in " : "", line ? fmt_frame(line) : "",
+            finding->hazards->len > 1 ? fmt(", and %s more", fmt_count(finding->hazards->len - 1))
+                                      : "");
+    const char *lead = finding->test == TEST_HAZARDS ? "forbidden"
+                       : finding->test == TEST_NEW_WAITS
+                           ? "new since the baseline, and can wait, which no count shows"
+                           : "new since the baseline";
+    return fmt("%s: %s%s", lead, text,
+               finding->is_ambiguous ? " (of alike ones in a function, only some are new)" : "");
+}
+
 const char *fmt_finding(const struct check *check, const struct finding *finding)
 {
     switch (finding->test) {
@@ -154,7 +179,7 @@ const char *fmt_finding(const struct check *check, const struct finding *finding
     case TEST_GROWTH:
         return fmt_growth(check, finding);
     default:
-        return fmt_budget(finding);
+        return finding->hazards ? fmt_hazards(finding) : fmt_budget(finding);
     }
 }
 
@@ -198,6 +223,8 @@ static void print_reason(FILE *out, const struct check *check, const struct find
         headline_rows(explanation, capture->metrics[0], fmt_reference(finding),
                       finding->test == TEST_GROWTH ? "before" : "in a typical iteration");
     print_headline_rows(out, "  ", rows);
+    if (finding->hazards)
+        print_hazards(out, finding->hazards, LISTED_HAZARDS);
     if (peak)
         print_paragraph(out, "  at     ",
                         fmt("iteration %" G_GUINT64_FORMAT " on %s%s%s", peak->iteration,
@@ -236,6 +263,13 @@ static void print_failure(FILE *out, const struct check *check, const struct fin
 static void print_footer(FILE *out, const struct check *check)
 {
     const struct capture *baseline = check->rules->baseline;
+    FOR_EACH (const struct finding, notice, check->notices) {
+        print_paragraph(out, "",
+                        fmt("%s: new hazards, which `--forbid new` would fail:",
+                            fmt_within(notice->region, 200)));
+        print_hazards(out, notice->hazards, LISTED_HAZARDS);
+        fputc('\n', out);
+    }
     const char *text = fmt("%s: %s, %s backend", fmt_text(check->capture->path),
                            fmt_metric(check->capture), fmt_text(check->capture->backend));
     if (baseline)

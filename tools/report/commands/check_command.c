@@ -7,6 +7,7 @@
 #include "tools/report/check/check_views.h"
 #include "tools/report/model/merge.h"
 #include "tools/report/util/intern.h"
+#include "tools/report/view/hazard_text.h"
 #include "tools/report/view/wording.h"
 
 struct options {
@@ -16,6 +17,8 @@ struct options {
     char **statistics;
     char **budgets;
     char **regions;
+    char **forbidden;
+    char **allowed;
     gboolean allow_incomplete;
 };
 
@@ -110,6 +113,47 @@ static bool read_budgets(struct rules *rules, const struct capture *capture, cha
     return true;
 }
 
+static bool require_sight(const struct capture *capture, const char *word, bool of_calls,
+                          bool of_denormals)
+{
+    bool sees = capture_sees(capture, PP_HAZARD_SYSCALL) &&
+                (!of_calls || capture_sees(capture, PP_HAZARD_LOCK)) &&
+                (!of_denormals || capture_sees(capture, PP_HAZARD_DENORMAL));
+    return sees || !command_fail("--forbid %s: cannot judge by %s: %s", word, capture->path,
+                                 fmt_unseen_hazards(capture, true));
+}
+
+static bool forbid(struct rules *rules, const struct capture *capture, const char *word)
+{
+    enum { ALL = PP_HAZARD_KINDS, NEW };
+    const char *choices[NEW + 2] = {[ALL] = "all", [NEW] = "new"};
+    memcpy(choices, hazard_kind_names, PP_HAZARD_KINDS * sizeof(*choices));
+    int choice = command_choose("--forbid", word, choices);
+    bool of_calls = choice != PP_HAZARD_SYSCALL && choice != PP_HAZARD_DENORMAL;
+    if (choice < 0 || !require_sight(capture, word, of_calls, choice == PP_HAZARD_DENORMAL))
+        return false;
+    for (int kind = 0; kind < PP_HAZARD_KINDS; kind++)
+        rules->forbids[kind] |= choice == kind || choice == ALL;
+    if (choice != NEW)
+        return true;
+    rules->forbids_new = true;
+    return rules->baseline ? require_sight(rules->baseline, word, true,
+                                           capture_sees(capture, PP_HAZARD_DENORMAL))
+                           : !command_fail("--forbid new needs --baseline FILE");
+}
+
+static bool read_forbidden(struct rules *rules, const struct capture *capture, char **lists)
+{
+    for (; lists && *lists; lists++) {
+        struct pp_span rest = pp_span_of(*lists);
+        do {
+            if (!forbid(rules, capture, intern_span(pp_split(&rest, ",;"))))
+                return false;
+        } while (rest.length);
+    }
+    return true;
+}
+
 static bool read_rules(struct rules *rules, const struct options *options,
                        const struct capture *capture)
 {
@@ -123,7 +167,9 @@ static bool read_rules(struct rules *rules, const struct options *options,
         return !command_fail("cannot check against the baseline: %s", error->message);
     for (char **name = options->regions; name && *name; name++)
         g_ptr_array_add(rules->regions, (void *)intern(*name));
+    rules->allowed = options->allowed;
     if (!read_statistics(rules, options->statistics) ||
+        !read_forbidden(rules, capture, options->forbidden) ||
         !read_budgets(rules, capture, options->budgets))
         return false;
     return !rules->on[STATISTIC_INTERVAL] || rules->budgets->len || rules->baseline ||
@@ -163,7 +209,7 @@ static int report(const struct capture *capture, const struct rules *rules, int 
                               capture->path, rules->baseline->path);
     else
         status = command_fail("nothing to check: %s has no budget on what it measured; give "
-                              "--budget REGION=LIMIT or --baseline FILE",
+                              "--budget REGION=LIMIT, --baseline FILE or --forbid KIND",
                               capture->path);
     check_free(check);
     return status;
@@ -221,6 +267,10 @@ int check_command(int argc, char **argv)
          "What to judge: any of max (the default), p99, mean, interval", "LIST"},
         {"region", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.regions, "Only this region; repeats",
          "NAME"},
+        {"forbid", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.forbidden,
+         "Hazards that fail: allocation, lock, syscall, exception, denormal, all, new", "LIST"},
+        {"allow", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.allowed,
+         "Excuse the hazards with this function on their stack; repeats", "FUNCTION"},
         {"allow-incomplete", 0, 0, G_OPTION_ARG_NONE, &options.allow_incomplete,
          "Accept a process that died or still runs", NULL},
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &options.format,
@@ -237,5 +287,7 @@ int check_command(int argc, char **argv)
     g_strfreev(options.statistics);
     g_strfreev(options.budgets);
     g_strfreev(options.regions);
+    g_strfreev(options.forbidden);
+    g_strfreev(options.allowed);
     return status;
 }

@@ -3,6 +3,7 @@
 
 #include "command.h"
 #include "tools/report/analysis/focus.h"
+#include "tools/report/view/hazard_text.h"
 #include "tools/report/view/wording.h"
 
 static bool focus(struct capture *capture, const struct show_options *options)
@@ -29,6 +30,7 @@ int show_command(int argc, char **argv)
     g_autofree char *region = NULL;
     g_autofree char *function = NULL;
     int peak = 1;
+    gboolean hazards = false;
     const GOptionEntry entries[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "text (the default) or json", "F"},
         {"region", 0, 0, G_OPTION_ARG_FILENAME, &region, "Only this region, in full", "NAME"},
@@ -36,6 +38,7 @@ int show_command(int argc, char **argv)
          "Only the call paths through this function", "FUNCTION"},
         {"peak", 0, 0, G_OPTION_ARG_INT, &peak, "Explain the Nth costliest iteration (default 1)",
          "N"},
+        {"hazards", 0, 0, G_OPTION_ARG_NONE, &hazards, "List all hazards, by line", NULL},
         G_OPTION_ENTRY_NULL};
     if (!command_parse(&argc, &argv, "[FILE]",
                        "Shows the worst iterations of a capture; by default, of the newest one in "
@@ -57,6 +60,8 @@ int show_command(int argc, char **argv)
         return EXIT_BAD_INPUT;
     if (function && !focus(capture, &options))
         return EXIT_BAD_INPUT;
-    (format ? show_json : show_text)(stdout, capture, &options);
+    if (hazards && !capture_sees(capture, PP_HAZARD_SYSCALL))
+        return command_fail("%s: %s", capture->path, fmt_unseen_hazards(capture, false));
+    (format ? show_json : hazards ? show_hazards : show_text)(stdout, capture, &options);
     return 0;
 }

@@ -70,6 +70,9 @@ static const struct layout layouts[PP_SECTION_TYPES] = {
     [PP_SECTION_CANDIDATE] = {.fixed_size = SIZE(candidate)},
     [PP_SECTION_OWNER] = {.fixed_size = SIZE(owner)},
     [PP_SECTION_THREAD] = {.fixed_size = SIZE(thread)},
+    [PP_SECTION_HAZARD] = {SIZE(hazard), {
+        ARRAY(hazard, name, 1),
+        ARRAY(hazard, frames, sizeof(pp_code))}},
     [PP_SECTION_WAIT] = {SIZE(wait), {
         ARRAY(wait, syscall, 1),
         ARRAY(wait, file, 1),

@@ -1,6 +1,7 @@
 report_sources += files(
   'code_writer.c',
   'format1.c',
+  'hazard_records.c',
   'layout.c',
   'line_records.c',
   'reader.c',

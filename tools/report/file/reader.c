@@ -35,7 +35,7 @@ static record_reader *const readers[PP_SECTION_TYPES] = {
     [PP_SECTION_ORIGIN] = read_origin,   [PP_SECTION_CANDIDATE] = read_candidate,
     [PP_SECTION_MERGE] = read_merge,     [PP_SECTION_STRETCHES] = read_stretches,
     [PP_SECTION_RUNS] = read_runs,       [PP_SECTION_LINES] = read_lines,
-    [PP_SECTION_WAIT] = read_wait,
+    [PP_SECTION_WAIT] = read_wait,       [PP_SECTION_HAZARD] = read_hazard,
 };
 
 /* Takes `stored`. False if it is not sound. */
@@ -372,6 +372,8 @@ static bool read_sections(struct reading *reading, const GPtrArray *early_peaks,
     read_waits(reading);
     read_all(reading, PP_SECTION_LOG);
     read_all(reading, PP_SECTION_CANDIDATE);
+    read_all(reading, PP_SECTION_HAZARD);
+    fold_copied_hazards(reading);
     if (!reading_charge(reading, 0))
         return refuse_as_too_large(error);
     settle_threads(reading);

@@ -72,6 +72,15 @@ void read_intervals(struct reading *reading, const struct pp_row_record *record,
 void waits_reading_begin(struct reading *reading);
 void waits_reading_end(struct reading *reading);
 
+/* wait_records.c. Adds to `size` what a view of it takes. */
+const struct trail *read_trail(struct reading *reading, const pp_code *codes, size_t count,
+                               uint64_t *size);
+
+/* hazard_records.c */
+record_reader read_hazard;
+/* The compiler may have made several calls of one. */
+void fold_copied_hazards(struct reading *reading);
+
 /* line_records.c */
 struct stretches *stretches_new(void);
 void stretches_free(struct stretches *stretches);

@@ -95,8 +95,8 @@ void waits_reading_begin(struct reading *reading)
     }
 }
 
-static const struct trail *trail_of(struct reading *reading, const pp_code *codes, size_t count,
-                                    uint64_t *size)
+const struct trail *read_trail(struct reading *reading, const pp_code *codes, size_t count,
+                               uint64_t *size)
 {
     const struct location *places[PP_MAX_FRAMES];
     count = MIN(count, PP_MAX_FRAMES);
@@ -144,9 +144,9 @@ bool read_wait(struct reading *reading, const void *section)
                              .file = INTERN_TEXT(record, file),
                              .other_thread = name ? name : INTERN_TEXT(record, other_thread),
                              .other_syscall = INTERN_TEXT(record, other_syscall)};
-    wait.trail = trail_of(reading, PP_ITEMS(record, frames), record->frames.count, &size);
+    wait.trail = read_trail(reading, PP_ITEMS(record, frames), record->frames.count, &size);
     wait.other_trail =
-        trail_of(reading, PP_ITEMS(record, other_frames), record->other_frames.count, &size);
+        read_trail(reading, PP_ITEMS(record, other_frames), record->other_frames.count, &size);
     struct region *region = BY_ID(reading->regions, record->region);
     struct peak *owner = record->peak ? BY_ID(waits->by_id, record->peak) : NULL;
     if (!reading_charge(reading, size))

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "capture_file.h"
+#include "tools/report/model/hazards.h"
 #include "tools/report/model/line_costs.h"
 #include "tools/report/model/order.h"
 #include "tools/report/model/tree.h"
@@ -344,6 +345,25 @@ static void write_region_record(struct writer *writer, const struct region *regi
     emit_once(writer, writer->regions, region->name, record);
 }
 
+static void write_hazards(struct writer *writer, uint32_t region, const GPtrArray *hazards,
+                          bool is_warmup)
+{
+    FOR_EACH (const struct hazard, hazard, hazards) {
+        struct pp_hazard_record *record = record_new(PP_SECTION_HAZARD);
+        record->region = region;
+        record->kind = (uint16_t)hazard->kind;
+        record->is_warmup = is_warmup;
+        record->count = hazard->count;
+        record->iterations = hazard->iterations;
+        record->first_iteration = hazard->first_iteration;
+        record->inner_frames = (uint32_t)hazard->inner_places;
+        ADD_TEXT(record, name, hazard->name);
+        ADD_ZEROS(record, frames, sizeof(pp_code), hazard->trail->count);
+        write_trail(writer, PP_ITEMS(record, frames), hazard->trail);
+        emit(writer, record);
+    }
+}
+
 static void write_region(struct writer *writer, const struct region *region)
 {
     uint32_t id = id_of(writer->regions, region->name);
@@ -363,6 +383,8 @@ static void write_region(struct writer *writer, const struct region *region)
     else
         write_region_tree(writer, id, region->sites);
     write_waits(writer, 0, id, region->unfinished_waits);
+    write_hazards(writer, id, region->hazards, false);
+    write_hazards(writer, id, region->warmup_hazards, true);
     if (region->lines)
         write_region_lines(writer, id, region);
 }

@@ -7,6 +7,7 @@ page_shell = custom_target(
     'page/drawings.js',
     'page/flame.js',
     'page/format.js',
+    'page/hazards.js',
     'page/headline.js',
     'page/load.js',
     'page/main.js',

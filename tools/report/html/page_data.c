@@ -7,6 +7,7 @@
 #include "tools/report/export/iterations.h"
 #include "tools/report/export/labels.h"
 #include "tools/report/model/order.h"
+#include "tools/report/view/hazard_text.h"
 #include "tools/report/view/headline.h"
 #include "tools/report/view/source_text.h"
 #include "tools/report/view/wait_text.h"
@@ -243,6 +244,35 @@ static void put_comparison(struct page_data *page, json_object *object,
     put_real_peaks(object, region);
 }
 
+static void append_hazards(json_object *rows, const GPtrArray *hazards, bool is_warmup)
+{
+    g_autoptr(GPtrArray) groups = hazard_groups(hazards);
+    FOR_EACH (const struct hazard_group, group, groups) {
+        json_object *row = append_object(rows);
+        put_text(row, "line", fmt_hazard_line(group));
+        put_text(row, "kind", hazard_kind_names[group->commonest->kind]);
+        put_name(row, "name", group->commonest->name);
+        put_count(row, "count", group->count);
+        put_count(row, "iterations", group->iterations);
+        put_count(row, "first", group->first_iteration);
+        put_count(row, "stacks", group->stacks);
+        put_flag(row, "warmup", is_warmup);
+        json_object *stack = put_array(row, "stack");
+        for (size_t i = 0; i < group->commonest->stack->count; i++)
+            json_object_array_add(stack,
+                                  json_of_text(fmt_frame(&group->commonest->stack->frames[i])));
+    }
+}
+
+static void put_hazards(json_object *object, const struct capture *capture,
+                        const struct region *region)
+{
+    put_text(object, "hazardSummary", fmt_hazard_summary(capture, region, SIZE_MAX));
+    json_object *rows = put_array(object, "hazards");
+    append_hazards(rows, region->hazards, false);
+    append_hazards(rows, region->warmup_hazards, true);
+}
+
 static void put_region(struct page_data *page, json_object *object, const struct part *part,
                        const struct comparison *comparison)
 {
@@ -262,6 +292,7 @@ static void put_region(struct page_data *page, json_object *object, const struct
     put(object, "histogram", page_histogram(page, summary));
     put_peaks(page, object, part);
     put_late_starts(object, page->capture, region);
+    put_hazards(object, page->capture, region);
     put_whole_tree(page, object, region);
     put(object, "log", page_log(page, region));
     if (!comparison)

@@ -28,6 +28,7 @@ void thread_offer_slowest(struct thread *thread, struct peak *peak, int ns_metri
 void thread_trim(struct thread *thread, const struct capture *capture);
 /* Each leaves one entry for each stack, function or text. */
 void region_fold_callers(struct region *region);
+void region_fold_hazards(struct region *region);
 void capture_fold_lists(struct capture *capture);
 /* Derives the regions' figures and lists, and the warnings, from the threads. */
 void capture_finish(struct capture *capture);

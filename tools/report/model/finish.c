@@ -5,6 +5,7 @@
 
 #include "assemble.h"
 #include "format/incident.h"
+#include "hazards.h"
 #include "order.h"
 #include "profile.h"
 #include "tools/report/util/fmt.h"
@@ -122,6 +123,13 @@ void region_fold_callers(struct region *region)
     region->distinct_callers = region->callers->len;
 }
 
+void region_fold_hazards(struct region *region)
+{
+    hazards_fold(region->hazards, 0);
+    hazards_fold(region->warmup_hazards, 0);
+    region->distinct_hazards = region->hazards->len + region->warmup_hazards->len;
+}
+
 void capture_fold_lists(struct capture *capture)
 {
     fold(capture->stored_warnings, warning_key, absorb_warning);
@@ -174,6 +182,7 @@ static void finish_region(struct region *region)
     g_ptr_array_sort(region->busiest, order_busiest);
     g_ptr_array_sort(region->intervals, order_peaks);
     waits_sort(region->unfinished_waits);
+    region_fold_hazards(region);
     region_fold_callers(region);
     g_ptr_array_sort(region->callers, order_callers);
     region->typical_interval =

@@ -112,6 +112,10 @@ static void merge_region(struct capture *capture, struct region *into, struct re
     /* Only each time that they double, or the work would grow with the square of the inputs. */
     if (into->callers->len > 2 * into->distinct_callers)
         region_fold_callers(into);
+    move_all(into->hazards, from->hazards);
+    move_all(into->warmup_hazards, from->warmup_hazards);
+    if (into->hazards->len + into->warmup_hazards->len > 2 * into->distinct_hazards)
+        region_fold_hazards(into);
     tree_merge(&into->tree, g_steal_pointer(&from->tree));
     tree_merge(&into->sites, g_steal_pointer(&from->sites));
     line_costs_add(&into->lines, from->lines);

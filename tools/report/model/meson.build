@@ -2,6 +2,7 @@ report_sources += files(
   'causes.c',
   'code.c',
   'finish.c',
+  'hazards.c',
   'histogram.c',
   'line_costs.c',
   'merge.c',

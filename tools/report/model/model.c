@@ -38,6 +38,8 @@ struct region *region_new(const char *name)
         region->budgets[i] = PP_NO_BUDGET;
     region->threads = g_ptr_array_new_with_free_func((GDestroyNotify)thread_free);
     region->callers = g_ptr_array_new_with_free_func(g_free);
+    region->hazards = g_ptr_array_new_with_free_func(g_free);
+    region->warmup_hazards = g_ptr_array_new_with_free_func(g_free);
     region->peaks = g_ptr_array_new();
     region->kept = g_ptr_array_new();
     region->busiest = g_ptr_array_new();
@@ -63,6 +65,8 @@ void region_free(struct region *region)
         return;
     g_ptr_array_unref(region->threads);
     g_ptr_array_unref(region->callers);
+    g_ptr_array_unref(region->hazards);
+    g_ptr_array_unref(region->warmup_hazards);
     g_ptr_array_unref(region->peaks);
     g_ptr_array_unref(region->kept);
     g_ptr_array_unref(region->busiest);

@@ -278,12 +278,15 @@ struct region {
     GPtrArray *kept;                  /* the threads' kept and slowest ones, costliest first */
     GPtrArray *busiest;               /* this and the next: the threads', in their order */
     GPtrArray *intervals;
-    GArray *unfinished_waits;  /* struct peak_wait, in iterations that never ended; or NULL */
-    struct node *tree;         /* all iterations by name, or NULL */
-    struct node *sites;        /* the same tree by site */
-    GHashTable *lines;         /* struct line_cost: all iterations; or NULL */
-    uint64_t lined_iterations; /* those in `lines` that are not left out */
-    struct profile *typical;   /* for region_typical() alone */
+    GArray *unfinished_waits; /* struct peak_wait, in iterations that never ended; or NULL */
+    GPtrArray *hazards;       /* struct hazard */
+    GPtrArray *warmup_hazards;
+    guint distinct_hazards;             /* when they were last folded */
+    struct node *tree;                  /* all iterations by name, or NULL */
+    struct node *sites;                 /* the same tree by site */
+    GHashTable *lines;                  /* struct line_cost: all iterations; or NULL */
+    uint64_t lined_iterations;          /* those in `lines` that are not left out */
+    struct profile *typical;            /* for region_typical() alone */
     uint64_t incidents[INCIDENT_SLOTS]; /* its share of the capture's; format 1 has none */
     const char *unmeasured_budget;      /* the metric of a budget that was never applied, or NULL */
     uint64_t jobs;                      /* that were begun */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The two views of `show`. */
+/* The views of `show`. */
 #ifndef REPORT_SHOW_H
 #define REPORT_SHOW_H
 
@@ -15,5 +15,6 @@ struct show_options {
 
 void show_json(FILE *out, const struct capture *capture, const struct show_options *options);
 void show_text(FILE *out, const struct capture *capture, const struct show_options *options);
+void show_hazards(FILE *out, const struct capture *capture, const struct show_options *options);
 
 #endif

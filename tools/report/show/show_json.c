@@ -5,6 +5,7 @@
 #include "show.h"
 #include "tools/report/analysis/source_lines.h"
 #include "tools/report/analysis/spikes.h"
+#include "tools/report/view/hazard_text.h"
 #include "tools/report/view/wait_json.h"
 
 /* Explaining a peak walks the region's whole tree, so only the costliest get that. */
@@ -376,6 +377,11 @@ static void put_region(json_object *object, const struct capture *capture,
     }
 }
 
+static void write_hazard(const struct json_view *view, const void *item)
+{
+    write_whole(view, json_of_hazard(item));
+}
+
 static void write_region(const struct json_view *outer, const void *item)
 {
     const struct region *region = item;
@@ -404,6 +410,10 @@ static void write_region(const struct json_view *outer, const void *item)
         fprintf(view.out, ",\"unsorted_outliers\":%" G_GUINT64_FORMAT,
                 unsorted_outliers(region, spikes));
     }
+    if (capture_sees(view.capture, PP_HAZARD_SYSCALL) || region->hazards->len)
+        write_list(&view, "hazards", region->hazards, write_hazard);
+    if (region->warmup_hazards->len)
+        write_list(&view, "warmup_hazards", region->warmup_hazards, write_hazard);
     write_tree(&view, region->tree);
     fputc('}', view.out);
 }
@@ -432,6 +442,11 @@ static void put_run(json_object *object, const struct capture *capture)
     static const uint64_t none[PP_MAX_METRICS];
     if (memcmp(capture->read_costs, none, sizeof(none)) != 0)
         put(object, "read_costs", json_of_values(capture, capture->read_costs));
+    json_object *kinds =
+        capture_sees(capture, PP_HAZARD_SYSCALL) ? put_array(object, "sees") : NULL;
+    for (enum pp_hazard_kind kind = 0; kinds && kind < PP_HAZARD_KINDS; kind++)
+        if (capture_sees(capture, kind))
+            json_object_array_add(kinds, json_of_text(hazard_kind_names[kind]));
     put(object, "warnings", json_of_texts(capture->warnings));
 }
 

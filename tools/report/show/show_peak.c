@@ -9,6 +9,7 @@
 #include "tools/report/symbols/resolver.h"
 #include "tools/report/util/short_name.h"
 #include "tools/report/view/drawing.h"
+#include "tools/report/view/hazard_text.h"
 #include "tools/report/view/headline.h"
 #include "tools/report/view/wait_text.h"
 
@@ -151,6 +152,15 @@ static void print_spikes(const struct view *view, const struct region *region,
                 fmt_plural(unlisted, "outlier"));
 }
 
+static void print_hazard_summary(const struct view *view, const struct region *region)
+{
+    const char *lead = "  hazards      ";
+    const char *summary =
+        fmt_hazard_summary(view->capture, region, TERMINAL_COLUMNS - strlen(lead));
+    if (summary[0])
+        print_paragraph(view->out, lead, summary);
+}
+
 static void print_tree(const struct view *view, struct explanation *explanation, const char *title)
 {
     const char *focus = view->options->focus;
@@ -182,8 +192,10 @@ void print_account(const struct view *view, const struct region *region, const s
         print_paragraph(view->out, "  job          ", fmt_job(view->capture, peak));
     print_parts(view, region, peak);
     print_reason(view, peak, explanation);
-    if (with_spikes)
+    if (with_spikes) {
         print_spikes(view, region, peak);
+        print_hazard_summary(view, region);
+    }
     print_tree(view, explanation, column);
     explanation_free(explanation);
 }

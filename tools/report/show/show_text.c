@@ -4,6 +4,7 @@
 
 #include "text_view.h"
 #include "tools/report/analysis/ranking.h"
+#include "tools/report/view/hazard_text.h"
 #include "tools/report/view/wait_text.h"
 
 enum { DETAILED_REGIONS = 3, LIST_ROWS = 8, FULL_LIST_ROWS = 64, CANDIDATE_ROWS = 15 };
@@ -104,6 +105,35 @@ static void print_source(const struct view *view)
     print_paragraph(view->out, "", text);
 }
 
+static bool has_hazards(const struct view *view)
+{
+    FOR_EACH (const struct region, region, view->capture->regions)
+        if (region->hazards->len && (!view->options->region || view->options->region == region))
+            return true;
+    return false;
+}
+
+void show_hazards(FILE *out, const struct capture *capture, const struct show_options *options)
+{
+    FOR_EACH (const struct region, region, capture->regions) {
+        if (options->region && options->region != region)
+            continue;
+        print_paragraph(out, "",
+                        fmt("%s   %s   %s", fmt_within(region->name, 200),
+                            fmt_plural(costs_of(region)->count, "iteration"),
+                            region->hazards->len ? "hazards, by line" : "no hazards"));
+        print_hazards(out, region->hazards, UINT_MAX);
+        if (region->warmup_hazards->len)
+            fputs("\nin the warm-up, which no check counts:\n", out);
+        print_hazards(out, region->warmup_hazards, UINT_MAX);
+        fputc('\n', out);
+    }
+    if (fmt_unseen_hazards(capture, true)[0])
+        print_paragraph(out, "",
+                        fmt("%s: %s.", fmt_text(capture->path), fmt_unseen_hazards(capture, true)));
+    print_warnings(out, capture->warnings);
+}
+
 void show_text(FILE *out, const struct capture *capture, const struct show_options *options)
 {
     const char *advice_on_lines = NULL;
@@ -135,6 +165,8 @@ void show_text(FILE *out, const struct capture *capture, const struct show_optio
         print_paragraph(out, "", advice_on_waits(capture));
     if (advice_on_lines)
         print_paragraph(out, "", advice_on_lines);
+    if (has_hazards(&view))
+        fputs("`peakprof-report --hazards` lists the hazards by line.\n", out);
     print_source(&view);
     print_warnings(out, capture->warnings);
 }

@@ -316,6 +316,16 @@ const struct stack *location_frames(const struct location *location)
     return ours ? intern_stack(all->frames + ours, all->count - ours) : all;
 }
 
+const struct stack *trail_frames(const struct trail *trail)
+{
+    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct frame));
+    for (size_t i = 0; i < trail->count; i++) {
+        const struct stack *inlined = location_frames(trail->places[i]);
+        g_array_append_vals(frames, inlined->frames, (guint)inlined->count);
+    }
+    return intern_stack((const void *)frames->data, frames->len);
+}
+
 const struct stack *resolver_stack(struct resolver *resolver, const pp_code *codes, size_t count)
 {
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct frame));

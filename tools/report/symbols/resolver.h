@@ -4,6 +4,7 @@
 #define REPORT_RESOLVER_H
 
 #include "binary.h"
+#include "tools/report/model/waits.h"
 
 /* With inlined frames; more than any stack of PP_MAX_FRAMES real ones has. */
 enum { MAX_EXPANDED_FRAMES = 2048 };
@@ -34,5 +35,7 @@ void resolver_mark_partial_regions(struct resolver *resolver);
 /* The frames there, inlined ones first: as a merged capture stored them, or else
  * from the binary. */
 const struct stack *location_frames(const struct location *location);
+/* The same for all of its places. */
+const struct stack *trail_frames(const struct trail *trail);
 
 #endif

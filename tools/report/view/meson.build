@@ -1,5 +1,6 @@
 report_sources += files(
   'drawing.c',
+  'hazard_text.c',
   'headline.c',
   'json_writer.c',
   'source_text.c',

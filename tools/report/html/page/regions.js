@@ -3,6 +3,7 @@
 import { card, chooser, element, note } from "page/dom.js";
 import { counted, figure, percent, quantity, tagText, times } from "page/format.js";
 import { headlineRows } from "page/headline.js";
+import { hazardCards } from "page/hazards.js";
 import { peakViews } from "page/peaks.js";
 import { againstReal, byTag, distribution, timeline } from "page/plots.js";
 
@@ -68,7 +69,7 @@ function regionView(report, region) {
   const subject = { region, metric: report.metric, choice: peaks.choice };
   const plots = [distribution, timeline, byTag].map((plot) => plot(subject));
   const cards = element("div", { className: "cards" }, ...plots);
-  return [answer(report, region), cards, againstReal(subject) ?? "", ...peaks.nodes];
+  return [answer(report, region), cards, againstReal(subject) ?? "", ...peaks.nodes, ...hazardCards(region)];
 }
 
 /** @param {Report} report */

@@ -139,6 +139,18 @@ interface Comparison {
   peaks: RealPeak[];
 }
 
+interface Hazard {
+  line: string;
+  kind: string;
+  name: string;
+  count: number;
+  iterations: number;
+  first: number;
+  stacks: number;
+  warmup: boolean;
+  stack: string[];
+}
+
 interface Region {
   name: string;
   count: number;
@@ -153,6 +165,9 @@ interface Region {
   histogram: { low: Float64Array; high: Float64Array; count: Float64Array };
   peaks: Peak[];
   lateStarts: LateStart[];
+  /** Absent if the capture could not see them. */
+  hazardSummary?: string;
+  hazards: Hazard[];
   typicalInterval: number;
   /** Of iterations that never ended. */
   unfinishedWaits: string[];

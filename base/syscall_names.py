@@ -7,5 +7,5 @@ import sys
 
 macros = subprocess.run([*sys.argv[1:], "-dM", "-E", "-"], input="#include <sys/syscall.h>\n",
                         check=True, text=True, stdout=subprocess.PIPE).stdout
-for name in sorted(re.findall(r"^#define __NR_([a-z_]\w*) ", macros, re.M)):
-    print(f'{{__NR_{name}, "{name}"}},')
+for name, number in sorted(re.findall(r"^#define __NR_([a-z_]\w*) (.*)", macros, re.M)):
+    print(f'{{{number}, "{name}"}},')

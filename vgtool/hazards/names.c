@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "names.h"
+
+#include <pub_tool_vkiscnums.h>
+
+#include "base/message.h"
+#include "base/text.h"
+#include "engine/map.h"
+#include "vgtool/core/images.h"
+#include "vgtool/core/stubs.h"
+#include "vgtool/core/symbols.h"
+
+const struct pp_hazard_name pp_denormal_arithmetic = {"denormal", PP_HAZARD_DENORMAL, 0};
+
+/* Symbols without their leading underscores. Of a function's names, the first here is used. */
+static const struct family {
+    enum pp_hazard_kind kind;
+    unsigned traits;
+    const char *name; /* NULL if that is each symbol */
+    const char *symbols;
+} families[] = {
+    {PP_HAZARD_ALLOCATION, 0, NULL,
+     "malloc calloc realloc reallocarray posix_memalign aligned_alloc memalign valloc pvalloc "
+     "mallocx rallocx xallocx"},
+    {PP_HAZARD_ALLOCATION, PP_HARMLESS_WITH_NULL, NULL,
+     "free free_sized free_aligned_sized dallocx sdallocx"},
+    {PP_HAZARD_ALLOCATION, 0, "operator new", "Znwm ZnwmRK* ZnwmSt*"},
+    {PP_HAZARD_ALLOCATION, 0, "operator new[]", "Znam ZnamRK* ZnamSt*"},
+    {PP_HAZARD_ALLOCATION, PP_HARMLESS_WITH_NULL, "operator delete",
+     "ZdlPv ZdlPvm* ZdlPvRK* ZdlPvSt*"},
+    {PP_HAZARD_ALLOCATION, PP_HARMLESS_WITH_NULL, "operator delete[]",
+     "ZdaPv ZdaPvm* ZdaPvRK* ZdaPvSt*"},
+    {PP_HAZARD_LOCK, 0, NULL,
+     "pthread_mutex_lock pthread_mutex_timedlock pthread_mutex_clocklock pthread_spin_lock "
+     "pthread_rwlock_rdlock pthread_rwlock_timedrdlock pthread_rwlock_clockrdlock "
+     "pthread_rwlock_wrlock pthread_rwlock_timedwrlock pthread_rwlock_clockwrlock "
+     "pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait pthread_barrier_wait "
+     "pthread_join pthread_timedjoin_np pthread_clockjoin_np sem_wait sem_timedwait sem_clockwait "
+     "mtx_lock mtx_timedlock cnd_wait cnd_timedwait thrd_join flockfile omp_set_lock "
+     "omp_set_nest_lock GOMP_critical_start GOMP_critical_name_start GOMP_barrier"},
+    {PP_HAZARD_LOCK, 0, "__cxa_guard_acquire", "cxa_guard_acquire"},
+    /* These lock their stream, or their state, with no call. */
+    {PP_HAZARD_LOCK, PP_TRANSPARENT, NULL,
+     "printf fprintf vprintf vfprintf puts fputs putchar fputc putc fwrite fread fgets fflush rand "
+     "random"},
+    {PP_HAZARD_LOCK, PP_TRANSPARENT, "printf", "printf_chk"},
+    {PP_HAZARD_LOCK, PP_TRANSPARENT, "fprintf", "fprintf_chk"},
+    {PP_HAZARD_LOCK, PP_TRANSPARENT, "vfprintf", "vfprintf_chk"},
+    {PP_HAZARD_EXCEPTION, 0, "__cxa_throw", "cxa_throw"},
+    {PP_HAZARD_EXCEPTION, 0, "__cxa_rethrow", "cxa_rethrow"},
+    {PP_HAZARD_EXCEPTION, 0, "std::rethrow_exception", "ZSt17rethrow_exception*"},
+    {PP_HAZARD_EXCEPTION, 0, "_Unwind_RaiseException", "Unwind_RaiseException"},
+    {PP_HAZARD_EXCEPTION, PP_UNLISTED, NULL,
+     "cxa_allocate_exception cxa_end_catch cxa_begin_catch Unwind_Resume cxa_guard_release"},
+};
+
+static struct pp_map by_symbol; /* by its hash */
+static struct pp_map by_function;
+
+static const char *copy_of(struct pp_span text)
+{
+    char *copy = PP_NEW(char, text.length + 1);
+    pp_copy(copy, text.length + 1, text);
+    return copy;
+}
+
+/* `hazard` comes first, so that one is the other. */
+struct entry {
+    struct pp_hazard_name hazard;
+    const char *pattern;
+};
+static struct entry *entries;
+static size_t entry_count;
+
+static void list_entries(void)
+{
+    for (size_t i = 0; i < PP_COUNT(families); i++) {
+        for (struct pp_span rest = pp_span_of(families[i].symbols); rest.length;) {
+            const char *symbol = copy_of(pp_split(&rest, " "));
+            PP_RESIZE(entries, entry_count + 1);
+            entries[entry_count++] = (struct entry){{families[i].name ? families[i].name : symbol,
+                                                     families[i].kind, families[i].traits},
+                                                    symbol};
+        }
+    }
+    for (size_t i = 0; i < entry_count; i++)
+        pp_map_set(&by_symbol, pp_hash_text(pp_span_of(entries[i].pattern)), &entries[i]);
+}
+
+static const struct entry *find(const char *symbol)
+{
+    static const char *const prefixes[] = {"je_", "tc_", "mi_"};
+    if (!entries)
+        list_entries();
+    while (*symbol == '_')
+        symbol++;
+    struct pp_span rest = pp_span_of(symbol);
+    struct pp_span name = pp_split(&rest, "@");
+    const struct entry *found = pp_map_get(&by_symbol, pp_hash_text(name));
+    for (size_t i = 0; i < PP_COUNT(prefixes) && !found; i++) {
+        if (!pp_has_prefix(name, prefixes[i]))
+            continue;
+        found = pp_map_get(&by_symbol, pp_hash_text(pp_skip(name, 3)));
+        return found && found->hazard.kind == PP_HAZARD_ALLOCATION ? found : NULL;
+    }
+    for (size_t i = 0; i < entry_count && !found && symbol[0] == 'Z' && symbol[1] != 'N'; i++)
+        if (entries[i].pattern[0] == 'Z' && VG_(string_match)(entries[i].pattern, symbol))
+            found = &entries[i];
+    return found;
+}
+
+void pp_hazard_names_learn(const struct pp_function *function, Addr entry)
+{
+    struct pp_symbol symbol = pp_symbol_at(entry);
+    const struct entry *best = symbol.name ? find(symbol.name) : NULL;
+    for (const HChar **alias = symbol.aliases; alias && *alias; alias++) {
+        const struct entry *found = find(*alias);
+        if (found && (!best || found < best))
+            best = found;
+    }
+    if (best)
+        pp_map_set_number(&by_function, (uintptr_t)function, (uintptr_t)best);
+}
+
+const struct pp_hazard_name *pp_hazard_of(const struct pp_function *function)
+{
+    return function ? pp_map_get(&by_function, (uintptr_t)function) : NULL;
+}
+
+const struct pp_hazard_name *pp_hazard_as_called(const struct pp_hazard_name *hazard, Addr resume)
+{
+    Addr slot = pp_slot_called_before(resume);
+    const char *import = slot ? pp_import_name(slot) : NULL;
+    const struct entry *found = import ? find(import) : NULL;
+    return found && found->hazard.kind == hazard->kind ? &found->hazard : hazard;
+}
+
+const struct pp_hazard_name *pp_hazard_of_syscall(UInt number)
+{
+    static const struct {
+        UInt number;
+        const char *name;
+    } known[] = {
+#include "syscall_names.h"
+    };
+    static struct pp_map by_number;
+    struct pp_hazard_name *hazard = pp_map_get(&by_number, number + 1ULL);
+    if (hazard)
+        return hazard;
+    char name[32];
+    pp_format(name, sizeof(name), "syscall_%u", number);
+    for (size_t i = 0; i < PP_COUNT(known); i++)
+        if (known[i].number == number)
+            PP_COPY(name, known[i].name);
+    hazard = PP_NEW(struct pp_hazard_name, 1);
+    *hazard = (struct pp_hazard_name){copy_of(pp_span_of(name)), PP_HAZARD_SYSCALL, 0};
+    pp_map_set(&by_number, number + 1ULL, hazard);
+    return hazard;
+}
+
+bool pp_syscall_is_clock_read(UInt number, const UWord *arguments, Addr address)
+{
+    /* A bit for each clock that the vDSO has: all but those of CPU time and of alarms. */
+    enum { QUICK_CLOCKS = 0x8f3, CLOCKS = 12 };
+    bool takes_clock = number == __NR_clock_gettime || number == __NR_clock_getres;
+    if (takes_clock ? (UInt)arguments[0] >= CLOCKS || !(QUICK_CLOCKS >> (UInt)arguments[0] & 1)
+                    : number != __NR_gettimeofday && number != __NR_time && number != __NR_getcpu)
+        return false;
+    const HChar *name;
+    if (!VG_(get_fnname_raw)(VG_(current_DiEpoch)(), address, &name))
+        return true;
+    while (*name == '_')
+        name++;
+    static const char *const readers[] = {"*clock_get*",  "*gettimeofday*", "time",
+                                          "time_syscall", "*getcpu*",       "*timespec_get*"};
+    for (size_t i = 0; i < PP_COUNT(readers); i++)
+        if (VG_(string_match)(readers[i], name))
+            return true;
+    return false;
+}
