@@ -91,5 +91,6 @@ def test_compare_blames_the_code_of_a_worker(build, work):
     program = build(SOURCE, "-fopenmp", "-DEXTRA=30000000")
     work.run(RUN, "--backend", "clock", "-o", "real", "--", program, "semaphore")
     work.run(RUN, "--backend", "valgrind", "-o", "exact", "--", program, "semaphore")
-    (found,) = json.loads(work.report("compare", "--format=json", "exact", "real").stdout)["regions"]
+    compared = json.loads(work.report("compare", "--format=json", "exact", "real").stdout)
+    (found,) = compared["regions"]
     assert [peak["verdict"] for peak in found["real_peaks"] if peak["iteration"] == 7] == ["code"]

@@ -69,7 +69,8 @@ function regionView(report, region) {
   const subject = { region, metric: report.metric, choice: peaks.choice };
   const plots = [distribution, timeline, byTag].map((plot) => plot(subject));
   const cards = element("div", { className: "cards" }, ...plots);
-  return [answer(report, region), cards, againstReal(subject) ?? "", ...peaks.nodes, ...hazardCards(region)];
+  const below = [againstReal(subject) ?? "", ...peaks.nodes, ...hazardCards(region)];
+  return [answer(report, region), cards, ...below];
 }
 
 /** @param {Report} report */
