@@ -44,10 +44,15 @@ std::vector<pollfd> sockets;
 std::vector<std::coroutine_handle<>> waiting;
 
 /* The only place that suspends, and so the only one that leaves and enters. */
-struct readable {
+class readable
+{
     int socket;
     const peakprof::job &job;
 
+  public:
+    readable(int descriptor, const peakprof::job &request) : socket(descriptor), job(request)
+    {
+    }
     static bool await_ready()
     {
         return false;

@@ -9,7 +9,10 @@
 #include "store.h"
 
 /* Few peaks have many tags, so their parts and visits lie in the same room. */
-enum { SHARED_ROOM = PP_PEAK_TAG_BYTES + 8 * sizeof(struct pp_part) + sizeof(struct pp_visits) };
+enum {
+    SHARED_ROOM =
+        PP_PEAK_TAG_BYTES + 2 * sizeof(struct pp_part) + PP_KEPT_VISITS * sizeof(struct pp_visit)
+};
 
 struct pp_peak_record *pp_slot_create(size_t nodes)
 {

@@ -225,21 +225,22 @@ static uint64_t hand_in(struct pp_recorder *recorder, struct pp_iteration *visit
     struct pp_job *job = visit->job;
     if (__atomic_sub_fetch(&job->inside, 1, __ATOMIC_RELAXED) == 0)
         __atomic_fetch_add(&job->running, now, __ATOMIC_RELAXED);
-    struct pp_job *target = try_writing(job) ? job : take_slot();
-    if (target == job)
+    bool writes = try_writing(job);
+    struct pp_job *target = writes ? job : take_slot();
+    if (writes)
         read_notes(recorder, job);
-    if (target) {
+    if (writes || target) {
         pp_gather_visit(&target->gathered, recorder, visit, values, now);
         if (visit->attachment)
             PP_LOAD(host)->gather(&target->gathered, recorder, visit);
+        if (!writes)
+            leave_note(job, target);
     } else {
         pp_incident(PP_TOO_MANY_JOBS, job->region);
         spoil(job);
     }
-    if (target && target != job)
-        leave_note(job, target);
     close_visit(recorder, visit);
-    return target == job ? PP_JOB_WRITING : 0;
+    return writes ? PP_JOB_WRITING : 0;
 }
 
 void pp_job_leave(struct pp_recorder *recorder, struct pp_iteration *visit, const uint64_t *values,

@@ -32,8 +32,9 @@ struct pp_part_list {
 };
 
 /* Counts one iteration of the row at `home`; false if the pool is used up. */
-bool pp_parts_add(struct pp_part_pool *pool, struct pp_part_node **list, struct pp_part_home *home,
-                  uint32_t region, uint64_t began, uint64_t cost);
+__attribute__((nonnull)) bool pp_parts_add(struct pp_part_pool *pool, struct pp_part_node **list,
+                                           struct pp_part_home *home, uint32_t region,
+                                           uint64_t began, uint64_t cost);
 void pp_parts_release(struct pp_part_pool *pool, struct pp_part_node **list);
 
 void pp_part_list_add(struct pp_part_list *list, const struct pp_part *part);
