@@ -243,8 +243,10 @@ void pp_track_suspend(struct pp_track *track, uint32_t depth)
 
 void pp_track_resume(struct pp_track *track, struct pp_guest_thread *thread, int32_t shift)
 {
-    for (struct pp_node *node = track->cursor; node; node = node->parent)
+    struct pp_node *node = track->cursor;
+    do
         node->frame += (uint32_t)shift;
+    while ((node = node->parent));
     join_thread(track, thread);
     leave_frames_above(track, thread->depth);
 }

@@ -268,13 +268,19 @@ PP_ENTRY peakprof_job peakprof_job_begin(peakprof_region *region)
     return is_off() ? 0 : begin_job_fully(region, PP_THIS_CALL());
 }
 
+static uint64_t arrival(void)
+{
+    return PP_LOAD(pp_mode) == PP_MODE_NATIVE ? pp_job_arrival() : 0;
+}
+
 static void on_job(enum pp_request request, peakprof_job job, struct pp_call call)
 {
     int saved = errno;
+    uint64_t arrived = arrival();
     struct pp_thread *thread = job ? dispatch(request, (uintptr_t)&job, 0, 0) : NULL;
     if (thread) {
         if (request == PP_REQUEST_JOB_ENTER)
-            pp_measure_job_enter(thread, job);
+            pp_measure_job_enter(thread, job, arrived);
         else if (request == PP_REQUEST_JOB_LEAVE)
             pp_measure_job_leave(thread, job, call);
         else
@@ -303,11 +309,12 @@ static PP_NOINLINE uint64_t end_job_fully(peakprof_job job, struct pp_call call)
 {
     int saved = errno;
     struct pp_ending ending = {.size = sizeof(ending)};
+    uint64_t arrived = arrival();
     struct pp_thread *thread = dispatch(PP_REQUEST_JOB_END, (uintptr_t)&job, (uintptr_t)&ending, 0);
     if (thread) {
         uint64_t totals[PP_MAX_METRICS];
         pp_measure_read(thread, totals, PP_CLOSING);
-        ending.cost = pp_measure_job_end(thread, job, call, totals);
+        ending.cost = pp_measure_job_end(thread, job, call, totals, arrived);
         pp_thread_leave(thread);
     }
     tell_of_peak(&ending);
@@ -320,7 +327,7 @@ static PP_NOINLINE uint64_t end_job_after_reading(struct pp_thread *thread, peak
 {
     int saved = errno;
     uint64_t totals[PP_MAX_METRICS] = {ns};
-    uint64_t cost = job ? pp_measure_job_end(thread, job, call, totals) : 0;
+    uint64_t cost = job ? pp_measure_job_end(thread, job, call, totals, 0) : 0;
     pp_thread_leave(thread);
     errno = saved;
     return cost;

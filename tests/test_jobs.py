@@ -126,6 +126,13 @@ def test_time_is_split_into_running_and_suspended(host):
     assert host.region(path="merged") == host.region()
 
 
+@pytest.mark.unsanitized
+def test_setting_a_thread_up_is_no_part_of_the_job_that_it_meets(host):
+    host.run(host.build("jobs.c", "-DSLOW_SET_UP"), "newcomers")
+    region = host.region("handed")
+    assert region["count"] == 2 and region["max"] < 1e9
+
+
 @everywhere
 def test_settings_go_by_the_number_of_the_begin(host):
     begins = [f"job begin {i} step; spend {1000 * (i + 1)}; job leave {i}" for i in range(8)]

@@ -114,17 +114,22 @@ static void warm_up(struct pp_thread *thread, const struct pp_job *job)
         pp_measure_resume_counting(thread);
 }
 
-void pp_measure_job_enter(struct pp_thread *thread, uint64_t handle)
+void pp_measure_job_enter(struct pp_thread *thread, uint64_t handle, uint64_t arrived)
 {
     struct pp_job *job = pp_job_hold(&thread->recorder, handle);
     if (!job)
         return;
-    if (!thread->recorder.rows[job->region->index])
+    if (!thread->recorder.rows[job->region->index]) {
+        if (!arrived && pp_session.ns_metric >= 0)
+            arrived = pp_clock_ns();
         warm_up(thread, job);
+    }
     pp_measure_gather_evidence(thread);
     struct pp_iteration *visit = pp_job_enter(&thread->recorder, job, handle);
-    if (visit)
-        pp_job_note_entry(visit, start_visit(thread, visit));
+    if (!visit)
+        return;
+    uint64_t now = start_visit(thread, visit);
+    pp_job_note_entry(visit, arrived ? arrived : now, now);
 }
 
 void pp_measure_job_leave(struct pp_thread *thread, uint64_t handle, struct pp_call call)
@@ -181,11 +186,11 @@ static void attach(struct pp_thread *thread, const struct pp_job *job, const uin
 }
 
 uint64_t pp_measure_job_end(struct pp_thread *thread, uint64_t handle, struct pp_call call,
-                            const uint64_t *totals)
+                            const uint64_t *totals, uint64_t arrived)
 {
     struct pp_recorder *recorder = &thread->recorder;
     uint64_t values[PP_MAX_METRICS] = {0};
-    uint64_t now = time_of(thread, totals);
+    uint64_t now = arrived ? arrived : time_of(thread, totals);
     thread->read_last_by = NULL;
     pp_measure_gather_evidence(thread);
     struct pp_iteration *visit = pp_job_visit(recorder, handle);

@@ -8,11 +8,19 @@
 
 /* 0 if it is not measured. */
 uint64_t pp_measure_job_begin(struct pp_thread *thread, uint32_t region, struct pp_call call);
-void pp_measure_job_enter(struct pp_thread *thread, uint64_t handle);
+/* `arrived` is from pp_job_arrival. */
+void pp_measure_job_enter(struct pp_thread *thread, uint64_t handle, uint64_t arrived);
 void pp_measure_job_leave(struct pp_thread *thread, uint64_t handle, struct pp_call call);
 /* The backend has been read already. */
 uint64_t pp_measure_job_end(struct pp_thread *thread, uint64_t handle, struct pp_call call,
-                            const uint64_t *totals);
+                            const uint64_t *totals, uint64_t arrived);
+
+/* Before a thread is entered: the time, if it must first be set up, which is no part of a job.
+ * Else 0. */
+PP_INLINE uint64_t pp_job_arrival(void)
+{
+    return !pp_this_thread && pp_session.ns_metric >= 0 ? pp_clock_ns() : 0;
+}
 
 /* With the clock alone; 0, having done nothing, unless the job is wholly ordinary. */
 PP_INLINE uint64_t pp_measure_job_begin_quickly(struct pp_thread *thread, uint32_t region)

@@ -178,11 +178,11 @@ struct pp_iteration *pp_job_enter(struct pp_recorder *recorder, struct pp_job *j
     return visit;
 }
 
-void pp_job_note_entry(struct pp_iteration *visit, uint64_t now)
+void pp_job_note_entry(struct pp_iteration *visit, uint64_t arrived, uint64_t now)
 {
     visit->row->record->head.last_entry = visit->began = now;
     if (__atomic_fetch_add(&visit->job->inside, 1, __ATOMIC_RELAXED) == 0)
-        __atomic_fetch_sub(&visit->job->running, now, __ATOMIC_RELAXED);
+        __atomic_fetch_sub(&visit->job->running, arrived, __ATOMIC_RELAXED);
 }
 
 struct pp_iteration *pp_job_visit_to_leave(struct pp_recorder *recorder, uint64_t handle)

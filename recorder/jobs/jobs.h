@@ -58,7 +58,8 @@ struct pp_job *pp_job_hold(struct pp_recorder *recorder, uint64_t handle);
 /* Opens a visit; NULL if the thread cannot measure, and then the job is held no more. */
 struct pp_iteration *pp_job_enter(struct pp_recorder *recorder, struct pp_job *job,
                                   uint64_t handle);
-void pp_job_note_entry(struct pp_iteration *visit, uint64_t now);
+/* From `arrived` until `now` the job was neither running nor suspended. */
+void pp_job_note_entry(struct pp_iteration *visit, uint64_t arrived, uint64_t now);
 /* The thread's visit to that job, or NULL. */
 struct pp_iteration *pp_job_visit(struct pp_recorder *recorder, uint64_t handle);
 /* The same, but NULL too if the leave belongs to a further enter; a misuse is counted. */

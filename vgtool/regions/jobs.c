@@ -50,7 +50,8 @@ void pp_tool_job_enter(struct pp_recorder *recorder, uint64_t handle, uint32_t f
     struct pp_iteration *visit = job ? pp_job_enter(recorder, job, handle) : NULL;
     if (!visit)
         return;
-    pp_job_note_entry(visit, pp_iteration_order++);
+    uint64_t now = pp_iteration_order++;
+    pp_job_note_entry(visit, now, now);
     pp_iteration_start(visit, frame);
 }
 

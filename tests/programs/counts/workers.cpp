@@ -53,8 +53,11 @@ template <class Step> static void forever(Step step)
     }).detach();
 }
 
-struct channel {
+class channel
+{
     sem_t count;
+
+  public:
     channel() noexcept : count()
     {
         sem_init(&count, 0, 0);
@@ -97,8 +100,11 @@ static void two_phases()
 }
 
 static std::mutex guard;
+/* Never destroyed, as workers wait on them at exit. */
+/* NOLINTBEGIN(cert-err58-cpp) */
 static std::condition_variable &has_work = *new std::condition_variable;
 static std::condition_variable &is_idle = *new std::condition_variable;
+/* NOLINTEND(cert-err58-cpp) */
 static int queued, unfinished;
 
 static void pool()

@@ -331,6 +331,39 @@ static void assisted(void)
     join(worker);
 }
 
-RUN_SCENARIOS(SCENARIO(assisted), SCENARIO(waiting), SCENARIO(wandering), SCENARIO(crowd),
-              SCENARIO(riot), SCENARIO(by_hand), SCENARIO(many), SCENARIO(sealed), SCENARIO(forked),
-              SCENARIO(sampled))
+#ifdef SLOW_SET_UP
+static _Thread_local bool is_slow;
+
+void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
+{
+    if (is_slow)
+        sleep(1);
+    is_slow = false;
+    return (void *)syscall(SYS_mmap, address, size, protection, flags, fd, offset);
+}
+
+static void *arrive(void *enters)
+{
+    is_slow = true;
+    if (enters)
+        peakprof_job_enter(shared[0]);
+    peakprof_job_end(shared[0]);
+    if (is_slow)
+        abort();
+    return NULL;
+}
+#else
+#define arrive NULL
+#endif
+
+static void newcomers(void)
+{
+    for (long enters = 0; enters < 2; enters++) {
+        peakprof_job_leave(shared[0] = peakprof_job_begin(peakprof_region_get("handed")));
+        join(spawn(arrive, enters));
+    }
+}
+
+RUN_SCENARIOS(SCENARIO(newcomers), SCENARIO(assisted), SCENARIO(waiting), SCENARIO(wandering),
+              SCENARIO(crowd), SCENARIO(riot), SCENARIO(by_hand), SCENARIO(many), SCENARIO(sealed),
+              SCENARIO(forked), SCENARIO(sampled))
