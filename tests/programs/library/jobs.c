@@ -331,9 +331,9 @@ static void assisted(void)
     join(worker);
 }
 
-#ifdef SLOW_SET_UP
 static _Thread_local bool is_slow;
 
+#ifdef SLOW_SET_UP
 void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
 {
     if (is_slow)
@@ -341,6 +341,7 @@ void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t 
     is_slow = false;
     return (void *)syscall(SYS_mmap, address, size, protection, flags, fd, offset);
 }
+#endif
 
 static void *arrive(void *enters)
 {
@@ -352,9 +353,6 @@ static void *arrive(void *enters)
         abort();
     return NULL;
 }
-#else
-#define arrive NULL
-#endif
 
 static void newcomers(void)
 {
