@@ -213,7 +213,8 @@ static void begin(struct pp_thread *thread, uint32_t region, struct pp_call call
     if (PP_LIKELY(iteration)) {
         pp_measure_note_faults(thread,
                                read_counters(&thread->counters, iteration->start, PP_OPENING));
-        pp_iteration_note_time(iteration, iteration->start[pp_papi_events.count]);
+        if (PP_UNLIKELY(pp_iteration_note_time(iteration, iteration->start[pp_papi_events.count])))
+            pp_measure_read(thread, iteration->start, PP_OPENING);
     } else {
         pp_measure_begin(thread, region, call, place);
     }

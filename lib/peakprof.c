@@ -138,8 +138,9 @@ PP_INLINE void begin(peakprof_region *region, const void *scope)
     if (PP_LIKELY(enter_for(thread, region))) {
         struct pp_iteration *iteration = pp_measure_open_quickly(thread, (uint32_t)index_of(region),
                                                                  place_of(scope, PP_THIS_SP()));
-        if (PP_LIKELY(iteration))
-            pp_iteration_note_time(iteration, iteration->start[0] = pp_clock_quick_ns());
+        if (PP_LIKELY(iteration) && PP_UNLIKELY(pp_iteration_note_time(
+                                        iteration, iteration->start[0] = pp_clock_quick_ns())))
+            iteration->start[0] = pp_clock_quick_ns();
         pp_thread_leave(thread);
         if (PP_LIKELY(iteration))
             return;

@@ -168,23 +168,25 @@ PP_INLINE struct pp_iteration *pp_recorder_begin(struct pp_recorder *recorder, u
     return iteration;
 }
 
-/* Notes the time of a begin, and the interval that it ends. */
-PP_INLINE void pp_iteration_note_time(struct pp_iteration *iteration, uint64_t ns)
+/* Notes the time of a begin, and the interval that it ends. True if that was a long one, whose
+ * ranking took a while: the iteration's `start` is then to be read again. */
+PP_INLINE bool pp_iteration_note_time(struct pp_iteration *iteration, uint64_t ns)
 {
     struct pp_row_section *record = iteration->row->record;
     uint64_t interval = ns - record->head.last_begin;
     uint64_t number = iteration->number;
     record->head.last_begin = iteration->began = ns;
     if (PP_UNLIKELY(number < iteration->row->first_interval))
-        return;
+        return false;
     if (PP_UNLIKELY(interval > record->head.interval_floor)) {
         if (interval > PP_LONGEST_NS)
-            return;
+            return false;
         record->recent_intervals[number % PP_RECENT_INTERVALS] = interval;
         pp_row_note_interval(iteration->row, interval, number);
-        return;
+        return true;
     }
     record->recent_intervals[number % PP_RECENT_INTERVALS] = interval;
+    return false;
 }
 
 /* For the top iteration, with no attachment and nothing dropped inside it. */

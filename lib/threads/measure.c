@@ -117,9 +117,10 @@ void pp_measure_begin(struct pp_thread *thread, uint32_t region, struct pp_call 
         iteration->began = pp_measure_next_in_order();
     thread->read_last_by = thread->pauses ? NULL : iteration;
     pp_measure_read(thread, iteration->start, PP_OPENING);
-    if (pp_session.ns_metric >= 0)
+    if (pp_session.ns_metric >= 0 &&
         pp_iteration_note_time(iteration, thread->pauses ? pp_clock_ns()
-                                                         : iteration->start[pp_session.ns_metric]);
+                                                         : iteration->start[pp_session.ns_metric]))
+        pp_measure_read(thread, iteration->start, PP_OPENING);
 }
 
 static void compute_values(const struct pp_thread *thread, const struct pp_iteration *iteration,
