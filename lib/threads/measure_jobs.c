@@ -98,10 +98,8 @@ uint64_t pp_measure_job_begin(struct pp_thread *thread, uint32_t region, struct 
     pp_measure_gather_evidence(thread);
     struct pp_iteration *visit = pp_job_begin(recorder, row, caller);
     pp_extras_explain_interval(thread, row, visit->number);
-    if (pp_session.ns_metric < 0)
+    if (pp_session.ns_metric < 0 || pp_job_note_time(visit, start_visit(thread, visit)))
         pp_job_note_begin(visit, start_visit(thread, visit));
-    else
-        pp_job_note_time(visit, start_visit(thread, visit));
     return visit->handle;
 }
 

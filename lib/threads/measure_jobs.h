@@ -31,7 +31,8 @@ PP_INLINE uint64_t pp_measure_job_begin_quickly(struct pp_thread *thread, uint32
                     pp_causes_events(&thread->causes) != row->events_seen))
         return 0;
     struct pp_iteration *visit = pp_job_begin(recorder, row, 0);
-    pp_job_note_time(visit, visit->start[0] = pp_clock_quick_ns());
+    if (PP_UNLIKELY(pp_job_note_time(visit, visit->start[0] = pp_clock_quick_ns())))
+        pp_job_note_begin(visit, visit->start[0] = pp_clock_quick_ns());
     return visit->handle;
 }
 

@@ -116,14 +116,15 @@ PP_INLINE void pp_job_note_begin(struct pp_iteration *visit, uint64_t now)
     visit->job->running = -now;
 }
 
-/* Notes the interval too. A thread's first job may have any number. */
-PP_INLINE void pp_job_note_time(struct pp_iteration *visit, uint64_t ns)
+/* Notes the interval too, and returns as pp_iteration_note_time(). A thread's first job may have
+ * any number. */
+PP_INLINE bool pp_job_note_time(struct pp_iteration *visit, uint64_t ns)
 {
     pp_job_note_begin(visit, ns);
     if (PP_LIKELY(visit->row->record->head.last_begin))
-        pp_iteration_note_time(visit, ns);
-    else
-        visit->row->record->head.last_begin = ns;
+        return pp_iteration_note_time(visit, ns);
+    visit->row->record->head.last_begin = ns;
+    return false;
 }
 
 /* Ends a job that is no more than the top visit, and needs only to be counted; else false. */
