@@ -11,9 +11,22 @@ static void range_clear(void *range)
     g_free(((struct code_range *)range)->path);
 }
 
+/* Once the first thread has ended, only the other threads' folders show the process. */
+static char *proc_path(pid_t pid, const char *name)
+{
+    g_autofree char *tasks = g_strdup_printf("/proc/%d/task", (int)pid);
+    g_autoptr(GDir) listing = g_dir_open(tasks, 0, NULL);
+    for (const char *tid; listing && (tid = g_dir_read_name(listing));) {
+        g_autofree char *link = g_build_filename(tasks, tid, "exe", NULL);
+        if (readlink(link, &(char){0}, 1) > 0)
+            return g_build_filename(tasks, tid, name, NULL);
+    }
+    return g_strdup_printf("/proc/%d/%s", (int)pid, name);
+}
+
 bool code_map_open(struct code_map *map, pid_t pid)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/mem", (int)pid);
+    g_autofree char *path = proc_path(pid, "mem");
     *map = (struct code_map){.pid = pid,
                              .ranges = g_array_new(false, false, sizeof(struct code_range)),
                              .modules = g_ptr_array_new()};
@@ -38,7 +51,7 @@ size_t code_map_read(const struct code_map *map, uint64_t address, void *into, s
 /* A line is "START-END rwxp OFFSET DEVICE INODE PATH". */
 static void read_ranges(struct code_map *map)
 {
-    g_autofree char *name = g_strdup_printf("/proc/%d/maps", (int)map->pid);
+    g_autofree char *name = proc_path(map->pid, "maps");
     g_autofree char *text = NULL;
     map->read_in = map->walk;
     if (!g_file_get_contents(name, &text, NULL, NULL) || !text[0])
@@ -78,8 +91,9 @@ static struct code_file *open_file(const struct code_map *map, const struct code
     }
     struct code_file *file =
         range->is_deleted ? NULL : code_file_open(range->path, range->path, head);
-    g_autofree char *program = g_strdup_printf("/proc/%d/exe", (int)map->pid);
-    g_autofree char *rooted = g_strdup_printf("/proc/%d/root%s", (int)map->pid, range->path);
+    g_autofree char *program = proc_path(map->pid, "exe");
+    g_autofree char *root = proc_path(map->pid, "root");
+    g_autofree char *rooted = g_strconcat(root, range->path, NULL);
     if (!file)
         file = code_file_open(range->path, rooted, head);
     return file ? file : code_file_open(range->path, program, head);
@@ -105,7 +119,7 @@ static bool check(struct code_map *map, struct code_range *range)
     if (!g_ptr_array_find(map->modules, range->file, &index))
         g_ptr_array_add(map->modules, range->file);
     range->module = MIN(FIRST_WATCHED_MODULE + index, PP_MODULE_SYMBOL - 1);
-    g_autofree char *link = g_strdup_printf("/proc/%d/exe", (int)map->pid);
+    g_autofree char *link = proc_path(map->pid, "exe");
     g_autofree char *program = g_file_read_link(link, NULL);
     range->stays =
         g_strcmp0(program, range->path) == 0 || g_str_has_suffix(range->path, "/libc.so.6");

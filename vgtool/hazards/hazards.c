@@ -65,6 +65,13 @@ void pp_hazards_forget(void)
     pp_places_forget();
 }
 
+static bool includes(const struct pp_hazard_name *outer, const struct pp_hazard_name *inner)
+{
+    if (outer->traits & PP_RUNS_TASKS)
+        return inner->traits & PP_WAY_TO_WAIT;
+    return !(outer->traits & PP_TRANSPARENT) || inner->traits & PP_TRANSPARENT;
+}
+
 static bool is_part_of_another(struct event event, uint32_t outermost)
 {
     const struct pp_guest_thread *thread = &pp_running.guest;
@@ -72,7 +79,7 @@ static bool is_part_of_another(struct event event, uint32_t outermost)
         if (thread->frames[depth].flags & PP_FRAME_BOUNDARY)
             break;
         const struct pp_hazard_name *outer = pp_hazard_of(thread->frames[depth].function);
-        if (outer && (!(outer->traits & PP_TRANSPARENT) || event.hazard->traits & PP_TRANSPARENT))
+        if (outer && includes(outer, event.hazard))
             return true;
     }
     return false;
@@ -86,7 +93,9 @@ static PP_NOINLINE struct sighting *add_sighting(uint64_t key, struct event even
         pp_hazards_forget_addresses();
     struct sighting *sighting = PP_NEW(struct sighting, 1);
     pp_map_set(&sightings, key, sighting);
-    if (is_part_of_another(event, root))
+    if (is_part_of_another(event, root) ||
+        (event.hazard->traits & PP_ONLY_FROM_UNNAMED &&
+         VG_(get_fnname_raw)(VG_(current_DiEpoch)(), thread->top->resume - 1, &(const HChar *){0})))
         return sighting;
     pp_code frames[PP_MAX_FRAMES];
     uint32_t count = 0;

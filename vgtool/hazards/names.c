@@ -12,7 +12,8 @@
 
 const struct pp_hazard_name pp_denormal_arithmetic = {"denormal", PP_HAZARD_DENORMAL, 0};
 
-/* Symbols without their leading underscores. Of a function's names, the first here is used. */
+/* Symbols without the underscores of a reserved name. Of a function's names, the first here is
+ * used. */
 static const struct family {
     enum pp_hazard_kind kind;
     unsigned traits;
@@ -37,12 +38,23 @@ static const struct family {
      "pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait pthread_barrier_wait "
      "pthread_join pthread_timedjoin_np pthread_clockjoin_np sem_wait sem_timedwait sem_clockwait "
      "mtx_lock mtx_timedlock cnd_wait cnd_timedwait thrd_join flockfile omp_set_lock "
-     "omp_set_nest_lock GOMP_critical_start GOMP_critical_name_start GOMP_barrier"},
+     "omp_set_nest_lock GOMP_critical_start GOMP_critical_name_start GOMP_atomic_start "
+     "GOMP_ordered_start"},
+    {PP_HAZARD_LOCK, 0, "__kmpc_critical", "kmpc_critical kmpc_critical_with_hint"},
+    {PP_HAZARD_LOCK, 0, "__kmpc_ordered", "kmpc_ordered"},
+    {PP_HAZARD_LOCK, PP_RUNS_TASKS, NULL, "GOMP_barrier"},
+    {PP_HAZARD_LOCK, PP_RUNS_TASKS, "__kmpc_barrier", "kmpc_barrier"},
     {PP_HAZARD_LOCK, 0, "__cxa_guard_acquire", "cxa_guard_acquire"},
     /* These lock their stream, or their state, with no call. */
     {PP_HAZARD_LOCK, PP_TRANSPARENT, NULL,
-     "printf fprintf vprintf vfprintf puts fputs putchar fputc putc fwrite fread fgets fflush rand "
-     "random"},
+     "printf fprintf vprintf vfprintf puts fputs putchar fputc putc fwrite fread fgets fflush "
+     "getchar fgetc getc ungetc getline getdelim scanf fscanf fopen fclose fseek fseeko ftell "
+     "ftello rewind perror rand random srand srandom localtime localtime_r gmtime gmtime_r mktime"},
+    {PP_HAZARD_LOCK, PP_TRANSPARENT, "scanf", "isoc99_scanf isoc23_scanf"},
+    {PP_HAZARD_LOCK, PP_TRANSPARENT, "fscanf", "isoc99_fscanf isoc23_fscanf"},
+    {PP_HAZARD_LOCK, PP_TRANSPARENT, "fread", "fread_chk"},
+    {PP_HAZARD_LOCK, PP_TRANSPARENT, "fgets", "fgets_chk"},
+    {PP_HAZARD_LOCK, PP_TRANSPARENT, "vprintf", "vprintf_chk"},
     {PP_HAZARD_LOCK, PP_TRANSPARENT, "printf", "printf_chk"},
     {PP_HAZARD_LOCK, PP_TRANSPARENT, "fprintf", "fprintf_chk"},
     {PP_HAZARD_LOCK, PP_TRANSPARENT, "vfprintf", "vfprintf_chk"},
@@ -50,6 +62,8 @@ static const struct family {
     {PP_HAZARD_EXCEPTION, 0, "__cxa_rethrow", "cxa_rethrow"},
     {PP_HAZARD_EXCEPTION, 0, "std::rethrow_exception", "ZSt17rethrow_exception*"},
     {PP_HAZARD_EXCEPTION, 0, "_Unwind_RaiseException", "Unwind_RaiseException"},
+    /* All that shows of a throw in a stripped program that has its own unwinder. */
+    {PP_HAZARD_EXCEPTION, PP_ONLY_FROM_UNNAMED, NULL, "_dl_find_object"},
     {PP_HAZARD_EXCEPTION, PP_UNLISTED, NULL,
      "cxa_allocate_exception cxa_end_catch cxa_begin_catch Unwind_Resume cxa_guard_release"},
 };
@@ -90,9 +104,11 @@ static void list_entries(void)
 static const struct entry *find(const char *symbol)
 {
     static const char *const prefixes[] = {"je_", "tc_", "mi_"};
+    const char *whole = symbol;
     if (!entries)
         list_entries();
-    while (*symbol == '_')
+    /* A program may well have a `_free` of its own. */
+    while (*symbol == '_' && !(symbol[1] >= 'a' && symbol == whole))
         symbol++;
     struct pp_span rest = pp_span_of(symbol);
     struct pp_span name = pp_split(&rest, "@");
@@ -153,7 +169,8 @@ const struct pp_hazard_name *pp_hazard_of_syscall(UInt number)
         if (known[i].number == number)
             PP_COPY(name, known[i].name);
     hazard = PP_NEW(struct pp_hazard_name, 1);
-    *hazard = (struct pp_hazard_name){copy_of(pp_span_of(name)), PP_HAZARD_SYSCALL, 0};
+    unsigned traits = number == __NR_futex || number == __NR_sched_yield ? PP_WAY_TO_WAIT : 0;
+    *hazard = (struct pp_hazard_name){copy_of(pp_span_of(name)), PP_HAZARD_SYSCALL, traits};
     pp_map_set(&by_number, number + 1ULL, hazard);
     return hazard;
 }

@@ -9,6 +9,9 @@ enum pp_hazard_trait {
     PP_HARMLESS_WITH_NULL = 1, /* as its first argument */
     PP_UNLISTED = 2,           /* it only belongs to another, as a throw's allocation does */
     PP_TRANSPARENT = 4,        /* what it does of other kinds is listed too */
+    PP_RUNS_TASKS = 8,         /* the program's, so only its way to wait is a part of it */
+    PP_WAY_TO_WAIT = 16,
+    PP_ONLY_FROM_UNNAMED = 32, /* its caller has no symbol */
 };
 
 /* Equal only if the pointers are. */

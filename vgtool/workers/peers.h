@@ -92,6 +92,13 @@ struct pp_peer {
         uint64_t ran;
         uint64_t others_ran;
     } poll;
+    /* Pauses and yields outside any spin-wait, since it was last at rest. */
+    struct {
+        unsigned count;
+        unsigned in_a_row;
+        uint64_t ran; /* at the last */
+        bool is_polling;
+    } pauses;
 };
 
 /* By ThreadId. */

@@ -186,8 +186,7 @@ void pp_peer_before_syscall(UInt number, const UWord *arguments)
         before_write((Int)arguments[0]);
         break;
     case __NR_sched_yield:
-        peer->gives_way = true;
-        pp_team_poll(VG_(get_SP)(pp_running.tid));
+        pp_team_pause(VG_(get_SP)(pp_running.tid));
         break;
     case __NR_nanosleep:
     case __NR_clock_nanosleep:

@@ -4,6 +4,8 @@
 #include "shares.h"
 #include "turns.h"
 
+enum { LONGEST_LOOK = 500 }; /* in instructions */
+
 struct pp_waker pp_waker_of(const struct pp_peer *peer)
 {
     ThreadId leader = peer->is_inside && !peer->settles ? pp_peer_tid(peer)
@@ -40,20 +42,20 @@ void pp_team_enlist(struct pp_peer *worker, const struct pp_waker *waker)
     share->turn = pp_turn_last();
 }
 
-/* Of the running thread's iterations that began before `order`. */
-static void doubt_unless_job(uint64_t order, bool spares_jobs)
+/* Of the thread's iterations that began before `order`. */
+static void doubt_unless_job(struct pp_tool_thread *thread, uint64_t order, bool spares_jobs)
 {
-    if (pp_running.pauses)
+    if (thread->pauses)
         return;
     uint64_t *at =
-        spares_jobs ? &pp_running.plain_ones_doubted_at : &pp_running.doubted_at[PP_UNCLEAR_WORKER];
+        spares_jobs ? &thread->plain_ones_doubted_at : &thread->doubted_at[PP_UNCLEAR_WORKER];
     *at = PP_MAX(*at, order);
-    pp_running.last_doubt = PP_MAX(pp_running.last_doubt, order);
+    thread->last_doubt = PP_MAX(thread->last_doubt, order);
 }
 
 static void doubt(uint64_t order)
 {
-    doubt_unless_job(order, false);
+    doubt_unless_job(&pp_running, order, false);
 }
 
 void pp_team_rest(enum pp_peer_state state)
@@ -63,6 +65,7 @@ void pp_team_rest(enum pp_peer_state state)
     if (peer->share)
         peer->share->may_have_answered = true;
     peer->gives_way = peer->runs_freely = peer->is_unsettled = false;
+    pp_team_forget_pauses();
     if (peer->ran == peer->ran_at_rest[0])
         return;
     peer->ran_at_rest[1] = peer->ran_at_rest[0];
@@ -107,7 +110,7 @@ void pp_team_woken(const struct pp_waker *waker)
     struct pp_share *share = pp_share_find(peer, waker->share);
     if (!share) {
         if (peer->is_inside && waker->work > PP_TRIVIAL_WORK)
-            doubt_unless_job(pp_iteration_order, waker->entered_job);
+            doubt_unless_job(&pp_running, pp_iteration_order, waker->entered_job);
         if (!peer->is_surely_woken)
             pp_team_enlist(peer, waker);
         return;
@@ -125,7 +128,6 @@ void pp_team_woken(const struct pp_waker *waker)
 
 void pp_team_poll(Addr sp)
 {
-    enum { LONGEST_LOOK = 500 };
     struct pp_peer *peer = pp_running_peer();
     uint64_t others_ran = pp_peers_ran - peer->ran;
     if (peer->poll.sp != sp || peer->ran - peer->poll.ran > LONGEST_LOOK)
@@ -134,6 +136,39 @@ void pp_team_poll(Addr sp)
         doubt(pp_iteration_order);
     peer->poll.sp = sp;
     peer->poll.ran = peer->ran;
+}
+
+void pp_team_pause(Addr sp)
+{
+    /* A latch or a semaphore of C++ tries 16 times, and then sleeps in a way that shows for whom.
+     */
+    enum { BEFORE_SLEEP = 32, LOOP = 3 };
+    struct pp_peer *peer = pp_running_peer();
+    pp_team_doubt_polled_work();
+    bool follows = peer->ran - peer->pauses.ran <= LONGEST_LOOK;
+    peer->pauses.in_a_row = follows ? peer->pauses.in_a_row + 1 : 1;
+    peer->pauses.is_polling |= peer->pauses.in_a_row >= LOOP;
+    peer->pauses.ran = peer->ran;
+    peer->gives_way |= ++peer->pauses.count > BEFORE_SLEEP;
+    pp_team_poll(sp);
+}
+
+void pp_team_forget_pauses(void)
+{
+    struct pp_peer *peer = pp_running_peer();
+    VG_(memset)(&peer->pauses, 0, sizeof(peer->pauses));
+}
+
+/* The store that handed the work over was not seen, and may have been any iteration's. */
+void pp_team_doubt_polled_work(void)
+{
+    const struct pp_peer *peer = pp_running_peer();
+    if (!peer->pauses.is_polling || peer->share || peer->is_inside ||
+        peer->ran - peer->pauses.ran <= PP_TRIVIAL_WORK)
+        return;
+    PP_FOR_EACH_PEER(other)
+    if (other->is_inside)
+        doubt_unless_job(pp_tool_thread(pp_peer_tid(other)), pp_iteration_order, false);
 }
 
 void pp_team_join(Addr thread_pointer)
@@ -161,5 +196,5 @@ void pp_team_doubt_pending(void)
     /* One that has only computed has not been waited for, unless the leader only looked. */
     PP_FOR_EACH_SHARE(share, peer)
     if (pp_share_pending(share) > PP_TRIVIAL_WORK && (share->may_have_answered || peer->gives_way))
-        doubt_unless_job(share->since, pp_share_is_in_jobs(share));
+        doubt_unless_job(&pp_running, share->since, pp_share_is_in_jobs(share));
 }

@@ -14,6 +14,11 @@ void pp_team_rest(enum pp_peer_state state);
 void pp_team_woken(const struct pp_waker *waker);
 /* It sleeps, yields or pauses, perhaps between looks at what another thread does. */
 void pp_team_poll(Addr sp);
+/* The same for a yield or a pause, after which it is not at rest. */
+void pp_team_pause(Addr sp);
+void pp_team_forget_pauses(void);
+/* It may have left a loop of pauses, for work that it found there. */
+void pp_team_doubt_polled_work(void);
 void pp_team_join(Addr thread_pointer);
 /* An iteration is about to end, which may lack what is still pending. */
 void pp_team_doubt_pending(void);

@@ -44,6 +44,7 @@ static void note_iterations(void)
     peer->era++;
     peer->gives_way = false;
     peer->poll.sp = 0;
+    pp_team_forget_pauses();
     pp_team_free(peer);
     pp_turns_review();
 }
@@ -153,7 +154,9 @@ void pp_workers_start_code(void)
         record_for_all(peer);
         return;
     }
-    /* A signal may have cut a system call short. */
+    /* A signal may have cut a system call short, even one that was about to succeed. */
+    if (peer->is_surely_woken && pp_peer_is_at_rest(peer) && !pp_running.spin.wait)
+        pp_team_woken(&peer->waker);
     if (!pp_running.spin.wait)
         run_again(peer);
     if (!pp_turn_is_due(peer)) {
@@ -170,6 +173,7 @@ void pp_workers_stop_code(void)
         return;
     ThreadId tid = pp_running.tid;
     pp_peer_note_progress();
+    pp_team_doubt_polled_work();
     pp_turns_review();
     if (waits_for_turn != tid)
         return;
@@ -283,8 +287,7 @@ void pp_workers_on_pause(Addr sp)
         return;
     pp_running_sync_counters();
     pp_peer_note_progress();
-    pp_running_peer()->gives_way = true;
-    pp_team_poll(sp);
+    pp_team_pause(sp);
     pp_turns_review();
 }
 
