@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Captures that an earlier peakprof wrote, of programs/show/golden.c, must keep their meaning."""
+"""Captures that an earlier peakprof wrote, of programs/show/golden*.c, must keep their meaning."""
 import json
 import re
 import statistics
@@ -7,12 +7,19 @@ import statistics
 import pytest
 
 import capture_file
-from harness import SOURCE, functions, region
+from harness import SOURCE, functions, region, walk
 
 GOLDEN = SOURCE / "tests" / "golden"
 NAMES = sorted(path.stem for path in GOLDEN.glob("*.capture"))
-each_capture = pytest.mark.parametrize(
-    "path", [GOLDEN / f"{name}.capture" for name in NAMES], ids=NAMES)
+
+
+def each_of(names):
+    return pytest.mark.parametrize(
+        "path", [GOLDEN / f"{name}.capture" for name in names], ids=names)
+
+
+each_capture = each_of(NAMES)
+each_of_steps = each_of([name for name in NAMES if "jobs" not in name])
 
 
 def restricted(actual, expected):
@@ -31,7 +38,7 @@ def test_json_is_unchanged(work, path):
     assert restricted(actual, expected) == expected
 
 
-@each_capture
+@each_of_steps
 def test_it_tells_what_the_program_did(work, path):
     capture = work.load(path)
     runs = capture["processes"]
@@ -63,6 +70,43 @@ def test_merged_capture_has_names_without_its_binary(work, name):
     assert peak["explanation"]["path"] == ["rare"]
 
 
+@each_of([name for name in NAMES if "jobs" in name])
+def test_jobs_open_whole(work, path):
+    capture = work.load(path)
+    request = region(capture, "request")
+    worst = request["peaks"][0]
+    assert capture["complete"] and capture["warnings"] == []
+    assert (request["count"], worst["iteration"], worst["tags"]) == (6, 4, {"id": 4})
+    assert worst["visits"] == 2
+    assert [(each["name"], each["cost"]) for each in worst["regions"]] == [
+        ("store", region(capture, "store")["max"])]
+
+
+@each_of([name for name in NAMES if "waits" in name])
+def test_waits_open_whole(work, path):
+    worst = region(work.load(path), "request")["peaks"][0]
+    wait = worst["waits"][0]
+    assert wait["syscall"] == "futex" and 90e6 < wait["ns"] < 110e6
+    assert {"store", "reply", "main"} <= set(functions(wait["stack"]))
+    assert wait["holder"]["thread"] == "holder" and "hold" in functions(wait["holder"]["stack"])
+    assert worst["suspended_ns"] >= 10e6
+    assert 'held by "holder"' in work.report(path).stdout
+
+
+@each_of([name for name in NAMES if "hazards" in name])
+def test_hazards_and_workers_open_whole(work, path):
+    request = region(work.load(path), "request")
+    found = {(each["line"]["function"], each["name"]):
+             (each["count"], each["iterations"], each["first_iteration"])
+             for each in request["hazards"]}
+    assert found["reply", "malloc"] == found["reply", "free"] == (6, 6, 0)
+    assert found["store", "pthread_mutex_lock"] == (1, 1, 4)
+    assert any("[workers]" in way and node["function"] == "compute"
+               for way, node in walk(request["peaks"][0]["tree"]))
+    work.report("check", "--baseline", path, "--forbid", "new", path)
+    work.report("check", "--forbid", "allocation", path, status=1)
+
+
 @each_capture
 def test_merging_one_capture_keeps_its_regions(work, path):
     work.report("merge", "-o", "copy", path)
@@ -77,7 +121,7 @@ def test_its_live_form_reads_the_same(work, path):
     assert work.load("input") == work.load(path)
 
 
-@each_capture
+@each_of_steps
 def test_it_merges_with_todays_format(work, path):
     work.report("merge", "-o", "today", path)
     data = (work.folder / "today").read_bytes()
@@ -89,7 +133,7 @@ def test_it_merges_with_todays_format(work, path):
     assert region(work.load("mixed"), "step")["sum"] == 2 * region(work.load(path), "step")["sum"]
 
 
-@each_capture
+@each_of_steps
 def test_it_is_a_baseline_for_todays_format(work, path):
     def passes(capture):
         """The golden program's misuse stops the gate, and nothing else but growth may."""

@@ -2,6 +2,7 @@
 """Allocations, locks, system calls, exceptions and denormals inside regions, and their gate."""
 import collections
 import json
+import pathlib
 import re
 import shutil
 
@@ -13,7 +14,7 @@ pytestmark = pytest.mark.valgrind
 KINDS = {"allocate": {"malloc": "allocation", "free": "allocation"},
          "align": {"aligned_alloc": "allocation"},
          "grow": {"operator new": "allocation", "operator delete": "allocation"},
-         "lock": {"pthread_mutex_lock": "lock"},
+         "lock": {"pthread_mutex_lock": "lock"}, "read_stream": {"fgetc": "lock"},
          "initialise": {"__cxa_guard_acquire": "lock"},
          "call_kernel": {"getppid": "syscall", "clock_gettime": "syscall"},
          "recover": {"__cxa_throw": "exception"},
@@ -49,6 +50,27 @@ def test_each_kind_is_listed_once_at_its_line(build, work, flags):
     (of_worker,) = [each for each in region(capture, "delegate")["hazards"]
                     if each["name"] == "aligned_alloc"]
     assert of_worker["count"] == 3 and "align" in of_worker["line"]["function"]
+
+
+def test_a_throw_shows_in_a_stripped_program_with_its_own_unwinder(build, work):
+    program = build("hazards/kinds.cpp", "-s", "-static-libstdc++", "-static-libgcc")
+    if b"_dl_find_object" not in pathlib.Path(program).read_bytes():
+        pytest.skip("this compiler's unwinder does not use _dl_find_object")
+    work.measure(program, BACKEND="valgrind")
+    check(work, 1, "--forbid", "exception", "--region", "recover", "capture")
+    check(work, 0, "--forbid", "exception", "--region", "grow", "capture")
+
+
+@pytest.mark.parametrize("compiler, runtime, lock", [("gcc", "gomp", "GOMP_critical_start"),
+                                                     ("clang", "omp5", "__kmpc_critical")])
+def test_openmp_has_its_locks_and_the_hazards_of_its_tasks(build, work, compiler, runtime, lock):
+    if not shutil.which(compiler) or "/" not in work.run(
+            compiler, f"-print-file-name=lib{runtime}.so").stdout:
+        pytest.skip(f"{compiler} with lib{runtime} is not installed")
+    program = build("hazards/openmp.c", "-fopenmp", compiler=compiler)
+    capture = work.measure(program, BACKEND="valgrind", THREADS="all")
+    found = counts(region(capture, "tasks")["hazards"])
+    assert (found["getppid"], found[lock]) == (8, 2)
 
 
 @pytest.mark.parametrize("library", ["jemalloc", "tcmalloc_minimal"])

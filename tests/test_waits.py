@@ -170,11 +170,11 @@ def test_the_unusual_wait_leads_and_not_the_longest(stage):
     assert (first, second) == ("clock_nanosleep", "poll")
 
 
-@pytest.mark.parametrize("scene", ["thread", "fork", "exec"])
+@pytest.mark.parametrize("scene", ["thread", "main-ends", "fork", "exec"])
 def test_threads_and_children_are_watched(stage, scene):
     (wait,) = stage.peak(scene)["waits"]
     assert own_lines(wait["stack"])[:2] == [line_of("nap"), line_of("sleep")]
-    if scene != "thread":
+    if scene in ("fork", "exec"):
         waits = region(stage.report, "parent")["peaks"][0]["waits"]
         assert (waits[0]["syscall"], waits[0]["line"]["line"]) == ("wait4", line_of("parent"))
 

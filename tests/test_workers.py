@@ -13,13 +13,13 @@ EXCESS = 3 * 300000 * 2
 USUAL = 3 * 20000 * 2
 WAYS = [pytest.param("semaphore", marks=pytest.mark.quick), "with_tail", "chain", "two_phases",
         "pool", "one_by_one", "join", "future", "openmp", "spinning", "descriptors", "sockets",
-        "forking", "job", "shared_job"]
+        "forking", "job", "shared_job", "standard_semaphore", "standard_latch", "signalled"]
 
 
 @pytest.fixture
 def frame(build, work):
     def measure(*arguments, **settings):
-        program = build(SOURCE, "-fopenmp", "-Wl,-z,now")
+        program = build(SOURCE, "-std=c++20", "-fopenmp", "-Wl,-z,now")
         return region(work.measure(program, *arguments, BACKEND="valgrind", timeout=120,
                                    **{"WARMUP": 2, **settings}), "frame")
     return measure
@@ -71,6 +71,13 @@ def test_gate_refuses_what_cannot_be_told_until_the_user_chooses(frame, work, wa
     gate(0)
 
 
+@pytest.mark.parametrize("way", ["pausing_worker", "doubted_twice"])
+def test_each_unclear_iteration_is_doubted_once(frame, work, way):
+    count = frame(way, WARMUP=0)["count"]
+    (warning,) = work.load()["warnings"]
+    assert f"({count} iterations)" in warning
+
+
 def test_runs_that_count_different_threads_are_not_compared(frame, work):
     frame("semaphore")
     work.report("merge", "-o", "auto", "capture")
@@ -88,7 +95,7 @@ def test_modelled_cycles_and_instructions_both_hold_the_workers(frame):
 
 
 def test_compare_blames_the_code_of_a_worker(build, work):
-    program = build(SOURCE, "-fopenmp", "-DEXTRA=30000000")
+    program = build(SOURCE, "-std=c++20", "-fopenmp", "-DEXTRA=30000000")
     work.run(RUN, "--backend", "clock", "-o", "real", "--", program, "semaphore")
     work.run(RUN, "--backend", "valgrind", "-o", "exact", "--", program, "semaphore")
     compared = json.loads(work.report("compare", "--format=json", "exact", "real").stdout)

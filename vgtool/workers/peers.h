@@ -86,16 +86,18 @@ struct pp_peer {
     uint32_t bell;
     /* Only team.c knows these. */
     const struct pp_region *cut_in;
+    uint64_t cut_began; /* of that iteration */
     uint64_t cut_at;
     struct {
         Addr sp;
         uint64_t ran;
         uint64_t others_ran;
+        uint64_t doubt; /* pp_iteration_order, if that is still to be passed on */
     } poll;
     /* Pauses and yields outside any spin-wait, since it was last at rest. */
     struct {
-        unsigned count;
-        unsigned in_a_row;
+        uint64_t count;
+        uint64_t in_a_row;
         uint64_t ran; /* at the last */
         bool is_polling;
     } pauses;

@@ -5,6 +5,8 @@
 #include "turns.h"
 
 enum { LONGEST_LOOK = 500 }; /* in instructions */
+/* A latch or a semaphore of C++ tries 16 times, and then sleeps in a way that shows more. */
+enum { BEFORE_SLEEP = 32 };
 
 struct pp_waker pp_waker_of(const struct pp_peer *peer)
 {
@@ -43,19 +45,24 @@ void pp_team_enlist(struct pp_peer *worker, const struct pp_waker *waker)
 }
 
 /* Of the thread's iterations that began before `order`. */
-static void doubt_unless_job(struct pp_tool_thread *thread, uint64_t order, bool spares_jobs)
+static void add_doubt(struct pp_tool_thread *thread, uint64_t order, bool spares_jobs)
 {
-    if (thread->pauses)
-        return;
     uint64_t *at =
         spares_jobs ? &thread->plain_ones_doubted_at : &thread->doubted_at[PP_UNCLEAR_WORKER];
     *at = PP_MAX(*at, order);
     thread->last_doubt = PP_MAX(thread->last_doubt, order);
 }
 
-static void doubt(uint64_t order)
+static void doubt_unless_job(struct pp_tool_thread *thread, uint64_t order, bool spares_jobs)
 {
-    doubt_unless_job(&pp_running, order, false);
+    if (!thread->pauses)
+        add_doubt(thread, order, spares_jobs);
+}
+
+static void doubt_for_polling(struct pp_peer *peer)
+{
+    add_doubt(&pp_running, peer->poll.doubt, false);
+    peer->poll.doubt = 0;
 }
 
 void pp_team_rest(enum pp_peer_state state)
@@ -65,6 +72,11 @@ void pp_team_rest(enum pp_peer_state state)
     if (peer->share)
         peer->share->may_have_answered = true;
     peer->gives_way = peer->runs_freely = peer->is_unsettled = false;
+    /* Those few looks were all in vain, and the futex will show who ends the wait. */
+    if (state == PP_WAITS && peer->pauses.count && peer->pauses.count <= BEFORE_SLEEP &&
+        peer->ran - peer->pauses.ran <= LONGEST_LOOK)
+        peer->poll.doubt = 0;
+    doubt_for_polling(peer);
     pp_team_forget_pauses();
     if (peer->ran == peer->ran_at_rest[0])
         return;
@@ -99,8 +111,10 @@ static void accept(const struct pp_peer *leader, struct pp_share *share)
 static void note_blind_cut(struct pp_peer *worker)
 {
     for (enum pp_opener opener = 0; opener < PP_OPENERS; opener++)
-        if (pp_running.recorders[opener] && pp_running.recorders[opener]->top->row)
+        if (pp_running.recorders[opener] && pp_running.recorders[opener]->top->row) {
             worker->cut_in = pp_running.recorders[opener]->top->row->region;
+            worker->cut_began = pp_running.recorders[opener]->top->began;
+        }
     worker->cut_at = worker->ran;
 }
 
@@ -130,26 +144,33 @@ void pp_team_poll(Addr sp)
 {
     struct pp_peer *peer = pp_running_peer();
     uint64_t others_ran = pp_peers_ran - peer->ran;
-    if (peer->poll.sp != sp || peer->ran - peer->poll.ran > LONGEST_LOOK)
+    bool follows = peer->ran - peer->poll.ran <= LONGEST_LOOK;
+    if (!follows)
+        doubt_for_polling(peer);
+    if (peer->poll.sp != sp || !follows)
         peer->poll.others_ran = others_ran;
-    else if (peer->is_inside && others_ran - peer->poll.others_ran > PP_TRIVIAL_WORK)
-        doubt(pp_iteration_order);
+    else if (peer->is_inside && !pp_running.pauses &&
+             others_ran - peer->poll.others_ran > PP_TRIVIAL_WORK)
+        peer->poll.doubt = pp_iteration_order;
     peer->poll.sp = sp;
     peer->poll.ran = peer->ran;
 }
 
+bool pp_team_has_tried_enough(void)
+{
+    return ++pp_running_peer()->pauses.count > BEFORE_SLEEP;
+}
+
 void pp_team_pause(Addr sp)
 {
-    /* A latch or a semaphore of C++ tries 16 times, and then sleeps in a way that shows for whom.
-     */
-    enum { BEFORE_SLEEP = 32, LOOP = 3 };
+    enum { LOOP = 3 };
     struct pp_peer *peer = pp_running_peer();
     pp_team_doubt_polled_work();
     bool follows = peer->ran - peer->pauses.ran <= LONGEST_LOOK;
     peer->pauses.in_a_row = follows ? peer->pauses.in_a_row + 1 : 1;
     peer->pauses.is_polling |= peer->pauses.in_a_row >= LOOP;
     peer->pauses.ran = peer->ran;
-    peer->gives_way |= ++peer->pauses.count > BEFORE_SLEEP;
+    peer->gives_way |= pp_team_has_tried_enough();
     pp_team_poll(sp);
 }
 
@@ -191,10 +212,15 @@ void pp_team_join(Addr thread_pointer)
 
 void pp_team_doubt_pending(void)
 {
-    const struct pp_peer *peer = pp_running_peer();
-    doubt(peer->lost_since);
+    struct pp_peer *peer = pp_running_peer();
+    doubt_for_polling(peer);
+    doubt_unless_job(&pp_running, peer->lost_since, false);
     /* One that has only computed has not been waited for, unless the leader only looked. */
     PP_FOR_EACH_SHARE(share, peer)
     if (pp_share_pending(share) > PP_TRIVIAL_WORK && (share->may_have_answered || peer->gives_way))
         doubt_unless_job(&pp_running, share->since, pp_share_is_in_jobs(share));
+    /* An iteration is doubted once. */
+    PP_FOR_EACH_SHARE(share, peer)
+    if (pp_running.doubted_at[PP_UNCLEAR_WORKER] > pp_peers[share->worker].cut_began)
+        pp_peers[share->worker].cut_in = NULL;
 }

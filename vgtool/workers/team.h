@@ -14,7 +14,9 @@ void pp_team_rest(enum pp_peer_state state);
 void pp_team_woken(const struct pp_waker *waker);
 /* It sleeps, yields or pauses, perhaps between looks at what another thread does. */
 void pp_team_poll(Addr sp);
-/* The same for a yield or a pause, after which it is not at rest. */
+/* Counts a look in vain. After enough of them, its workers may run beside it. */
+bool pp_team_has_tried_enough(void);
+/* As pp_team_poll, for a yield or a pause, after which it is not at rest. */
 void pp_team_pause(Addr sp);
 void pp_team_forget_pauses(void);
 /* It may have left a loop of pauses, for work that it found there. */

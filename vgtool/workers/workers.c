@@ -236,7 +236,7 @@ void pp_workers_on_failed_look(bool takes_lock)
     peer->last_look = pp_peers_ran;
     peer->futex = 0;
     if (takes_lock)
-        peer->state = PP_LOCKS;
+        peer->state = pp_team_has_tried_enough() ? PP_LOCKS : PP_RUNS;
     else
         pp_team_rest(PP_SPINS);
     pp_turns_review();

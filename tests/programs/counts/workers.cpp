@@ -3,12 +3,15 @@
 // each task runs EXTRA more passes of two instructions. "noisy" adds a thread that is always busy.
 #include <atomic>
 #include <condition_variable>
+#include <csignal>
 #include <cstring>
 #include <future>
+#include <latch>
 #include <mutex>
 #include <peakprof.h>
 #include <poll.h>
 #include <semaphore.h>
+#include <semaphore>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <thread>
@@ -186,6 +189,33 @@ static void spinning()
     });
 }
 
+// These two try a few times before they sleep.
+static void standard_semaphore()
+{
+    static std::binary_semaphore answer(0);
+    forever([] { go.receive(), all_tasks(), answer.release(); });
+    frames([] { go.send(), answer.acquire(); });
+}
+
+static void standard_latch()
+{
+    static std::latch *answer;
+    forever([] { go.receive(), all_tasks(), answer->count_down(); });
+    frames([] {
+        std::latch latch(1);
+        answer = &latch;
+        go.send(), latch.wait();
+    });
+}
+
+static void signalled()
+{
+    static pthread_t leader = pthread_self();
+    signal(SIGUSR1, [](int) {});
+    forever([] { go.receive(), all_tasks(), pthread_kill(leader, SIGUSR1), done.send(); });
+    frames([] { go.send(), done.receive(); });
+}
+
 static void through(const int there[2], const int back[2])
 {
     auto send = [](int fd) { eventfd_write(fd, 1); };
@@ -246,6 +276,44 @@ static void polling_worker()
             all_tasks(), done.send();
     });
     frames([] { asked = true, done.receive(); });
+}
+
+// As in LLVM's OpenMP, neither loop is a spin-wait, and the frame mostly finds the work done.
+static void pausing_worker()
+{
+    static std::atomic<int> turn;
+    static volatile long looks;
+    forever([] {
+        for (; turn != 1; sched_yield())
+            looks = looks + 1;
+        all_tasks();
+        turn = 0;
+    });
+    while (looks < 10)
+        usleep(1000);
+    frames([] {
+        for (turn = 1; turn;)
+            usleep(20000);
+    });
+}
+
+// The answer ends a spin-wait, and the frame then waits for a lock.
+static void doubted_twice()
+{
+    static std::atomic<bool> has_lock;
+    forever([] {
+        go.receive();
+        std::lock_guard<std::mutex> lock(guard);
+        has_lock = true;
+        for (int i = 0; i < 9; i++)
+            all_tasks();
+    });
+    frames([] {
+        has_lock = false;
+        for (go.send(); !has_lock;) {
+        }
+        std::lock_guard<std::mutex> lock(guard);
+    });
 }
 
 static void only_a_lock()
@@ -325,11 +393,16 @@ int main(int count, char **arguments)
     WAY(future);
     WAY(openmp);
     WAY(spinning);
+    WAY(standard_semaphore);
+    WAY(standard_latch);
+    WAY(signalled);
     WAY(descriptors);
     WAY(sockets);
     WAY(not_awaited);
     WAY(polling);
     WAY(polling_worker);
+    WAY(pausing_worker);
+    WAY(doubted_twice);
     WAY(only_a_lock);
     WAY(forking);
     WAY(job);

@@ -20,6 +20,7 @@ static void *volatile nothing;
 static std::mutex guard;
 static std::atomic<int> counter;
 static volatile float level;
+static FILE *zeros;
 
 static void allocate()
 {
@@ -42,6 +43,17 @@ static void grow()
 static void lock()
 {
     std::lock_guard<std::mutex> held(guard); // pthread_mutex_lock
+}
+
+static void read_stream()
+{
+    counter += fgetc(zeros); // fgetc
+}
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+extern "C" __attribute__((noinline)) void _free(void *item)
+{
+    kept = item;
 }
 
 static void initialise()
@@ -97,6 +109,7 @@ static void do_no_harm()
     if (guard.try_lock())
         guard.unlock();
     free(nothing);
+    _free(&counter);
     peakprof_tag_string("peakprof's", "own");
     peakprof_region_get(counter % 2 ? "a new name" : "another");
     peakprof_pause();
@@ -123,10 +136,13 @@ static void measure(const char *name, void (*volatile step)())
 int main()
 {
     std::thread([] {}).join();
+    zeros = fopen("/dev/zero", "r");
+    read_stream();
     MEASURE(allocate);
     MEASURE(align);
     MEASURE(grow);
     MEASURE(lock);
+    MEASURE(read_stream);
     MEASURE(initialise);
     MEASURE(call_kernel);
     MEASURE(recover);

@@ -235,6 +235,13 @@ APART void *run(void *unused)
     return unused;
 }
 
+static void *outlive(void *thread)
+{
+    pthread_join(*(pthread_t *)thread, NULL);
+    nap(20);
+    return run(NULL);
+}
+
 static void *run_once(void *unused)
 {
     PEAKPROF_BEGIN("step");
@@ -299,6 +306,12 @@ int main(int count, char **arguments)
     } else if (is("thread")) {
         pthread_create(&helper, NULL, run, NULL);
         pthread_join(helper, NULL);
+    } else if (is("main-ends")) {
+        static pthread_t first;
+        first = pthread_self();
+        peakprof_thread_register(NULL);
+        pthread_create(&helper, NULL, outlive, &first);
+        pthread_exit(NULL);
     } else if (is("short-threads")) {
         for (int i = 0; i < 4; i++) {
             pthread_create(&helper, NULL, run_once, NULL);
