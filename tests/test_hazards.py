@@ -8,6 +8,7 @@ import shutil
 
 import pytest
 
+import capture_file
 from harness import PROGRAMS, RUN, functions, region
 
 pytestmark = pytest.mark.valgrind
@@ -49,6 +50,8 @@ def test_each_kind_is_listed_once_at_its_line(build, work, flags):
             assert functions(each["stack"]).count("main") == 1
     (of_worker,) = [each for each in region(capture, "delegate")["hazards"]
                     if each["name"] == "aligned_alloc"]
+    started = counts(region(capture, "delegate")["hazards"])
+    assert started["clone"] + started["clone3"] == 3
     assert of_worker["count"] == 3 and "align" in of_worker["line"]["function"]
 
 
@@ -185,6 +188,17 @@ def test_places_past_the_limit_are_still_counted(run, work):
     assert len(hazards) == 4096 + 2 and [each["stack"] for each in hazards].count([]) == 1
     assert any("without its stack" in each for each in work.load("wide")["warnings"])
     check(work, 1, "--forbid", "allocation", "--allow", "main", "wide")
+
+
+@pytest.mark.unsanitized
+def test_open_jobs_each_count_once_and_in_little_memory(build, work):
+    kilobytes = int(work.run(build("hazards/open_jobs.c"), BACKEND="valgrind").stdout)
+    hazards = region(work.load(), "request")["hazards"]
+    records = [each.fields() for each in capture_file.unpack((work.folder / "capture").read_bytes())
+               if each.type == capture_file.HAZARD]
+    assert [each["iterations"] for each in records] == 128 * [20000]
+    assert kilobytes < 100_000
+    assert [(each["count"], each["iterations"]) for each in hazards] == 2 * [(64 * 40000, 20000)]
 
 
 def test_report_has_one_line_and_an_option_lists_all(run, work):

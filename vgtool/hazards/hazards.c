@@ -26,9 +26,16 @@ struct event {
     Addr address; /* of the instruction, or 0 for a call of the top frame's function */
 };
 
+/* The tallies that a job has been counted in. */
+struct job_marks {
+    uint64_t began;
+    uint32_t size;
+    uint8_t bits[];
+};
+
 static struct pp_map sightings;
 static uint64_t sightings_era;
-static struct pp_map jobs_seen; /* the last to meet a hazard, by that and the job's slot */
+static struct pp_map marks_by_slot;
 static uint64_t event_count;
 
 void pp_hazards_start(void)
@@ -61,7 +68,9 @@ void pp_hazards_forget_addresses(void)
 void pp_hazards_forget(void)
 {
     pp_hazards_forget_addresses();
-    pp_map_clear(&jobs_seen);
+    for (size_t i = 0; i < marks_by_slot.capacity; i++)
+        pp_driver_free(pp_map_at(&marks_by_slot, i));
+    pp_map_clear(&marks_by_slot);
     pp_places_forget();
 }
 
@@ -136,9 +145,19 @@ PP_INLINE struct sighting *find_sighting(struct event event, const struct pp_tra
 static PP_NOINLINE bool is_new_to_job(const struct pp_tally_of_place *tally,
                                       const struct pp_job *job)
 {
-    uint64_t key = pp_hash_step(pp_hash_step(1, (uintptr_t)tally), job->slot);
-    bool is_new = pp_map_get_number(&jobs_seen, key) != job->began + 1;
-    pp_map_set_number(&jobs_seen, key, job->began + 1);
+    struct job_marks *marks = pp_map_get(&marks_by_slot, job->slot);
+    uint32_t at = tally->index / 8;
+    uint32_t valid = marks && marks->began == job->began ? marks->size : 0;
+    if (at >= valid) {
+        uint32_t size = (at + 16) & ~15U;
+        marks = pp_driver_resize(marks, sizeof(*marks) + size);
+        VG_(memset)(marks->bits + valid, 0, size - valid);
+        marks->began = job->began;
+        marks->size = size;
+        pp_map_set(&marks_by_slot, job->slot, marks);
+    }
+    bool is_new = !(marks->bits[at] >> tally->index % 8 & 1);
+    marks->bits[at] |= (uint8_t)(1U << tally->index % 8);
     return is_new;
 }
 
@@ -223,7 +242,8 @@ void pp_hazards_before_syscall(UInt number, const UWord *arguments)
     Addr address = VG_(get_IP)(pp_running.tid) - 1;
     /* A spin-wait's yield is one, though its instructions do not count. */
     bool counts = thread->growing_tracks || (thread->freezes == 1 && pp_running.spin.wait);
-    if (counts && number != __NR_rt_sigreturn &&
+    /* The core refuses clone3, and libc then starts the same thread with clone. */
+    if (counts && number != __NR_rt_sigreturn && number != __NR_clone3 &&
         !pp_syscall_is_clock_read(number, arguments, address))
         note_instruction(pp_hazard_of_syscall(number), address);
 }

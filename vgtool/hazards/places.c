@@ -70,11 +70,11 @@ struct pp_tally_of_place *pp_place_tally(const struct pp_place *place,
     if (place->frame_count && (count >= MOST_OF_A_KIND || is_full))
         return pp_place_tally(pp_place_of(place->hazard, NULL, 0), iteration, 0);
     pp_map_set_number(&counts, of_kind, count + 1);
-    record_count++;
     tally = PP_NEW(struct pp_tally_of_place, 1);
     *tally =
         (struct pp_tally_of_place){.record = new_record(place, region, is_warmup, inner_frames),
                                    .region = region,
+                                   .index = record_count++,
                                    .is_unplaced = !place->frame_count};
     pp_map_set(&tallies, digest, tally);
     return tally;

@@ -17,6 +17,7 @@ struct pp_place {
 struct pp_tally_of_place {
     struct pp_hazard_record *record; /* or NULL */
     const struct pp_region *region;
+    uint32_t index; /* among all tallies */
     bool is_unplaced;
     uint64_t last_event;
     uint64_t last_iteration;

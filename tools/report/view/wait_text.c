@@ -148,8 +148,11 @@ static void add_waits(GPtrArray *rows, const struct capture *capture, const stru
                    : fmt("and %s at %u more places", fmt_time(rest), places->len - shown);
     if (capture->watched && (shown || peak->cause == CAUSE_BLOCKED) &&
         is_of_note(capture, peak, unexplained))
-        add_clause(&text, fmt("%s of waiting is unexplained: too short, or not seen",
-                              fmt_time(unexplained)));
+        add_clause(&text,
+                   fmt("%s of waiting is unexplained: too short, %s", fmt_time(unexplained),
+                       peak->visit_count > PP_KEPT_VISITS
+                           ? fmt("not seen, or outside its %d longest visits", PP_KEPT_VISITS)
+                           : "or not seen"));
     if (*text)
         add(rows, text);
 }
