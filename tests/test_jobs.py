@@ -313,3 +313,10 @@ def test_the_example_server_shows_its_slow_request_at_its_line(host):
     assert worst["tags"]["id"] == 137 and worst["regions"][0]["name"] == "reply"
     line = source.read_text().splitlines()[worst["explanation"]["line"]["line"] - 1]
     assert worst["explanation"]["line"]["file"] == str(source) and "std::find" in line
+
+
+@pytest.mark.unsanitized
+def test_waits_outside_the_longest_visits_are_called_so(host, perf):
+    host.script("job begin 0 step", "sleep 20; job leave 0; job enter 0;" * 8, "job end 0",
+                prefix=(harness.RUN, "-o", "capture", "--"))
+    assert "outside its 4 longest visits" in " ".join(host.work.report("capture").stdout.split())

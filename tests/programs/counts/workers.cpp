@@ -205,6 +205,7 @@ static void standard_latch()
         std::latch latch(1);
         answer = &latch;
         go.send(), latch.wait();
+        answer = nullptr;
     });
 }
 
