@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Jobs on threads that really run at once, in great numbers, and where the host restricts us. */
 #include <semaphore.h>
+#include <stdbool.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
