@@ -335,7 +335,7 @@ static void assisted(void)
 static _Thread_local bool is_slow;
 
 #ifdef SLOW_SET_UP
-void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
+void *mmap64(void *address, size_t size, int protection, int flags, int fd, off64_t offset)
 {
     if (is_slow)
         sleep(1);
