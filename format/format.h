@@ -30,6 +30,7 @@ enum {
     PP_BUSIEST = 2,
     PP_MAX_PARTS = 64,
     PP_KEPT_VISITS = 4,
+    PP_CASE_SIZE = 256,
 };
 
 struct pp_file_header {
@@ -194,6 +195,7 @@ struct pp_process_record {
     uint64_t ns_per_tick;  /* times 2^64; 0 where the counter is not used */
     uint32_t watched;      /* in a merged capture: peakprof-run looked for waits */
     uint32_t whose_work;   /* enum pp_whose_work */
+    char test_case[PP_CASE_SIZE]; /* empty in a merged capture, whose regions have their own */
 };
 
 enum pp_owner_state { PP_OWNER_RUNS, PP_OWNER_EXITED, PP_OWNER_DIED };
@@ -238,6 +240,14 @@ struct pp_module_record {
 
 #define PP_NO_BUDGET UINT64_MAX
 
+enum { PP_RATE_PARTS = 1000000 };
+
+/* A budget for each unit of a tag. */
+struct pp_rate {
+    uint64_t parts; /* PP_RATE_PARTS make one of the metric's units */
+    char tag[256];  /* empty if the metric has no such budget */
+};
+
 struct pp_region_record {
     struct pp_section section;
     struct pp_array name;
@@ -247,6 +257,8 @@ struct pp_region_record {
     char unmeasured_budget[PP_BUDGET_METRIC_SIZE]; /* the metric of one that was never applied */
     uint64_t jobs_begun; /* those still open are neither dropped nor ended in a row */
     uint64_t jobs_dropped;
+    struct pp_array rates;     /* struct pp_rate, by metric; or none */
+    struct pp_array test_case; /* in a merged capture, which has a region for each case */
 };
 
 struct pp_stack_record {
@@ -255,9 +267,20 @@ struct pp_stack_record {
     uint32_t unused;
 };
 
+/* The budgets that iterations were judged by. All zeros is the empty set. */
+struct pp_budget_figures {
+    uint64_t count;
+    uint64_t inverted_min;
+    uint64_t max;
+    uint64_t sum;
+    uint64_t tightest_value; /* these two of the iteration that took the largest share */
+    uint64_t tightest_budget;
+};
+
 struct pp_metric_figures {
     struct pp_figures figures;
     uint64_t over_budget;
+    struct pp_budget_figures budgets;
 };
 
 /* In a `thread_serial` other than UINT32_MAX: the thread has no name but "thread-N". */
@@ -437,6 +460,8 @@ enum pp_peak_kind {
     PP_PEAK_SPIKE,       /* the worst with its `signature` */
     PP_PEAK_BUSIEST,     /* by time on the CPU */
     PP_PEAK_INTERVAL,    /* in a merged capture, in place of a row's `longest_intervals` */
+    PP_PEAK_MISS,        /* by its share of its budget, which it passed */
+    PP_PEAK_PEER,        /* a usual one among those that kept a budget of about this size */
     PP_PEAK_KINDS
 };
 
@@ -507,6 +532,9 @@ struct pp_peak_record {
     struct pp_array visits; /* struct pp_visit: a job's longest; unused ones are zeros */
     uint64_t visit_count;   /* 0 unless it is a job */
     uint64_t suspended_ns;  /* of its ns, the time with no thread inside */
+    uint64_t budget;        /* the one that it took the largest share of */
+    uint32_t budget_metric; /* 1 + the index of that one's metric; 0 if it had none */
+    uint32_t unused_too;
 };
 
 struct pp_log_entry {
@@ -672,20 +700,21 @@ PP_PIN_SIZE(pp_section, 24);
 PP_PIN_SIZE(pp_array, 12);
 PP_PIN_SIZE(pp_metric, 136);
 PP_PIN_SIZE(pp_incident_count, 16);
-PP_PIN_SIZE(pp_process_record, 984);
+PP_PIN_SIZE(pp_process_record, 1240);
 PP_PIN_SIZE(pp_owner_record, 8304);
 PP_PIN_SIZE(pp_warning_record, 56);
 PP_PIN_SIZE(pp_module_record, 80);
-PP_PIN_SIZE(pp_region_record, 112);
+PP_PIN_SIZE(pp_region_record, 136);
+PP_PIN_SIZE(pp_rate, 264);
 PP_PIN_SIZE(pp_stack_record, 40);
-PP_PIN_SIZE(pp_metric_figures, 56);
+PP_PIN_SIZE(pp_metric_figures, 104);
 PP_PIN_SIZE(pp_row_record, 600);
 PP_PIN_SIZE(pp_histogram_block, 260);
 PP_PIN_SIZE(pp_histogram_record, 40);
 PP_PIN_SIZE(pp_caller_record, 80);
 PP_PIN_SIZE(pp_evidence, 48);
 PP_PIN_SIZE(pp_path_node, 40);
-PP_PIN_SIZE(pp_peak_record, 304);
+PP_PIN_SIZE(pp_peak_record, 320);
 PP_PIN_SIZE(pp_part_total, 16);
 PP_PIN_SIZE(pp_part, 32);
 PP_PIN_SIZE(pp_visit, 24);

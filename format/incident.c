@@ -72,6 +72,10 @@ static const char *const texts[PP_INCIDENT_KINDS] = {
                         "several open iterations at once",
     [PP_HAZARD_UNPLACED] = "a hazard is counted without its stack, past the limit of 4,096 stacks "
                            "for a kind in a region, or 65,536 in all",
+    [PP_NO_BUDGET_TAG] = "an iteration was not judged by its budget, as it lacks the tag that "
+                         "PEAKPROF_BUDGET names, or that is no positive number",
+    [PP_SLOTS_SHARED] = "a thread keeps fewer peaks and misses than PEAKPROF_PEAKS, as the region "
+                        "got its first budget after it was warm there; set one earlier",
     [PP_INLINED_CALLS] =
         "it is partial, as the function was inlined into some callers, whose calls "
         "are missed in whole or in part; build it with __attribute__((noinline))",

@@ -24,6 +24,7 @@
 #include "recorder/finish.h"
 #include "recorder/open.h"
 #include "settings/settings.h"
+#include "settings/test_case.h"
 #include "vg_backend.h"
 
 enum { START_PATIENCE_MS = 2000 };
@@ -148,6 +149,7 @@ static void start_recording(void)
     PP_COPY(description->backend, pp_backend->name);
     description->abilities = pp_backend->abilities;
     PP_COPY(description->program, program_invocation_name);
+    pp_case_name(description->test_case);
     PP_COPY(description->libc, gnu_get_libc_version());
     pp_format(description->processor, sizeof(description->processor), "%s %llx",
               getauxval(AT_PLATFORM) ? (const char *)getauxval(AT_PLATFORM) : "",
@@ -179,6 +181,8 @@ static void join_process(void)
     /* No capture may open before its metrics are known. */
     pp_session.disabled = true;
     pp_settings_note_start();
+    if (!getauxval(AT_SECURE))
+        pp_case_note_command_line();
     pp_stderr_note();
     pp_threads_start();
     pthread_atfork(pp_host_lock, pp_host_unlock, in_child);

@@ -1,5 +1,7 @@
 # With all that it stands on, for a host that provides base/host.h.
 recorder_sources = code_sources + base_sources + format_sources + settings_sources + storage_sources + files(
+  'budgets/judge.c',
+  'budgets/misses.c',
   'callers.c',
   'copier.c',
   'finish.c',

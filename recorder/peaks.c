@@ -27,7 +27,8 @@ bool pp_peaks_create(struct pp_peaks *peaks, const struct pp_region *region)
     if (!pp_ranked_create(&peaks->costliest, PP_PEAK_COSTLY, pp_settings.peaks) ||
         !pp_ranked_create(&peaks->busiest, PP_PEAK_BUSIEST,
                           knows_time_on_cpu ? PP_MIN(pp_settings.peaks, PP_BUSIEST) : 0) ||
-        !pp_ranked_create(&peaks->slowest, PP_PEAK_SLOWEST, pp_session.ns_metric > 0))
+        !pp_ranked_create(&peaks->slowest, PP_PEAK_SLOWEST, pp_session.ns_metric > 0) ||
+        !pp_misses_create(&peaks->misses, PP_LOAD(region->has_had_budget)))
         return false;
     for (size_t i = 0; i < pp_settings.keep_count; i++)
         if (pp_region_matches(region, pp_settings.keep[i].where, NULL) &&
@@ -48,6 +49,7 @@ void pp_peaks_clear(struct pp_peaks *peaks)
     note_thresholds(peaks);
     pp_ranked_clear(&peaks->slowest);
     pp_spikes_clear(&peaks->spikes);
+    pp_misses_clear(&peaks->misses);
     for (struct pp_kept *kept = peaks->kept; kept; kept = kept->next)
         pp_ranked_clear(&kept->list);
     peaks->next_kept = peaks->kept;
@@ -65,7 +67,7 @@ static bool has_slot(const struct pp_ranked *list, const struct pp_peak_record *
 static void empty_if_unlisted(const struct pp_peaks *peaks, struct pp_peak_record *slot)
 {
     bool is_listed = has_slot(&peaks->costliest, slot) || has_slot(&peaks->slowest, slot) ||
-                     has_slot(&peaks->busiest, slot);
+                     has_slot(&peaks->busiest, slot) || has_slot(&peaks->misses.worst, slot);
     for (const struct pp_kept *kept = peaks->kept; kept; kept = kept->next)
         is_listed |= has_slot(&kept->list, slot);
     if (!is_listed)
@@ -77,6 +79,7 @@ void pp_peaks_repair(struct pp_peaks *peaks, struct pp_peak_record *spare)
     /* A list of one slot changes in a single store. */
     pp_ranked_repair(&peaks->costliest);
     pp_ranked_repair(&peaks->busiest);
+    pp_ranked_repair(&peaks->misses.worst);
     note_thresholds(peaks);
     empty_if_unlisted(peaks, spare);
     if (peaks->incoming)
@@ -90,6 +93,7 @@ void pp_peaks_fold(struct pp_peaks *into, uint32_t row, struct pp_peaks *from)
     pp_ranked_fold(&into->busiest, row, &from->busiest);
     pp_ranked_fold(&into->slowest, row, &from->slowest);
     pp_spikes_fold(&into->spikes, row, &from->spikes);
+    pp_misses_fold(&into->misses, row, &from->misses);
     /* Both were made from the same settings, so their lists pair up. */
     struct pp_kept *target = into->kept;
     for (struct pp_kept *kept = from->kept; kept && target;
@@ -152,10 +156,20 @@ bool pp_peaks_want(const struct pp_peaks *peaks, const struct pp_row_record *row
                                                   time_of(detail) >= peaks->slowest.threshold));
 }
 
+static bool holds(const struct pp_ranked *list, uint64_t iteration)
+{
+    for (uint32_t i = 0; i < list->count; i++)
+        if (list->slots[i]->iteration == iteration)
+            return true;
+    return false;
+}
+
 static bool is_kept(const struct pp_peaks *peaks, uint64_t iteration)
 {
+    if (holds(&peaks->misses.worst, iteration) || holds(&peaks->costliest, iteration))
+        return true;
     const struct pp_kept *kept = peaks->kept;
-    while (kept && !(kept->list.count && kept->list.slots[0]->iteration == iteration))
+    while (kept && !holds(&kept->list, iteration))
         kept = kept->next;
     return kept != NULL;
 }
@@ -207,4 +221,12 @@ void pp_peaks_offer(struct pp_peaks *peaks, const struct pp_row_record *row,
         offer(peaks, &kept->list, spare, detail->values[0], detail);
     else
         pp_incident(PP_NO_MEMORY, detail->region);
+}
+
+void pp_peaks_offer_by_budget(struct pp_peaks *peaks, struct pp_ranked *list,
+                              struct pp_peak_record **spare, const struct pp_detail *detail)
+{
+    struct pp_detail again = *detail;
+    again.is_stored = holds(&peaks->costliest, detail->iteration);
+    offer(peaks, list, spare, pp_share_of_budget(detail), &again);
 }

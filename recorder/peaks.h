@@ -3,6 +3,7 @@
 #ifndef PP_PEAKS_H
 #define PP_PEAKS_H
 
+#include "budgets/misses.h"
 #include "spikes.h"
 
 /* One iteration that was asked for. */
@@ -20,6 +21,7 @@ struct pp_peaks {
     struct pp_kept *kept;     /* by iteration */
     struct pp_kept *next_kept;
     struct pp_spikes spikes;
+    struct pp_misses misses;
     struct pp_peak_record *incoming; /* a slot on its way into a list, or NULL */
 };
 
@@ -40,5 +42,8 @@ bool pp_peaks_want(const struct pp_peaks *peaks, const struct pp_row_record *row
 /* Stores it in each list that it has earned. `keep` adds a list for it, under the lock. */
 void pp_peaks_offer(struct pp_peaks *peaks, const struct pp_row_record *row,
                     struct pp_peak_record **spare, const struct pp_detail *detail, bool keep);
+/* Stores it in the list that pp_misses_choose() gave. */
+void pp_peaks_offer_by_budget(struct pp_peaks *peaks, struct pp_ranked *list,
+                              struct pp_peak_record **spare, const struct pp_detail *detail);
 
 #endif

@@ -117,6 +117,8 @@ static void write_slot(struct pp_peak_record **slot, enum pp_peak_kind kind, uin
     peak->ended = detail->ended;
     peak->thread_id = detail->visits ? 0 : detail->thread_id;
     peak->score = score;
+    peak->budget = detail->budget;
+    peak->budget_metric = detail->budget_metric;
     peak->era = detail->era;
     peak->signature = detail->signature;
     peak->occurrences = 0;
@@ -170,6 +172,18 @@ void pp_ranked_add(struct pp_ranked *list, struct pp_peak_record **spare, uint64
 {
     write_slot(spare, list->kind, score, detail);
     insert(list, spare);
+}
+
+void pp_ranked_share(struct pp_ranked *list, struct pp_ranked *other, uint16_t count)
+{
+    uint16_t left = (uint16_t)(list->limit - count);
+    list->count = PP_MIN(list->count, left);
+    list->limit = left;
+    other->slots = list->slots + left;
+    PP_PUBLISH(other->limit, count);
+    pp_ranked_clear(other);
+    if (list->count == left)
+        list->threshold = list->slots[left - 1]->score + 1;
 }
 
 void pp_ranked_repair(struct pp_ranked *list)

@@ -36,6 +36,8 @@ struct pp_detail {
     const struct pp_tags *tags;
     const struct pp_part_list *parts;
     const struct pp_visits *visits; /* NULL unless it is a job */
+    uint64_t budget; /* this and the next as in the format */
+    uint32_t budget_metric;
     uint16_t flags;
     bool is_stored; /* in another list too, which has counted what it loses */
     /* The rest comes from the host, and may stay empty. */
@@ -63,6 +65,8 @@ void pp_ranked_clear(struct pp_ranked *list);
  * was, and is the caller's to empty. Takes the lock if a tree outgrows the slot. */
 void pp_ranked_add(struct pp_ranked *list, struct pp_peak_record **spare, uint64_t score,
                    const struct pp_detail *detail);
+/* Gives the last `count` slots of `list` to `other`, which has none. Allocates nothing. */
+void pp_ranked_share(struct pp_ranked *list, struct pp_ranked *other, uint16_t count);
 /* After an add that was cut short, which may have left one slot in two places. Needs the lock. */
 void pp_ranked_repair(struct pp_ranked *list);
 /* Moves into a list of row `row` those that rank there; `from` is then fit only to be cleared. */

@@ -3,6 +3,7 @@
 
 #include "base/message.h"
 #include "base/process.h"
+#include "budgets/judge.h"
 #include "callers.h"
 #include "format/pack.h"
 #include "samples.h"
@@ -123,6 +124,7 @@ static void release(struct pp_recorder *recorder, struct pp_iteration *iteration
     iteration->attachment = iteration->holder = NULL;
     iteration->dropped = iteration->further_entries = iteration->brought_tags = 0;
     iteration->dropped_regions = 0;
+    iteration->has_limits = false;
     iteration->doubtful = false;
 }
 
@@ -383,8 +385,10 @@ static bool count(struct pp_recorder *recorder, const struct pp_detail *detail)
     for (uint32_t i = 0; i < pp_session.metric_count; i++) {
         all_sound &= detail->values[i] != PP_NO_VALUE;
         if (detail->values[i] != PP_NO_VALUE)
-            pp_row_count(row, row->record, i, detail->values[i]);
+            pp_figures_add(&row->record->metrics[i].figures, detail->values[i]);
     }
+    if (iteration->has_limits)
+        pp_limits_count(&iteration->limits, detail->values, row->record->metrics);
     if (!all_sound)
         pp_incident(cost == PP_NO_VALUE ? PP_COUNTER_FAULT : PP_SECONDARY_FAULT, row->region);
     if (cost == PP_NO_VALUE)
@@ -423,7 +427,7 @@ static void list_parts(struct pp_recorder *recorder)
 
 bool pp_recorder_end(struct pp_recorder *recorder, const uint64_t *values, bool keep)
 {
-    const struct pp_iteration *iteration = recorder->top;
+    struct pp_iteration *iteration = recorder->top;
     struct pp_row *row = iteration->row;
     struct pp_detail detail = {
         .row = row->record->head.section.id,
@@ -439,16 +443,24 @@ bool pp_recorder_end(struct pp_recorder *recorder, const uint64_t *values, bool 
     };
     if (iteration->attachment && recorder->hooks->judge && !(detail.flags & PP_PEAK_WARMUP))
         recorder->hooks->judge(recorder->top, &detail);
+    struct pp_ranked *by_budget = NULL;
+    if (iteration->has_limits && !(detail.flags & PP_PEAK_WARMUP)) {
+        pp_limits_settle(&iteration->limits, &detail);
+        by_budget = pp_misses_choose(&row->peaks.misses, &row->peaks.costliest,
+                                     row->record->metrics, &detail);
+    }
     bool is_spike = detail.signature && pp_spikes_count(&row->peaks.spikes, &detail);
     /* The peak goes first, so that a maximum is never seen without it. */
     if (values[0] != PP_NO_VALUE &&
-        (keep || is_spike || pp_peaks_want(&row->peaks, &row->record->head, &detail))) {
+        (keep || is_spike || by_budget || pp_peaks_want(&row->peaks, &row->record->head, &detail))) {
         detail.last_begin = detail.visits ? iteration->began : last_begin_inside(iteration);
         if (!detail.visits)
             list_parts(recorder);
         recorder->hooks->describe(recorder, &detail);
         PP_STORE(recorder->ranking, true);
         pp_peaks_offer(&row->peaks, &row->record->head, &recorder->spare_slot, &detail, keep);
+        if (by_budget)
+            pp_peaks_offer_by_budget(&row->peaks, by_budget, &recorder->spare_slot, &detail);
         if (is_spike)
             pp_spikes_store(&row->peaks.spikes, &recorder->spare_slot, &detail);
         PP_STORE(recorder->ranking, false);

@@ -37,6 +37,7 @@ struct pp_iteration {
      * their regions. */
     uint32_t dropped;
     uint64_t dropped_regions;
+    uintptr_t has_limits; /* a word, as a quick end tests it together with pointers */
     uint64_t start[PP_MAX_METRICS];
     struct pp_iteration *holder; /* what it lay in before it was lifted; else NULL */
     bool doubtful;               /* an end may have been taken for another's */
@@ -46,6 +47,7 @@ struct pp_iteration {
     uint32_t brought_tags; /* the bytes at `tag_scope` that earlier visits set */
     struct pp_job *job;
     uint64_t handle;
+    struct pp_limits limits;
 };
 
 struct pp_recorder;
@@ -161,6 +163,10 @@ PP_INLINE struct pp_iteration *pp_recorder_begin(struct pp_recorder *recorder, u
     iteration->row = row;
     iteration->region = region;
     iteration->tag_scope = recorder->tags.used;
+    if (PP_UNLIKELY(PP_LOAD(row->region->has_had_budget))) {
+        iteration->has_limits = true;
+        pp_region_read_budgets(row->region, &iteration->limits);
+    }
     iteration->number = row->record->head.begun;
     PP_STORE(row->record->head.begun, iteration->number + 1);
     __atomic_signal_fence(__ATOMIC_RELEASE); /* for pp_recorder_repair */
@@ -198,13 +204,13 @@ PP_INLINE void pp_recorder_pop(struct pp_recorder *recorder, const struct pp_ite
     record->head.closed++;
 }
 
-/* Whether no list wants it, it has no parts, and nothing has happened to it or to its row. */
+/* Whether no list wants it, it has no parts or budget, and nothing has happened to it or to its row. */
 PP_INLINE bool pp_iteration_is_ordinary(const struct pp_iteration *iteration,
                                         const uint64_t *values, uint32_t metric_count)
 {
     const struct pp_row *row = iteration->row;
     return PP_LIKELY(!((uintptr_t)iteration->attachment | (uintptr_t)iteration->parts |
-                       iteration->dropped)) &&
+                       iteration->has_limits | iteration->dropped)) &&
            PP_LIKELY(values[0] < row->peaks.least_threshold) &&
            (metric_count == 1 || values[metric_count - 1] < row->peaks.slowest.threshold) &&
            PP_LIKELY(row->record->head.epoch == PP_LOAD(pp_session.epoch));
@@ -232,7 +238,7 @@ PP_INLINE bool pp_recorder_end_quickly(struct pp_recorder *recorder, const uint6
     }
     pp_row_note_bucket(record, values[0]);
     for (uint32_t i = 0; i < metric_count; i++)
-        pp_row_count(row, record, i, values[i]);
+        pp_figures_add(&record->metrics[i].figures, values[i]);
     pp_recorder_pop(recorder, iteration, record);
     return true;
 }

@@ -40,8 +40,11 @@ static void apply_budget_setting(struct pp_region *region, const struct pp_budge
                 "PEAKPROF_BUDGET: the budget of \"%s\" is ambiguous without a unit; add ns, us or "
                 "ms.",
                 pp_excerpt(budget->region).text);
+    else if (budget->tag.length)
+        region->rates[metric] = budget;
     else
         region->budgets[metric] = budget->limit;
+    PP_STORE(region->has_had_budget, true);
 }
 
 /* Not at creation: a region may be named before the metrics are known. */
@@ -102,12 +105,21 @@ uint32_t pp_region_count(void)
     return PP_ACQUIRE(region_count);
 }
 
+static size_t count_rates(const struct pp_region *region)
+{
+    size_t count = pp_session.metric_count;
+    while (count && !region->rates[count - 1])
+        count--;
+    return count;
+}
+
 static struct pp_region_record *new_record(const struct pp_region *region)
 {
     struct pp_region_record layout = {0};
     size_t size = sizeof(layout);
     layout.budgets = pp_array_append(&size, sizeof(uint64_t), pp_session.metric_count);
     layout.incidents = pp_array_append(&size, sizeof(uint64_t), PP_INCIDENT_KINDS);
+    layout.rates = pp_array_append(&size, sizeof(struct pp_rate), count_rates(region));
     layout.name = pp_array_append(&size, 1, pp_span_of(region->name).length);
     struct pp_region_record *record = PP_STORE_ADD(layout, size);
     if (!record)
@@ -117,6 +129,13 @@ static struct pp_region_record *new_record(const struct pp_region *region)
     uint64_t *budgets = PP_ITEMS(record, budgets);
     for (size_t i = 0; i < layout.budgets.count; i++)
         budgets[i] = PP_LOAD(region->budgets[i]);
+    struct pp_rate *rates = PP_ITEMS(record, rates);
+    for (size_t i = 0; i < layout.rates.count; i++) {
+        if (region->rates[i]) {
+            rates[i].parts = region->rates[i]->limit;
+            pp_copy(rates[i].tag, sizeof(rates[i].tag), region->rates[i]->tag);
+        }
+    }
     pp_store_publish(&record->section, PP_SECTION_REGION);
     return record;
 }
@@ -154,6 +173,8 @@ int pp_region_set_budget(struct pp_region *region, const char *metric, uint64_t 
         return -ENOENT;
     }
     PP_STORE(region->budgets[index], limit);
+    if (limit != PP_NO_BUDGET)
+        PP_STORE(region->has_had_budget, true);
     struct pp_region_record *record = PP_ACQUIRE(region->record);
     if (record)
         PP_STORE(((uint64_t *)PP_ITEMS(record, budgets))[index], limit);

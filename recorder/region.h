@@ -13,12 +13,15 @@ enum {
     PP_NO_REGION = PP_MAX_REGIONS,
 };
 
+struct pp_budget;
 struct pp_row;
 
 struct pp_region {
     uint32_t index;
     bool has_settings;
+    bool has_had_budget;
     uint64_t budgets[PP_MAX_METRICS];
+    const struct pp_budget *rates[PP_MAX_METRICS]; /* for each unit of a tag; or NULL */
     struct pp_region_record *record; /* NULL until the capture has it */
     struct pp_row *rows;
     struct pp_row *unused_rows;
@@ -42,6 +45,17 @@ int pp_region_set_budget(struct pp_region *region, const char *metric, uint64_t 
 /* Whether a PEAKPROF_KEEP entry means this region, on the thread of `row` or, for NULL, on any. */
 bool pp_region_matches(const struct pp_region *region, struct pp_span where,
                        const struct pp_row_record *row);
+
+/* The budgets that were in force at an iteration's begin. */
+struct pp_limits {
+    uint64_t by_metric[PP_MAX_METRICS];
+};
+
+PP_INLINE void pp_region_read_budgets(const struct pp_region *region, struct pp_limits *limits)
+{
+    for (size_t i = 0; i < PP_MAX_METRICS; i++)
+        limits->by_metric[i] = PP_LOAD(region->budgets[i]);
+}
 
 void pp_regions_note_unused_settings(void);
 void pp_regions_forget(void);

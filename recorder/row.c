@@ -4,6 +4,7 @@
 #include "base/host.h"
 #include "base/memory.h"
 #include "callers.h"
+#include "format/budgets.h"
 #include "format/evidence.h"
 #include "samples.h"
 #include "session.h"
@@ -175,6 +176,7 @@ static void fold(struct pp_row *shared, struct pp_row *row)
     for (size_t i = 0; i < pp_session.metric_count; i++) {
         pp_figures_merge(&shared->record->metrics[i].figures, &row->record->metrics[i].figures);
         shared->record->metrics[i].over_budget += row->record->metrics[i].over_budget;
+        pp_budget_figures_merge(&shared->record->metrics[i].budgets, &row->record->metrics[i].budgets);
     }
     fold_histogram(shared, row);
     if (row->callers)
@@ -242,4 +244,5 @@ void pp_rows_summarise(const struct pp_region *region, struct pp_stats *stats)
 void pp_rows_forget(void)
 {
     ended_rows = 0;
+    pp_misses_forget();
 }

@@ -70,12 +70,4 @@ PP_INLINE void pp_row_count_nested(struct pp_row_record *head, uint32_t outer_re
         head->outer_region = head->outer_region ? PP_SEVERAL_REGIONS : outer_region;
 }
 
-PP_INLINE void pp_row_count(const struct pp_row *row, struct pp_row_section *record,
-                            uint32_t metric, uint64_t value)
-{
-    if (PP_UNLIKELY(value > PP_LOAD(row->region->budgets[metric])))
-        PP_ADD(record->metrics[metric].over_budget, 1);
-    pp_figures_add(&record->metrics[metric].figures, value);
-}
-
 #endif

@@ -40,6 +40,7 @@ static size_t separator_at(struct pp_span text, size_t at)
 struct number {
     struct pp_span digits; /* with their separators */
     int exponent;
+    int decimals; /* that the result keeps */
 };
 
 /* Reads the e6 or E-04 at `at`, if there is one, and returns its length. */
@@ -64,7 +65,7 @@ static struct number take_number(struct pp_span *text)
     size_t end = digits_at(*text, 0);
     for (size_t gap; (gap = separator_at(*text, end)) && digits_at(*text, end + gap);)
         end += gap + digits_at(*text, end + gap);
-    struct number number = {{text->start, end}, 0};
+    struct number number = {{text->start, end}, 0, 0};
     end += exponent_at(*text, end, &number.exponent);
     *text = pp_trim(pp_skip(*text, end + space_at(*text, end)));
     return number;
@@ -107,6 +108,7 @@ static const char *scale_number(struct number number, uint64_t scale, bool round
     const char *problem = find_decimal_mark(digits, whole == 0, &mark);
     if (problem)
         return problem;
+    whole += number.decimals;
     for (size_t at = 0; at < mark; at++, whole++) {
         if (!pp_is_digit(digits.start[at])) {
             at += separator_at(digits, at);
@@ -171,7 +173,18 @@ const char *pp_parse_budget(struct pp_span text, struct pp_budget *budget)
     struct pp_span unit;
     if (!pp_split_last(text, '=', &budget->region, &unit) || budget->region.length == 0)
         return "expected REGION=LIMIT, as in step=250us";
+    budget->tag = (struct pp_span){0};
+    bool is_rate = false;
+    for (size_t i = 0; i < unit.length && !is_rate; i++) {
+        if ((is_rate = unit.start[i] == '/')) {
+            budget->tag = pp_trim(pp_skip(unit, i + 1));
+            unit.length = i;
+        }
+    }
+    if (is_rate && (budget->tag.length == 0 || budget->tag.length > UINT8_MAX))
+        return "expected a tag's name behind the slash, as in block=20us/frames";
     struct number number = take_number(&unit);
+    number.decimals = is_rate ? 6 : 0;
     for (size_t i = 0; i < PP_COUNT(time_units); i++) {
         if (pp_is_word(unit, time_units[i].name)) {
             budget->metric = pp_span_of("ns");

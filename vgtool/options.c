@@ -10,6 +10,7 @@
 #include "engine/thread.h"
 #include "recorder/session.h"
 #include "settings/settings.h"
+#include "settings/test_case.h"
 #include "vgtool/compat/callgrind.h"
 #include "vgtool/cost_model/caches.h"
 #include "vgtool/cost_model/prices.h"
@@ -148,6 +149,17 @@ static void make_cycles_primary(void)
         pp_prices_digest(pp_caches.simulated) + (pp_caches.simulated && pp_caches.cold);
 }
 
+/* As natively, a script's begin with its interpreter. They lie between their count and the
+ * environment. */
+static char *const *guest_arguments(void)
+{
+    char *const *end = VG_(client_envp) - 1;
+    char *const *first = end;
+    while ((UWord)first[-1] != (UWord)(end - first))
+        first--;
+    return first;
+}
+
 static void describe_session(void)
 {
     static const char *const misses[] = {"i1_misses", "d1_misses", "ll_misses", "branch_misses"};
@@ -161,6 +173,8 @@ static void describe_session(void)
     PP_COPY(description->counter, "peakprof");
     PP_COPY(description->valgrind, PP_VALGRIND_VERSION);
     PP_COPY(description->program, VG_(args_the_exename));
+    pp_case_note_arguments(guest_arguments());
+    pp_case_name(description->test_case);
     pp_format(description->processor, sizeof(description->processor), "x86_64 %llx",
               (unsigned long long)processor.hwcaps);
     description->abilities = PP_DETERMINISTIC | PP_EXACT_TREES;

@@ -319,6 +319,9 @@ struct pp_job *pp_job_close(struct pp_recorder *recorder, uint64_t handle,
     whole->job = NULL;
     whole->began = job->began;
     whole->caller = job->caller;
+    whole->has_limits = job->has_limits;
+    if (job->has_limits)
+        whole->limits = job->limits;
     whole->holder = &recorder->outside;
     recorder->tags.hidden = recorder->tags.used;
     pp_gathered_push_tags(gathered, &recorder->tags, job->region);

@@ -37,7 +37,9 @@ struct pp_job {
     uint32_t caller;
     /* A thread that cannot write leaves its visit here, in a slot of its own, so none waits. */
     uint32_t notes;
+    bool has_limits;
     struct pp_gathered gathered;
+    struct pp_limits limits;
 };
 
 /* For the host's share of what is gathered. Each may be NULL. */
@@ -100,6 +102,11 @@ PP_INLINE struct pp_iteration *pp_job_begin(struct pp_recorder *recorder, struct
     job->region = row->region;
     job->caller = caller;
     job->inside = 1;
+    job->has_limits = PP_LOAD(row->region->has_had_budget);
+    if (PP_UNLIKELY(job->has_limits)) {
+        recorder->top->inner->has_limits = true;
+        pp_region_read_budgets(row->region, &job->limits);
+    }
     job->number = __atomic_fetch_add(&row->region->record->jobs_begun, 1, __ATOMIC_RELAXED);
     PP_STORE(job->process, pp_session.description.process_id);
     uint64_t generation = PP_LOAD(job->state);
@@ -149,7 +156,7 @@ PP_INLINE bool pp_job_end_quickly(struct pp_recorder *recorder, uint64_t handle,
     if (PP_UNLIKELY(!pp_histogram_add_quickly(&row->histogram, record->head.pending_bucket)))
         pp_row_settle_histogram(row);
     pp_row_note_bucket(record, cost);
-    pp_row_count(row, record, 0, cost);
+    pp_figures_add(&record->metrics[0].figures, cost);
     record->head.open_visits--;
     record->head.jobs_ended++;
     if (PP_UNLIKELY(recorder->spare_job))

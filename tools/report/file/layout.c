@@ -33,6 +33,8 @@ static const struct layout layouts[PP_SECTION_TYPES] = {
     [PP_SECTION_REGION] = {SIZE(region), {
         ARRAY(region, name, 1),
         ARRAY(region, budgets, sizeof(uint64_t)),
+        ARRAY(region, rates, sizeof(struct pp_rate)),
+        ARRAY(region, test_case, 1),
         ARRAY(region, incidents, sizeof(uint64_t))}},
     [PP_SECTION_STACK] = {SIZE(stack), {ARRAY(stack, frames, sizeof(pp_code))}},
     [PP_SECTION_ROW] = {SIZE(row), {

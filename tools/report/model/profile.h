@@ -15,6 +15,11 @@ struct profile {
     double cost_factor;
     double line_cost_factor;
     double line_runs_factor;
+    double scale; /* of a reference that was brought to a miss's size, as the factors are; or 0 */
+    /* Of a text baseline: it has only `trees` and `by_own_line`, `sites` is by name, and lines that
+     * cost up to `floor` may be missing. */
+    bool is_outline;
+    double floor;
     /* What the analysis has derived so far. */
     struct node *trees[2];
     GHashTable *by_own_line;
@@ -25,6 +30,19 @@ struct profile *profile_of_peak(const struct peak *peak);
 struct profile *profile_of_mean(const struct region *region);
 /* The mean without the outliers and the worst. The region owns it. */
 struct profile *region_typical(const struct region *region);
+/* What a peak is explained against: for a miss with a size of its own, iterations of that size; else
+ * the typical one. The peak or the region owns it. */
+struct profile *peak_reference(const struct region *region, const struct peak *peak);
+/* The iteration that kept the budget nearest to such a miss's, or NULL. */
+const struct peak *miss_peer(const struct region *region, const struct peak *miss);
+
+/* Turns a sum of calls into one iteration's. */
+static inline double profile_calls(const struct profile *profile, double calls)
+{
+    return (profile->scale > 0 ? calls * profile->scale : calls) /
+           (double)MAX(profile->iterations, 1);
+}
+
 typedef struct profile Profile;             /* for g_autoptr */
 void profile_free(struct profile *profile); /* model.c */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)

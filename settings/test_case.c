@@ -1,0 +1,192 @@
+/* SPDX-License-Identifier: MIT */
+#include "test_case.h"
+
+#include "base/host.h"
+#include "settings.h"
+
+enum { DIGEST_ROOM = sizeof("#12345678") };
+
+static struct {
+    char program[PP_CASE_SIZE - DIGEST_ROOM];
+    size_t words; /* with the program's name */
+    uint64_t digest;
+    char word[PP_PATH_SIZE]; /* so far; a longer one goes in by pieces */
+    size_t length;
+    uint64_t last_folder; /* a hash; a glob gives thousands of files in one */
+    size_t last_root;
+} command;
+
+static void add(struct pp_span text)
+{
+    command.digest = pp_hash_step(command.digest + 1, pp_hash_text(text));
+}
+
+static bool has_entry(struct pp_span folder, const char *name)
+{
+    static char path[2 * PP_PATH_SIZE];
+    struct pp_file_info info;
+    pp_copy(path, PP_PATH_SIZE, folder);
+    size_t length = pp_length(path, PP_PATH_SIZE);
+    path[length] = '/';
+    pp_copy(path + length + 1, PP_PATH_SIZE - 1, pp_span_of(name));
+    return pp_file_inspect(-1, path, &info) == 0;
+}
+
+static struct pp_span without_last_slashes(struct pp_span path)
+{
+    while (path.length && path.start[path.length - 1] == '/')
+        path.length--;
+    return path;
+}
+
+static struct pp_span folder_of(struct pp_span path)
+{
+    while (path.length && path.start[path.length - 1] != '/')
+        path.length--;
+    return without_last_slashes(path);
+}
+
+static struct pp_span name_of(struct pp_span path)
+{
+    size_t start = path.length;
+    while (start && path.start[start - 1] != '/')
+        start--;
+    return pp_skip(path, start);
+}
+
+static bool holds_temporary_files(struct pp_span folder)
+{
+    struct pp_span chosen = without_last_slashes(pp_span_of(pp_host_getenv("TMPDIR")));
+    return pp_equals(folder, "/tmp") || pp_equals(folder, "/var/tmp") ||
+           pp_equals(folder, "/dev/shm") ||
+           (folder.length == chosen.length &&
+            pp_same_bytes(folder.start, chosen.start, folder.length));
+}
+
+/* The length of the nearest folder of sources or of a build, from `folder` upwards; or 0. */
+static size_t project_length(struct pp_span folder)
+{
+    static const char *const marks[] = {"CMakeLists.txt", "meson.build", "CMakeCache.txt",
+                                        "build.ninja",    "Makefile",    ".git"};
+    if (pp_hash_text(folder) == command.last_folder)
+        return command.last_root;
+    command.last_folder = pp_hash_text(folder);
+    for (; folder.length && !holds_temporary_files(folder); folder = folder_of(folder))
+        for (size_t i = 0; i < PP_COUNT(marks); i++)
+            if (has_entry(folder, marks[i]))
+                return command.last_root = folder.length;
+    return command.last_root = 0;
+}
+
+/* As mktemp and its likes make them. */
+static bool is_temporary_name(struct pp_span name)
+{
+    return name.length >= sizeof("tmpXXXXXX") - 1 &&
+           (pp_has_prefix(name, "tmp") || pp_has_prefix(name, ".tmp"));
+}
+
+/* What mkstemp() makes has no short extension. */
+static bool has_extension(struct pp_span name)
+{
+    struct pp_span extension;
+    return pp_split_last(name, '.', &name, &extension) && extension.length < sizeof("XXXXXX") - 1;
+}
+
+/* Only what is the same in another checkout, and in the next run. */
+static void add_path(struct pp_span path)
+{
+    path = without_last_slashes(path);
+    bool is_folder = has_entry(path, ".");
+    size_t root = project_length(is_folder ? path : folder_of(path));
+    struct pp_span rest = root ? pp_skip(path, root) : name_of(path);
+    if (!root && (is_folder || (holds_temporary_files(folder_of(path)) && !has_extension(rest))))
+        return;
+    while (rest.length) {
+        struct pp_span name = pp_split(&rest, "/");
+        if (name.length && !is_temporary_name(name))
+            add(name);
+    }
+}
+
+/* As in /a/b, --in=/a/b, -I/a/b and ../a/b; not in a URL, or in /api/users. */
+static bool starts_path(struct pp_span word, size_t at)
+{
+    struct pp_span rest = pp_skip(word, at);
+    int before = at ? word.start[at - 1] : '=';
+    if (before != '=' && before != ':' && before != ',' && before != ';' && before != '@' &&
+        before != ' ' && !(at == 2 && word.start[0] == '-'))
+        return false;
+    if (rest.start[0] != '/')
+        return pp_has_prefix(rest, "../");
+    rest = pp_skip(rest, 1);
+    size_t top = pp_split(&rest, "/").length;
+    return top && has_entry((struct pp_span){word.start + at, top + 1}, ".");
+}
+
+static void add_argument(struct pp_span word)
+{
+    for (size_t at = 0; at < word.length;) {
+        if (!starts_path(word, at)) {
+            at++;
+            continue;
+        }
+        add((struct pp_span){word.start, at});
+        word = pp_skip(word, at);
+        add_path(pp_split(&word, ":,;"));
+        at = 0;
+    }
+    add(word);
+}
+
+static void take(char byte)
+{
+    if (byte)
+        command.word[command.length++] = byte;
+    if (byte && command.length < sizeof(command.word))
+        return;
+    struct pp_span word = {command.word, command.length};
+    if (command.words++)
+        add_argument(word);
+    else
+        pp_copy(command.program, sizeof(command.program), name_of(word));
+    command.length = 0;
+}
+
+void pp_case_note_arguments(char *const *arguments)
+{
+    for (; *arguments; arguments++) {
+        for (const char *byte = *arguments; *byte; byte++)
+            take(*byte);
+        take('\0');
+    }
+}
+
+void pp_case_note_command_line(void)
+{
+    char block[256];
+    int fd = pp_file_open("/proc/self/cmdline", PP_OPEN_READ);
+    if (fd < 0)
+        return;
+    for (long size; (size = pp_file_read(fd, block, sizeof(block))) > 0;)
+        for (long i = 0; i < size; i++)
+            take(block[i]);
+    pp_file_close(fd);
+}
+
+static void append_digest(char *name, uint64_t digest)
+{
+    name += pp_length(name, PP_CASE_SIZE - DIGEST_ROOM);
+    *name++ = '#';
+    for (int shift = 28; shift >= 0; shift -= 4)
+        *name++ = "0123456789abcdef"[digest >> shift & 15];
+    *name = '\0';
+}
+
+void pp_case_name(char name[PP_CASE_SIZE])
+{
+    struct pp_span given = pp_setting_typed(PP_SETTING_CASE);
+    if (!pp_copy(name, PP_CASE_SIZE, given.length ? given : pp_span_of(command.program)))
+        append_digest(name, pp_hash_text(given));
+    else if (!given.length && command.words > 1)
+        append_digest(name, command.digest);
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* The case that a process belongs to. Its arguments may hold secrets, so only a digest is kept. */
+#ifndef PP_TEST_CASE_H
+#define PP_TEST_CASE_H
+
+#include "format/format.h"
+
+/* Either is called once, before the program can change its arguments or its folder.
+ * The kernel's copy is in their first order, even once getopt() has sorted them. */
+void pp_case_note_arguments(char *const *arguments);
+void pp_case_note_command_line(void);
+/* PEAKPROF_CASE, or else the program's name and the digest. */
+void pp_case_name(char name[PP_CASE_SIZE]);
+
+#endif
