@@ -124,7 +124,9 @@ static void trade_contents(struct region *a, struct region *b)
     *a = *b;
     *b = first;
     b->name = a->name;
+    b->test_case = a->test_case;
     a->name = first.name;
+    a->test_case = first.test_case;
 }
 
 /* The other run is the input again under the other kind of backend, so that their regions pair. */
@@ -173,7 +175,7 @@ static void check_merged(const struct capture *capture, const uint8_t *data, siz
     FOR_EACH (const struct region, region, capture->regions) {
         const struct pp_figures *once = &region->summary.metrics[0].figures;
         const struct pp_figures *twice =
-            &capture_region(merged, region->name)->summary.metrics[0].figures;
+            &capture_region_in(merged, region->name, region->test_case)->summary.metrics[0].figures;
         g_assert_cmpuint(twice->count, ==, 2 * once->count);
         g_assert_cmpuint(twice->max, ==, once->max);
     }

@@ -18,6 +18,7 @@ static const struct command {
     {"annotate", annotate_command, "the source, with a peak's cost beside each line"},
     {"compare", compare_command, "whether the code or the machine caused each real peak"},
     {"check", check_command, "fail if a worst case passed its budget or its baseline"},
+    {"baseline", baseline_command, "write a baseline as text, to commit and review"},
     {"merge", merge_command, "add captures up, or make one that outlives its binaries"},
     {"export", export_command, "write a web page, a table, or another profiler's format"},
     {"watch", watch_command, "follow a running program"},

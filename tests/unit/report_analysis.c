@@ -2,9 +2,9 @@
 /* Explanations, causes, the gate and the comparison, on runs whose answers are planted. */
 #include "report_captures.h"
 
-#include "tools/report/analysis/check.h"
 #include "tools/report/analysis/comparison.h"
-#include "tools/report/analysis/gaps.h"
+#include "tools/report/gate/check.h"
+#include "tools/report/gate/gaps.h"
 
 /* A usual iteration costs 100: 10 of its own, 10 in OUTER, and 80 in OUTER's one call of INNER.
  * The worst costs 900, with these calls of `callee` in place of that one. */

@@ -68,7 +68,7 @@ static char *keep_setting(const char *real)
 {
     /* The kernel refuses a longer variable. */
     enum { MAX_BYTES = 100000 };
-    g_autoptr(Capture) capture = command_read(real);
+    g_autoptr(Capture) capture = command_read_by_case(real);
     GString *setting = g_string_new("PEAKPROF_KEEP=");
     unsigned count = 0;
     bool full = false;

@@ -14,6 +14,7 @@ static void add_tree(struct node *into, const struct node *from)
     into->calls += from->calls;
     into->inlined |= from->inlined;
     into->apportioned |= from->apportioned;
+    into->collapsed |= from->collapsed;
     FOR_EACH (const struct node, child, from->children)
         add_tree(node_child(into, child->function), child);
 }
@@ -134,7 +135,10 @@ static void align(struct node *into, const struct node *now, const struct node *
                           .calls = before->calls,
                           .inlined = before->inlined,
                           .apportioned = before->apportioned,
+                          .collapsed = before->collapsed,
                           .children = into->children};
+    if (before->collapsed)
+        return;
     struct level level = {now, NULL, fresh, scale, renames};
     if (fresh->len) {
         level.gathered = node_new(now->function);

@@ -218,5 +218,5 @@ GPtrArray *annotate_peak(const struct region *region, const struct peak *peak)
 {
     g_autoptr(Profile) profile = profile_of_peak(peak);
     /* Samples see only time on the CPU, so they cannot say where a wait was. */
-    return annotate_profile(profile, peak->mostly_away ? NULL : region_typical(region));
+    return annotate_profile(profile, peak->mostly_away ? NULL : peak_reference(region, peak));
 }

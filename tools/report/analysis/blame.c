@@ -41,17 +41,19 @@ static bool is_borne_out(const struct culprit *culprit, const struct alignment *
 }
 
 static GArray *list_culprits(GHashTable *subject, GHashTable *reference,
-                             const struct alignment *alignment)
+                             const struct alignment *alignment, double floor)
 {
     GArray *culprits = g_array_new(false, false, sizeof(struct culprit));
     FOR_EACH_VALUE (const struct account, account, subject) {
         const struct account *usual = g_hash_table_lookup(reference, account->owner.key);
+        /* What a text baseline leaves out may have cost that much, and run as often. */
+        struct line_figures unlisted = {floor, floor > 0 ? account->figures.runs : 0};
         struct culprit culprit = {account->owner.key->frames[0],
                                   account->owner.key,
                                   account->owner.place,
                                   account->owner.is_own,
                                   account->figures,
-                                  usual ? usual->figures : (struct line_figures){0},
+                                  usual ? usual->figures : unlisted,
                                   0};
         if (excess_of(&culprit) >= 0.5 && (!alignment || is_borne_out(&culprit, alignment)))
             g_array_append_val(culprits, culprit);
@@ -145,6 +147,10 @@ static struct twins twins_of(struct twins parent, const struct node *node)
 static struct branch search_calls(struct search *search, struct node *node, struct twins twins,
                                   struct owner above)
 {
+    if (twins.usual && twins.usual->collapsed && twins.named &&
+        (double)twins.named->total * search->how->profile->cost_factor <=
+            (double)twins.usual->total * search->reference->cost_factor)
+        return (struct branch){0};
     struct owner owner = owner_of_node(search->how, node, above);
     double part = twins.named ? (double)node->self / (double)MAX(twins.named->self, 1) : 1;
     double excess =
@@ -222,8 +228,11 @@ bool is_beyond_chance(double cost, const struct profile *subject, double usual,
     return !subject->sampled || cost - usual >= MARGIN * sqrt(usual * (a + b) + a * MAX(a, b));
 }
 
+/* NAN if some are not known. */
 static double calls_of(const struct node *node, const char *function)
 {
+    if (node->collapsed)
+        return NAN;
     double calls = node->function == function ? (double)node->calls : 0;
     FOR_EACH (const struct node, child, node->children)
         calls += calls_of(child, function);
@@ -238,20 +247,21 @@ struct blame *blame_new(struct profile *subject, struct profile *reference, cons
     g_autoptr(GHashTable) usual = reference_accounts(reference, function);
     g_autoptr(GHashTable) aligned =
         alignment ? accounts_aligned(accounts, usual, alignment->renames) : NULL;
-    g_autoptr(GArray) culprits = list_culprits(accounts, aligned ? aligned : usual, alignment);
+    g_autoptr(GArray) culprits =
+        list_culprits(accounts, aligned ? aligned : usual, alignment, reference->floor);
     const struct culprit *first = (const struct culprit *)culprits->data;
     struct blame *blame = NULL;
     /* Few samples may tell the function, where they do not tell a line. */
     if (culprits->len &&
         is_beyond_chance(first->subject.cost, subject, first->reference.cost, reference)) {
         const char *real = first->place->function;
+        double usual_calls = calls_of(alignment ? alignment->reference : reference->sites, real);
         blame = g_new(struct blame, 1);
-        *blame = (struct blame){
-            .culprits = g_steal_pointer(&culprits),
-            .places = g_ptr_array_new(),
-            .calls = calls_of(subject->sites, real) / (double)MAX(subject->iterations, 1),
-            .reference_calls = calls_of(alignment ? alignment->reference : reference->sites, real) /
-                               (double)MAX(reference->iterations, 1)};
+        *blame = (struct blame){.culprits = g_steal_pointer(&culprits),
+                                .places = g_ptr_array_new(),
+                                .calls = profile_calls(subject, calls_of(subject->sites, real)),
+                                .reference_calls =
+                                    isnan(usual_calls) ? 0 : profile_calls(reference, usual_calls)};
         find_frames(blame, &how, reference, alignment);
     }
     attribution_clear(&how);

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "tools/report/model/cases.h"
 #include "tools/report/model/order.h"
 #include "tools/report/util/fmt.h"
 #include "tools/report/util/intern.h"
@@ -184,29 +185,29 @@ static void pair_threads(struct pairing *pairing)
 
 static void warn_of_differences(const struct pairing *pairing)
 {
-    const char *name = fmt_within(pairing->region->real->name, 80);
+    const char *name = fmt_region_in_case(pairing->comparison->real, pairing->region->real);
     const struct region_comparison *region = pairing->region;
     if (region->real->jobs != region->deterministic->jobs)
         warn(pairing->comparison,
-             fmt("the runs differed in region \"%s\", so its verdicts may be wrong: it had %s "
+             fmt("the runs differed in region %s, so its verdicts may be wrong: it had %s "
                  "natively, and %s under Valgrind",
                  name, fmt_plural(region->real->jobs, "job"),
                  fmt_count(region->deterministic->jobs)));
     if (pairing->unlike_threads)
         warn(pairing->comparison,
-             fmt("the runs differed in region \"%s\", so its verdicts may be wrong: the counts "
+             fmt("the runs differed in region %s, so its verdicts may be wrong: the counts "
                  "differ on %s; %s",
                  name, fmt_plural(pairing->unlike_threads, "thread"),
                  pairing->first_unlike_thread));
     if (pairing->unlike_tags)
         warn(pairing->comparison,
-             fmt("the runs differed in region \"%s\", so its verdicts may be wrong: the tags "
+             fmt("the runs differed in region %s, so its verdicts may be wrong: the tags "
                  "differ in %s; %s",
                  name, fmt_plural(pairing->unlike_tags, "paired iteration"),
                  pairing->first_unlike_tags));
     if (pairing->mixed_threads)
         warn(pairing->comparison,
-             fmt("in region \"%s\", the iterations of %s cannot be paired: several processes or "
+             fmt("in region %s, the iterations of %s cannot be paired: several processes or "
                  "ended threads share the name. peakprof_thread_register() gives each its own",
                  name, fmt_plural(pairing->mixed_threads, "thread")));
 }
@@ -328,9 +329,9 @@ static void region_comparison_free(struct region_comparison *region)
     g_free(region);
 }
 
-static const struct region *region_that_ran(const struct capture *capture, const char *name)
+static const struct region *twin_that_ran(const struct capture *capture, const struct region *of)
 {
-    const struct region *region = capture_region(capture, name);
+    const struct region *region = capture_region_in(capture, of->name, of->test_case);
     return region && count_of(&region->summary) ? region : NULL;
 }
 
@@ -338,9 +339,9 @@ static void warn_of_run(struct comparison *comparison, const struct capture *run
                         const struct capture *other, const char *where)
 {
     FOR_EACH (const struct region, region, run->regions)
-        if (count_of(&region->summary) && !region_that_ran(other, region->name))
-            warn(comparison, fmt("the runs differed: region \"%s\" ran only %s, and is left out",
-                                 fmt_within(region->name, 80), where));
+        if (count_of(&region->summary) && !twin_that_ran(other, region))
+            warn(comparison, fmt("the runs differed: region %s ran only %s, and is left out",
+                                 fmt_region_in_case(run, region), where));
     FOR_EACH (const char, warning, run->warnings)
         warn(comparison, fmt("%s: %s", where, fmt_text(warning)));
 }
@@ -364,7 +365,7 @@ struct comparison *comparison_new(const struct capture *first, const struct capt
         .regions = g_ptr_array_new_with_free_func((GDestroyNotify)region_comparison_free),
         .warnings = g_ptr_array_new()};
     FOR_EACH (const struct region, real, comparison->real->regions) {
-        const struct region *twin = region_that_ran(comparison->deterministic, real->name);
+        const struct region *twin = twin_that_ran(comparison->deterministic, real);
         if (twin && count_of(&real->summary))
             g_ptr_array_add(comparison->regions, compare_region(comparison, twin, real));
     }

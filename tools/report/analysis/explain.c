@@ -6,6 +6,7 @@
 
 #include "align.h"
 #include "tools/report/model/tree.h"
+#include "tools/report/util/intern.h"
 
 /* The path goes on while one callee holds this much of the whole excess. */
 static const double DOMINANT = 0.5;
@@ -21,7 +22,7 @@ static struct path_cost cost_of(const struct node *node, const struct profile *p
         return (struct path_cost){0};
     return (struct path_cost){(double)node->total * profile->cost_factor,
                               (double)node->self * profile->cost_factor,
-                              (double)node->calls / (double)MAX(profile->iterations, 1)};
+                              profile_calls(profile, (double)node->calls)};
 }
 
 static double excess_of(const struct contrast *contrast)
@@ -59,6 +60,11 @@ static struct contrast *contrast_new(const struct node *subject, const struct no
         contrast->subject.calls = contrast->reference.calls = 0;
     GPtrArray *children = g_ptr_array_new_with_free_func((GDestroyNotify)contrast_free);
     contrast->children = children;
+    if (reference && reference->collapsed) {
+        contrast->subject.self = contrast->subject.total;
+        contrast->hidden = subject;
+        return contrast;
+    }
     if (subject) {
         FOR_EACH (const struct node, child, subject->children)
             g_ptr_array_add(children,
@@ -270,7 +276,7 @@ struct explanation *explain_peak(const struct region *region, const struct peak 
     g_autoptr(Profile) profile = profile_of_peak(peak);
     if (!profile)
         return NULL;
-    struct profile *typical = region_typical(region);
+    struct profile *typical = peak_reference(region, peak);
     struct explanation *explanation =
         explain(profile, typical,
                 typical && typical->iterations ? profile_tree(typical, detail) : NULL, detail);
@@ -291,13 +297,33 @@ struct explanation *explain_peak(const struct region *region, const struct peak 
     return explanation;
 }
 
+static double *sum_for(GHashTable *sums, const char *function)
+{
+    double *sum = g_hash_table_lookup(sums, function);
+    if (!sum)
+        g_hash_table_insert(sums, (void *)function, sum = g_new0(double, 1));
+    return sum;
+}
+
+/* Below a collapsed call of the reference, none can have cost more than all of that. */
+static void sum_least_growth(GHashTable *growth, const struct node *node, double factor,
+                             double reference)
+{
+    FOR_EACH (const struct node, child, node->children) {
+        double *sum = sum_for(growth, child->function);
+        *sum = MAX(*sum, (double)child->total * factor - reference);
+        sum_least_growth(growth, child, factor, reference);
+    }
+}
+
 static void sum_growth(GHashTable *growth, GHashTable *above, const struct contrast *contrast)
 {
     bool is_outermost = g_hash_table_add(above, (void *)contrast->function);
-    double *sum = g_hash_table_lookup(growth, contrast->function);
-    if (!sum)
-        g_hash_table_insert(growth, (void *)contrast->function, sum = g_new0(double, 1));
-    *sum += is_outermost ? excess_of(contrast) : 0;
+    *sum_for(growth, contrast->function) += is_outermost ? excess_of(contrast) : 0;
+    if (contrast->hidden && excess_of(contrast) > 0)
+        sum_least_growth(growth, contrast->hidden,
+                         contrast->subject.total / (double)contrast->hidden->total,
+                         contrast->reference.total);
     FOR_EACH (const struct contrast, child, contrast->children)
         sum_growth(growth, above, child);
     if (is_outermost)
@@ -306,6 +332,10 @@ static void sum_growth(GHashTable *growth, GHashTable *above, const struct contr
 
 static bool has_source_lines(const struct profile *profile, const char *function)
 {
+    if (profile->is_outline)
+        return profile->lines &&
+               !g_hash_table_contains(profile->by_own_line,
+                                      intern_stack(&(struct frame){.function = function}, 1));
     FOR_EACH_VALUE (const struct line_cost, line, profile->lines)
         if (line->frames->frames[0].file && line->place->function == function)
             return true;
@@ -322,11 +352,11 @@ static bool calls(const struct node *node, const char *function)
 
 /* Against a function with no lines, its costliest line would be taken for the one that grew. */
 static bool lines_are_comparable(const struct blame *blame, const struct profile *subject,
-                                 const struct profile *reference)
+                                 struct profile *reference)
 {
     const char *function = blame_culprit(blame, 0)->place->function;
     return !subject->lines == !reference->lines &&
-           (!calls(reference->sites, function) ||
+           (!calls(profile_tree(reference, REAL_FUNCTIONS), function) ||
             has_source_lines(subject, function) == has_source_lines(reference, function));
 }
 
@@ -346,7 +376,8 @@ static void blame_growth(struct explanation *explanation, struct profile *subjec
     explanation->blame = blame_new(subject, reference, NULL, &alignment);
     if (explanation->blame && !lines_are_comparable(explanation->blame, subject, reference))
         g_clear_pointer(&explanation->blame, blame_free);
-    find_spread(explanation, subject, reference, &alignment);
+    if (!reference->is_outline)
+        find_spread(explanation, subject, reference, &alignment);
 }
 
 struct explanation *explain_growth(struct profile *subject, struct profile *reference,
@@ -375,14 +406,11 @@ struct explanation *explain_growth(struct profile *subject, struct profile *refe
     return explanation;
 }
 
-static void sum_own_costs(GHashTable *sums, const struct node *node, double factor)
+static void sum_own_excess(GHashTable *sums, const struct contrast *contrast)
 {
-    double *sum = g_hash_table_lookup(sums, node->function);
-    if (!sum)
-        g_hash_table_insert(sums, (void *)node->function, sum = g_new0(double, 1));
-    *sum += (double)node->self * factor;
-    FOR_EACH (const struct node, child, node->children)
-        sum_own_costs(sums, child, factor);
+    *sum_for(sums, contrast->function) += contrast->subject.self - contrast->reference.self;
+    FOR_EACH (const struct contrast, child, contrast->children)
+        sum_own_excess(sums, child);
 }
 
 double profile_distance(struct profile *subject, struct profile *reference)
@@ -392,9 +420,10 @@ double profile_distance(struct profile *subject, struct profile *reference)
     const struct node *tree = profile_tree(subject, REAL_FUNCTIONS);
     struct node *aligned = align_tree(tree, profile_tree(reference, REAL_FUNCTIONS),
                                       reference->cost_factor / subject->cost_factor, renames);
-    aligned->function = tree->function;
-    sum_own_costs(sums, tree, subject->cost_factor);
-    sum_own_costs(sums, aligned, -reference->cost_factor);
+    struct contrast *both =
+        contrast_new(tree, aligned, (const struct profile *[]){subject, reference});
+    sum_own_excess(sums, both);
+    contrast_free(both);
     node_free(aligned);
     double distance = 0;
     FOR_EACH_VALUE (const double, sum, sums)

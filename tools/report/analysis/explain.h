@@ -19,7 +19,8 @@ struct contrast {
     struct path_cost reference; /* the typical iteration, or a baseline */
     bool inlined;               /* on either side, so its calls are not known */
     bool apportioned;           /* as in struct node */
-    GPtrArray *children;        /* struct contrast, largest excess first */
+    const struct node *hidden; /* the subject's, where the reference is collapsed; while it lasts */
+    GPtrArray *children;       /* struct contrast, largest excess first */
 };
 
 enum change { CHANGE_NONE, CHANGE_NEW, CHANGE_MORE_CALLS, CHANGE_DEARER };
@@ -50,7 +51,7 @@ struct explanation {
     struct culprit *unusual;
 };
 
-/* Against the region's typical iteration. NULL if the peak has no tree. */
+/* Against peak_reference(). NULL if the peak has no tree. */
 struct explanation *explain_peak(const struct region *region, const struct peak *peak,
                                  enum detail detail);
 /* Against another build. NULL if either is. */

@@ -55,6 +55,8 @@ bool focus_region(struct region *region, const char *name)
         found |= focus_tree(&peak->tree, peak_tree_with_inlined(peak), name);
     FOR_EACH (struct peak, peak, region->kept)
         found |= focus_tree(&peak->tree, peak_tree_with_inlined(peak), name);
+    FOR_EACH (struct peak, peak, region->misses)
+        found |= focus_tree(&peak->tree, peak_tree_with_inlined(peak), name);
     return found;
 }
 

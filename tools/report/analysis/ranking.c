@@ -3,10 +3,8 @@
 
 double budget_share(const struct region *region, uint32_t metric)
 {
-    if (region->budgets[metric] == PP_NO_BUDGET)
-        return -1;
-    return (double)region->summary.metrics[metric].figures.max /
-           (double)MAX(region->budgets[metric], 1);
+    struct budget_use use = tightest_use(region, metric);
+    return use.budget == PP_NO_BUDGET ? -1 : (double)use.value / (double)MAX(use.budget, 1);
 }
 
 double tightest_budget_share(const struct region *region)

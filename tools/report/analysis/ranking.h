@@ -3,9 +3,9 @@
 #ifndef REPORT_RANKING_H
 #define REPORT_RANKING_H
 
-#include "tools/report/model/model.h"
+#include "tools/report/model/budgets.h"
 
-/* The worst value over the budget; negative if the metric has no budget. */
+/* The largest share of its budget that an iteration took; negative if the metric has no budget. */
 double budget_share(const struct region *region, uint32_t metric);
 /* The largest of those. */
 double tightest_budget_share(const struct region *region);

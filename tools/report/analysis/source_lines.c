@@ -58,7 +58,7 @@ GArray *peak_source_lines(const struct region *region, const struct peak *peak)
     uint64_t samples = g_array_index(peak->recorded, struct recorded_node, 0).samples;
     if (samples)
         share_among_samples(lines, samples, peak->values[0]);
-    const struct profile *typical = region_typical(region);
+    const struct profile *typical = peak_reference(region, peak);
     g_autoptr(GPtrArray) usual = line_costs_list(typical ? typical->lines : NULL);
     FOR_EACH (const struct line_cost, cost, usual) {
         if (!typical || !cost->cost)

@@ -54,6 +54,7 @@ static void put_finding(json_object *object, const struct check *check,
     static const char *const outcomes[] = {"failed", "passed", "skipped"};
     if (finding->region)
         put(object, "region", json_of_text(finding->region));
+    put_text(object, "case", finding->test_case);
     put_text(object, "check", tests[finding->test]);
     if (finding->in_baseline)
         put_flag(object, "in_baseline", true);
@@ -80,6 +81,8 @@ void check_json(FILE *out, const struct check *check)
     put_text(root, "model", check->capture->model);
     if (rules->baseline)
         put_real(root, "max_growth_percent", (double)rules->max_growth / 10000);
+    if (check->gains->len)
+        put_flag(root, "renew_baseline", true);
     put(root, "warnings", json_of_texts(check->warnings));
     json_object *findings = put_array(root, "checks");
     FOR_EACH (const struct finding, finding, check->findings)
@@ -89,6 +92,7 @@ void check_json(FILE *out, const struct check *check)
         FOR_EACH (const struct hazard, hazard, notice->hazards) {
             json_object *object = json_of_hazard(hazard);
             put(object, "region", json_of_text(notice->region));
+            put_text(object, "case", notice->test_case);
             json_object_array_add(notices, object);
         }
     }

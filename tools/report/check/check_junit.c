@@ -25,8 +25,10 @@ static const char *fmt_name(const struct finding *finding)
 
 static void print_case(FILE *out, const struct check *check, const struct finding *finding)
 {
+    const char *test_case = fmt_case(check, finding);
     const char *message = fmt_finding(check, finding);
-    print_xml(out, "    <testcase classname=\"peakprof\" name=\"%s\">\n", fmt_name(finding));
+    print_xml(out, "    <testcase classname=\"peakprof%s%s\" name=\"%s\">\n", *test_case ? "." : "",
+              test_case, fmt_name(finding));
     if (finding->outcome == OUTCOME_FAILED) {
         print_xml(out, "      <failure message=\"%s\">%s</failure>\n", message,
                   fmt_failure_lines(check, finding));

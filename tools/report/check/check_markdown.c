@@ -32,18 +32,25 @@ static void print_block(FILE *out, const char *lines)
 
 void check_markdown(FILE *out, const struct check *check)
 {
+    bool has_cases = has_several_cases(check);
     fprintf(out,
             "### peakprof %s\n\n"
-            "| result | region | check | measured | against | unit | change |\n"
-            "| --- | --- | --- | ---: | ---: | --- | ---: |\n",
-            fmt_result(check));
+            "| result | %sregion | check | measured | against | unit | change |\n"
+            "| --- | %s--- | --- | ---: | ---: | --- | ---: |\n",
+            fmt_result(check), has_cases ? "case | " : "", has_cases ? "--- | " : "");
     FOR_EACH (const struct finding, finding, check->findings) {
         struct finding_cells cells = fmt_cells(finding);
-        fprintf(out, "| %s | %s | %s | %s | %s | %s | %s |\n",
+        const char *test_case = fmt_case(check, finding);
+        if (!has_row(check, finding))
+            continue;
+        fprintf(out, "| %s | %s%s | %s | %s | %s | %s | %s |\n",
                 finding->outcome == OUTCOME_FAILED ? fmt("**%s**", cells.outcome) : cells.outcome,
+                has_cases ? fmt("%s | ", *test_case ? fmt_code(test_case) : "") : "",
                 finding->region ? fmt_code(fmt_text(finding->region)) : "", cells.test, cells.value,
                 cells.reference, cells.metric[0] ? fmt_code(cells.metric) : "", cells.change);
     }
+    if (*fmt_rowless(check))
+        fprintf(out, "\n%s\n", fmt_rowless(check));
     FOR_EACH (const struct finding, finding, check->findings)
         if (finding->outcome == OUTCOME_FAILED)
             print_block(out, fmt_failure_lines(check, finding));

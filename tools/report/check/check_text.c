@@ -2,15 +2,18 @@
 /* Findings in words, which every view uses, and the view for a terminal. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "check_views.h"
+#include "tools/report/model/cases.h"
+#include "tools/report/view/budget_text.h"
 #include "tools/report/view/drawing.h"
 #include "tools/report/view/hazard_text.h"
 #include "tools/report/view/headline.h"
 #include "tools/report/view/terminal.h"
 #include "tools/report/view/wait_text.h"
 
-enum { DRAWN_FAILURES = 3, LISTED_REGIONS = 8, LISTED_HAZARDS = 12 };
+enum { DRAWN_FAILURES = 3, LISTED_REGIONS = 8, LISTED_HAZARDS = 12, LISTED_PASSES = 24 };
 
 static const char *const statistic_words[] = {"worst case", "p99", "mean", "interval"};
 
@@ -57,6 +60,32 @@ static const char *fmt_side(const struct finding *finding, long double value, bo
     return with_unit || !fmt_unit(finding)[0] ? fmt("%s %s", number, fmt_text(metric)) : number;
 }
 
+bool has_several_cases(const struct check *check)
+{
+    const struct capture *baseline = check->rules->baseline;
+    return MAX(check->capture->case_count, baseline ? baseline->case_count : 0) > 1;
+}
+
+const char *fmt_case(const struct check *check, const struct finding *finding)
+{
+    return finding->test_case && has_several_cases(check) ? fmt_text(finding->test_case) : "";
+}
+
+bool has_row(const struct check *check, const struct finding *finding)
+{
+    return !has_several_cases(check) || check->outcomes[OUTCOME_PASSED] <= LISTED_PASSES ||
+           finding->outcome != OUTCOME_PASSED ||
+           (finding->test == TEST_GROWTH && finding->value != finding->reference);
+}
+
+const char *fmt_rowless(const struct check *check)
+{
+    guint count = 0;
+    FOR_EACH (const struct finding, finding, check->findings)
+        count += !has_row(check, finding);
+    return count ? fmt("%s passed, with no change to show.", fmt_plural(count, "other check")) : "";
+}
+
 const char *fmt_result(const struct check *check)
 {
     guint failed = check->outcomes[OUTCOME_FAILED];
@@ -78,7 +107,7 @@ const char *fmt_test(const struct finding *finding)
     case TEST_WHOLE:
         return finding->in_baseline ? "baseline is whole" : "measured in whole";
     case TEST_PRESENT:
-        return "region ran";
+        return finding->region ? "region ran" : "case ran";
     case TEST_GROWTH:
         return finding->metric ? fmt("%s growth", statistic) : "new region";
     case TEST_HAZARDS:
@@ -92,16 +121,36 @@ const char *fmt_test(const struct finding *finding)
     }
 }
 
-static const char *fmt_regions(const struct capture *capture)
+static const char *fmt_regions(const struct capture *capture, const char *test_case)
 {
     const char *text = "";
+    const char *last = NULL;
     guint count = 0;
-    FOR_EACH (const struct region, region, capture->regions)
-        if (region->summary.metrics[0].figures.count && ++count <= LISTED_REGIONS)
+    FOR_EACH (const struct region, region, capture->regions) {
+        if (!region->summary.metrics[0].figures.count || region->name == last ||
+            (test_case && region->test_case != test_case))
+            continue;
+        last = region->name;
+        if (++count <= LISTED_REGIONS)
             text = fmt("%s%s\"%s\"", text, count > 1 ? ", " : "", fmt_within(region->name, 40));
+    }
     if (count > LISTED_REGIONS)
         return fmt("%s and %u more", text, count - LISTED_REGIONS);
     return count ? text : "none";
+}
+
+static const char *fmt_absent_case(const struct check *check, const char *absent)
+{
+    const char *text = "the baseline has this test, but it did not run, or measured nothing";
+    size_t program = strcspn(absent, "#");
+    FOR_EACH (const struct finding, finding, check->findings) {
+        const char *other = finding->outcome == OUTCOME_SKIPPED ? finding->test_case : NULL;
+        if (other && strcspn(other, "#") == program && strncmp(other, absent, program) == 0)
+            return fmt("%s. \"%s\" is new, with other arguments: if it is the same test, renew the "
+                       "baseline, or name it with PEAKPROF_CASE",
+                       text, fmt_within(other, 80));
+    }
+    return fmt("%s; if it is gone for good, renew the baseline", text);
 }
 
 static const char *fmt_subject(const struct finding *finding)
@@ -131,6 +180,13 @@ static const char *fmt_budget(const struct finding *finding)
 {
     const char *value = fmt_side(finding, finding->value, true);
     const char *limit = fmt_side(finding, finding->reference, true);
+    if (finding->budgets_vary && finding->over_budget)
+        return fmt("%s over %s own budget; the worst took %s, %s over its %s",
+                   fmt_plural(finding->over_budget, "iteration"),
+                   finding->over_budget == 1 ? "its" : "their", value,
+                   fmt_percent(finding_growth(finding), 0), limit);
+    if (finding->budgets_vary)
+        return fmt("each iteration kept its own budget; the tightest took %s of %s", value, limit);
     if (finding->over_budget)
         return fmt("%s over the budget that the run had%s; the worst case is %s",
                    fmt_plural(finding->over_budget, "iteration"),
@@ -174,8 +230,9 @@ const char *fmt_finding(const struct check *check, const struct finding *finding
         return fmt("%s%s", finding->in_baseline ? "in the baseline: " : "",
                    fmt_text(finding->reason));
     case TEST_PRESENT:
-        return fmt("no iteration of it was measured; the regions that ran: %s",
-                   fmt_regions(check->capture));
+        return finding->region ? fmt("no iteration of it was measured; the regions that ran: %s",
+                                     fmt_regions(check->capture, finding->test_case))
+                               : fmt_absent_case(check, finding->test_case);
     case TEST_GROWTH:
         return fmt_growth(check, finding);
     default:
@@ -200,18 +257,24 @@ struct finding_cells fmt_cells(const struct finding *finding)
     return cells;
 }
 
+static const char *fmt_usual(const struct finding *finding)
+{
+    return finding->measured && finding->peak ? fmt_peak_reference(finding->measured, finding->peak)
+                                              : "a typical iteration";
+}
+
 static const char *fmt_reference(const struct finding *finding)
 {
     if (finding->test != TEST_GROWTH)
-        return "the excess over a typical iteration";
+        return fmt("the excess over %s", fmt_usual(finding));
     if (!finding->peak)
         return "the mean's growth";
-    if (!finding->against)
+    if (!finding->is_against_iteration)
         return "the excess over the baseline's mean";
-    if (finding->against->values[0] == to_count(finding->reference))
+    if (finding->against_cost == to_count(finding->reference))
         return "the growth";
     return fmt("the excess over the baseline's iteration %" G_GUINT64_FORMAT,
-               finding->against->iteration);
+               finding->against_iteration);
 }
 
 static void print_reason(FILE *out, const struct check *check, const struct finding *finding)
@@ -221,7 +284,7 @@ static void print_reason(FILE *out, const struct check *check, const struct find
     const struct peak *peak = finding->peak;
     g_autoptr(GArray) rows =
         headline_rows(explanation, capture->metrics[0], fmt_reference(finding),
-                      finding->test == TEST_GROWTH ? "before" : "in a typical iteration");
+                      finding->test == TEST_GROWTH ? "before" : fmt("in %s", fmt_usual(finding)));
     print_headline_rows(out, "  ", rows);
     if (finding->hazards)
         print_hazards(out, finding->hazards, LISTED_HAZARDS);
@@ -238,11 +301,19 @@ static void print_reason(FILE *out, const struct check *check, const struct find
         print_wait_rows(out, "         ", capture, peak, false);
 }
 
+/* "step", "step in parse", "parse" or nothing. */
+static const char *fmt_place(const struct check *check, const struct finding *finding)
+{
+    const char *test_case = fmt_case(check, finding);
+    if (!finding->region)
+        return finding->test == TEST_PRESENT ? test_case : "";
+    return fmt("%s%s%s", fmt_within(finding->region, 200), *test_case ? " in " : "", test_case);
+}
+
 static void print_heading(FILE *out, const struct check *check, const struct finding *finding)
 {
-    const char *text = fmt_finding(check, finding);
-    print_paragraph(out, "",
-                    finding->region ? fmt("%s: %s", fmt_within(finding->region, 200), text) : text);
+    const char *place = fmt_place(check, finding);
+    print_paragraph(out, "", fmt("%s%s%s", place, *place ? ": " : "", fmt_finding(check, finding)));
 }
 
 static void print_failure(FILE *out, const struct check *check, const struct finding *finding)
@@ -260,16 +331,31 @@ static void print_failure(FILE *out, const struct check *check, const struct fin
                   growth ? "baseline" : "typical");
 }
 
+static void print_gains(FILE *out, const struct check *check)
+{
+    if (!check->gains->len)
+        return;
+    const struct finding *gain = check->gains->pdata[0];
+    guint others = check->gains->len - 1;
+    print_paragraph(out, "",
+                    fmt("Renew the baseline: the %s of %s fell %s%s, and could grow back unseen.",
+                        statistic_words[gain->statistic], fmt_place(check, gain),
+                        fmt_percent(-finding_growth(gain), 0),
+                        others ? fmt(" (as did %s, by less)", fmt_plural(others, "other")) : ""));
+    fputc('\n', out);
+}
+
 static void print_footer(FILE *out, const struct check *check)
 {
     const struct capture *baseline = check->rules->baseline;
     FOR_EACH (const struct finding, notice, check->notices) {
-        print_paragraph(out, "",
-                        fmt("%s: new hazards, which `--forbid new` would fail:",
-                            fmt_within(notice->region, 200)));
+        print_paragraph(
+            out, "",
+            fmt("%s: new hazards, which `--forbid new` would fail:", fmt_place(check, notice)));
         print_hazards(out, notice->hazards, LISTED_HAZARDS);
         fputc('\n', out);
     }
+    print_gains(out, check);
     const char *text = fmt("%s: %s, %s backend", fmt_text(check->capture->path),
                            fmt_metric(check->capture), fmt_text(check->capture->backend));
     if (baseline)
@@ -310,13 +396,15 @@ const char *fmt_footer_lines(const struct check *check)
 void check_text(FILE *out, const struct check *check)
 {
     fprintf(out, "%s\n\n", fmt_result(check));
-    struct table *table = table_new("lLlrrLr");
-    table_row(table, "result", "region", "check", "measured", "against", "unit", "change");
+    struct table *table = table_new("lLLlrrLr");
+    table_row(table, "result", "case", "region", "check", "measured", "against", "unit", "change");
     guint drawn = 0;
     FOR_EACH (const struct finding, finding, check->findings) {
         struct finding_cells cells = fmt_cells(finding);
-        table_row(table, cells.outcome, finding->region ? fmt_text(finding->region) : "",
-                  cells.test, cells.value, cells.reference, cells.metric, cells.change);
+        if (has_row(check, finding))
+            table_row(table, cells.outcome, fmt_case(check, finding),
+                      finding->region ? fmt_text(finding->region) : "", cells.test, cells.value,
+                      cells.reference, cells.metric, cells.change);
         if (finding->outcome != OUTCOME_FAILED)
             continue;
         if (!finding->explanations[WITH_INLINED] || drawn++ < DRAWN_FAILURES) {
@@ -328,6 +416,8 @@ void check_text(FILE *out, const struct check *check)
         fputc('\n', out);
     }
     table_print(table, out, 0);
+    if (*fmt_rowless(check))
+        fprintf(out, "%s\n", fmt_rowless(check));
     fputc('\n', out);
     print_footer(out, check);
 }

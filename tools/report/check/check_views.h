@@ -5,11 +5,17 @@
 
 #include <stdio.h>
 
-#include "tools/report/analysis/check.h"
+#include "tools/report/gate/check.h"
 
 /* check_text.c. As in fmt.h. */
 /* "FAILED: 1 of 3 checks" */
 const char *fmt_result(const struct check *check);
+bool has_several_cases(const struct check *check);
+/* Empty unless there are several. */
+const char *fmt_case(const struct check *check, const struct finding *finding);
+/* A large suite's table leaves out what passed unchanged, and a sentence counts those. */
+bool has_row(const struct check *check, const struct finding *finding);
+const char *fmt_rowless(const struct check *check);
 /* "worst case growth" */
 const char *fmt_test(const struct finding *finding);
 /* "worst case grew 3.0%, from ... to ...; the limit is 2%" */

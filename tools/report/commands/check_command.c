@@ -5,6 +5,7 @@
 #include "command.h"
 #include "settings/quantity.h"
 #include "tools/report/check/check_views.h"
+#include "tools/report/model/cases.h"
 #include "tools/report/model/merge.h"
 #include "tools/report/util/intern.h"
 #include "tools/report/view/hazard_text.h"
@@ -51,12 +52,17 @@ static const char *with_region(const struct capture *capture, const struct rules
         return budget;
     if (rules->regions->len == 1)
         return intern_format("%s=%s", (const char *)rules->regions->pdata[0], budget);
-    if (capture->regions->len == 1)
-        return intern_format("%s=%s", ((const struct region *)capture->regions->pdata[0])->name,
-                             budget);
+    guint count = 0;
+    const char *name = NULL;
+    FOR_EACH (const struct region, region, capture->regions) {
+        count += region->name != name;
+        name = region->name;
+    }
+    if (count == 1)
+        return intern_format("%s=%s", name, budget);
     command_fail("--budget %s: it is ambiguous which region this is for, since %s has %u; write "
                  "REGION=%s",
-                 budget, capture->path, capture->regions->len, budget);
+                 budget, capture->path, count, budget);
     return NULL;
 }
 
@@ -81,6 +87,10 @@ static bool read_budget(struct rules *rules, const struct capture *capture, cons
     const char *problem = pp_parse_budget(pp_span_of(text), &parsed);
     if (problem)
         return !command_fail("--budget %s: %s", typed, problem);
+    if (parsed.tag.length)
+        return !command_fail("--budget %s: a capture does not keep every iteration's tags; give "
+                             "this budget to the run, as PEAKPROF_BUDGET",
+                             typed);
     if (!parsed.metric.length && capture_metric(capture, "ns") == 0)
         return !command_fail("--budget %s: it is ambiguous without a unit, since %s measures time; "
                              "add ns, us or ms",
@@ -231,6 +241,16 @@ static bool has_one_operand(int argc, char **argv)
            !command_fail("name the capture to check; see `peakprof-report check --help`");
 }
 
+static bool pair_cases(struct capture *capture, struct capture *baseline)
+{
+    if (capture_lacks_cases(capture) && baseline->case_count > 1 && !capture_lacks_cases(baseline))
+        return !command_fail("cannot check against the baseline, which has %u cases: %s does not "
+                             "keep its cases apart; measure again, or in smaller parts",
+                             baseline->case_count, capture->path);
+    captures_pair_cases(capture, baseline);
+    return true;
+}
+
 static int run(const struct options *options, int argc, char **argv)
 {
     static const char *const formats[] = {"text", "json", "markdown", "junit", NULL};
@@ -239,10 +259,12 @@ static int run(const struct options *options, int argc, char **argv)
         return EXIT_BAD_INPUT;
     if (options->max_growth && !options->baseline)
         return command_fail("--max-growth needs --baseline FILE");
-    g_autoptr(Capture) capture = command_read(argv[1]);
+    g_autoptr(Capture) capture = command_read_by_case(argv[1]);
     g_autoptr(Capture) baseline =
-        capture && options->baseline ? command_read(options->baseline) : NULL;
+        capture && options->baseline ? command_read_baseline(options->baseline) : NULL;
     if (!capture || (options->baseline && !baseline))
+        return EXIT_BAD_INPUT;
+    if (baseline && !pair_cases(capture, baseline))
         return EXIT_BAD_INPUT;
     g_autoptr(GArray) budgets = g_array_new(false, false, sizeof(struct budget));
     g_autoptr(GPtrArray) regions = g_ptr_array_new();
@@ -258,7 +280,7 @@ int check_command(int argc, char **argv)
     struct options options = {0};
     const GOptionEntry entries[] = {
         {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &options.baseline,
-         "Fail where a region grew against this capture", "FILE"},
+         "Fail where a region grew against this capture or text baseline", "FILE"},
         {"max-growth", 0, 0, G_OPTION_ARG_FILENAME, &options.max_growth,
          "The growth to allow, as in 2% (default 0%)", "PERCENT"},
         {"budget", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.budgets,

@@ -9,13 +9,16 @@
 
 #include "output.h"
 #include "tools/report/file/capture_file.h"
+#include "tools/report/model/cases.h"
 #include "tools/report/symbols/sources.h"
+#include "tools/report/util/intern.h"
 #include "tools/report/view/wording.h"
 
-enum { LISTED_REGIONS = 12 };
+enum { LISTED_NAMES = 12 };
 
 char *command_sysroot;
 static char **source_folders;
+static char *only_case;
 
 int command_fail(const char *format, ...)
 {
@@ -42,6 +45,7 @@ bool command_parse(int *argc, char ***argv, const char *operands, const char *su
          "Look for the capture's binaries under this folder", "DIR"},
         {"source-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &source_folders,
          "Look for source files in this folder first", "DIR"},
+        {"case", 0, 0, G_OPTION_ARG_FILENAME, &only_case, "Only this test of a suite", "NAME"},
         G_OPTION_ENTRY_NULL};
     g_set_prgname(fmt("peakprof-report %s", (*argv)[0]));
     g_autoptr(GOptionContext) context = g_option_context_new(operands);
@@ -117,7 +121,31 @@ static char *newest_capture(void)
     return newest;
 }
 
-struct capture *command_read(const char *path)
+static const char *fmt_some(const GPtrArray *names)
+{
+    const char *text = names->len ? "" : "none";
+    for (guint i = 0; i < MIN(names->len, LISTED_NAMES); i++)
+        text = fmt("%s%s\"%s\"", text, i ? ", " : "", fmt_within(names->pdata[i], 60));
+    return names->len > LISTED_NAMES ? fmt("%s and %u more", text, names->len - LISTED_NAMES)
+                                     : text;
+}
+
+struct capture *command_choose_case(struct capture *capture)
+{
+    if (!capture || !only_case)
+        return capture;
+    g_autoptr(GPtrArray) cases = capture_cases(capture);
+    if (g_ptr_array_find(cases, intern(only_case), NULL)) {
+        capture_keep_case(capture, intern(only_case));
+        return capture;
+    }
+    g_ptr_array_remove(cases, (void *)intern(""));
+    command_fail("%s has no case \"%s\"; it has %s", capture->path, only_case, fmt_some(cases));
+    capture_free(capture);
+    return NULL;
+}
+
+struct capture *command_read_by_case(const char *path)
 {
     g_autofree char *newest = path ? NULL : newest_capture();
     if (!path && !newest) {
@@ -129,6 +157,14 @@ struct capture *command_read(const char *path)
     struct capture *capture = capture_read(path ? path : newest, command_sysroot, &error);
     if (!capture)
         command_fail("%s", error->message);
+    return command_choose_case(capture);
+}
+
+struct capture *command_read(const char *path)
+{
+    struct capture *capture = command_read_by_case(path);
+    if (capture)
+        capture_fold_cases(capture);
     return capture;
 }
 
@@ -137,14 +173,20 @@ const struct region *command_region(const struct capture *capture, const char *n
     const struct region *found = capture_region(capture, name);
     if (found)
         return found;
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (guint i = 0; i < MIN(capture->regions->len, LISTED_REGIONS); i++) {
-        const struct region *region = capture->regions->pdata[i];
-        g_string_append_printf(names, "%s\"%s\"", i ? ", " : "", fmt_within(region->name, 60));
-    }
-    if (capture->regions->len > LISTED_REGIONS)
-        g_string_append_printf(names, " and %u more", capture->regions->len - LISTED_REGIONS);
-    command_fail("%s has no region \"%s\"; it has %s", capture->path, name,
-                 names->len ? names->str : "none");
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    FOR_EACH (const struct region, region, capture->regions)
+        if (!names->len || names->pdata[names->len - 1] != region->name)
+            g_ptr_array_add(names, (void *)region->name);
+    command_fail("%s has no region \"%s\"; it has %s", capture->path, name, fmt_some(names));
     return NULL;
+}
+
+bool command_check_ranks(int peak, int miss)
+{
+    if (peak != NO_RANK && miss != NO_RANK)
+        return !command_fail("give --peak or --miss, not both");
+    if (peak != NO_RANK && peak < 1)
+        return !command_fail("--peak counts from 1, the costliest");
+    return miss == NO_RANK || miss >= 1 ||
+           !command_fail("--miss counts from 1, the furthest over its budget");
 }

@@ -10,8 +10,9 @@ enum { EXIT_CHECK_FAILED = 1, EXIT_BAD_INPUT = 2 };
 /* Set by --sysroot, or NULL. */
 extern char *command_sysroot;
 
-/* Parses `entries`, --sysroot and --help, and leaves the operands in argv[1..]. Like all below, it
- * has printed the reason when it fails. Use G_OPTION_ARG_FILENAME for strings: it keeps bytes. */
+/* Parses `entries`, the shared options and --help, and leaves the operands in argv[1..]. Like all
+ * below, it has printed the reason when it fails. Use G_OPTION_ARG_FILENAME for strings: it keeps
+ * bytes. */
 bool command_parse(int *argc, char ***argv, const char *operands, const char *summary,
                    const GOptionEntry *entries);
 /* Prints "peakprof-report: ..." with unsafe bytes escaped, and returns EXIT_BAD_INPUT. */
@@ -21,13 +22,23 @@ int command_finish(int status);
 /* The index of `value` in the NULL-ended `choices`, in any letter case: 0 for NULL, -1 if none. */
 int command_choose(const char *option, const char *value, const char *const *choices);
 /* A NULL `path` is the newest capture in the folder. */
+struct capture *command_read_by_case(const char *path);
+/* The same, with a region's cases added up. */
 struct capture *command_read(const char *path);
+/* Takes `capture`, which may be NULL, and leaves only what --case names. */
+struct capture *command_choose_case(struct capture *capture);
+/* baseline_command.c. A capture by case, or a text baseline. */
+struct capture *command_read_baseline(const char *path);
 const struct region *command_region(const struct capture *capture, const char *name);
+enum { NO_RANK = INT_MIN };
+/* Of --peak and --miss. */
+bool command_check_ranks(int peak, int miss);
 
 int show_command(int argc, char **argv);
 int annotate_command(int argc, char **argv);
 int compare_command(int argc, char **argv);
 int check_command(int argc, char **argv);
+int baseline_command(int argc, char **argv);
 int merge_command(int argc, char **argv);
 int export_command(int argc, char **argv);
 int watch_command(int argc, char **argv);

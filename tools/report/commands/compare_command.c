@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "command.h"
 #include "tools/report/compare/compare_views.h"
+#include "tools/report/model/cases.h"
 
 int compare_command(int argc, char **argv)
 {
@@ -22,10 +23,11 @@ int compare_command(int argc, char **argv)
     if (argc != 3)
         return command_fail("compare takes two captures, one made under Valgrind and one natively; "
                             "`peakprof-run --compare -- PROGRAM` makes both");
-    g_autoptr(Capture) first = command_read(argv[1]);
-    g_autoptr(Capture) second = first ? command_read(argv[2]) : NULL;
+    g_autoptr(Capture) first = command_read_by_case(argv[1]);
+    g_autoptr(Capture) second = first ? command_read_by_case(argv[2]) : NULL;
     if (!second)
         return EXIT_BAD_INPUT;
+    captures_pair_cases(first, second);
     const struct region *only = name ? command_region(first, name) : NULL;
     if (name && !(only && command_region(second, name)))
         return EXIT_BAD_INPUT;

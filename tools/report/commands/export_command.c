@@ -11,11 +11,11 @@
 #include "tools/report/analysis/ranking.h"
 #include "tools/report/export/export.h"
 #include "tools/report/html/html.h"
+#include "tools/report/model/cases.h"
+#include "tools/report/util/intern.h"
 #include "tools/report/view/wording.h"
 
 enum format { HTML, PPROF, CALLGRIND, FOLDED, TRACE, CSV, FORMAT_COUNT };
-enum { NOT_GIVEN = G_MININT };
-
 static const char *const format_names[FORMAT_COUNT + 1] = {
     [HTML] = "html",     [PPROF] = "pprof", [CALLGRIND] = "callgrind",
     [FOLDED] = "folded", [TRACE] = "trace", [CSV] = "csv"};
@@ -29,6 +29,7 @@ struct request {
     const char *region;
     int peak;
     int kept;
+    int miss;
     bool with_source;
 };
 
@@ -36,11 +37,12 @@ struct request {
 static bool select_iterations(struct selection *selection, const GPtrArray *regions,
                               const struct request *request)
 {
-    bool kept = request->kept != NOT_GIVEN;
-    guint rank = (guint)(kept ? request->kept : request->peak);
+    bool kept = request->kept != NO_RANK;
+    bool missed = request->miss != NO_RANK;
+    guint rank = (guint)(kept ? request->kept : missed ? request->miss : request->peak);
     guint most = 0;
     FOR_EACH (const struct region, region, regions) {
-        const GPtrArray *peaks = kept ? region->kept : region->peaks;
+        const GPtrArray *peaks = kept ? region->kept : missed ? region->misses : region->peaks;
         most = MAX(most, peaks->len);
         if (rank <= peaks->len)
             g_ptr_array_add(
@@ -48,7 +50,7 @@ static bool select_iterations(struct selection *selection, const GPtrArray *regi
                 g_memdup2(&(struct part){.region = region, .peak = peaks->pdata[rank - 1]},
                           sizeof(struct part)));
     }
-    const char *noun = kept ? "kept iteration" : "peak";
+    const char *noun = kept ? "kept iteration" : missed ? "missed budget" : "peak";
     if (rank > most)
         return !command_fail("there is no %s %u, only %s; %s keeps more", noun, rank,
                              fmt_plural(most, noun), kept ? "PEAKPROF_KEEP" : "PEAKPROF_PEAKS");
@@ -68,7 +70,7 @@ static bool select_parts(struct selection *selection, const struct request *requ
             return false;
         g_ptr_array_add(regions, (void *)region);
     }
-    if (request->peak != NOT_GIVEN || request->kept != NOT_GIVEN)
+    if (request->peak != NO_RANK || request->kept != NO_RANK || request->miss != NO_RANK)
         return select_iterations(selection, regions, request);
     FOR_EACH (const struct region, region, regions)
         g_ptr_array_add(selection->parts,
@@ -187,11 +189,12 @@ static int export(const struct capture *capture, const struct capture *other,
 
 static bool check_request(const struct request *request, int files)
 {
-    if (request->peak != NOT_GIVEN && request->kept != NOT_GIVEN)
-        return !command_fail("give --peak or --kept, not both");
-    if ((request->peak != NOT_GIVEN && request->peak < 1) ||
-        (request->kept != NOT_GIVEN && request->kept < 1))
-        return !command_fail("--peak and --kept count from 1, the costliest");
+    if ((request->peak != NO_RANK) + (request->kept != NO_RANK) + (request->miss != NO_RANK) > 1)
+        return !command_fail("give one of --peak, --miss and --kept, not both");
+    if (request->kept != NO_RANK && request->kept < 1)
+        return !command_fail("--kept counts from 1, the costliest");
+    if (!command_check_ranks(request->peak, request->miss))
+        return false;
     if (request->with_source && request->format != HTML)
         return !command_fail("--source is for --format=html; pprof and KCachegrind read the source "
                              "files themselves");
@@ -206,8 +209,9 @@ int export_command(int argc, char **argv)
     g_autofree char *format_name = NULL;
     g_autofree char *output = NULL;
     g_autofree char *region = NULL;
-    int peak = NOT_GIVEN;
-    int kept = NOT_GIVEN;
+    int peak = NO_RANK;
+    int kept = NO_RANK;
+    int miss = NO_RANK;
     gboolean with_source = false;
     const GOptionEntry entries[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name,
@@ -217,6 +221,7 @@ int export_command(int argc, char **argv)
         {"peak", 0, 0, G_OPTION_ARG_INT, &peak, "Only the Nth costliest iteration", "N"},
         {"kept", 0, 0, G_OPTION_ARG_INT, &kept,
          "Only the Nth costliest kept iteration or callgrind dump", "N"},
+        {"miss", 0, 0, G_OPTION_ARG_INT, &miss, "Only the Nth furthest over its budget", "N"},
         {"source", 0, 0, G_OPTION_ARG_NONE, &with_source,
          "Put the annotated source of each peak into the page", NULL},
         G_OPTION_ENTRY_NULL};
@@ -231,7 +236,7 @@ int export_command(int argc, char **argv)
     int format = command_choose("--format", format_name, format_names);
     if (format < 0)
         return EXIT_BAD_INPUT;
-    struct request request = {(enum format)format, output, region, peak, kept, with_source};
+    struct request request = {(enum format)format, output, region, peak, kept, miss, with_source};
     if (!check_request(&request, argc - 1))
         return EXIT_BAD_INPUT;
     g_autoptr(Capture) capture = command_read(argc > 1 ? argv[1] : NULL);
@@ -239,7 +244,11 @@ int export_command(int argc, char **argv)
     if (!capture || (argc > 2 && !other))
         return EXIT_BAD_INPUT;
     hide_places(capture);
-    if (other)
+    if (other) {
         hide_places(other);
+        /* A page has one region of each name. */
+        capture_make_one_case(capture, intern(""));
+        capture_make_one_case(other, intern(""));
+    }
     return export(capture, other, &request);
 }

@@ -6,6 +6,7 @@
 #include "output.h"
 #include "tools/report/file/capture_file.h"
 #include "tools/report/model/assemble.h"
+#include "tools/report/model/cases.h"
 #include "tools/report/model/merge.h"
 #include "tools/report/model/overlap.h"
 #include "tools/report/model/tree_room.h"
@@ -49,17 +50,37 @@ static void give_id_if_none(struct capture *capture)
     g_ptr_array_add(capture->origins, g_memdup2(&whole, sizeof(whole)));
 }
 
+/* Each case has trees of its own, so thousands of large ones may not fit. */
+static bool cases_fit(struct capture *sum)
+{
+    enum { SHARE_OF_THE_ROOM = 2 };
+    g_autoptr(GPtrArray) cases = capture_cases(sum);
+    if (cases->len < 2 || capture_region_nodes(sum) <= tree_room() / SHARE_OF_THE_ROOM)
+        return true;
+    capture_finish(sum);
+    capture_make_one_case(sum, intern(TOO_MANY_CASES));
+    capture_warn(sum, PP_WARNING_UNLIKE_RUNS,
+                 intern("there was no room to keep so many cases apart, so they count as one; "
+                        "measure a suite in smaller parts, or name cases with PEAKPROF_CASE"));
+    return false;
+}
+
 /* Once `overlap` finds one, the rest are only listed in it and `*sum` is NULL. It may be NULL. */
 static bool add_up(struct capture **sum, char **paths, guint count, Overlap *overlap)
 {
     uint64_t new_nodes = 0;
+    uint64_t new_region_nodes = 0;
+    bool keeps_cases = true;
     for (guint i = 0; i < count; i++) {
-        g_autoptr(Capture) next = command_read(paths[i]);
+        g_autoptr(Capture) next = command_read_by_case(paths[i]);
         g_autoptr(GError) error = NULL;
         if (!next)
             return false;
         give_id_if_none(next);
         new_nodes += capture_peak_nodes(next);
+        new_region_nodes += capture_region_nodes(next);
+        if (!keeps_cases)
+            capture_make_one_case(next, intern(TOO_MANY_CASES));
         if (overlap && overlap_add(overlap, next))
             g_clear_pointer(sum, capture_free);
         else if (!*sum)
@@ -69,6 +90,10 @@ static bool add_up(struct capture **sum, char **paths, guint count, Overlap *ove
         if (*sum && new_nodes > tree_room()) {
             capture_fit_trees(*sum);
             new_nodes = 0;
+        }
+        if (*sum && keeps_cases && (new_region_nodes > tree_room() / 8 || i + 1 == count)) {
+            keeps_cases = cases_fit(*sum);
+            new_region_nodes = 0;
         }
     }
     return true;

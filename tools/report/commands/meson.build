@@ -1,5 +1,6 @@
 report_sources += files(
   'annotate_command.c',
+  'baseline_command.c',
   'check_command.c',
   'command.c',
   'compare_command.c',

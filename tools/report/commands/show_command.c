@@ -29,15 +29,16 @@ int show_command(int argc, char **argv)
     g_autofree char *format_name = NULL;
     g_autofree char *region = NULL;
     g_autofree char *function = NULL;
-    int peak = 1;
+    int peak = NO_RANK;
+    int miss = NO_RANK;
     gboolean hazards = false;
     const GOptionEntry entries[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "text (the default) or json", "F"},
         {"region", 0, 0, G_OPTION_ARG_FILENAME, &region, "Only this region, in full", "NAME"},
         {"focus", 0, 0, G_OPTION_ARG_FILENAME, &function,
          "Only the call paths through this function", "FUNCTION"},
-        {"peak", 0, 0, G_OPTION_ARG_INT, &peak, "Explain the Nth costliest iteration (default 1)",
-         "N"},
+        {"peak", 0, 0, G_OPTION_ARG_INT, &peak, "Explain the Nth costliest iteration", "N"},
+        {"miss", 0, 0, G_OPTION_ARG_INT, &miss, "Explain the Nth furthest over its budget", "N"},
         {"hazards", 0, 0, G_OPTION_ARG_NONE, &hazards, "List all hazards, by line", NULL},
         G_OPTION_ENTRY_NULL};
     if (!command_parse(&argc, &argv, "[FILE]",
@@ -50,12 +51,13 @@ int show_command(int argc, char **argv)
         return EXIT_BAD_INPUT;
     if (argc > 2)
         return command_fail("show takes one capture; `peakprof-report merge` makes one of many");
-    if (peak < 1)
-        return command_fail("--peak counts from 1, the costliest");
+    if (!command_check_ranks(peak, miss))
+        return EXIT_BAD_INPUT;
     g_autoptr(Capture) capture = command_read(argc > 1 ? argv[1] : NULL);
     if (!capture)
         return EXIT_BAD_INPUT;
-    struct show_options options = {.focus = function, .peak = (unsigned)peak};
+    struct show_options options = {
+        .focus = function, .peak = (unsigned)MAX(peak, 0), .miss = (unsigned)MAX(miss, 0)};
     if (region && !(options.region = command_region(capture, region)))
         return EXIT_BAD_INPUT;
     if (function && !focus(capture, &options))

@@ -6,6 +6,7 @@
 #include "command.h"
 #include "storage/owner.h"
 #include "tools/report/file/capture_file.h"
+#include "tools/report/model/cases.h"
 
 #define PARTS ".parts-"
 
@@ -77,6 +78,8 @@ struct capture *watch_read_first(const char *path)
 static struct capture *read_if_same_process(const char *path, const struct capture *previous)
 {
     g_autoptr(Capture) capture = capture_read(path, command_sysroot, NULL);
+    if (capture)
+        capture_fold_cases(capture);
     return capture && capture->origin.process_id == previous->origin.process_id
                ? g_steal_pointer(&capture)
                : NULL;

@@ -53,6 +53,7 @@ static void put_region(json_object *object, const struct comparison *comparison,
                        const struct region_comparison *region)
 {
     put(object, "name", json_of_text(region->real->name));
+    put_text(object, "case", region->real->test_case);
     put_flag(object, "same_peak", region->same_peak);
     put_real(object, "correlation", region->correlation);
     put_count(object, "pairs", region->pairs->len);

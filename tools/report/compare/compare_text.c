@@ -276,12 +276,19 @@ static void print_peaks(const struct view *view)
                 view->in_full ? "--format=json has all" : "--region shows more");
 }
 
+static const char *fmt_case(const struct view *view)
+{
+    return view->comparison->real->case_count > 1 ? fmt_within(view->region->real->test_case, 80)
+                                                  : "";
+}
+
 static void print_region(const struct view *view)
 {
     const struct region *real = view->region->real;
     print_paragraph(
         view->out, "",
-        fmt("%s   %s   %s against %s", fmt_within(real->name, 200),
+        fmt("%s%s   %s   %s against %s", fmt_within(real->name, 200),
+            *fmt_case(view) ? fmt(" in %s", fmt_case(view)) : "",
             fmt_plural(real->summary.metrics[0].figures.count, "iteration"),
             fmt_metric(view->comparison->real),
             fmt_region_metric(view->comparison->deterministic, view->region->deterministic)));
@@ -304,14 +311,14 @@ static int order_by_worst(const void *first, const void *second)
 
 static void print_overview(struct view view, const GPtrArray *regions)
 {
-    struct table *table = table_new("LrrlL");
-    table_row(table, "region", "worst", "at", "verdict", "reason");
+    struct table *table = table_new("LLrrlL");
+    table_row(table, "region", "case", "worst", "at", "verdict", "reason");
     FOR_EACH (const struct region_comparison, region, regions) {
         if (!region->real_peaks->len)
             continue;
         view.region = region;
         struct subject subject = subject_at(&view, 0);
-        table_row(table, fmt_text(region->real->name), fmt_real(&view, &subject),
+        table_row(table, fmt_text(region->real->name), fmt_case(&view), fmt_real(&view, &subject),
                   fmt("%" G_GUINT64_FORMAT, subject.peak->real->iteration),
                   verdict_name(subject.peak->verdict), fmt_reason(&subject));
         explanation_free(subject.explanation);
@@ -335,7 +342,8 @@ void compare_text(FILE *out, const struct comparison *comparison, const char *on
         print_region(&view);
     }
     if (regions->len > DETAILED_REGIONS)
-        fprintf(out, "--region NAME shows any region in full; %u are left out here.\n",
+        fprintf(out, "--region NAME%s shows any region in full; %u are left out here.\n",
+                comparison->real->case_count > 1 ? " with --case NAME" : "",
                 regions->len - DETAILED_REGIONS);
     print_paragraph(out, "",
                     fmt("%s (%s backend) against %s (%s backend)", fmt_text(comparison->real->path),

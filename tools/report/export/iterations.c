@@ -20,6 +20,12 @@ GPtrArray *part_peaks(const struct part *part)
         if (!sorted_find(region->peaks, kept, order_peaks, &index))
             g_ptr_array_add(peaks, kept);
     }
+    FOR_EACH (struct peak, miss, region->misses) {
+        guint index;
+        if (!sorted_find(region->peaks, miss, order_peaks, &index) &&
+            !sorted_find(region->kept, miss, order_peaks, &index))
+            g_ptr_array_add(peaks, miss);
+    }
     return peaks;
 }
 

@@ -26,7 +26,7 @@ struct reading {
     GHashTable *stacks;  /* struct stack */
     GHashTable *origins; /* struct origin */
     GHashTable *rows;    /* struct row */
-    GHashTable *names;   /* struct region, by name */
+    GHashTable *names;   /* the set of each region_key() */
     GHashTable *eras;    /* by struct region: that of its tree */
     const char *folder;  /* of the file, or NULL */
     struct waits_reading *waits;

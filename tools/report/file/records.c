@@ -81,11 +81,18 @@ bool read_region(struct reading *reading, const void *section)
 {
     const struct pp_region_record *record = section;
     const char *name = INTERN_TEXT(record, name);
-    if (g_hash_table_contains(reading->names, name))
+    const char *test_case = reading->merged ? INTERN_TEXT(record, test_case)
+                                            : INTERN_ARRAY(reading->process->test_case);
+    if (!g_hash_table_add(reading->names, (void *)region_key(name, test_case)))
         return false;
     if (!reading_charge(reading, sizeof(struct region) + record->section.size))
         return true;
     struct region *region = region_new(name);
+    region->test_case = test_case;
+    const struct pp_rate *rates = PP_ITEMS(record, rates);
+    for (size_t i = 0; i < MIN(record->rates.count, reading->capture->metric_count); i++)
+        if (rates[i].tag[0])
+            region->rates[i] = (struct rate){INTERN_ARRAY(rates[i].tag), rates[i].parts};
     if (record->unmeasured_budget[0])
         region->unmeasured_budget = INTERN_ARRAY(record->unmeasured_budget);
     region->jobs = record->jobs_begun;
@@ -95,7 +102,6 @@ bool read_region(struct reading *reading, const void *section)
     for (size_t i = 0; i < record->incidents.count; i++)
         region->incidents[MIN(i, INCIDENT_SLOTS - 1)] += incidents[i];
     g_ptr_array_add(reading->capture->regions, region);
-    g_hash_table_insert(reading->names, (void *)name, region);
     remember(reading->regions, section, region);
     return true;
 }
@@ -263,6 +269,9 @@ static struct peak *peak_from(struct reading *reading, const struct pp_peak_reco
     peak->cause = record->cause < CAUSE_COUNT ? record->cause : CAUSE_UNKNOWN;
     peak->signature = record->signature;
     peak->occurrences = record->occurrences;
+    peak->has_budget = record->budget_metric - 1 < reading->capture->metric_count;
+    peak->budget_metric = peak->has_budget ? record->budget_metric - 1 : 0;
+    peak->budget = record->budget;
     peak->warmup = record->flags & PP_PEAK_WARMUP;
     return peak;
 }
@@ -270,14 +279,34 @@ static struct peak *peak_from(struct reading *reading, const struct pp_peak_reco
 static void claim_tree(struct reading *reading, const struct pp_peak_record *record,
                        struct region *region)
 {
-    struct tree_claim claim = {.region = region,
-                               .nodes = record->nodes.count +
-                                        (record->lines.count + record->stretches.count) /
-                                            LINES_FOR_A_NODE,
-                               .asked_for = record->kind == PP_PEAK_KEPT,
-                               .owner = GUINT_TO_POINTER(reading->peak_number)};
+    struct tree_claim claim = {
+        .region = region,
+        .nodes = record->nodes.count +
+                 (record->lines.count + record->stretches.count) / LINES_FOR_A_NODE,
+        .asked_for = record->kind == PP_PEAK_KEPT || record->kind == PP_PEAK_MISS,
+        .owner = GUINT_TO_POINTER(reading->peak_number)};
     COPY_ITEMS(&claim.cost, 1, record, values);
     g_array_append_val(reading->tree_claims, claim);
+}
+
+static GPtrArray *list_for(const struct thread *thread, enum pp_peak_kind kind)
+{
+    switch (kind) {
+    case PP_PEAK_KEPT:
+        return thread->kept;
+    case PP_PEAK_SPIKE:
+        return thread->spikes;
+    case PP_PEAK_BUSIEST:
+        return thread->busiest;
+    case PP_PEAK_INTERVAL:
+        return thread->intervals;
+    case PP_PEAK_MISS:
+        return thread->misses;
+    case PP_PEAK_PEER:
+        return thread->peers;
+    default:
+        return thread->peaks;
+    }
 }
 
 bool read_peak(struct reading *reading, const void *section)
@@ -312,6 +341,7 @@ bool read_peak(struct reading *reading, const void *section)
         return sound;
     }
     struct peak *peak = peak_from(reading, record, row->thread);
+    peak->test_case = row->region->test_case;
     peak->tree = tree;
     peak->recorded = g_steal_pointer(&recorded);
     tree_finish(tree, peak->values[0]);
@@ -319,16 +349,10 @@ bool read_peak(struct reading *reading, const void *section)
                                          : read_peak_lines(reading, record, peak->values[0]);
     peak->left_out =
         record->era != GPOINTER_TO_UINT(g_hash_table_lookup(reading->eras, row->region));
-    if (record->kind == PP_PEAK_BUSIEST || record->kind == PP_PEAK_INTERVAL)
-        g_ptr_array_add(
-            record->kind == PP_PEAK_BUSIEST ? row->thread->busiest : row->thread->intervals, peak);
-    else if (record->kind == PP_PEAK_SLOWEST)
+    if (record->kind == PP_PEAK_SLOWEST)
         thread_offer_slowest(row->thread, peak, capture_metric(reading->capture, "ns"));
-    else if (record->kind == PP_PEAK_SPIKE)
-        g_ptr_array_add(row->thread->spikes, peak);
     else
-        g_ptr_array_add(record->kind == PP_PEAK_KEPT ? row->thread->kept : row->thread->peaks,
-                        peak);
+        g_ptr_array_add(list_for(row->thread, record->kind), peak);
     return sound;
 }
 

@@ -47,6 +47,12 @@ static uint32_t write_rank(struct writer *writer, int64_t rank)
     return id ? id : write_origin(writer, &(struct origin){.host = "", .rank = rank});
 }
 
+/* `name` may be NULL. */
+static uint32_t region_id(const struct writer *writer, const char *name)
+{
+    return id_of(writer->regions, region_key(name, writer->test_case));
+}
+
 struct listed_node {
     const struct node *node;
     uint32_t parent;
@@ -154,8 +160,8 @@ static struct pp_peak_record *add_parts(const struct writer *writer, struct pp_p
     struct pp_part *parts = PP_ITEMS(record, parts);
     for (guint i = 0; i < record->parts.count; i++) {
         const struct nested *part = &g_array_index(peak->parts, struct nested, i);
-        parts[i] = (struct pp_part){id_of(writer->regions, part->region), 0, part->count,
-                                    part->cost, part->began};
+        parts[i] = (struct pp_part){region_id(writer, part->region), 0, part->count, part->cost,
+                                    part->began};
     }
     return record;
 }
@@ -175,6 +181,8 @@ static void write_peak(struct writer *writer, uint32_t row, enum pp_peak_kind ki
     record->last_begin = peak->last_begin;
     record->ended = peak->ended;
     record->cause = peak->cause;
+    record->budget = peak->budget;
+    record->budget_metric = peak->has_budget ? peak->budget_metric + 1 : 0;
     record->signature = peak->signature;
     record->occurrences = peak->occurrences;
     record->era = peak->left_out ? PP_LEFT_OUT : 0;
@@ -253,7 +261,7 @@ static struct pp_row_record *add_part_totals(const struct writer *writer,
     GHashTableIter each;
     g_hash_table_iter_init(&each, region->part_totals);
     for (void *name, *cost; g_hash_table_iter_next(&each, &name, &cost);)
-        *total++ = (struct pp_part_total){id_of(writer->regions, name), 0, *(uint64_t *)cost};
+        *total++ = (struct pp_part_total){region_id(writer, name), 0, *(uint64_t *)cost};
     qsort(PP_ITEMS(record, parts), record->parts.count, sizeof(*total), order_part_totals);
     return record;
 }
@@ -265,7 +273,7 @@ static uint32_t write_thread(struct writer *writer, const struct region *region,
     struct pp_row_record *record = record_new(PP_SECTION_ROW);
     if (thread == region->threads->pdata[0])
         record = add_part_totals(writer, record, region);
-    record->region = id_of(writer->regions, region->name);
+    record->region = region_id(writer, region->name);
     record->suspended_ns = summary->suspended_ns;
     record->origin = write_rank(writer, thread->rank);
     record->thread_serial = thread->ordinal;
@@ -281,7 +289,7 @@ static uint32_t write_thread(struct writer *writer, const struct region *region,
     record->page_faults = summary->page_faults;
     record->warmup = summary->warmup;
     record->nested_cost = summary->nested_cost;
-    record->outer_region = id_of(writer->regions, summary->outer);
+    record->outer_region = region_id(writer, summary->outer);
     ADD_ITEMS(record, metrics, summary->metrics, writer->capture->metric_count);
     ADD_ITEMS(record, recent_intervals, thread->recent_intervals, PP_RECENT_INTERVALS);
     uint32_t row = emit(writer, record);
@@ -298,6 +306,10 @@ static uint32_t write_thread(struct writer *writer, const struct region *region,
         write_peak(writer, row, PP_PEAK_BUSIEST, peak);
     FOR_EACH (const struct peak, peak, thread->intervals)
         write_peak(writer, row, PP_PEAK_INTERVAL, peak);
+    FOR_EACH (const struct peak, peak, thread->misses)
+        write_peak(writer, row, PP_PEAK_MISS, peak);
+    FOR_EACH (const struct peak, peak, thread->peers)
+        write_peak(writer, row, PP_PEAK_PEER, peak);
     if (thread->slowest)
         write_peak(writer, row, PP_PEAK_SLOWEST, thread->slowest);
     write_log(writer, row, thread->log);
@@ -342,7 +354,20 @@ static void write_region_record(struct writer *writer, const struct region *regi
     ADD_TEXT(record, name, region->name);
     ADD_ITEMS(record, budgets, region->budgets, writer->capture->metric_count);
     ADD_ITEMS(record, incidents, region->incidents, INCIDENT_SLOTS);
-    emit_once(writer, writer->regions, region->name, record);
+    ADD_TEXT(record, test_case, region->test_case);
+    struct pp_rate rates[PP_MAX_METRICS] = {0};
+    size_t rate_count = 0;
+    for (size_t i = 0; i < PP_MAX_METRICS; i++) {
+        if (region->rates[i].tag) {
+            rates[i].parts = region->rates[i].parts;
+            PP_COPY(rates[i].tag, region->rates[i].tag);
+            rate_count = i + 1;
+        }
+    }
+    ADD_ITEMS(record, rates, rates, rate_count);
+    uint32_t id =
+        emit_once(writer, writer->regions, region_key(region->name, region->test_case), record);
+    g_hash_table_insert(writer->regions, (void *)region->name, GUINT_TO_POINTER(id));
 }
 
 static void write_hazards(struct writer *writer, uint32_t region, const GPtrArray *hazards,
@@ -366,7 +391,8 @@ static void write_hazards(struct writer *writer, uint32_t region, const GPtrArra
 
 static void write_region(struct writer *writer, const struct region *region)
 {
-    uint32_t id = id_of(writer->regions, region->name);
+    writer->test_case = region->test_case;
+    uint32_t id = region_id(writer, region->name);
     /* Callers and samples are no longer split by thread, so any row can hold them. */
     uint32_t row = 0;
     FOR_EACH (const struct thread, thread, region->threads)
@@ -461,8 +487,8 @@ GBytes *capture_pack(const struct capture *capture)
     g_autoptr(GHashTable) modules = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) origins = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) regions = g_hash_table_new(NULL, NULL);
-    struct writer writer = {capture, g_string_new(NULL), 0, code, frames, modules, origins,
-                            regions};
+    struct writer writer = {capture, g_string_new(NULL), 0, code, frames, modules, origins, regions,
+                            NULL};
     FOR_EACH (const struct origin, origin, capture->origins)
         write_origin(&writer, origin);
     FOR_EACH (const struct region, region, capture->regions)

@@ -11,11 +11,12 @@ struct writer {
     GString *bytes;
     uint32_t last_id;
     /* The ids of what is written already: */
-    GHashTable *code;    /* by a stack, or a location */
-    GHashTable *frames;  /* by the stack of that one frame */
-    GHashTable *modules; /* their indices */
-    GHashTable *origins; /* by an interned description, and by one of the rank alone */
-    GHashTable *regions; /* by name */
+    GHashTable *code;      /* by a stack, or a location */
+    GHashTable *frames;    /* by the stack of that one frame */
+    GHashTable *modules;   /* their indices */
+    GHashTable *origins;   /* by an interned description, and by one of the rank alone */
+    GHashTable *regions;   /* by region_key(), and by the name alone */
+    const char *test_case; /* of the region that is being written */
 };
 
 static inline uint32_t id_of(GHashTable *table, const void *key)

@@ -7,6 +7,7 @@
 #include "tools/report/export/iterations.h"
 #include "tools/report/export/labels.h"
 #include "tools/report/model/order.h"
+#include "tools/report/view/budget_text.h"
 #include "tools/report/view/hazard_text.h"
 #include "tools/report/view/headline.h"
 #include "tools/report/view/source_text.h"
@@ -27,10 +28,10 @@ static void append_pair(json_object *array, const char *raw_key, json_object *va
 }
 
 static void put_headline(json_object *object, const struct explanation *explanation,
-                         const char *metric, bool quotes)
+                         const char *metric, const char *reference, bool quotes)
 {
     g_autoptr(GArray) rows =
-        headline_rows(explanation, metric, "the excess", "in a typical iteration");
+        headline_rows(explanation, metric, "the excess", fmt("in %s", reference));
     json_object *array = put_array(object, "headline");
     for (guint i = 0; i < rows->len; i++) {
         const struct headline_row *row = &g_array_index(rows, struct headline_row, i);
@@ -97,6 +98,15 @@ static void put_peak(struct page_data *page, json_object *object, const struct r
         put_text(
             object, "process",
             fmt("pid %" G_GUINT64_FORMAT " on %s", peak->origin.pid, fmt_text(peak->origin.host)));
+    if (capture->case_count > 1 && *peak->test_case)
+        put_name(object, "case", peak->test_case);
+    if (peak->has_budget) {
+        json_object *budget = put_object(object, "budget");
+        put_name(budget, "metric", capture->metrics[peak->budget_metric]);
+        put_count(budget, "value", peak->values[peak->budget_metric]);
+        put_count(budget, "limit", peak->budget);
+        put_text(budget, "text", fmt_against_budget(capture, peak));
+    }
     json_object *tags = put_array(object, "tags");
     g_autoptr(GString) scratch = g_string_new(NULL);
     struct tag tag;
@@ -116,9 +126,10 @@ static void put_peak(struct page_data *page, json_object *object, const struct r
         put_name(object, "dump", peak->dump);
     struct explanation *explanation = explain_peak(region, peak, WITH_INLINED);
     /* Of what is kept only as a spike, the text report quotes no source. */
-    put_headline(object, explanation, capture->metrics[0],
+    put_headline(object, explanation, capture->metrics[0], fmt_peak_reference(region, peak),
                  page->sources || g_ptr_array_find(region->peaks, peak, NULL) ||
-                     g_ptr_array_find(region->kept, peak, NULL));
+                     g_ptr_array_find(region->kept, peak, NULL) ||
+                     g_ptr_array_find(region->misses, peak, NULL));
     json_object *tree = page_peak_tree(page, explanation);
     put(object, "tree", tree);
     if (tree && page->sources) {
@@ -129,12 +140,14 @@ static void put_peak(struct page_data *page, json_object *object, const struct r
     explanation_free(explanation);
 }
 
-/* As --peak and --kept count. */
+/* As --peak, --miss and --kept count. */
 static const char *fmt_rank(const struct region *region, const struct peak *peak)
 {
     guint index = 0;
     if (g_ptr_array_find(region->peaks, peak, &index))
         return fmt_count(index + 1);
+    if (g_ptr_array_find(region->misses, peak, &index))
+        return fmt("miss %s", fmt_count(index + 1));
     if (g_ptr_array_find(region->busiest, peak, NULL))
         return "most work";
     if (!g_ptr_array_find(region->kept, peak, &index))
@@ -176,14 +189,31 @@ static void put_whole_tree(struct page_data *page, json_object *object, const st
         put(tree, "lines", page_annotation(page, annotate_profile(mean, NULL)));
 }
 
+/* The misses lead, unless they are only the peaks over again. */
+static GPtrArray *listed_peaks(const struct part *part)
+{
+    g_autoptr(GPtrArray) others = part_peaks(part);
+    if (part->peak || !misses_rank_apart(part->region))
+        return g_steal_pointer(&others);
+    GPtrArray *peaks = g_ptr_array_new();
+    g_ptr_array_extend(peaks, part->region->misses, NULL, NULL);
+    FOR_EACH (struct peak, peak, others)
+        if (!g_ptr_array_find_with_equal_func(part->region->misses, peak, is_same_iteration, NULL))
+            g_ptr_array_add(peaks, peak);
+    return peaks;
+}
+
 static void put_peaks(struct page_data *page, json_object *object, const struct part *part)
 {
-    g_autoptr(GPtrArray) peaks = part_peaks(part);
+    g_autoptr(GPtrArray) peaks = listed_peaks(part);
+    bool leads_with_miss = peaks->len && misses_rank_apart(part->region) &&
+                           peaks->pdata[0] == region_worst(part->region);
+    put_flag(object, "leadsWithMiss", leads_with_miss);
     const struct peak *busiest =
         part->peak || !peaks->len ? NULL : notable_busiest(part->region, peaks->pdata[0]);
     if (busiest && !g_ptr_array_find_with_equal_func(peaks, busiest, is_same_iteration, NULL))
         g_ptr_array_add(peaks, (void *)busiest);
-    if (!part->peak)
+    if (!part->peak && !(leads_with_miss && miss_has_own_size(part->region, peaks->pdata[0])))
         put_spikes(object, part->region, peaks);
     json_object *array = put_array(object, "peaks");
     FOR_EACH (const struct peak, peak, peaks) {
@@ -202,8 +232,10 @@ static void put_budgets(json_object *object, const struct capture *capture,
             continue;
         json_object *budget = append_object(budgets);
         put_name(budget, "metric", capture->metrics[i]);
-        put_count(budget, "limit", region->budgets[i]);
-        put_count(budget, "worst", region->summary.metrics[i].figures.max);
+        put_count(budget, "limit", tightest_use(region, i).budget);
+        put_count(budget, "worst", tightest_use(region, i).value);
+        if (budgets_vary(region, i))
+            put_text(budget, "varying", fmt_budget_of(capture, region, i));
         put_count(budget, "over", region->summary.metrics[i].over_budget);
         put_flag(budget, "tightest", budget_share(region, i) >= tightest_budget_share(region));
     }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "assemble.h"
+#include "budgets.h"
 #include "order.h"
 #include "waits.h"
 
@@ -137,6 +138,30 @@ static void judge_intervals(const struct capture *capture, struct thread *thread
         interval->cause = judge(capture, interval, &usual);
 }
 
+/* A short iteration may have missed its budget and still be below the mean of all. */
+static struct usual scaled_to(struct usual usual, const struct peak *miss, bool leaves_out_peaks)
+{
+    const struct thread *thread = miss->thread;
+    const struct pp_budget_figures *budgets = &thread->summary.metrics[miss->budget_metric].budgets;
+    uint64_t sum = budgets->sum;
+    uint64_t count = budgets->count;
+    FOR_EACH (const struct peak, peak, thread->peaks) {
+        if (leaves_out_peaks && peak->has_budget && peak->budget_metric == miss->budget_metric) {
+            sum = less(sum, peak->budget);
+            count = less(count, 1);
+        }
+    }
+    double scale = sum && count ? (double)miss->budget * (double)count / (double)sum : 1;
+    for (size_t i = 0; i < PP_MAX_METRICS; i++)
+        usual.values[i] *= scale;
+    usual.off_cpu_ns *= scale;
+    usual.blocked_ns *= scale;
+    usual.suspended_ns *= scale;
+    usual.running_ns *= scale;
+    usual.page_faults *= scale;
+    return usual;
+}
+
 void judge_causes(const struct capture *capture, struct thread *thread)
 {
     judge_intervals(capture, thread);
@@ -144,6 +169,7 @@ void judge_causes(const struct capture *capture, struct thread *thread)
     g_ptr_array_extend(all, thread->peaks, NULL, NULL);
     g_ptr_array_extend(all, thread->kept, NULL, NULL);
     g_ptr_array_extend(all, thread->busiest, NULL, NULL);
+    g_ptr_array_extend(all, thread->misses, NULL, NULL);
     if (thread->slowest)
         g_ptr_array_add(all, thread->slowest);
 
@@ -165,7 +191,10 @@ void judge_causes(const struct capture *capture, struct thread *thread)
         }
         struct usual usual = mean_of(sums);
         usual.running_ns = usual.values[MAX(capture_metric(capture, "ns"), 0)] - usual.suspended_ns;
-        if (capture_metric(capture, "ns") == 0 && usual.count >= 1)
+        if (peak_is_miss(peak) &&
+            pp_budgets_vary(&thread->summary.metrics[peak->budget_metric].budgets))
+            usual = scaled_to(usual, peak, ordinary.count >= 1);
+        else if (capture_metric(capture, "ns") == 0 && usual.count >= 1)
             usual.values[0] = (double)median;
         peak->cause = judge(capture, peak, &usual);
     }

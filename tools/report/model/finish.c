@@ -57,12 +57,28 @@ static void absorb_spike(void *into, void *from)
     peak_free(from);
 }
 
+static const void *peer_key(const void *item)
+{
+    const struct peak *peer = item;
+    return GUINT_TO_POINTER(pp_budget_size(peer->budget) * PP_MAX_METRICS + peer->budget_metric);
+}
+
+static void absorb_peer(void *into, void *from)
+{
+    (void)into;
+    peak_free(from);
+}
+
 void thread_trim(struct thread *thread, const struct capture *capture)
 {
     uint32_t metric_count = capture->metric_count;
     g_ptr_array_sort(thread->peaks, order_peaks);
     if (thread->peaks->len > capture->peak_limit)
         g_ptr_array_set_size(thread->peaks, (int)capture->peak_limit);
+    g_ptr_array_sort(thread->misses, order_misses);
+    g_ptr_array_set_size(thread->misses, (int)MIN(thread->misses->len, capture->peak_limit));
+    g_ptr_array_sort(thread->peers, order_misses);
+    fold(thread->peers, peer_key, absorb_peer);
     g_ptr_array_sort(thread->busiest, order_busiest);
     g_ptr_array_set_size(thread->busiest,
                          (int)MIN(thread->busiest->len, MIN(capture->peak_limit, PP_BUSIEST)));
@@ -153,6 +169,7 @@ static void list_peaks(struct region *region, struct thread *thread)
     g_ptr_array_extend(region->peaks, thread->peaks, NULL, NULL);
     g_ptr_array_extend(region->kept, thread->kept, NULL, NULL);
     g_ptr_array_extend(region->busiest, thread->busiest, NULL, NULL);
+    g_ptr_array_extend(region->misses, thread->misses, NULL, NULL);
     g_ptr_array_extend(region->intervals, thread->intervals, NULL, NULL);
     bool is_peak = mark_slowest(thread->peaks, thread->slowest);
     bool is_kept = mark_slowest(thread->kept, thread->slowest);
@@ -172,6 +189,7 @@ static void finish_region(struct region *region)
     g_ptr_array_set_size(region->peaks, 0);
     g_ptr_array_set_size(region->kept, 0);
     g_ptr_array_set_size(region->busiest, 0);
+    g_ptr_array_set_size(region->misses, 0);
     g_ptr_array_set_size(region->intervals, 0);
     FOR_EACH (struct thread, thread, region->threads) {
         summary_add(&region->summary, &thread->summary);
@@ -180,6 +198,7 @@ static void finish_region(struct region *region)
     g_ptr_array_sort(region->peaks, order_peaks);
     g_ptr_array_sort(region->kept, order_peaks);
     g_ptr_array_sort(region->busiest, order_busiest);
+    g_ptr_array_sort(region->misses, order_misses);
     g_ptr_array_sort(region->intervals, order_peaks);
     waits_sort(region->unfinished_waits);
     region_fold_hazards(region);
@@ -192,7 +211,10 @@ static void finish_region(struct region *region)
 
 static void warn(struct capture *capture, const char *text)
 {
-    g_ptr_array_add(capture->warnings, (void *)text);
+    /* A region's cases follow one another, and may all have the same to say. */
+    GPtrArray *warnings = capture->warnings;
+    if (!warnings->len || warnings->pdata[warnings->len - 1] != text)
+        g_ptr_array_add(warnings, (void *)text);
 }
 
 const char *describe_unmeasured_budget(const struct capture *capture, const struct region *region)
@@ -288,6 +310,11 @@ void capture_finish(struct capture *capture)
 {
     FOR_EACH (struct region, region, capture->regions)
         finish_region(region);
+    g_autoptr(GHashTable) cases = g_hash_table_new(NULL, NULL);
+    FOR_EACH (const struct region, region, capture->regions)
+        if (region_has_run(region))
+            g_hash_table_add(cases, (void *)region->test_case);
+    capture->case_count = g_hash_table_size(cases);
     drop_void_warnings(capture);
     capture_fold_lists(capture);
     sort_without_repeats(capture->origins);

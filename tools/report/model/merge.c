@@ -73,6 +73,8 @@ static void merge_thread(const struct capture *capture, struct thread *into, str
         peak->thread = into;
     move_all(into->busiest, from->busiest);
     move_all(into->intervals, from->intervals);
+    move_all(into->misses, from->misses);
+    move_all(into->peers, from->peers);
     move_all(into->spikes, from->spikes);
     move_all(into->peaks, from->peaks);
     move_all(into->kept, from->kept);
@@ -82,22 +84,38 @@ static void merge_thread(const struct capture *capture, struct thread *into, str
     thread_trim(into, capture);
 }
 
+static void merge_rate(struct rate *into, struct rate from)
+{
+    if (from.tag &&
+        (!into->tag || FIRST_OF(ORDER(from.parts, into->parts), strcmp(from.tag, into->tag)) < 0))
+        *into = from;
+}
+
+static bool has_varying_budget(const struct region *region, size_t metric)
+{
+    return pp_budgets_vary(&region->summary.metrics[metric].budgets);
+}
+
 static void merge_budgets(struct capture *capture, struct region *into, const struct region *from)
 {
     for (size_t i = 0; i < capture->metric_count; i++) {
-        if (into->budgets[i] != from->budgets[i])
+        /* Of budgets that vary, the last one says nothing. */
+        if ((into->budgets[i] != from->budgets[i] && !has_varying_budget(into, i) &&
+             !has_varying_budget(from, i)) ||
+            into->rates[i].tag != from->rates[i].tag ||
+            into->rates[i].parts != from->rates[i].parts)
             capture_warn(capture, PP_WARNING_UNLIKE_RUNS,
                          intern_format("the merged runs had different budgets for region "
-                                       "\"%s\": the lowest is shown, and each run counted "
-                                       "against its own",
+                                       "\"%s\"; each run counted against its own",
                                        into->name));
         into->budgets[i] = MIN(into->budgets[i], from->budgets[i]);
+        merge_rate(&into->rates[i], from->rates[i]);
     }
     if (g_strcmp0(from->unmeasured_budget, into->unmeasured_budget) > 0)
         into->unmeasured_budget = from->unmeasured_budget;
 }
 
-static void merge_region(struct capture *capture, struct region *into, struct region *from)
+void region_merge(struct capture *capture, struct region *into, struct region *from)
 {
     merge_budgets(capture, into, from);
     for (guint i = 0; i < from->threads->len; i++) {
@@ -202,7 +220,7 @@ bool capture_merge(struct capture *into, struct capture *from, GError **error)
         void **region = &from->regions->pdata[i];
         guint at;
         if (sorted_find(into->regions, *region, order_regions, &at))
-            merge_region(into, into->regions->pdata[at], *region);
+            region_merge(into, into->regions->pdata[at], *region);
         else
             g_ptr_array_insert(into->regions, (int)at, g_steal_pointer(region));
     }

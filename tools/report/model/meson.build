@@ -1,4 +1,6 @@
 report_sources += files(
+  'budgets.c',
+  'cases.c',
   'causes.c',
   'code.c',
   'finish.c',

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "assemble.h"
+#include "order.h"
 #include "profile.h"
+#include "tools/report/util/intern.h"
 #include "tree.h"
 
 #include <string.h>
@@ -34,6 +36,7 @@ struct region *region_new(const char *name)
 {
     struct region *region = g_new0(struct region, 1);
     region->name = name;
+    region->test_case = intern("");
     for (size_t i = 0; i < PP_MAX_METRICS; i++)
         region->budgets[i] = PP_NO_BUDGET;
     region->threads = g_ptr_array_new_with_free_func((GDestroyNotify)thread_free);
@@ -43,6 +46,7 @@ struct region *region_new(const char *name)
     region->peaks = g_ptr_array_new();
     region->kept = g_ptr_array_new();
     region->busiest = g_ptr_array_new();
+    region->misses = g_ptr_array_new();
     region->intervals = g_ptr_array_new();
     return region;
 }
@@ -59,6 +63,25 @@ void profile_free(struct profile *profile)
     g_free(profile);
 }
 
+static void whole_profile_free(struct whole_profile *whole)
+{
+    profile_free(whole->profile);
+    g_free(whole);
+}
+
+GPtrArray *whole_profiles_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)whole_profile_free);
+}
+
+static void outline_free(struct outline *outline)
+{
+    g_ptr_array_unref(outline->hazard_sites);
+    g_ptr_array_unref(outline->iterations);
+    profile_free(outline->mean);
+    g_free(outline);
+}
+
 void region_free(struct region *region)
 {
     if (!region)
@@ -70,6 +93,9 @@ void region_free(struct region *region)
     g_ptr_array_unref(region->peaks);
     g_ptr_array_unref(region->kept);
     g_ptr_array_unref(region->busiest);
+    g_ptr_array_unref(region->misses);
+    g_clear_pointer(&region->cases, g_array_unref);
+    g_clear_pointer(&region->outline, outline_free);
     g_ptr_array_unref(region->intervals);
     g_clear_pointer(&region->unfinished_waits, g_array_unref);
     node_free(region->tree);
@@ -89,14 +115,16 @@ struct thread *thread_new(void)
     thread->spikes = g_ptr_array_new_with_free_func((GDestroyNotify)peak_free);
     thread->busiest = g_ptr_array_new_with_free_func((GDestroyNotify)peak_free);
     thread->intervals = g_ptr_array_new_with_free_func((GDestroyNotify)peak_free);
+    thread->misses = g_ptr_array_new_with_free_func((GDestroyNotify)peak_free);
+    thread->peers = g_ptr_array_new_with_free_func((GDestroyNotify)peak_free);
     thread->log = g_ptr_array_new_with_free_func(g_free);
     return thread;
 }
 
 GPtrArray *thread_all_peaks(const struct thread *thread)
 {
-    GPtrArray *lists[] = {thread->peaks, thread->kept, thread->spikes, thread->busiest,
-                          thread->intervals};
+    GPtrArray *lists[] = {thread->peaks,     thread->kept,   thread->spikes, thread->busiest,
+                          thread->intervals, thread->misses, thread->peers};
     GPtrArray *all = g_ptr_array_new();
     for (size_t i = 0; i < PP_COUNT(lists); i++)
         g_ptr_array_extend(all, lists[i], NULL, NULL);
@@ -114,6 +142,8 @@ void thread_free(struct thread *thread)
     g_ptr_array_unref(thread->spikes);
     g_ptr_array_unref(thread->busiest);
     g_ptr_array_unref(thread->intervals);
+    g_ptr_array_unref(thread->misses);
+    g_ptr_array_unref(thread->peers);
     g_ptr_array_unref(thread->log);
     peak_free(thread->slowest);
     g_free(thread->summary.buckets);
@@ -130,6 +160,7 @@ void peak_free(struct peak *peak)
     g_clear_pointer(&peak->recorded, g_array_unref);
     g_clear_pointer(&peak->lines, g_hash_table_unref);
     g_clear_pointer(&peak->waits, g_array_unref);
+    profile_free(peak->reference);
     g_free(peak);
 }
 
@@ -154,6 +185,7 @@ void summary_add(struct summary *into, const struct summary *from)
     for (size_t i = 0; i < PP_MAX_METRICS; i++) {
         pp_figures_merge(&into->metrics[i].figures, &from->metrics[i].figures);
         into->metrics[i].over_budget += from->metrics[i].over_budget;
+        pp_budget_figures_merge(&into->metrics[i].budgets, &from->metrics[i].budgets);
     }
     pp_figures_merge(&into->warmup, &from->warmup);
     if (from->nested_cost)
@@ -201,17 +233,48 @@ int capture_metric(const struct capture *capture, const char *name)
     return -1;
 }
 
-static int order_name_and_region(const void *name, const void *region)
+/* Where that region is, or belongs. */
+static guint region_index(const struct capture *capture, const char *name, const char *test_case)
 {
-    return strcmp(*(const char *const *)name, (*(struct region *const *)region)->name);
+    guint index;
+    sorted_find(capture->regions, &(struct region){.name = name, .test_case = test_case},
+                order_regions, &index);
+    return index;
 }
 
 struct region *capture_region(const struct capture *capture, const char *name)
 {
-    guint index;
-    return sorted_find(capture->regions, name, order_name_and_region, &index)
-               ? capture->regions->pdata[index]
-               : NULL;
+    struct region *found = NULL;
+    for (guint i = region_index(capture, name, "");
+         i < capture->regions->len && !region_has_run(found); i++) {
+        struct region *region = capture->regions->pdata[i];
+        if (!g_str_equal(region->name, name))
+            break;
+        found = region;
+    }
+    return found;
+}
+
+struct region *capture_region_in(const struct capture *capture, const char *name,
+                                 const char *test_case)
+{
+    guint index = region_index(capture, name, test_case);
+    struct region *region = index < capture->regions->len ? capture->regions->pdata[index] : NULL;
+    return region && region->name == name && region->test_case == test_case ? region : NULL;
+}
+
+const void *region_key(const char *name, const char *test_case)
+{
+    const char *both[] = {name, test_case};
+    return intern_block(g_memdup2(both, sizeof(both)), sizeof(both));
+}
+
+bool region_has_run(const struct region *region)
+{
+    for (size_t i = 0; region && i < PP_MAX_METRICS; i++)
+        if (region->summary.metrics[i].figures.count)
+            return true;
+    return false;
 }
 
 double mean_of_others(const struct pp_figures *figures, uint64_t value)

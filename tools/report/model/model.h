@@ -78,6 +78,7 @@ struct node {
     uint64_t left_out_calls; /* of the typical iteration; likewise */
     uint64_t left_out_total;
     bool inlined;     /* this and the next only in a tree with inlined functions */
+    bool collapsed;   /* in a text baseline: what it calls is left out */
     bool apportioned; /* its cost is an estimate, as its caller also ran on other paths */
     const struct call_figures *per_call; /* a region's exact tree only, else NULL */
     GPtrArray *children;                 /* struct node, costliest first */
@@ -170,7 +171,7 @@ struct nested {
 struct peak {
     const struct thread *thread;
     const char *thread_name; /* its own, even if its thread was folded into "(ended threads)" */
-    const char *test_case; /* empty if the capture does not say; NULL for an interval */
+    const char *test_case;   /* empty if the capture does not say; NULL for an interval */
     struct origin origin;
     uint64_t iteration;
     uint64_t began;                  /* ns from the start natively; under Valgrind, only an order */
@@ -202,17 +203,10 @@ struct peak {
     bool warmup;      /* left out of the region's figures and tree */
     const char *dump; /* callgrind's file, or NULL */
     bool has_budget;
-    bool is_miss; /* it is from a list of those */
     uint32_t budget_metric;
     uint64_t budget;           /* the one that it took the largest share of */
     struct profile *reference; /* for peak_reference() alone */
 };
-
-/* 1 is all of it. */
-static inline double peak_budget_share(const struct peak *peak)
-{
-    return (double)peak->values[peak->budget_metric] / (double)MAX(peak->budget, 1);
-}
 
 /* Where time is the primary metric. */
 static inline uint64_t peak_time_on_cpu(const struct peak *peak)
@@ -275,7 +269,7 @@ struct thread {
     GPtrArray *intervals;
     GPtrArray *misses; /* struct peak, by their share of their budgets */
     GPtrArray *peers;  /* struct peak: for each size of budget, a usual one that kept it */
-    GPtrArray *log; /* struct logged, in order of `began` */
+    GPtrArray *log;    /* struct logged, in order of `began` */
 };
 
 /* The last one also takes all the kinds beyond it, which only a later release knows. */
@@ -292,38 +286,22 @@ struct rate {
 struct case_figures {
     const char *name;
     struct pp_figures costs;
-    uint64_t over_budget; /* in the metric that has most */
-};
-
-/* An iteration, or the mean of all, as far as a text baseline has it. */
-struct outlined_iteration {
-    bool is_mean;
-    uint64_t iteration;
-    uint64_t cost;
-    struct profile *profile;
-};
-
-/* What a region of a text baseline has in place of its histogram, hazards, peaks and trees. */
-struct outline {
-    uint64_t p99;
-    GPtrArray *hazard_sites;
-    GPtrArray *iterations; /* struct outlined_iteration */
 };
 
 struct region {
     const char *name;
-    const char *test_case; /* empty if it is unknown, or if several were added up */
-    GArray *cases;         /* struct case_figures of those, worst first; or NULL */
-    struct outline *outline; /* NULL unless it is of a text baseline */
+    const char *test_case;            /* empty if it is unknown, or if several were added up */
+    GArray *cases;                    /* struct case_figures of those, worst first; or NULL */
+    struct outline *outline;          /* NULL unless it is of a text baseline; see profile.h */
     uint64_t budgets[PP_MAX_METRICS]; /* the last that were set, or PP_NO_BUDGET */
     struct rate rates[PP_MAX_METRICS];
-    struct summary summary;           /* all threads together; the count may be 0 */
-    uint64_t typical_interval;        /* ns; 0 if unknown */
-    GPtrArray *threads;               /* struct thread, by rank, name and ordinal */
-    GPtrArray *callers;               /* struct caller, worst first */
-    GPtrArray *peaks;                 /* the threads' peaks, costliest first */
-    GPtrArray *kept;                  /* the threads' kept and slowest ones, costliest first */
-    GPtrArray *busiest;               /* this and the next two: the threads', in their order */
+    struct summary summary;    /* all threads together; the count may be 0 */
+    uint64_t typical_interval; /* ns; 0 if unknown */
+    GPtrArray *threads;        /* struct thread, by rank, name and ordinal */
+    GPtrArray *callers;        /* struct caller, worst first */
+    GPtrArray *peaks;          /* the threads' peaks, costliest first */
+    GPtrArray *kept;           /* the threads' kept and slowest ones, costliest first */
+    GPtrArray *busiest;        /* this and the next two: the threads', in their order */
     GPtrArray *misses;
     GPtrArray *intervals;
     GArray *unfinished_waits; /* struct peak_wait, in iterations that never ended; or NULL */
@@ -377,6 +355,7 @@ struct capture {
     const char *libc;
     struct origin origin; /* if processes > 1, only a run id that all share */
     uint64_t processes;
+    guint case_count; /* in which a region ran, even once they are added up */
     enum run_state state;
     uint64_t model_digest;
     uint32_t metric_count;               /* at least 1 */
@@ -415,20 +394,14 @@ const struct site *intern_site(const struct location *function, const struct loc
 const struct stack *intern_stack(const struct frame *frames, size_t count);
 /* The metric's index, or -1. */
 int capture_metric(const struct capture *capture, const char *name);
-/* NULL if there is none. The first is of any case. */
+/* NULL if there is none. The first is of any case, and of one in which it ran if there is such. */
 struct region *capture_region(const struct capture *capture, const char *name);
 struct region *capture_region_in(const struct capture *capture, const char *name,
                                  const char *test_case);
+/* Interned, and equal only for the same two. */
+const void *region_key(const char *name, const char *test_case);
 /* An iteration whose counter failed is only in its other metrics. `region` may be NULL. */
 bool region_has_run(const struct region *region);
-/* A new array of the cases in which a region ran, by name. */
-GPtrArray *capture_cases(const struct capture *capture);
-/* Whether the run had one in that metric, at any time. */
-bool region_has_budget(const struct region *region, uint32_t metric);
-/* Whether it is a miss, and iterations had budgets of other sizes too. */
-bool miss_has_own_size(const struct region *region, const struct peak *peak);
-/* What reports begin with: the worst miss, or else the costliest; NULL if there is neither. */
-const struct peak *region_worst(const struct region *region);
 void capture_count_incident(struct capture *capture, struct region *region, enum pp_incident kind,
                             uint64_t count);
 /* A new array of all that it keeps whole, in any list; its intervals too. */

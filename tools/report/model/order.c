@@ -40,7 +40,7 @@ int order_origins(const void *first, const void *second)
 int order_regions(const void *first, const void *second)
 {
     ELEMENTS(struct region);
-    return strcmp(a->name, b->name);
+    return FIRST_OF(strcmp(a->name, b->name), strcmp(a->test_case, b->test_case));
 }
 
 int order_threads(const void *first, const void *second)
@@ -67,6 +67,14 @@ int order_busiest(const void *first, const void *second)
 {
     ELEMENTS(struct peak);
     int order = ORDER(peak_time_on_cpu(b), peak_time_on_cpu(a));
+    return order ? order : order_peaks(first, second);
+}
+
+int order_misses(const void *first, const void *second)
+{
+    ELEMENTS(struct peak);
+    int order = pp_order_shares(b->values[b->budget_metric], b->budget, a->values[a->budget_metric],
+                                a->budget);
     return order ? order : order_peaks(first, second);
 }
 

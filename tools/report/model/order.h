@@ -17,6 +17,7 @@ int order_regions(const void *first, const void *second);
 int order_threads(const void *first, const void *second);
 int order_peaks(const void *first, const void *second);
 int order_busiest(const void *first, const void *second);
+int order_misses(const void *first, const void *second);
 int order_callers(const void *first, const void *second);
 int order_candidates(const void *first, const void *second);
 int order_logged(const void *first, const void *second, void *metric_count);

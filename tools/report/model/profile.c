@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "profile.h"
 
+#include "budgets.h"
 #include "line_costs.h"
 #include "order.h"
 #include "tree.h"
@@ -133,6 +134,38 @@ struct profile *region_typical(const struct region *region)
     return region->typical;
 }
 
+static struct profile *derive_reference(const struct region *region, const struct peak *miss)
+{
+    const struct peak *peer = miss_peer(region, miss);
+    const struct pp_budget_figures *all = &region->summary.metrics[miss->budget_metric].budgets;
+    struct profile *profile = peer ? profile_of_peak(peer) : NULL;
+    double size = profile ? (double)peer->budget : (double)all->sum / (double)all->count;
+    /* Not the typical one, which leaves out the large ones that the mean budget holds. */
+    if (!profile && (profile = profile_of_mean(region)) && miss->recorded &&
+        profile->iterations > 1) {
+        subtract(profile, miss);
+        size = (double)less(all->sum, miss->budget) / (double)MAX(all->count - 1, 1);
+        finish(profile, less(region->summary.metrics[0].figures.sum, miss->values[0]),
+               profile->iterations);
+    }
+    if (!profile)
+        return NULL;
+    profile->scale = (double)miss->budget / MAX(size, 1);
+    profile->cost_factor *= profile->scale;
+    profile->line_cost_factor *= profile->scale;
+    profile->line_runs_factor *= profile->scale;
+    return profile;
+}
+
+struct profile *peak_reference(const struct region *region, const struct peak *peak)
+{
+    if (!miss_has_own_size(region, peak))
+        return region_typical(region);
+    if (!peak->reference)
+        ((struct peak *)peak)->reference = derive_reference(region, peak);
+    return peak->reference;
+}
+
 uint64_t region_fence(const struct region *region)
 {
     return pp_outlier_fence(summary_percentile(&region->summary, 100),
@@ -147,6 +180,7 @@ GPtrArray *region_whole_iterations(const struct region *region)
     g_ptr_array_extend(all, region->peaks, NULL, NULL);
     g_ptr_array_extend(all, region->kept, NULL, NULL);
     g_ptr_array_extend(all, region->busiest, NULL, NULL);
+    g_ptr_array_extend(all, region->misses, NULL, NULL);
     g_ptr_array_sort(all, order_peaks); /* which is stable */
     guint count = 0;
     FOR_EACH (struct peak, peak, all)

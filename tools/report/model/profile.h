@@ -16,8 +16,8 @@ struct profile {
     double line_cost_factor;
     double line_runs_factor;
     double scale; /* of a reference that was brought to a miss's size, as the factors are; or 0 */
-    /* Of a text baseline: it has only `trees` and `by_own_line`, `sites` is by name, and lines that
-     * cost up to `floor` may be missing. */
+    /* Of a text baseline: it has only `trees` and `by_own_line`, and lines that cost up to `floor`
+     * may be missing. `lines` is empty, if it had any. */
     bool is_outline;
     double floor;
     /* What the analysis has derived so far. */
@@ -25,16 +25,33 @@ struct profile {
     GHashTable *by_own_line;
 };
 
+/* An iteration of a baseline. */
+struct whole_profile {
+    uint64_t iteration;
+    uint64_t cost;
+    bool is_on_other_thread; /* than the one that it is compared with, as far as is known */
+    struct profile *profile;
+};
+
+/* What a region of a text baseline has in place of its histogram, hazards, peaks and trees. */
+struct outline {
+    uint64_t p99;
+    GPtrArray *hazard_sites;
+    GPtrArray *iterations; /* struct whole_profile */
+    struct profile *mean;  /* or NULL */
+};
+
+/* model.c. An array that owns them. */
+GPtrArray *whole_profiles_new(void);
+
 /* Each is NULL if there is no tree. */
 struct profile *profile_of_peak(const struct peak *peak);
 struct profile *profile_of_mean(const struct region *region);
 /* The mean without the outliers and the worst. The region owns it. */
 struct profile *region_typical(const struct region *region);
-/* What a peak is explained against: for a miss with a size of its own, iterations of that size; else
- * the typical one. The peak or the region owns it. */
+/* What a peak is explained against: for a miss with a size of its own, iterations of that size;
+ * else the typical one. The peak or the region owns it. */
 struct profile *peak_reference(const struct region *region, const struct peak *peak);
-/* The iteration that kept the budget nearest to such a miss's, or NULL. */
-const struct peak *miss_peer(const struct region *region, const struct peak *miss);
 
 /* Turns a sum of calls into one iteration's. */
 static inline double profile_calls(const struct profile *profile, double calls)

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "order.h"
 #include "tools/report/util/memory_limit.h"
 #include "tree.h"
 
@@ -18,7 +19,7 @@ static int order_in_region(const void *first, const void *second)
 {
     const struct tree_claim *a = first;
     const struct tree_claim *b = second;
-    return FIRST_OF(strcmp(a->region->name, b->region->name), ORDER(b->cost, a->cost));
+    return FIRST_OF(order_regions(&a->region, &b->region), ORDER(b->cost, a->cost));
 }
 
 static int order_by_rank(const void *first, const void *second)
@@ -75,6 +76,10 @@ static GArray *claims_of(const struct capture *capture)
                 claim(claims, region, peak, false);
             FOR_EACH (struct peak, peak, thread->busiest)
                 claim(claims, region, peak, false);
+            FOR_EACH (struct peak, peak, thread->misses)
+                claim(claims, region, peak, true);
+            FOR_EACH (struct peak, peak, thread->peers)
+                claim(claims, region, peak, false);
             claim(claims, region, thread->slowest, false);
         }
     }
@@ -87,6 +92,26 @@ uint64_t capture_peak_nodes(const struct capture *capture)
     uint64_t nodes = 0;
     for (guint i = 0; i < claims->len; i++)
         nodes += g_array_index(claims, struct tree_claim, i).nodes;
+    return nodes;
+}
+
+static uint64_t count_nodes(const struct node *node)
+{
+    uint64_t count = 1;
+    FOR_EACH (const struct node, child, node->children)
+        count += count_nodes(child);
+    return count;
+}
+
+uint64_t capture_region_nodes(const struct capture *capture)
+{
+    /* What the figures and the stacks of its peaks take, at the least. */
+    enum { NODES_FOR_A_THREAD = 16 };
+    uint64_t nodes = 0;
+    FOR_EACH (const struct region, region, capture->regions)
+        nodes += (uint64_t)NODES_FOR_A_THREAD * region->threads->len + region->hazards->len +
+                 (region->sites ? count_nodes(region->sites) : 0) +
+                 (region->lines ? g_hash_table_size(region->lines) / LINES_FOR_A_NODE : 0);
     return nodes;
 }
 

@@ -23,6 +23,8 @@ uint64_t tree_room(void);
  * costliest peaks come first. */
 void refuse_tree_claims(struct capture *capture, GArray *claims);
 uint64_t capture_peak_nodes(const struct capture *capture);
+/* The room that the regions take without the trees of their peaks. */
+uint64_t capture_region_nodes(const struct capture *capture);
 void capture_fit_trees(struct capture *capture);
 
 #endif

@@ -204,7 +204,11 @@ void print_annotated(FILE *out, const struct capture *capture, const struct regi
                     fmt("%s   %s   %s", fmt_within(region->name, 200),
                         fmt_plural(costs_of(region)->count, "iteration"),
                         fmt_region_metric(capture, region)));
-    print_answer(&view, region, peak, peak->values[0] == costs_of(region)->max ? "worst" : "cost");
+    print_answer(&view, region, peak,
+                 !misses_rank_apart(region)
+                     ? (peak->values[0] == costs_of(region)->max ? "worst" : "cost")
+                 : peak == region_worst(region) ? "worst miss"
+                                                : "cost");
     g_autoptr(GPtrArray) files = annotate_peak(region, peak);
     const struct annotated_file *first = files->len ? files->pdata[0] : NULL;
     if (!first || !first->is_own)
@@ -213,7 +217,7 @@ void print_annotated(FILE *out, const struct capture *capture, const struct regi
     if (!first || (!first->is_own && !all))
         return;
     uint64_t samples = g_array_index(peak->recorded, struct recorded_node, 0).samples;
-    const struct profile *typical = peak->mostly_away ? NULL : region_typical(region);
+    const struct profile *typical = peak->mostly_away ? NULL : peak_reference(region, peak);
     g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct row));
     struct listing listing = {

@@ -10,7 +10,8 @@
 struct show_options {
     const struct region *region; /* NULL: all */
     const char *focus;           /* only the paths through this function, or NULL */
-    unsigned peak;               /* the one to explain, from 1 */
+    unsigned peak;               /* the one to explain, from 1; with neither, the worst */
+    unsigned miss;
 };
 
 void show_json(FILE *out, const struct capture *capture, const struct show_options *options);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "show.h"
+#include "tools/report/analysis/ranking.h"
 #include "tools/report/analysis/source_lines.h"
 #include "tools/report/analysis/spikes.h"
 #include "tools/report/view/hazard_text.h"
@@ -175,6 +176,11 @@ static void put_peak(json_object *object, const struct capture *capture, const s
     put_count(object, "iteration", peak->iteration);
     put(object, "thread", json_of_text(peak->thread_name));
     put_origin(object, &peak->origin);
+    put_text(object, "case", peak->test_case);
+    if (peak->has_budget) {
+        put_count(object, "budget", peak->budget);
+        put_text(object, "budget_metric", capture->metrics[peak->budget_metric]);
+    }
     if (!capture_is_deterministic(capture))
         put_count(object, "began_ns", peak->began);
     put(object, "tags", json_of_tags(peak->tags));
@@ -265,7 +271,7 @@ static void write_peak(const struct json_view *view, const void *item)
     put_peak(object, view->capture, peak);
     put_parts(object, view, peak);
     bool explained = leads(view->region->peaks, peak) || leads(view->region->kept, peak) ||
-                     leads(view->region->busiest, peak);
+                     leads(view->region->busiest, peak) || leads(view->region->misses, peak);
     struct explanation *explanation =
         explained ? explain_peak(view->region, peak, REAL_FUNCTIONS) : NULL;
     put(object, "explanation", json_of_explanation(explanation));
@@ -316,7 +322,17 @@ static void put_metrics(json_object *object, const struct capture *capture,
         put_spread(metric, &figures->figures);
         if (region->budgets[i] != PP_NO_BUDGET)
             put_count(metric, "budget", region->budgets[i]);
-        if (region->budgets[i] != PP_NO_BUDGET || figures->over_budget)
+        if (region->rates[i].tag) {
+            json_object *rate = put_object(metric, "budget_for_each");
+            put(rate, "tag", json_of_text(region->rates[i].tag));
+            put_real(rate, "budget", (double)region->rates[i].parts / PP_RATE_PARTS);
+        }
+        if (budgets_vary(region, i)) {
+            json_object *tightest = put_object(metric, "tightest");
+            put_count(tightest, "value", figures->budgets.tightest_value);
+            put_count(tightest, "budget", figures->budgets.tightest_budget);
+        }
+        if (region_has_budget(region, i))
             put_count(metric, "over_budget", figures->over_budget);
         put_for_metric(object, capture->metrics[i], metric);
     }
@@ -365,6 +381,13 @@ static void put_region(json_object *object, const struct capture *capture,
         put_real(object, "ipc", region_ipc(capture, region));
     put_uncounted(object, summary);
     put_unless_zero(object, "jobs", region->jobs);
+    json_object *cases = region->cases ? put_array(object, "cases") : NULL;
+    for (guint i = 0; cases && i < region->cases->len; i++) {
+        const struct case_figures *each = &g_array_index(region->cases, struct case_figures, i);
+        json_object *entry = append_object(cases);
+        put(entry, "name", json_of_text(each->name));
+        put_figures(entry, &each->costs);
+    }
     json_object *doubts = region_is_in_doubt(region) ? put_array(object, "not_exact") : NULL;
     for (unsigned i = 0; doubts && i < PP_INCIDENT_KINDS; i++)
         if (region->incidents[i] && pp_doubt_name(i))
@@ -398,6 +421,8 @@ static void write_region(const struct json_view *outer, const void *item)
         write_list(&view, "callers", region->callers, write_caller);
     write_list(&view, "peaks", region->peaks, write_peak);
     write_list(&view, "kept", region->kept, write_peak);
+    if (region->misses->len || tightest_budget_share(region) >= 0)
+        write_list(&view, "misses", region->misses, write_peak);
     /* Cycles are counted only on the CPU. */
     if (region->busiest->len || capture_metric(view.capture, "cycles") == 0)
         write_list(&view, "cpu_peaks", region->busiest->len ? region->busiest : region->peaks,

@@ -8,6 +8,7 @@
 #include "tools/report/model/order.h"
 #include "tools/report/symbols/resolver.h"
 #include "tools/report/util/short_name.h"
+#include "tools/report/view/budget_text.h"
 #include "tools/report/view/drawing.h"
 #include "tools/report/view/hazard_text.h"
 #include "tools/report/view/headline.h"
@@ -38,7 +39,12 @@ void print_answer(const struct view *view, const struct region *region, const st
 {
     uint64_t median = summary_percentile(&region->summary, 500);
     const char *text = fmt("%s %s", title, fmt_cost(view, peak->values[0]));
-    if (median && costs_of(region)->count > 1)
+    if (peak_is_miss(peak) && misses_rank_apart(region))
+        text = fmt("%s %s = %s", title,
+                   fmt_value(peak->values[peak->budget_metric],
+                             view->capture->metrics[peak->budget_metric]),
+                   fmt_against_budget(view->capture, peak));
+    else if (median && costs_of(region)->count > 1)
         text =
             fmt("%s = %sx the median", text, fmt_number((double)peak->values[0] / (double)median));
     print_paragraph(view->out, "  ",
@@ -56,11 +62,11 @@ static bool has_lost_file(const struct capture *capture, const struct module *mo
     return false;
 }
 
-static void print_headline(const struct view *view, const struct peak *peak,
-                           const struct explanation *explanation)
+static void print_headline(const struct view *view, const struct region *region,
+                           const struct peak *peak, const struct explanation *explanation)
 {
-    g_autoptr(GArray) rows =
-        headline_rows(explanation, view->metric, "the excess", "in a typical iteration");
+    g_autoptr(GArray) rows = headline_rows(explanation, view->metric, "the excess",
+                                           fmt("in %s", fmt_peak_reference(region, peak)));
     print_headline_rows(view->out, "  ", rows);
     if (explanation->sampled && explanation->change == CHANGE_NONE && !peak->mostly_away &&
         explanation->root->reference.total > 0)
@@ -104,8 +110,8 @@ static void print_parts(const struct view *view, const struct region *region,
         fprintf(view->out, "               and %s\n", fmt_plural(rest, "cheaper part"));
 }
 
-static void print_reason(const struct view *view, const struct peak *peak,
-                         const struct explanation *explanation)
+static void print_reason(const struct view *view, const struct region *region,
+                         const struct peak *peak, const struct explanation *explanation)
 {
     FILE *out = view->out;
     if (peak->cause != CAUSE_NONE)
@@ -116,7 +122,7 @@ static void print_reason(const struct view *view, const struct peak *peak,
             "(with no counters, \"work\" means only that the time was spent on the CPU)");
     print_wait_rows(out, "  ", view->capture, peak, view->options->region != NULL);
     if (explanation && !waits_give_answer(peak))
-        print_headline(view, peak, explanation);
+        print_headline(view, region, peak, explanation);
     if (peak->stack->count)
         print_paragraph(out, "  called from  ", fmt_stack(peak->stack, STACK_FRAMES));
     if (peak->dump)
@@ -161,7 +167,8 @@ static void print_hazard_summary(const struct view *view, const struct region *r
         print_paragraph(view->out, lead, summary);
 }
 
-static void print_tree(const struct view *view, struct explanation *explanation, const char *title)
+static void print_tree(const struct view *view, struct explanation *explanation, const char *title,
+                       const char *reference)
 {
     const char *focus = view->options->focus;
     if (explanation && focus && !focus_explanation(explanation, focus))
@@ -180,7 +187,7 @@ static void print_tree(const struct view *view, struct explanation *explanation,
                 fmt_plural(explanation->samples, "sample"),
                 g_str_equal(view->metric, "ns") ? "" : ", of time on the CPU only");
     if (explanation->root->reference.total > 0)
-        fputs("  What ran, beside the typical iteration:\n", view->out);
+        fprintf(view->out, "  What ran, beside %s:\n", reference);
     draw_contrast(view->out, explanation, view->metric, title, "typical");
 }
 
@@ -191,11 +198,14 @@ void print_account(const struct view *view, const struct region *region, const s
     if (peak->visit_count)
         print_paragraph(view->out, "  job          ", fmt_job(view->capture, peak));
     print_parts(view, region, peak);
-    print_reason(view, peak, explanation);
-    if (with_spikes) {
+    print_reason(view, region, peak, explanation);
+    /* Where sizes vary, the outliers are only the large iterations. */
+    if (with_spikes && !miss_has_own_size(region, peak))
         print_spikes(view, region, peak);
+    if (with_spikes)
         print_hazard_summary(view, region);
-    }
-    print_tree(view, explanation, column);
+    print_tree(view, explanation, column,
+               miss_has_own_size(region, peak) ? fmt_peak_reference(region, peak)
+                                               : "the typical iteration");
     explanation_free(explanation);
 }

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "text_view.h"
+#include "tools/report/analysis/ranking.h"
 #include "tools/report/model/order.h"
+#include "tools/report/view/budget_text.h"
 #include "tools/report/view/drawing.h"
 #include "tools/report/view/wait_text.h"
 
@@ -81,17 +83,26 @@ static const char *fmt_time_on_cpu(const struct peak *peak)
     return fmt("%s on the CPU", fmt_value(peak_time_on_cpu(peak), "ns"));
 }
 
+static const char *fmt_keeping(const struct region *region, uint32_t metric)
+{
+    uint64_t over = region->summary.metrics[metric].over_budget;
+    if (over)
+        return fmt("EXCEEDED by %s", fmt_plural(over, "iteration"));
+    if (budget_share(region, metric) < 0)
+        return "applied to no iteration";
+    return budgets_vary(region, metric)
+               ? fmt("kept; the tightest took %.0f%%", 100 * budget_share(region, metric))
+               : "kept";
+}
+
 static void print_facts(const struct view *view, const struct region *region)
 {
     const struct summary *summary = &region->summary;
     for (uint32_t i = 0; i < view->capture->metric_count; i++) {
-        const char *metric = view->capture->metrics[i];
-        uint64_t over = summary->metrics[i].over_budget;
-        if (region->budgets[i] != PP_NO_BUDGET)
-            print_paragraph(
-                view->out, "  ",
-                fmt("budget %s: %s", fmt_amount(region->budgets[i], metric),
-                    over ? fmt("EXCEEDED by %s", fmt_plural(over, "iteration")) : "kept"));
+        if (region_has_budget(region, i))
+            print_paragraph(view->out, "  ",
+                            fmt("budget %s: %s", fmt_budget_of(view->capture, region, i),
+                                fmt_keeping(region, i)));
     }
     if (summary->longest_interval)
         print_paragraph(view->out, "  ",
@@ -153,15 +164,21 @@ static const char *fmt_thread_name(const char *name, int64_t rank)
 static void print_peaks(const struct view *view, const GPtrArray *peaks, const char *title)
 {
     int ns = capture_metric(view->capture, "ns");
-    struct table *table = table_new("rrrrLrlT");
-    table_row(table, title, "cost", "elapsed", "iteration", "thread", "pid", "cause", "tags");
+    bool has_cases = view->capture->case_count > 1;
+    struct table *table = table_new("rrrrrLLrlT");
+    table_row(table, title, "cost", "elapsed", "of budget", "iteration", "thread", "case", "pid",
+              "cause", "tags");
     for (guint i = 0; i < MIN(peaks->len, view->list_rows); i++) {
         const struct peak *peak = peaks->pdata[i];
         table_row(table, fmt_count(i + 1), fmt_cost(view, peak->values[0]),
                   ns > 0 ? fmt_value(peak->values[ns], "ns") : "",
+                  peak->has_budget ? fmt("%.0f%%", 100 * peak_budget_share(peak)) : "",
                   fmt("%" G_GUINT64_FORMAT, peak->iteration),
                   fmt_thread_name(peak->thread_name, peak->origin.rank),
-                  view->capture->processes > 1 ? fmt("%" G_GUINT64_FORMAT, peak->origin.pid) : "",
+                  has_cases ? fmt_text(peak->test_case) : "",
+                  view->capture->processes > 1 && !has_cases
+                      ? fmt("%" G_GUINT64_FORMAT, peak->origin.pid)
+                      : "",
                   cause_name(peak->cause), fmt_tags(peak->tags));
     }
     fputc('\n', view->out);
@@ -190,8 +207,21 @@ static int order_by_worst(const void *first, const void *second)
                  (*(struct thread *const *)first)->summary.metrics[0].figures.max);
 }
 
+static void print_cases(const struct view *view, const GArray *cases)
+{
+    struct table *table = figures_table(view, "case (--case shows one)");
+    for (guint i = 0; i < MIN(cases->len, view->list_rows); i++) {
+        const struct case_figures *each = &g_array_index(cases, struct case_figures, i);
+        add_figures(view, table, &each->costs, *each->name ? fmt_text(each->name) : "(unknown)");
+    }
+    table_print(table, view->out, 2);
+    print_rest(view, cases->len);
+}
+
 static void print_splits(const struct view *view, const struct region *region)
 {
+    if (region->cases)
+        print_cases(view, region->cases);
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
     FOR_EACH (struct thread, thread, region->threads)
         if (thread->summary.metrics[0].figures.count)
@@ -249,6 +279,30 @@ static void print_kept(const struct view *view, const struct region *region,
                     fmt("longest in time (%s):", fmt_value(slowest->values[ns], "ns")));
 }
 
+/* Prints its answer. */
+static const struct peak *choose_peak(const struct view *view, const struct region *region)
+{
+    const struct show_options *options = view->options;
+    bool of_misses =
+        options->miss ? region->misses->len > 0 : !options->peak && misses_rank_apart(region);
+    const GPtrArray *list = of_misses ? region->misses : region->peaks;
+    const char *noun = of_misses ? "miss" : "peak";
+    guint asked = MAX(of_misses ? options->miss : options->peak, 1);
+    guint rank = MIN(asked, list->len);
+    if (options->miss && !of_misses)
+        fputs("  (no iteration over its budget was kept)\n", view->out);
+    if (rank && rank < asked)
+        fprintf(view->out, "  (there is no %s %u; PEAKPROF_PEAKS keeps more)\n", noun, asked);
+    if (!rank)
+        return NULL;
+    print_answer(view, region, list->pdata[rank - 1],
+                 rank > 1                    ? fmt("%s %u:", noun, rank)
+                 : of_misses                 ? "worst miss"
+                 : misses_rank_apart(region) ? "costliest"
+                                             : "worst");
+    return list->pdata[rank - 1];
+}
+
 void print_region(const struct view *view, const struct region *region)
 {
     FILE *out = view->out;
@@ -256,13 +310,8 @@ void print_region(const struct view *view, const struct region *region)
                     fmt("%s   %s   %s", fmt_within(region->name, 200),
                         fmt_plural(costs_of(region)->count, "iteration"),
                         fmt_region_metric(view->capture, region)));
-    guint rank = MIN(view->options->peak, region->peaks->len);
-    const struct peak *peak = rank ? region->peaks->pdata[rank - 1] : NULL;
-    if (rank && rank < view->options->peak)
-        fprintf(out, "  (there is no peak %u; PEAKPROF_PEAKS keeps more)\n", view->options->peak);
-    if (peak)
-        print_answer(view, region, peak, rank == 1 ? "worst" : fmt("peak %u:", rank));
-    else if (costs_of(region)->count)
+    const struct peak *peak = choose_peak(view, region);
+    if (!peak && costs_of(region)->count)
         fprintf(out, "  worst %s\n", fmt_cost(view, costs_of(region)->max));
     print_distribution(view, region);
     print_facts(view, region);
@@ -274,10 +323,12 @@ void print_region(const struct view *view, const struct region *region)
                             busiest->tags.size ? ", " : "", fmt_tags(busiest->tags)));
     if (peak) {
         fputc('\n', out);
-        print_account(view, region, peak, "peak", true);
+        print_account(view, region, peak, miss_has_own_size(region, peak) ? "miss" : "peak", true);
     }
     print_metrics(view, region, peak);
-    if (region->peaks->len > 1)
+    if (misses_rank_apart(region))
+        print_peaks(view, region->misses, "miss");
+    if (region->peaks->len > 1 || misses_rank_apart(region))
         print_peaks(view, region->peaks, "peak");
     print_splits(view, region);
     print_kept(view, region, peak);

@@ -17,12 +17,12 @@ static void print_overview(const struct view *view, const GPtrArray *regions)
     table_row(table, "region", "iterations", "median", "worst", "at iteration", "of budget",
               "cause");
     FOR_EACH (const struct region, region, regions) {
-        const struct peak *peak = region->peaks->len ? region->peaks->pdata[0] : NULL;
+        const struct peak *peak = region_worst(region);
         bool ran = costs_of(region)->count;
         double share = tightest_budget_share(region);
         table_row(table, fmt_text(region->name), fmt_count(costs_of(region)->count),
                   ran ? fmt_percentile(view, region, 500) : "-",
-                  ran ? fmt_cost(view, costs_of(region)->max) : "-",
+                  ran ? fmt_cost(view, peak ? peak->values[0] : costs_of(region)->max) : "-",
                   peak ? fmt("%" G_GUINT64_FORMAT, peak->iteration) : "",
                   share >= 0 ? fmt("%.0f%%", 100 * share) : "",
                   peak ? cause_name(peak->cause) : "");

@@ -1,4 +1,5 @@
 report_sources += files(
+  'budget_text.c',
   'drawing.c',
   'hazard_text.c',
   'headline.c',

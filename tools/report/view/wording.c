@@ -80,7 +80,9 @@ const char *fmt_thread(const struct capture *capture, const struct peak *peak)
     const char *text = fmt("thread \"%s\"", fmt_text(peak->thread_name));
     if (peak->origin.rank >= 0)
         text = fmt("%s of rank %" G_GINT64_FORMAT, text, peak->origin.rank);
-    if (capture->processes > 1)
+    if (capture->case_count > 1 && peak->test_case && *peak->test_case)
+        text = fmt("%s of case \"%s\"", text, fmt_within(peak->test_case, 80));
+    else if (capture->processes > 1)
         text = fmt("%s (pid %" G_GUINT64_FORMAT " on %s)", text, peak->origin.pid,
                    fmt_text(peak->origin.host));
     return text;

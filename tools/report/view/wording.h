@@ -4,6 +4,7 @@
 #define REPORT_WORDING_H
 
 #include "tools/report/analysis/explain.h"
+#include "tools/report/model/budgets.h"
 #include "tools/report/util/fmt.h"
 
 /* For tables: "1.25 ms" if the metric is ns, else "18,931,129". */
@@ -19,7 +20,7 @@ const char *fmt_tree_advice(const struct capture *capture);
 const char *fmt_tags(struct tags tags);
 /* run_frame (game.c:41) */
 const char *fmt_frame(const struct frame *frame);
-/* thread "main", with rank, pid and host where the capture has several processes. */
+/* thread "main", with its case, or its rank, pid and host, where the capture has several. */
 const char *fmt_thread(const struct capture *capture, const struct peak *peak);
 /* "blocked: 5.1 ms off the CPU in 1 wait, ..."; empty for CAUSE_NONE. */
 const char *fmt_cause(const struct capture *capture, const struct peak *peak);

@@ -3,7 +3,7 @@
 import { refreshCharts } from "page/chart.js";
 import { card, chooser, element, note, terms } from "page/dom.js";
 import { flameGraph } from "page/flame.js";
-import { counted, figure, quantity, tagText, times } from "page/format.js";
+import { counted, figure, percent, quantity, tagText, times } from "page/format.js";
 import { headlineRows } from "page/headline.js";
 import { sourceView } from "page/source.js";
 import { waitCards, waitRows } from "page/waits.js";
@@ -12,7 +12,9 @@ import { waitCards, waitRows } from "page/waits.js";
 function facts(report, peak) {
   const metrics = peak.metrics.map(([metric, value]) => quantity(value, metric));
   return terms({
+    Case: peak.case,
     Process: peak.process,
+    Budget: peak.budget?.text,
     Measured: metrics.length > 1 && metrics.join(", "),
     Job: peak.job,
     "Slow in": peak.slowIn,
@@ -86,7 +88,13 @@ export function peakViews(report, region) {
     [
       { title: "#", cell: (peak) => peak.rank },
       { title: "Cost", numeric: true, cell: (peak) => figure(peak.cost, report.metric) },
-      { title: "× median", numeric: true, cell: (peak) => times(peak.cost, region.median) },
+      region.leadsWithMiss
+        ? {
+            title: "Of budget",
+            numeric: true,
+            cell: ({ budget }) => (budget ? percent(budget.value, budget.limit) : ""),
+          }
+        : { title: "× median", numeric: true, cell: (peak) => times(peak.cost, region.median) },
       { title: "Iteration", numeric: true, cell: (peak) => figure(peak.iteration) },
       { title: "Thread", cell: (peak) => peak.thread },
       { title: "Tags", cell: tagText },

@@ -21,7 +21,7 @@ function costAxis(metric, ...costs) {
 /** @param {Subject} subject @param {Rule["axis"]} axis @returns {Rule[]} */
 function budgetRules({ region, metric }, axis) {
   return region.budgets
-    .filter((budget) => budget.metric === metric)
+    .filter((budget) => budget.metric === metric && !budget.varying)
     .map(({ limit }) => ({ axis, value: limit, label: "budget", alarm: true }));
 }
 

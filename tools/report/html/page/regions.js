@@ -8,8 +8,10 @@ import { peakViews } from "page/peaks.js";
 import { againstReal, byTag, distribution, timeline } from "page/plots.js";
 
 /** @param {Budget} budget */
-function budgetText({ worst, limit, metric, over }) {
-  const share = `${percent(worst, limit)} of the budget of ${quantity(limit, metric)}`;
+function budgetText({ worst, limit, metric, over, varying }) {
+  const share = varying
+    ? `Budget ${varying}; the tightest iteration took ${percent(worst, limit)}`
+    : `${percent(worst, limit)} of the budget of ${quantity(limit, metric)}`;
   return over > 0 ? `${share}; ${counted(over, "iteration")} over` : share;
 }
 
@@ -22,18 +24,22 @@ function gauge({ worst, limit }) {
 
 /** @param {Report} report @param {Region} region */
 function answer({ metric }, region) {
-  const worst = region.peaks.find((peak) => peak.cost === region.max);
+  const worst = region.peaks.find((peak) => region.leadsWithMiss || peak.cost === region.max);
+  const missed = region.leadsWithMiss ? worst?.budget : undefined;
   const headline = element(
     "h2",
     {},
     element("span", { className: "name" }, region.name),
-    " worst ",
-    element("strong", {}, quantity(region.max, metric)),
-    region.median > 0 && `, ${times(region.max, region.median)} the median`,
+    missed ? " worst miss " : " worst ",
+    element("strong", {}, quantity(missed?.value ?? region.max, missed?.metric ?? metric)),
+    missed
+      ? `, ${missed.text}`
+      : region.median > 0 && `, ${times(region.max, region.median)} the median`,
   );
+  const inCase = worst?.case ? ` of case "${worst.case}"` : "";
   const tags = worst?.tags.length ? `, with ${tagText(worst)}` : "";
   const where =
-    worst && `At iteration ${figure(worst.iteration)} on thread "${worst.thread}"${tags}.`;
+    worst && `At iteration ${figure(worst.iteration)} on thread "${worst.thread}"${inCase}${tags}.`;
   const waited = worst?.cause?.startsWith("work") ? [] : (worst?.waits.slice(0, 1) ?? []);
   const cause = [worst?.cause, ...waited].flatMap((row) => (row ? [element("div", {}, row)] : []));
   const why = [cause, headlineRows(worst?.headline ?? [])].map(

@@ -67,9 +67,12 @@ interface Peak {
   cost: number;
   iteration: number;
   thread: string;
-  /** "1" for the costliest peak, "kept 1", "most work" or "spike". */
+  /** "1" for the costliest peak, "miss 1", "kept 1", "most work" or "spike". */
   rank: string;
   process?: string;
+  /** Only where there are several. */
+  case?: string;
+  budget?: { metric: string; value: number; limit: number; text: string };
   /** Callgrind's own file. */
   dump?: string;
   tags: [string, string][];
@@ -112,6 +115,8 @@ interface Log {
 
 interface Budget {
   metric: string;
+  /** In words, if iterations had different ones; `limit` and `worst` are then the tightest's. */
+  varying?: string;
   limit: number;
   worst: number;
   over: number;
@@ -164,6 +169,8 @@ interface Region {
   budgets: Budget[];
   histogram: { low: Float64Array; high: Float64Array; count: Float64Array };
   peaks: Peak[];
+  /** The first of them is the worst miss, and not just the costliest. */
+  leadsWithMiss: boolean;
   lateStarts: LateStart[];
   /** Absent if the capture could not see them. */
   hazardSummary?: string;

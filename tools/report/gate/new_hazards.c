@@ -3,8 +3,9 @@
 
 #include <string.h>
 
-#include "focus.h"
+#include "base/text.h"
 #include "settings/function_names.h"
+#include "tools/report/analysis/focus.h"
 #include "tools/report/symbols/resolver.h"
 #include "tools/report/util/intern.h"
 
@@ -13,19 +14,34 @@ static const struct stack *inner_frames(const struct hazard *hazard)
     return trail_frames(intern_trail(hazard->trail->places, hazard->inner_places));
 }
 
+/* Short enough for a text baseline. */
+static const char *with_digest(const char *head, const GString *whole)
+{
+    return intern_format("%s#%08x", head, (uint32_t)pp_hash_text(pp_span_of(whole->str)));
+}
+
 /* Inlining changes no path, as inlined functions are in it too. */
 static const char *path_of(const struct stack *stack)
 {
     g_autoptr(GString) path = g_string_new(NULL);
+    struct pp_span name = pp_span_of("");
     for (size_t i = stack->count; i--;) {
         const char *function = stack->frames[i].function;
         if (is_offset(function))
             continue;
-        struct pp_span name = pp_plain_function_name(function);
-        g_string_append_printf(path, "%s%.*s", path->len ? " > " : "", (int)name.length,
-                               name.start);
+        name = pp_plain_function_name(function);
+        g_string_append_printf(path, "%.*s\n", (int)name.length, name.start);
     }
-    return intern(path->str);
+    return with_digest(intern_field(name.start, name.length), path);
+}
+
+static const char *lines_of(const struct stack *stack)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (const struct frame *frame = stack->frames; frame < stack->frames + stack->count; frame++)
+        g_string_append_printf(lines, "%s:%" G_GUINT64_FORMAT "\n",
+                               is_offset(frame->function) ? frame->function : "", frame->line);
+    return with_digest("", lines);
 }
 
 static char *key_of(const struct hazard *hazard)
@@ -42,7 +58,7 @@ static GPtrArray *list_sites(const GPtrArray *hazards, GHashTable *by_key)
         if (!site) {
             const struct stack *stack = inner_frames(hazard);
             site = g_new(struct hazard_site, 1);
-            *site = (struct hazard_site){hazard->name, path_of(stack), stack, 0};
+            *site = (struct hazard_site){hazard->name, path_of(stack), lines_of(stack), 0};
             g_ptr_array_add(sites, site);
             g_hash_table_insert(by_key, g_steal_pointer(&key), site);
         }
@@ -61,9 +77,10 @@ enum likeness { PATH = 1, LINES = 2, COUNT = 4 };
 
 static char *likeness_key(const struct hazard_site *site, unsigned likeness)
 {
-    return g_strdup_printf(
-        "%p %p %" G_GUINT64_FORMAT " %s", likeness & PATH ? (const void *)site->path : NULL,
-        likeness & LINES ? site->lines : NULL, likeness & COUNT ? site->count : 0, site->name);
+    return g_strdup_printf("%p %p %" G_GUINT64_FORMAT " %s",
+                           likeness & PATH ? (const void *)site->path : NULL,
+                           likeness & LINES ? (const void *)site->lines : NULL,
+                           likeness & COUNT ? site->count : 0, site->name);
 }
 
 /* `paired` has how alike each site of either build is to its partner. */

@@ -8,8 +8,8 @@
 /* A hazard within its region, whoever called that. */
 struct hazard_site {
     const char *name;
-    const char *path;  /* the functions that lead to it, outermost first; interned */
-    const void *lines; /* tells those of a path apart within one build */
+    const char *path;  /* the function that it is in, and a digest of those that lead there */
+    const char *lines; /* a digest of their lines, which tells those of a path apart */
     uint64_t count;
 };
 

@@ -3,7 +3,7 @@
 #ifndef REPORT_CHECK_H
 #define REPORT_CHECK_H
 
-#include "explain.h"
+#include "tools/report/analysis/explain.h"
 #include "tools/report/model/hazards.h"
 
 enum statistic {
@@ -35,9 +35,9 @@ struct rules {
 enum test {
     /* These four are found only where they fail. */
     TEST_COMPLETE,
-    TEST_AS_ASKED, /* a budget, model or setting was not applied */
-    TEST_WHOLE,    /* an iteration may be missing */
-    TEST_PRESENT,
+    TEST_AS_ASKED,       /* a budget, model or setting was not applied */
+    TEST_WHOLE,          /* an iteration may be missing */
+    TEST_PRESENT,        /* a region, or with none a case */
     TEST_BUDGET,         /* from the command line */
     TEST_PROGRAM_BUDGET, /* from the capture, where it may have changed during the run */
     TEST_GROWTH,
@@ -51,7 +51,8 @@ enum outcome { OUTCOME_FAILED, OUTCOME_PASSED, OUTCOME_SKIPPED, OUTCOME_COUNT };
 struct finding {
     enum test test;
     enum outcome outcome;
-    const char *region; /* NULL for the run as a whole */
+    const char *region;    /* NULL for the run as a whole */
+    const char *test_case; /* NULL if it is unknown, or of several */
     bool in_baseline;
     const char *reason; /* of TEST_AS_ASKED and TEST_WHOLE, in the words of a warning */
     enum statistic statistic;
@@ -59,12 +60,16 @@ struct finding {
     long double value;       /* holds any count exactly */
     long double reference;   /* the budget, or the baseline's value */
     uint64_t over_budget;    /* iterations; TEST_PROGRAM_BUDGET only */
+    bool budgets_vary;       /* likewise; the figures are then those of the tightest iteration */
     uint64_t late_iteration; /* that ended the longest interval; STATISTIC_INTERVAL only */
     const struct peak *peak; /* the iteration that failed, or NULL */
     struct explanation *explanations[2]; /* by enum detail; or NULL */
-    const struct peak *against;          /* the baseline's iteration in them, or NULL */
-    GPtrArray *hazards;                  /* struct hazard, of the tests for those; else NULL */
-    bool is_ambiguous;                   /* only some of them are new */
+    bool is_against_iteration;           /* of the baseline; else they are against its mean */
+    uint64_t against_iteration;
+    uint64_t against_cost;
+    const struct region *measured; /* of `peak` */
+    GPtrArray *hazards;            /* struct hazard, of the tests for those; else NULL */
+    bool is_ambiguous;             /* only some of them are new */
 };
 
 struct check {
@@ -74,9 +79,14 @@ struct check {
     guint outcomes[OUTCOME_COUNT];
     GPtrArray *notices;  /* struct finding: new hazards that fail nothing */
     GPtrArray *warnings; /* const char */
+    /* struct finding, not owned: gains that leave room for a regression, the largest first. */
+    GPtrArray *gains;
 };
 
+/* With a baseline, the two have been through captures_pair_cases(). */
 struct check *check_new(const struct capture *capture, const struct rules *rules);
+/* Its failures are the reasons why `rules->baseline` cannot be one. */
+struct check *check_of_baseline(const struct rules *rules);
 void check_free(struct check *check);
 /* Against the reference: 0.02 is 2% more. Infinite if that is 0 and the value is not. */
 double finding_growth(const struct finding *finding);
