@@ -9,11 +9,13 @@ executable(
   build_by_default: false,
 )
 
-executable(
-  'cost_table',
-  'cost_table.c',
-  c_args: strict_warnings,
-  link_args: '-fsanitize=fuzzer',
-  dependencies: report,
-  build_by_default: false,
-)
+foreach name : ['baseline', 'cost_table']
+  executable(
+    name,
+    name + '.c',
+    c_args: strict_warnings,
+    link_args: '-fsanitize=fuzzer',
+    dependencies: report,
+    build_by_default: false,
+  )
+endforeach

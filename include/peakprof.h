@@ -135,7 +135,7 @@ PEAKPROF_API void peakprof_tag_int(const char *key, int64_t value);
 PEAKPROF_API void peakprof_tag_double(const char *key, double value);
 PEAKPROF_API void peakprof_tag_string(const char *key, const char *value);
 
-/* From now on, counts the iterations whose `metric` ("ns", "instructions", ...) is over `limit`.
+/* Iterations that begin from now on miss if `metric` ("ns", "instructions", ...) is over `limit`.
  * Returns 0, or -ENOENT if this run does not measure that metric, at which `peakprof-report check`
  * stops too. Real-time safe. */
 PEAKPROF_API int peakprof_region_set_budget(peakprof_region *region, const char *metric,

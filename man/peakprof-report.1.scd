@@ -17,11 +17,13 @@ them, and build with *-g*.
 
 # COMMANDS
 
-*show* [*--format=text*|*json*] [*--region* _NAME_] [*--focus* _FUNCTION_] [*--hazards*] [_FILE_]
+*show* [*--format=text*|*json*] [*--region* _NAME_] [*--peak* _N_|*--miss* _N_] [*--focus* _FUNCTION_] [*--hazards*] [_FILE_]
 	The default: each region's worst iteration, distribution, tags and stack.
+	The worst is the one furthest over its budget, or else the costliest;
+	*--miss* and *--peak* choose by those two ranks.
 	*--hazards* lists its allocations, locks, system calls and exceptions instead.
 
-*annotate* [*--region* _NAME_] [*--peak* _N_] [*--all*] [_FILE_]
+*annotate* [*--region* _NAME_] [*--peak* _N_|*--miss* _N_] [*--all*] [_FILE_]
 	Print your source, with a peak's cost, the typical cost and the runs beside
 	each line; the file with most excess comes first. By default: the worst
 	iteration of the region that *show* begins with, and its 200 costliest
@@ -36,7 +38,8 @@ them, and build with *-g*.
 	whether the code, a wait or the machine caused it.
 
 *check* [*--baseline* _FILE_] [*--max-growth* _2%_] [*--budget* _step=250us_]... _FILE_
-	Fail if a worst iteration grew past its baseline or is over its budget.
+	Fail if a worst iteration grew past its baseline or is over its budget. Each
+	case is judged by itself, and those of the baseline must have run.
 	*--format* is *text*, *json*, *markdown* or *junit*. The growth allowed is 0%
 	by default. *--on* lists what to judge: *max* (the default), *p99*, *mean*,
 	or *interval*, the longest time from one begin to the next.
@@ -51,11 +54,15 @@ them, and build with *-g*.
 	*--allow* _FUNCTION_ excuses those with that function on their stack. A new
 	system call that can wait fails against a baseline in any case.
 
+*baseline -o* _OUT_ [*--region* _NAME_]... [*--allow-incomplete*] _FILE_
+	Write what *check --baseline* needs of a capture, as text to commit. _OUT_
+	replaces only such a file or an empty one; *-* is standard output.
+
 *merge -o* _OUT_ _FILE_...
 	Join captures, counting each process once. Of one file, make a standalone
 	copy. _OUT_ has mode 0600, and replaces only a capture or an empty file.
 
-*export --format=*_FORMAT_ [*--region* _NAME_] [*--peak* _N_|*--kept* _N_] [*--source*] *-o* _OUT_ [_FILE_ [_OTHER_]]
+*export --format=*_FORMAT_ [*--region* _NAME_] [*--peak* _N_|*--miss* _N_|*--kept* _N_] [*--source*] *-o* _OUT_ [_FILE_ [_OTHER_]]
 	Write *html*, *pprof*, *callgrind*, *folded*, *trace* or *csv*; an _OUT_ of
 	*-* is standard output. *--peak* chooses a peak by its rank, and *--kept* a
 	kept iteration or callgrind dump. With _OTHER_, the page also sets the
@@ -66,6 +73,9 @@ them, and build with *-g*.
 	readers there; the other formats name no folder at all.
 
 # OPTIONS
+
+*--case* _NAME_
+	Read only this test of a suite; see *PEAKPROF_CASE* in *peakprof*(7).
 
 *--sysroot* _DIR_
 	Look for the program and its libraries under _DIR_, for a capture from

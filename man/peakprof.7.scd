@@ -70,7 +70,12 @@ that is no setting gets a warning with the nearest name.
 
 *PEAKPROF_BUDGET*
 	Count the iterations over a limit, as in
-	*step=250us,step=40000instructions*.
+	*step=250us,step=40000instructions*, and keep those furthest over it. With
+	*block=20us/frames*, the limit is for each unit of the tag _frames_.
+
+*PEAKPROF_CASE*
+	The test that the process belongs to, by which *check* and *compare* pair
+	it. By default, its program's name and a digest of its arguments.
 
 ## What is kept
 

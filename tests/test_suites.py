@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """A suite is gated test by test, against a capture or a text baseline."""
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -322,3 +323,42 @@ def test_growth_is_found_in_what_the_text_leaves_out_and_is_not_called_new(work,
     explanation = check(work, status=1)["checks"][0]["explanation"]
     assert explanation["line"]["line"] == project.line_of(f"/*{leaf}*/")
     assert explanation["change"] == "dearer" and explanation["path"][0] == f"stage{leaf}"
+
+
+def documented(language, mark):
+    blocks = re.findall(rf"```{language}\n(.*?)```", (harness.SOURCE / "doc" / "ci.md").read_text(), re.S)
+    (found,) = [each for each in blocks if mark in each]
+    return found
+
+
+@pytest.mark.valgrind
+@pytest.mark.parametrize("runner", ["ctest", "meson test"])
+def test_job_in_the_manual_works(work, runner):
+    if not shutil.which(runner.split()[0]):
+        pytest.skip(f"{runner} is not installed")
+    include, lib = f"-I{harness.SOURCE}/include", harness.BUILD / "lib"
+    (work.folder / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.16)\nproject(codec C)\nenable_testing()\n"
+        f"add_executable(codec codec.c)\ntarget_compile_options(codec PRIVATE {include})\n"
+        f"target_link_libraries(codec {lib}/libpeakprof.so)\nadd_test(flood codec 9000)\n"
+        "add_test(strict codec 100 strict)\n" + documented("cmake", "PEAKPROF_CASE"))
+    (work.folder / "meson.build").write_text(
+        f"project('codec', 'c')\ncodec = executable('codec', 'codec.c', c_args: '{include}',\n"
+        f"  link_args: ['-L{lib}', '-lpeakprof', '-Wl,-rpath,{lib}'])\n"
+        "test('flood', codec, args: '9000', env: {'PEAKPROF_CASE': 'flood'})\n"
+        "test('strict', codec, args: ['100', 'strict'], env: {'PEAKPROF_CASE': 'strict'})\n")
+
+    def measure(source):
+        (work.folder / "codec.c").write_text(source)
+        shutil.rmtree(work.folder / "build", ignore_errors=True)
+        work.run("sh", "-c", documented("sh", runner), OUTPUT=None, env=tools)
+
+    tools = {"PATH": f"{harness.RUN.parent}:{os.environ['PATH']}"}
+    measure(LIBRARY)
+    work.report("baseline", "-o", "peakprof.baseline", "now.peakprof")
+    measure(LIBRARY.replace("strict ? 2", "strict ? 30"))
+    (gate,) = re.findall(r"run: (peakprof-report .*)", documented("yaml", "steps"))
+    work.run("sh", "-c", gate, status=1, env=tools)
+    summary = (work.folder / "summary.md").read_text()
+    assert "| **FAILED** | `strict` | `packet` |" in summary
+    assert re.search(r"\| passed \| `flood` .* 0% \|", summary)

@@ -355,11 +355,9 @@ bool is_baseline_text(const char *start, size_t size)
 
 struct capture *baseline_from_text(const char *text, size_t size, GError **error)
 {
-    g_autoptr(GString) whole = g_string_new_len(text, (gssize)size);
-    g_auto(GStrv) lines = g_regex_split_simple(
-        "\r*\n|\r",
-        whole->str + (g_str_has_prefix(whole->str, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0),
-        G_REGEX_RAW, 0);
+    g_autoptr(GRegex) spacing = g_regex_new("\\A" BYTE_ORDER_MARK "|[ \\t]+", G_REGEX_RAW, 0, NULL);
+    g_autofree char *plain = g_regex_replace_literal(spacing, text, (gssize)size, 0, " ", 0, NULL);
+    g_auto(GStrv) lines = g_regex_split_simple("\r?\n|\r", plain ? plain : "", G_REGEX_RAW, 0);
     g_autoptr(Capture) capture = capture_new();
     capture->path = capture->program = capture->backend = capture->metrics[0] = capture->counter =
         capture->model = capture->valgrind = capture->processor = capture->libc = intern("");
