@@ -70,6 +70,16 @@ def test_pick_a_peak_zoom_and_search(build, work, page):
 
 
 @pytest.mark.valgrind
+def test_worst_miss_leads(build, work, page):
+    work.run(build("deadlines/blocks.c"), "spike", BACKEND="valgrind", BUDGET="block=200/frames")
+    view = page()
+    answer, = view.texts(".answer")
+    assert "worst miss" in answer and "its budget of 3,200 instructions" in answer
+    assert "iteration 50" in answer and "redesign" in answer
+    assert view.texts(card("Peaks", "tbody td"))[0] == "miss 1"
+
+
+@pytest.mark.valgrind
 def test_hazards_have_a_table_and_their_stacks(build, work, page):
     work.run(build("hazards/history.c", "-DSLEEPS"), BACKEND="valgrind")
     view = page()

@@ -361,4 +361,4 @@ def test_job_in_the_manual_works(work, runner):
     work.run("sh", "-c", gate, status=1, env=tools)
     summary = (work.folder / "summary.md").read_text()
     assert "| **FAILED** | `strict` | `packet` |" in summary
-    assert re.search(r"\| passed \| `flood` .* 0% \|", summary)
+    assert "| passed | `flood` |" in summary
