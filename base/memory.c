@@ -17,6 +17,7 @@ void *pp_allocate(size_t size)
         if (!fresh)
             return NULL;
         arena = fresh;
+        __atomic_signal_fence(__ATOMIC_SEQ_CST); /* another thread may fork here */
         left = ARENA_SIZE;
     }
     left -= size;

@@ -111,6 +111,8 @@ static void nap(void *unused)
 
 static void leave_parent(void)
 {
+    pp_host_lock_forked();
+    pp_host_lock();
     deciding = starting_here || pp_mode != PP_MODE_UNDECIDED;
     pp_threads_forked();
     pp_session_forget();
@@ -120,19 +122,18 @@ static void leave_parent(void)
 
 static void in_child(void)
 {
-    pp_host_lock_forked();
+    sigset_t before;
+    pp_block_signals(&before);
     leave_parent();
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 void pp_library_notice_fork(void)
 {
     sigset_t before;
     pp_block_signals(&before);
-    if (__sync_bool_compare_and_swap(pp_fork_mark, PP_PARENTS_CAPTURE, PP_LEAVING_PARENT)) {
-        pp_host_lock_abandon();
-        pp_host_lock();
+    if (__sync_bool_compare_and_swap(pp_fork_mark, PP_PARENTS_CAPTURE, PP_LEAVING_PARENT))
         leave_parent();
-    }
     while (PP_ACQUIRE(*pp_fork_mark) != PP_OWN_CAPTURE)
         nap(NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -185,7 +186,7 @@ static void join_process(void)
         pp_case_note_command_line();
     pp_stderr_note();
     pp_threads_start();
-    pthread_atfork(pp_host_lock, pp_host_unlock, in_child);
+    pthread_atfork(pp_host_before_fork, pp_host_after_fork, in_child);
 }
 
 static void join_process_once(void)

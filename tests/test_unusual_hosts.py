@@ -167,3 +167,9 @@ def test_stress_neither_hangs_nor_loses_an_iteration(host, perf, static):
     assert work["count"] == made > 0
     assert any(path and path[-1].startswith("descend") for path, _ in walk(work["tree"]))
     assert region(host.work.load(), "handler")["count"] > 0
+
+
+@natively
+def test_fork_that_waits_for_a_lock_of_libc_does_not_hold_ours(host):
+    host.run(host.build("fork_under_libc_lock.c"), timeout=60)
+    assert host.counts() == {"step": 1, "flushed": 1}

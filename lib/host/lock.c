@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
+#include <time.h>
 
 /* What the lock's holder had before, and gets back. */
 struct holder {
@@ -15,6 +16,8 @@ struct holder {
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static PP_THREAD_LOCAL unsigned lock_depth;
 static struct holder holder;
+static unsigned forks; /* that are under way */
+static PP_THREAD_LOCAL unsigned own_forks;
 
 /* A real-time thread that waits lends the holder its priority. */
 static void create_mutex(void)
@@ -44,6 +47,23 @@ void pp_block_signals(sigset_t *before)
     pthread_sigmask(SIG_BLOCK, &blocked, before);
 }
 
+/* Returns as `lock` does. A fork may itself be waiting for a lock of libc's that this thread holds,
+ * so it gets only a while to finish. */
+static int lock_between_forks(int (*lock)(pthread_mutex_t *))
+{
+    enum { NAP_NS = 200000, MOST_NAPS = 100 };
+    for (unsigned naps = 0;; naps++) {
+        if (lock(&mutex) == EBUSY)
+            return EBUSY;
+        if (!PP_LOAD(forks) || own_forks || naps == MOST_NAPS)
+            return 0;
+        pthread_mutex_unlock(&mutex);
+        if (lock == pthread_mutex_trylock)
+            return EBUSY;
+        nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+    }
+}
+
 /* A handler that marks a region, or a cancellation, must never find the lock held. */
 static bool acquire(int (*lock)(pthread_mutex_t *))
 {
@@ -52,7 +72,7 @@ static bool acquire(int (*lock)(pthread_mutex_t *))
     pp_block_signals(&before.signals);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before.cancel_state);
     pthread_once(&once, create_mutex);
-    if (lock(&mutex) == EBUSY) {
+    if (lock_between_forks(lock) == EBUSY) {
         restore(before);
         return false;
     }
@@ -95,23 +115,32 @@ void pp_host_without_lock(void (*action)(void *), void *argument)
     lock_depth = 0;
     pthread_mutex_unlock(&mutex);
     action(argument);
-    pthread_mutex_lock(&mutex);
+    lock_between_forks(pthread_mutex_lock);
     lock_depth = depth;
     holder = before;
+}
+
+void pp_host_before_fork(void)
+{
+    own_forks++;
+    pp_host_lock();
+    __atomic_add_fetch(&forks, 1, __ATOMIC_RELAXED);
+    pp_host_unlock();
+}
+
+void pp_host_after_fork(void)
+{
+    __atomic_sub_fetch(&forks, 1, __ATOMIC_RELAXED);
+    own_forks--;
 }
 
 /* The mutex names its owner by a thread id, which the child does not share. */
 void pp_host_lock_forked(void)
 {
-    pthread_mutex_unlock(&mutex);
+    forks = own_forks = 0;
     create_mutex();
-    pthread_mutex_lock(&mutex);
-}
-
-void pp_host_lock_abandon(void)
-{
-    create_mutex();
-    lock_depth = 0;
+    if (lock_depth)
+        pthread_mutex_lock(&mutex);
 }
 
 bool pp_host_thread_blocks(int signal_number)

@@ -14,9 +14,12 @@ bool pp_host_holds_lock(void);
 /* For the holder. The loader runs constructors, which may mark regions, under a lock of its own; so
  * whoever needs the loader lets go of ours. Signals and cancellation stay off. */
 void pp_host_without_lock(void (*action)(void *), void *argument);
-/* In the child of a fork: the first where this thread took the lock before it, else the second. */
+/* Between these two, other threads keep away from the lock if they can, so that the child finds
+ * nothing half done. To hold it instead could deadlock, as fork() goes on to take libc's locks. */
+void pp_host_before_fork(void);
+void pp_host_after_fork(void);
+/* In the child. */
 void pp_host_lock_forked(void);
-void pp_host_lock_abandon(void);
 
 /* With the lock held, this judges by the signals that were blocked when it was taken. */
 bool pp_host_thread_blocks(int signal_number);
