@@ -26,18 +26,32 @@ uint64_t pp_pid(void)
 
 static uint64_t start_in(const char *path, bool unless_dead)
 {
-    enum { FIELDS_FROM_NAME_TO_START = 20 };
+    enum { FIELDS_FROM_NAME_TO_THREADS = 18, FIELDS_FROM_NAME_TO_START = 20 };
     char status[1024];
     struct pp_span name;
     struct pp_span rest = {"", 0};
     struct pp_span field = rest;
     pp_file_read_text(path, status, sizeof(status));
     pp_split_last(pp_span_of(status), ')', &name, &rest);
-    if (unless_dead && pp_has_prefix(rest, "Z"))
-        return 0;
-    for (int i = 0; i < FIELDS_FROM_NAME_TO_START; i++)
+    bool has_ended = unless_dead && pp_has_prefix(rest, "Z");
+    for (int i = 1; i <= FIELDS_FROM_NAME_TO_START; i++) {
         field = pp_split(&rest, " ");
+        /* The state is only that of the first thread. */
+        if (has_ended && i == FIELDS_FROM_NAME_TO_THREADS && pp_digits_value(field, 10) <= 1)
+            return 0;
+    }
     return pp_digits_value(field, 10);
+}
+
+int pp_own_proc_open(const char *name)
+{
+    char path[64];
+    struct pp_file_info unused;
+    PP_COPY(path, pp_file_inspect(-1, "/proc/self/exe", &unused) == 0 ? "/proc/self/"
+                                                                      : "/proc/thread-self/");
+    size_t length = pp_length(path, sizeof(path));
+    pp_copy(path + length, sizeof(path) - length, pp_span_of(name));
+    return pp_file_open(path, PP_OPEN_READ);
 }
 
 uint64_t pp_process_started(void)

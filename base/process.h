@@ -21,5 +21,7 @@ unsigned pp_seccomp_filters(void);
 bool pp_thread_status(const char *field, unsigned base, uint64_t *value);
 /* Never 0, and another at each call on any machine. It is no secret. */
 uint64_t pp_unique_id(void);
+/* Opens a file of /proc/self to read, even once the first thread has ended and taken it along. */
+int pp_own_proc_open(const char *name);
 
 #endif

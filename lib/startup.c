@@ -120,8 +120,17 @@ static void leave_parent(void)
     pp_host_unlock();
 }
 
+/* The tool follows a fork by itself, and would charge our work to the program. */
+static void before_fork(void)
+{
+    if (PP_LOAD(pp_mode) != PP_MODE_TOOL)
+        pp_host_before_fork();
+}
+
 static void in_child(void)
 {
+    if (PP_LOAD(pp_mode) == PP_MODE_TOOL)
+        return;
     sigset_t before;
     pp_block_signals(&before);
     leave_parent();
@@ -186,7 +195,7 @@ static void join_process(void)
         pp_case_note_command_line();
     pp_stderr_note();
     pp_threads_start();
-    pthread_atfork(pp_host_before_fork, pp_host_after_fork, in_child);
+    pthread_atfork(before_fork, pp_host_after_fork, in_child);
 }
 
 static void join_process_once(void)

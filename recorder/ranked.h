@@ -36,7 +36,7 @@ struct pp_detail {
     const struct pp_tags *tags;
     const struct pp_part_list *parts;
     const struct pp_visits *visits; /* NULL unless it is a job */
-    uint64_t budget; /* this and the next as in the format */
+    uint64_t budget;                /* this and the next as in the format */
     uint32_t budget_metric;
     uint16_t flags;
     bool is_stored; /* in another list too, which has counted what it loses */

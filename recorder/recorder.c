@@ -451,8 +451,8 @@ bool pp_recorder_end(struct pp_recorder *recorder, const uint64_t *values, bool 
     }
     bool is_spike = detail.signature && pp_spikes_count(&row->peaks.spikes, &detail);
     /* The peak goes first, so that a maximum is never seen without it. */
-    if (values[0] != PP_NO_VALUE &&
-        (keep || is_spike || by_budget || pp_peaks_want(&row->peaks, &row->record->head, &detail))) {
+    if (values[0] != PP_NO_VALUE && (keep || is_spike || by_budget ||
+                                     pp_peaks_want(&row->peaks, &row->record->head, &detail))) {
         detail.last_begin = detail.visits ? iteration->began : last_begin_inside(iteration);
         if (!detail.visits)
             list_parts(recorder);

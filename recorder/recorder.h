@@ -185,8 +185,10 @@ PP_INLINE bool pp_iteration_note_time(struct pp_iteration *iteration, uint64_t n
     if (PP_UNLIKELY(number < iteration->row->first_interval))
         return false;
     if (PP_UNLIKELY(interval > record->head.interval_floor)) {
-        if (interval > PP_LONGEST_NS)
+        if (interval > PP_LONGEST_NS) {
+            pp_incident(PP_INTERVAL_DROPPED, iteration->row->region);
             return false;
+        }
         record->recent_intervals[number % PP_RECENT_INTERVALS] = interval;
         pp_row_note_interval(iteration->row, interval, number);
         return true;
@@ -204,7 +206,8 @@ PP_INLINE void pp_recorder_pop(struct pp_recorder *recorder, const struct pp_ite
     record->head.closed++;
 }
 
-/* Whether no list wants it, it has no parts or budget, and nothing has happened to it or to its row. */
+/* Whether no list wants it, it has no parts or budget, and nothing has happened to it or to its
+ * row. */
 PP_INLINE bool pp_iteration_is_ordinary(const struct pp_iteration *iteration,
                                         const uint64_t *values, uint32_t metric_count)
 {

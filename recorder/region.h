@@ -22,7 +22,7 @@ struct pp_region {
     bool has_had_budget;
     uint64_t budgets[PP_MAX_METRICS];
     const struct pp_budget *rates[PP_MAX_METRICS]; /* for each unit of a tag; or NULL */
-    struct pp_region_record *record; /* NULL until the capture has it */
+    struct pp_region_record *record;               /* NULL until the capture has it */
     struct pp_row *rows;
     struct pp_row *unused_rows;
     struct pp_row *ended_threads;

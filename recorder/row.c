@@ -176,7 +176,8 @@ static void fold(struct pp_row *shared, struct pp_row *row)
     for (size_t i = 0; i < pp_session.metric_count; i++) {
         pp_figures_merge(&shared->record->metrics[i].figures, &row->record->metrics[i].figures);
         shared->record->metrics[i].over_budget += row->record->metrics[i].over_budget;
-        pp_budget_figures_merge(&shared->record->metrics[i].budgets, &row->record->metrics[i].budgets);
+        pp_budget_figures_merge(&shared->record->metrics[i].budgets,
+                                &row->record->metrics[i].budgets);
     }
     fold_histogram(shared, row);
     if (row->callers)

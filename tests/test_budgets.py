@@ -78,7 +78,8 @@ def test_iteration_without_the_tag_stops_the_gate(host, tag):
 
 
 @natively
-@pytest.mark.parametrize("typed", ["step=0.5ms/frames", "step = 500 us / frames\r", "step=500US/frames"])
+@pytest.mark.parametrize("typed", [
+    "step=0.5ms/frames", "step = 500 us / frames\r", "step=500US/frames"])
 def test_budget_is_read_as_people_type_it(host, typed):
     host.script(block(3, 1), BUDGET=typed)
     region = host.region()
@@ -114,7 +115,8 @@ def test_every_view_leads_with_the_worst_miss(work, build, how):
     assert usual["typical"] == usual["self"]
     for command in ("show", "annotate"):
         first = words(work.report(command, "--region", name, "capture")).split(" min ")[0]
-        assert "worst miss" in first and "its budget of 3,200 instructions, at iteration 50" in first
+        assert "worst miss" in first
+        assert "its budget of 3,200 instructions, at iteration 50" in first
     assert "at iteration 1 " in words(work.report("--region", name, "--peak", "1", "capture"))
     (finding,) = check(work)
     assert (finding["value"], finding["budget"]) == (miss["cost"], 3200)

@@ -265,7 +265,7 @@ def test_region_option_leaves_the_others_out(host):
     ("--format=html capture", "usage:"),
     ("--format=svg -o out capture", "one of html, pprof, callgrind, folded, trace, csv"),
     ("--format=csv -o out capture", "PEAKPROF_LOG"),
-    ("--format=folded --peak=0 -o out capture", "count from 1"),
+    ("--format=folded --peak=0 -o out capture", "counts from 1"),
     ("--format=folded --peak=3 -o out capture", "no peak 3, only 2 peaks"),
     ("--format=folded --kept=1 -o out capture", "PEAKPROF_KEEP"),
     ("--format=folded --kept=1 --peak=1 -o out capture", "not both"),

@@ -214,3 +214,11 @@ def test_function_of_an_unchanged_program_has_them(build, work):
     program = build("hazards/history.c", "-DPEAKPROF_DISABLE", "-O0", link=None)
     capture = work.measure(RUN, "-o", "capture", "--function", "mix", "--", program)
     assert counts(region(capture, "mix")["hazards"]) == {"malloc": 3, "write": 3}
+
+
+def test_fork_shows_nothing_of_ours_and_idle_children_leave_the_run_complete(build, work):
+    work.run(RUN, "--backend", "valgrind", "-o", "capture", "--", build("hazards/forks.c"))
+    capture = work.load()
+    hazards = region(capture, "step")["hazards"]
+    assert capture["complete"] and "wait4" in counts(hazards)
+    assert not [name for each in hazards for name in functions(each["stack"]) if "pp_" in name]

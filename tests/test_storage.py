@@ -102,7 +102,7 @@ def test_second_process_with_the_same_path_appends_its_pid(host):
 @pytest.mark.parametrize("span", [0, 10**6])
 def test_each_allocation_may_fail(host, span):
     shim = str(host.library("map_faults.c"))
-    for first in range(1, 100):
+    for first in range(1, 300):
         results = host.script(
             "callback NULL", passes(1, 2), "thread", passes(1, name="other"), "join; stats step",
             OUTPUT=f"out{first}", LOG=300, SAMPLE_HZ=100, KEEP="step:1",
@@ -111,7 +111,7 @@ def test_each_allocation_may_fail(host, span):
             break
         if not host.messages and host.counts(f"out{first}") != {"step": 2, "other": 1}:
             assert any("memory" in each for each in host.work.load(f"out{first}")["warnings"])
-    assert 10 < first < 99
+    assert 10 < first < 299
 
 
 @needs_root

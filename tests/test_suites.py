@@ -167,7 +167,8 @@ def test_baseline_survives_git_and_editors(host, text, edit):
 
 @exactly
 @pytest.mark.parametrize("old, new, message", [
-    ("  worst 400\n", "<<<<<<< HEAD\n  worst 400\n=======\n  worst 9\n>>>>>>> b\n", "merge conflict"),
+    ("  worst 400\n", "<<<<<<< HEAD\n  worst 400\n=======\n  worst 9\n>>>>>>> b\n",
+     "merge conflict"),
     ("peakprof-b", "<<<<<<< ours\npeakprof-b", "line 1: a merge conflict"),
     ("end\n", "", "cut short"), ("  worst 400\n", "", 'lacks a "worst"'),
     ("  worst 400\n", "  worst 400\n  worst 900\n", "stands twice"),
@@ -181,7 +182,8 @@ def test_spoilt_baseline_is_refused_with_its_cause(host, text, old, new, message
 @exactly
 def test_baseline_is_made_only_of_a_whole_capture_and_replaces_only_its_kind(host, text):
     before = (host.work.folder / "now").read_bytes()
-    assert "not a text baseline" in host.work.report("baseline", "-o", "now", "now", status=2).stderr
+    refusal = host.work.report("baseline", "-o", "now", "now", status=2)
+    assert "not a text baseline" in refusal.stderr
     assert (host.work.folder / "now").read_bytes() == before
     suite(host, "lossy", a=passes(1) + "; end step")
     assert "no begin" in host.work.report("baseline", "-o", "base", "lossy", status=2).stderr
@@ -265,10 +267,12 @@ def test_history_fails_only_at_the_regression_and_is_told_its_test_and_line(work
     project = Project(work, LIBRARY)
     project.commit()
     first = project.baseline()
-    assert "/" not in first and work.load("now")["regions"][0]["peaks"][0]["host"] not in first.split('"')
+    assert "/" not in first
+    assert work.load("now")["regions"][0]["peaks"][0]["host"] not in first.split('"')
     project.commit()
     assert project.baseline() == first
-    for old, new in [("unescape", "decode"), ("static volatile", "/* Moved. */\n\n\nstatic volatile")]:
+    for old, new in [("unescape", "decode"),
+                     ("static volatile", "/* Moved. */\n\n\nstatic volatile")]:
         project.commit(old, new)
         assert "renew_baseline" not in check(work, "base", "now", "--forbid=new", status=0)
     project.tests["test_empty"] = "4"
@@ -309,7 +313,8 @@ def wide_program():
         parts += [function(f"leaf{i}", f"for (int i = 0; i < {100 + 20 * i}; i++) sink++; /*{i}*/"),
                   function(f"stage{i}", f"leaf{i}(); sink++;")]
     calls = "\n".join(f"stage{i}();" for i in range(60))
-    return "".join(parts) + f'int main(void) {{ PEAKPROF_BEGIN("all");\n{calls}\nPEAKPROF_END("all"); }}'
+    parts.append(f'int main(void) {{ PEAKPROF_BEGIN("all");\n{calls}\nPEAKPROF_END("all"); }}')
+    return "".join(parts)
 
 
 @pytest.mark.valgrind
@@ -326,7 +331,8 @@ def test_growth_is_found_in_what_the_text_leaves_out_and_is_not_called_new(work,
 
 
 def documented(language, mark):
-    blocks = re.findall(rf"```{language}\n(.*?)```", (harness.SOURCE / "doc" / "ci.md").read_text(), re.S)
+    page = (harness.SOURCE / "doc" / "ci.md").read_text()
+    blocks = re.findall(rf"```{language}\n(.*?)```", page, re.S)
     (found,) = [each for each in blocks if mark in each]
     return found
 

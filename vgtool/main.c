@@ -151,11 +151,13 @@ static void after_syscall(ThreadId tid, UInt number, UWord *arguments, UInt coun
 static void at_exit(Int status)
 {
     (void)status;
+    /* A child that measured nothing loses nothing by _exit. */
+    bool has_measured = pp_session.process != NULL;
     /* Even with nothing in it, the capture tells which files were searched for a function. */
     if ((pp_driver.times_every_call || pp_function_patterns_exist()) && pp_session_open() &&
         pp_driver.times_every_call)
         pp_candidates_record();
-    pp_session_finish(exits_by_itself && pp_api_is_at_rest(), "");
+    pp_session_finish(exits_by_itself && (pp_api_is_at_rest() || !has_measured), "");
 }
 
 static bool always(void)

@@ -130,6 +130,8 @@ void pp_host_before_fork(void)
 
 void pp_host_after_fork(void)
 {
+    if (!own_forks)
+        return;
     __atomic_sub_fetch(&forks, 1, __ATOMIC_RELAXED);
     own_forks--;
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "lib/host/lock.h"
 #include "lib/unwind/objects.h"
@@ -38,7 +39,7 @@ bool pp_module_is_program(uintptr_t address)
 static void visit_mappings(char path[PP_PATH_SIZE], uintptr_t address,
                            bool (*visit)(char *path, bool holds_address))
 {
-    int fd = pp_file_open("/proc/self/maps", PP_OPEN_READ);
+    int fd = pp_own_proc_open("maps");
     char block[512];
     size_t length = 0;
     bool found = false;

@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/host.h"
 #include "base/memory.h"
+#include "base/process.h"
 #include "base/text.h"
 
 enum { ABSOLUTE = 0, FROM_ITSELF = 0x10, SIGNED = 8 };
@@ -150,7 +151,7 @@ static struct pp_bytes find_table(const struct pp_object *program)
     ElfW(Shdr) names;
     ElfW(Shdr) section;
     struct pp_bytes table = {0};
-    int fd = pp_file_open("/proc/self/exe", PP_OPEN_READ);
+    int fd = pp_own_proc_open("exe");
     if (fd < 0)
         return table;
     bool sound =

@@ -87,7 +87,8 @@ void pp_limits_count(const struct pp_limits *limits, const uint64_t *values,
             continue;
         if (values[i] > limit)
             PP_ADD(metrics[i].over_budget, 1);
-        pp_budget_figures_merge(&metrics[i].budgets, &(struct pp_budget_figures){
-                                                         1, ~limit, limit, limit, values[i], limit});
+        pp_budget_figures_merge(
+            &metrics[i].budgets,
+            &(struct pp_budget_figures){1, ~limit, limit, limit, values[i], limit});
     }
 }

@@ -309,7 +309,6 @@ int main(int count, char **arguments)
     } else if (is("main-ends")) {
         static pthread_t first;
         first = pthread_self();
-        peakprof_thread_register(NULL);
         pthread_create(&helper, NULL, outlive, &first);
         pthread_exit(NULL);
     } else if (is("short-threads")) {
