@@ -1,7 +1,6 @@
 # With all that it stands on, for a host that provides base/host.h.
 recorder_sources = code_sources + base_sources + format_sources + settings_sources + storage_sources + files(
-  'budgets/judge.c',
-  'budgets/misses.c',
+  'budgets.c',
   'callers.c',
   'copier.c',
   'finish.c',
@@ -14,6 +13,7 @@ recorder_sources = code_sources + base_sources + format_sources + settings_sourc
   'jobs/pool.c',
   'log.c',
   'modules.c',
+  'misses.c',
   'open.c',
   'output.c',
   'parts/parts.c',

@@ -3,7 +3,7 @@
 
 #include "base/message.h"
 #include "base/process.h"
-#include "budgets/judge.h"
+#include "budgets.h"
 #include "callers.h"
 #include "format/pack.h"
 #include "samples.h"

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 #include "assemble.h"
-#include "order.h"
 #include "profile.h"
 #include "tools/report/util/intern.h"
 #include "tree.h"
@@ -231,36 +230,6 @@ int capture_metric(const struct capture *capture, const char *name)
         if (g_ascii_strcasecmp(capture->metrics[i], name) == 0)
             return (int)i;
     return -1;
-}
-
-/* Where that region is, or belongs. */
-static guint region_index(const struct capture *capture, const char *name, const char *test_case)
-{
-    guint index;
-    sorted_find(capture->regions, &(struct region){.name = name, .test_case = test_case},
-                order_regions, &index);
-    return index;
-}
-
-struct region *capture_region(const struct capture *capture, const char *name)
-{
-    struct region *found = NULL;
-    for (guint i = region_index(capture, name, "");
-         i < capture->regions->len && !region_has_run(found); i++) {
-        struct region *region = capture->regions->pdata[i];
-        if (!g_str_equal(region->name, name))
-            break;
-        found = region;
-    }
-    return found;
-}
-
-struct region *capture_region_in(const struct capture *capture, const char *name,
-                                 const char *test_case)
-{
-    guint index = region_index(capture, name, test_case);
-    struct region *region = index < capture->regions->len ? capture->regions->pdata[index] : NULL;
-    return region && region->name == name && region->test_case == test_case ? region : NULL;
 }
 
 const void *region_key(const char *name, const char *test_case)

@@ -394,10 +394,6 @@ const struct site *intern_site(const struct location *function, const struct loc
 const struct stack *intern_stack(const struct frame *frames, size_t count);
 /* The metric's index, or -1. */
 int capture_metric(const struct capture *capture, const char *name);
-/* NULL if there is none. The first is of any case, and of one in which it ran if there is such. */
-struct region *capture_region(const struct capture *capture, const char *name);
-struct region *capture_region_in(const struct capture *capture, const char *name,
-                                 const char *test_case);
 /* Interned, and equal only for the same two. */
 const void *region_key(const char *name, const char *test_case);
 /* An iteration whose counter failed is only in its other metrics. `region` may be NULL. */
@@ -417,6 +413,12 @@ double region_ipc(const struct capture *capture, const struct region *region);
 const char *whose_work_name(const struct capture *capture);
 /* As in JSON: "work", "page_faults" and so on. */
 const char *cause_name(enum cause cause);
+
+/* order.c. NULL if there is none. The first is of any case, and of one in which it ran if there is
+ * such. */
+struct region *capture_region(const struct capture *capture, const char *name);
+struct region *capture_region_in(const struct capture *capture, const char *name,
+                                 const char *test_case);
 
 /* finish.c */
 const char *describe_unmeasured_budget(const struct capture *capture, const struct region *region);

@@ -43,6 +43,36 @@ int order_regions(const void *first, const void *second)
     return FIRST_OF(strcmp(a->name, b->name), strcmp(a->test_case, b->test_case));
 }
 
+/* Where that region is, or belongs. */
+static guint region_index(const struct capture *capture, const char *name, const char *test_case)
+{
+    guint index;
+    sorted_find(capture->regions, &(struct region){.name = name, .test_case = test_case},
+                order_regions, &index);
+    return index;
+}
+
+struct region *capture_region(const struct capture *capture, const char *name)
+{
+    struct region *found = NULL;
+    for (guint i = region_index(capture, name, "");
+         i < capture->regions->len && !region_has_run(found); i++) {
+        struct region *region = capture->regions->pdata[i];
+        if (!g_str_equal(region->name, name))
+            break;
+        found = region;
+    }
+    return found;
+}
+
+struct region *capture_region_in(const struct capture *capture, const char *name,
+                                 const char *test_case)
+{
+    guint index = region_index(capture, name, test_case);
+    struct region *region = index < capture->regions->len ? capture->regions->pdata[index] : NULL;
+    return region && region->name == name && region->test_case == test_case ? region : NULL;
+}
+
 int order_threads(const void *first, const void *second)
 {
     ELEMENTS(struct thread);

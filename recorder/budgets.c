@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "judge.h"
+#include "budgets.h"
 
 #include "format/budgets.h"
-#include "recorder/session.h"
+#include "session.h"
 #include "settings/quantity.h"
 
 /* digits * 2^exponent; no digits if the tag is no positive number. */

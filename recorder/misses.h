@@ -7,7 +7,7 @@
 #ifndef PP_MISSES_H
 #define PP_MISSES_H
 
-#include "recorder/ranked.h"
+#include "ranked.h"
 
 struct pp_misses {
     struct pp_ranked worst;

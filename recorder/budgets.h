@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* Judging an iteration by its budgets. It is all in integers, so the program's floating-point flags
  * stay as they are. */
-#ifndef PP_JUDGE_H
-#define PP_JUDGE_H
+#ifndef PP_BUDGETS_H
+#define PP_BUDGETS_H
 
-#include "recorder/ranked.h"
-#include "recorder/region.h"
+#include "ranked.h"
+#include "region.h"
 
 /* At its end: lowers `limits` to what its tags allow, and tells `detail` the tightest. */
 void pp_limits_settle(struct pp_limits *limits, struct pp_detail *detail);

@@ -4,7 +4,7 @@
 #include "base/host.h"
 #include "base/memory.h"
 #include "format/budgets.h"
-#include "recorder/session.h"
+#include "session.h"
 #include "settings/settings.h"
 
 enum { READY_LISTS = 4, READY_SLOTS = 5, SIZES = 64, SHARE_BITS = 24 };
