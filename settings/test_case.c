@@ -2,13 +2,15 @@
 #include "test_case.h"
 
 #include "base/host.h"
+#include "base/process.h"
 #include "settings.h"
 
 enum { DIGEST_ROOM = sizeof("#12345678") };
 
 static struct {
     char program[PP_CASE_SIZE - DIGEST_ROOM];
-    size_t words; /* with the program's name */
+    char home[PP_PATH_SIZE]; /* the program's path, or the working folder's if that is relative */
+    size_t words;            /* with the program's name */
     uint64_t digest;
     char word[PP_PATH_SIZE]; /* so far; a longer one goes in by pieces */
     size_t length;
@@ -63,26 +65,63 @@ static bool holds_temporary_files(struct pp_span folder)
             pp_same_bytes(folder.start, chosen.start, folder.length));
 }
 
-/* The length of the nearest folder of sources or of a build, from `folder` upwards; or 0. */
+static bool has_any(struct pp_span folder, const char *const *names)
+{
+    while (*names && !has_entry(folder, *names))
+        names++;
+    return *names != NULL;
+}
+
+static bool holds_program(struct pp_span folder)
+{
+    return pp_length(command.home, sizeof(command.home)) > folder.length &&
+           command.home[folder.length] == '/' &&
+           pp_same_bytes(command.home, folder.start, folder.length);
+}
+
+/* The length of the top folder of sources or of a build, from `folder` upwards; or 0. The files of
+ * a build system stand in subfolders too, whose names may be all that tells two tests apart. */
 static size_t project_length(struct pp_span folder)
 {
-    static const char *const marks[] = {"CMakeLists.txt", "meson.build", "CMakeCache.txt",
-                                        "build.ninja",    "Makefile",    ".git"};
+    static const char *const tops[] = {".git", "CMakeCache.txt", "build.ninja", "config.status",
+                                       NULL};
+    static const char *const marks[] = {"CMakeLists.txt", "meson.build", "Makefile", NULL};
     if (pp_hash_text(folder) == command.last_folder)
         return command.last_root;
     command.last_folder = pp_hash_text(folder);
-    for (; folder.length && !holds_temporary_files(folder); folder = folder_of(folder))
-        for (size_t i = 0; i < PP_COUNT(marks); i++)
-            if (has_entry(folder, marks[i]))
-                return command.last_root = folder.length;
-    return command.last_root = 0;
+    command.last_root = 0;
+    for (; folder.length && !holds_temporary_files(folder); folder = folder_of(folder)) {
+        bool is_marked = has_any(folder, marks);
+        if ((is_marked && holds_program(folder)) || has_any(folder, tops))
+            return command.last_root = folder.length;
+        if (is_marked)
+            command.last_root = folder.length;
+    }
+    return command.last_root;
 }
 
-/* As mktemp and its likes make them. */
+static bool is_below_temporary_folder(struct pp_span path)
+{
+    while (path.length && !holds_temporary_files(path))
+        path = folder_of(path);
+    return path.length != 0;
+}
+
+/* As mktemp, Python and Rust make them; not "tmpl_small.txt". */
 static bool is_temporary_name(struct pp_span name)
 {
-    return name.length >= sizeof("tmpXXXXXX") - 1 &&
-           (pp_has_prefix(name, "tmp") || pp_has_prefix(name, ".tmp"));
+    static const char *const forms[] = {"tmp.XXXXXXXXXX", "tmp.XXXXXX", "tmpXXXXXXXX", "tmpXXXXXX",
+                                        ".tmpXXXXXX"};
+    for (size_t i = 0; i < PP_COUNT(forms); i++) {
+        const char *form = forms[i];
+        size_t at = 0;
+        while (form[at] && at < name.length &&
+               (form[at] == 'X' ? name.start[at] != '.' : name.start[at] == form[at]))
+            at++;
+        if (!form[at] && (at == name.length || name.start[at] == '.'))
+            return true;
+    }
+    return false;
 }
 
 /* What mkstemp() makes has no short extension. */
@@ -99,7 +138,8 @@ static void add_path(struct pp_span path)
     bool is_folder = has_entry(path, ".");
     size_t root = project_length(is_folder ? path : folder_of(path));
     struct pp_span rest = root ? pp_skip(path, root) : name_of(path);
-    if (!root && (is_folder || (holds_temporary_files(folder_of(path)) && !has_extension(rest))))
+    if (!root && (is_folder ? is_below_temporary_folder(path) || holds_program(path)
+                            : holds_temporary_files(folder_of(path)) && !has_extension(rest)))
         return;
     while (rest.length) {
         struct pp_span name = pp_split(&rest, "/");
@@ -108,19 +148,37 @@ static void add_path(struct pp_span path)
     }
 }
 
-/* As in /a/b, --in=/a/b, -I/a/b and ../a/b; not in a URL, or in /api/users. */
+/* As in /a/b, --in=/a/b, -I/a/b, load('/a/b'), file:///a/b and ../a/b; not in another URL, or in
+ * /api/users. */
 static bool starts_path(struct pp_span word, size_t at)
 {
+    enum { SCHEME = sizeof("file://") - 1 };
     struct pp_span rest = pp_skip(word, at);
     int before = at ? word.start[at - 1] : '=';
     if (before != '=' && before != ':' && before != ',' && before != ';' && before != '@' &&
-        before != ' ' && !(at == 2 && word.start[0] == '-'))
+        before != ' ' && before != '\'' && before != '"' && !(at == 2 && word.start[0] == '-') &&
+        !(at >= SCHEME && pp_has_prefix(pp_skip(word, at - SCHEME), "file://")))
         return false;
     if (rest.start[0] != '/')
         return pp_has_prefix(rest, "../");
     rest = pp_skip(rest, 1);
     size_t top = pp_split(&rest, "/").length;
     return top && has_entry((struct pp_span){word.start + at, top + 1}, ".");
+}
+
+/* A path may have spaces, but ends where a word goes on with another one or an option. */
+static size_t path_length(struct pp_span word, int before)
+{
+    size_t length = 0;
+    for (; length < word.length; length++) {
+        char byte = word.start[length];
+        struct pp_span rest = pp_skip(word, length);
+        if (byte == ':' || byte == ',' || byte == ';' ||
+            (byte == before && (byte == '\'' || byte == '"')) || pp_has_prefix(rest, " /") ||
+            (pp_has_prefix(rest, " -") && !pp_has_prefix(rest, " - ")))
+            break;
+    }
+    return length;
 }
 
 static void add_argument(struct pp_span word)
@@ -131,11 +189,24 @@ static void add_argument(struct pp_span word)
             continue;
         }
         add((struct pp_span){word.start, at});
-        word = pp_skip(word, at);
-        add_path(pp_split(&word, ":,;"));
+        size_t length = path_length(pp_skip(word, at), at ? word.start[at - 1] : 0);
+        add_path((struct pp_span){word.start + at, length});
+        word = pp_skip(word, at + length);
         at = 0;
     }
     add(word);
+}
+
+static void note_program(struct pp_span path)
+{
+    pp_copy(command.program, sizeof(command.program), name_of(path));
+    if (pp_has_prefix(path, "/")) {
+        pp_copy(command.home, sizeof(command.home), path);
+        return;
+    }
+    pp_working_folder(command.home);
+    size_t length = pp_length(command.home, sizeof(command.home) - 1);
+    pp_copy(command.home + length, sizeof(command.home) - length, pp_span_of("/"));
 }
 
 static void take(char byte)
@@ -148,7 +219,7 @@ static void take(char byte)
     if (command.words++)
         add_argument(word);
     else
-        pp_copy(command.program, sizeof(command.program), name_of(word));
+        note_program(word);
     command.length = 0;
 }
 

@@ -77,6 +77,15 @@ def test_iteration_without_the_tag_stops_the_gate(host, tag):
         ("whole", "failed"), ("budget", "passed")]
 
 
+@exactly
+def test_lack_of_the_tag_is_excused_only_by_a_budget_that_replaces_it(host):
+    host.script(block(16, 1), "begin step; end step", BUDGET="step=5/frames")
+    assert check(host.work, "--budget", "step=1000", status=0)
+    for options in (["--budget", "step=100s"], ["--budget", "step=100s", "--on", "interval"]):
+        assert [each["check"] for each in check(host.work, *options)
+                if each["result"] == "failed"] == ["whole"]
+
+
 @natively
 @pytest.mark.parametrize("typed", [
     "step=0.5ms/frames", "step = 500 us / frames\r", "step=500US/frames"])

@@ -126,6 +126,43 @@ def test_case_is_the_same_in_another_checkout_and_temporary_folder(host):
     assert case_in("a", "one.wav") == case_in("b", "one.wav") != case_in("b", "two.wav")
 
 
+def checkout(host, name):
+    top = host.work.folder / name
+    for folder in (top, top / "small", top / "large"):
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "CMakeLists.txt").touch()
+    return top
+
+
+@pytest.mark.parametrize("form", [
+    "{top}/{size}/input", "{top}/{size}", "{top}/tmpl_{size}.txt", "file://{top}/{size}/input",
+    "-i {top}/{size}/input -o {top}/out", "load('{top}/{size}/input', '{top}/out')"])
+def test_paths_tell_tests_apart_in_any_checkout(host, form):
+    small, moved, large = (case_of(host, form.format(top=checkout(host, name), size=size))
+                           for name, size in [("a", "small"), ("b c", "small"), ("a", "large")])
+    assert small == moved != large
+
+
+def test_folders_outside_a_project_tell_tests_apart(host):
+    assert case_of(host, "/usr/include") != case_of(host, "/usr/share")
+
+
+def test_copy_inside_a_checkout_is_a_checkout_too(host):
+    def case_in(top):
+        shutil.copy(host.build("script.c"), top / "script")
+        host.run(top / "script", top / "small" / "input", stdin="begin\tstep\nend\tstep")
+        return host.region()["peaks"][0]["case"]
+
+    assert case_in(checkout(host, "a")) == case_in(checkout(host, "a/base"))
+
+
+@exactly
+def test_cases_that_a_merge_could_not_keep_apart_are_not_gated(host):
+    suite(host, "now", **{"(too many cases)": [100]})
+    for command in (["baseline", "-o", "base"], ["check", "--baseline", "now"]):
+        assert "cases apart" in host.work.report(*command, "now", status=2).stderr
+
+
 @pytest.mark.valgrind
 def test_compare_pairs_by_case(work, build):
     program = build("deadlines/blocks.c")
@@ -189,6 +226,15 @@ def test_baseline_is_made_only_of_a_whole_capture_and_replaces_only_its_kind(hos
     assert "no begin" in host.work.report("baseline", "-o", "base", "lossy", status=2).stderr
     assert (host.work.folder / "base").read_text() == text
     host.work.run("bash", "-c", f"{harness.REPORT} check --baseline <(cat base) now")
+
+
+@exactly
+def test_baseline_has_no_invisible_characters(host):
+    suite(host, "now", **{"a\u00a0b\u202ec\u009bd": [100], "café": [1]})
+    host.work.report("baseline", "-o", "base", "now")
+    text = (host.work.folder / "base").read_text()
+    assert "café" in text and all(line.isprintable() for line in text.split("\n"))
+    assert len(check(host.work, status=0)["checks"]) == 2
 
 
 def test_stored_text_baseline_still_serves(work):
@@ -328,6 +374,74 @@ def test_growth_is_found_in_what_the_text_leaves_out_and_is_not_called_new(work,
     explanation = check(work, status=1)["checks"][0]["explanation"]
     assert explanation["line"]["line"] == project.line_of(f"/*{leaf}*/")
     assert explanation["change"] == "dearer" and explanation["path"][0] == f"stage{leaf}"
+
+
+@pytest.mark.valgrind
+def test_small_growth_is_not_blamed_for_a_larger_one_in_a_line_left_out(work):
+    project = Project(work, wide_program())
+    project.tests = {"test_wide": ""}
+    project.commit()
+    project.baseline()
+    project.source = project.source.replace("i < 1280;", "i < 1310;")
+    project.commit("i < 100;", "i < 400;")
+    explanation = check(work, "base", "now", "--max-growth=0%", status=1)["checks"][0]["explanation"]
+    assert explanation["path"][0] == "stage0" and "line" not in explanation
+
+
+WORKERS = """\
+#include <peakprof.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static volatile long sink;
+
+static void *work(void *heavy)
+{
+    for (long i = 0; i < 10; i++) {
+        volatile long turns = i == (long)heavy ? 5000 : 100;
+        PEAKPROF_BEGIN("task");
+        for (long k = turns; k; k--)
+            sink++; /* the work */
+        PEAKPROF_END("task");
+    }
+    return NULL;
+}
+
+int main(int count, char **words)
+{
+    for (char *heavy = getenv("HEAVY"); *heavy; heavy++) {
+        pthread_t thread;
+        if (count == 1) {
+            pthread_create(&thread, NULL, work, (void *)(long)(*heavy - '0'));
+            pthread_join(thread, NULL);
+        } else if (fork()) {
+            wait(NULL);
+        } else {
+            exit(work((void *)(long)(*heavy - '0')) != NULL);
+        }
+    }
+}
+"""
+
+
+@pytest.mark.valgrind
+@pytest.mark.parametrize("words, orders", [("", ["27", "72", "45"]), ("forks", ["27", "72"])],
+                         ids=["threads", "processes"])
+def test_baseline_does_not_depend_on_which_worker_got_what(work, words, orders):
+    project = Project(work, WORKERS)
+    project.tests = {"test_pool": words}
+    project.commit("getenv(\"HEAVY\")", "getenv(\"HEAVY\") ?: \"27\"")
+    texts = set()
+    for order in orders:
+        work.run(harness.RUN, "--backend", "valgrind", "-o", "now", "--",
+                 work.folder / "checkout1" / "test_pool", *words.split(), env={"HEAVY": order})
+        texts.add(project.baseline())
+    assert len(texts) == 1
+    project.commit("? 5000", "? 6000")
+    line = check(work, status=1)["checks"][0]["explanation"]["line"]["line"]
+    assert project.line_of("the work") - line in (0, 1)
 
 
 def documented(language, mark):

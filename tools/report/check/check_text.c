@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "check_views.h"
+#include "tools/report/gate/baseline.h"
 #include "tools/report/model/cases.h"
 #include "tools/report/view/budget_text.h"
 #include "tools/report/view/drawing.h"
@@ -273,6 +274,8 @@ static const char *fmt_reference(const struct finding *finding)
         return "the excess over the baseline's mean";
     if (finding->against_cost == to_count(finding->reference))
         return "the growth";
+    if (finding->against_iteration == NO_NUMBER)
+        return "the excess over a like iteration of the baseline";
     return fmt("the excess over the baseline's iteration %" G_GUINT64_FORMAT,
                finding->against_iteration);
 }

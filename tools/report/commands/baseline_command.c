@@ -116,6 +116,10 @@ int baseline_command(int argc, char **argv)
     g_autoptr(Capture) capture = command_read_by_case(argv[1]);
     if (!capture)
         return EXIT_BAD_INPUT;
+    if (capture_lost_cases(capture))
+        return command_fail("%s cannot be a baseline: it had no room to keep its cases apart; "
+                            "measure the suite in smaller parts",
+                            capture->path);
     if (capture_lacks_cases(capture))
         capture_make_one_case(capture, intern(""));
     g_autoptr(GPtrArray) regions = g_ptr_array_new();

@@ -243,6 +243,11 @@ static bool has_one_operand(int argc, char **argv)
 
 static bool pair_cases(struct capture *capture, struct capture *baseline)
 {
+    const struct capture *lump = capture_lost_cases(capture) ? capture : baseline;
+    if (capture_lost_cases(lump))
+        return !command_fail("cannot check against the baseline: %s had no room to keep its cases "
+                             "apart; measure the suite in smaller parts",
+                             lump->path);
     if (capture_lacks_cases(capture) && baseline->case_count > 1 && !capture_lacks_cases(baseline))
         return !command_fail("cannot check against the baseline, which has %u cases: %s does not "
                              "keep its cases apart; measure again, or in smaller parts",

@@ -7,6 +7,8 @@
 
 #define BASELINE_TITLE "peakprof-baseline"
 enum { BASELINE_VERSION = 1 };
+/* Of an iteration whose number would differ from run to run. */
+#define NO_NUMBER UINT64_MAX
 
 /* Of the regions with these names, or of all if there are none. */
 GString *baseline_to_text(const struct capture *capture, const GPtrArray *names);

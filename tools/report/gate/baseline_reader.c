@@ -126,7 +126,8 @@ static const char *read_iteration(struct reading *reading)
     GPtrArray *iterations = reading->region->outline->iterations;
     if (iterations->len == MAX_ITERATIONS)
         return "its region has too many iterations";
-    struct whole_profile whole = {.iteration = reading->counts[0],
+    bool has_number = g_str_equal(reading->key, "iteration");
+    struct whole_profile whole = {.iteration = has_number ? reading->counts[0] : NO_NUMBER,
                                   .profile = start_profile(reading, 1)};
     g_ptr_array_add(iterations, g_memdup2(&whole, sizeof(whole)));
     return NULL;
@@ -200,6 +201,7 @@ static const struct line_form {
     {" worst p99 sum count warmup interval ", "c", NULL, IN_REGION, read_figure},
     {" hazard ", "nnnc", NULL, IN_REGION, read_hazard},
     {" iteration ", "c", "no-lines", IN_REGION, read_iteration},
+    {" some-iteration ", "", "no-lines", IN_REGION, read_iteration},
     {" all ", "c", "no-lines", IN_REGION, read_all},
     {" call ", "cncc", "...", IN_PROFILE, read_node},
     {" inlined ", "cnc", "...", IN_PROFILE, read_node},

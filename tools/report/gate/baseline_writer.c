@@ -7,13 +7,29 @@
 #include "tools/report/analysis/named_tree.h"
 #include "tools/report/analysis/spikes.h"
 #include "tools/report/model/order.h"
+#include "tools/report/util/fmt.h"
 #include "tools/report/util/intern.h"
 
 enum { WORST_ROWS = 40, OTHER_ROWS = 16, OTHER_KINDS = 2, MOST_CALLEES = 200 };
+/* Each line that costs over a hundredth is listed, so growth of 2% at any one line is found. */
+enum { LARGE_LINE_SHARE = 100 };
+
+/* Editors and terminals act on unusual spaces and on marks of direction. */
+static bool is_all_visible(const char *name)
+{
+    if (!g_utf8_validate(name, -1, NULL))
+        return false;
+    for (; *name; name = g_utf8_next_char(name))
+        if (*name & 0x80 &&
+            (!g_unichar_isgraph(g_utf8_get_char(name)) || g_unichar_isspace(g_utf8_get_char(name))))
+            return false;
+    return true;
+}
 
 static void add_name(GString *text, const char *name)
 {
-    g_autofree char *escaped = g_uri_escape_string(name, " !#&'()*+,/:;<=>?@[]^{|}", true);
+    g_autofree char *escaped =
+        g_uri_escape_string(name, " !#&'()*+,/:;<=>?@[]^{|}", is_all_visible(name));
     g_autoptr(GString) word = g_string_new(escaped);
     /* So that no editor takes it for spacing. */
     g_string_replace(word, "  ", " %20", 0);
@@ -156,6 +172,9 @@ static void add_lines(GString *text, const struct profile *profile, guint room)
             g_ptr_array_add(lines, account);
     }
     g_ptr_array_sort(lines, order_by_cost);
+    double large = (double)profile->sites->total / LARGE_LINE_SHARE;
+    while (room < lines->len && ((struct account *)lines->pdata[room])->figures.cost > large)
+        room++;
     const struct account *next = lines->len > room ? lines->pdata[room] : NULL;
     g_ptr_array_set_size(lines, (int)MIN(lines->len, room));
     g_ptr_array_sort(lines, order_by_line);
@@ -174,16 +193,29 @@ static void add_lines(GString *text, const struct profile *profile, guint room)
 }
 
 /* Takes `profile`, which may be NULL. Samples would differ in every run. */
-static void add_profile(GString *text, const char *key, uint64_t number, struct profile *profile,
-                        guint room)
+static void add_profile(GString *text, const char *heading, struct profile *profile, guint room)
 {
     if (profile && !profile->sampled && profile->iterations) {
-        add_count(text, key, number);
-        g_string_append(text, profile->lines ? "\n" : " no-lines\n");
+        g_string_append_printf(text, "  %s%s\n", heading, profile->lines ? "" : " no-lines");
         add_tree(text, profile_tree(profile, WITH_INLINED), room);
         add_lines(text, profile, room);
     }
     profile_free(profile);
+}
+
+/* Where threads share the work, an iteration's number is a matter of their timing. */
+static void add_iteration(GString *text, const struct region *region, const struct peak *peak,
+                          guint room)
+{
+    bool is_steady = region->threads->len == 1 && g_str_equal(peak->thread_name, "main");
+    /* So is which of several processes was the first to reach a cost. */
+    FOR_EACH (const struct peak, other, region->peaks)
+        if (other->values[0] == peak->values[0] && other->iteration < peak->iteration &&
+            other->origin.process_id != peak->origin.process_id && other->stack == peak->stack)
+            peak = other;
+    add_profile(text,
+                is_steady ? fmt("iteration %" G_GUINT64_FORMAT, peak->iteration) : "some-iteration",
+                profile_of_peak(peak), room);
 }
 
 static void add_profiles(GString *text, const struct region *region)
@@ -191,16 +223,16 @@ static void add_profiles(GString *text, const struct region *region)
     const struct pp_figures *costs = &region->summary.metrics[0].figures;
     const struct peak *worst = region->peaks->len ? region->peaks->pdata[0] : NULL;
     if (worst)
-        add_profile(text, "  iteration ", worst->iteration, profile_of_peak(worst), WORST_ROWS);
+        add_iteration(text, region, worst, WORST_ROWS);
     g_autoptr(GPtrArray) spikes = region_spikes(region);
     guint others = 0;
     FOR_EACH (const struct spike, spike, spikes)
         if ((!worst || order_peaks(&spike->worst, &worst) != 0) && others++ < OTHER_KINDS)
-            add_profile(text, "  iteration ", spike->worst->iteration,
-                        profile_of_peak(spike->worst), OTHER_ROWS);
+            add_iteration(text, region, spike->worst, OTHER_ROWS);
     if (!worst || pp_figures_min(costs) != costs->max) {
         struct profile *mean = profile_of_mean(region);
-        add_profile(text, "  all ", mean ? mean->iterations : 0, mean, WORST_ROWS / 2);
+        add_profile(text, fmt("all %" G_GUINT64_FORMAT, mean ? mean->iterations : 0), mean,
+                    WORST_ROWS / 2);
     }
 }
 

@@ -73,6 +73,24 @@ static struct profile *mean_of_outline(const struct outline *outline)
                : ((const struct whole_profile *)outline->iterations->pdata[0])->profile;
 }
 
+/* Growth may lie in the lines that a text baseline leaves out. A line is blamed only if it has
+ * more than they can have, and with its share of the whole. */
+static void allow_for_unlisted_lines(struct explanation *explanation)
+{
+    if (!explanation || !explanation->blame)
+        return;
+    const struct culprit *first = blame_culprit(explanation->blame, 0);
+    double listed = (first->subject.cost - first->reference.cost) / first->share;
+    double whole = explanation->root->subject.total - explanation->root->reference.total;
+    if (whole - listed > first->share * listed) {
+        g_clear_pointer(&explanation->blame, blame_free);
+        return;
+    }
+    GArray *culprits = explanation->blame->culprits;
+    for (guint i = 0; i < culprits->len && whole > listed; i++)
+        g_array_index(culprits, struct culprit, i).share *= listed / whole;
+}
+
 static void explain_rise(struct check *check, struct finding *finding, const struct region *region,
                          const struct region *baseline)
 {
@@ -91,8 +109,11 @@ static void explain_rise(struct check *check, struct finding *finding, const str
         finding->against_cost = against->cost;
         before = against->profile;
     }
-    for (enum detail detail = REAL_FUNCTIONS; detail <= WITH_INLINED; detail++)
+    for (enum detail detail = REAL_FUNCTIONS; detail <= WITH_INLINED; detail++) {
         finding->explanations[detail] = explain_growth(now, before, detail);
+        if (before && before->floor > 0)
+            allow_for_unlisted_lines(finding->explanations[detail]);
+    }
     if (!blames_renamed_code(finding->explanations[REAL_FUNCTIONS]))
         return;
     forget_explanations(finding);

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Whether all that is to be judged was measured. */
+#include <string.h>
+
 #include "findings.h"
 #include "gaps.h"
 
@@ -41,6 +43,21 @@ static bool is_given_budget(const struct rules *rules, const char *name)
     return false;
 }
 
+/* Whether a --budget takes the place of each one that the region had for the units of a tag. */
+static bool are_rates_replaced(const struct rules *rules, const struct region *region)
+{
+    bool replaced[PP_MAX_METRICS] = {false};
+    for (guint i = 0; i < rules->budgets->len; i++) {
+        const struct budget *budget = &g_array_index(rules->budgets, struct budget, i);
+        replaced[budget->metric] |=
+            budget->region == region->name && memchr(rules->on, true, STATISTIC_INTERVAL);
+    }
+    for (uint32_t i = 0; i < PP_MAX_METRICS; i++)
+        if (region->rates[i].tag && !replaced[i] && is_chosen(rules, region->name))
+            return false;
+    return true;
+}
+
 static const char *fmt_incident(unsigned kind, uint64_t count)
 {
     if (kind == PP_INLINED_CALLS)
@@ -60,7 +77,8 @@ static void check_region_gaps(struct check *check, const struct capture *capture
     for (unsigned kind = 0; kind < INCIDENT_SLOTS; kind++) {
         enum gap gap = gap_of_incident(kind);
         if (region->incidents[kind] && gap != GAP_NONE &&
-            (gap != GAP_BUDGET || (!is_baseline && !is_given)) &&
+            (gap != GAP_BUDGET ||
+             (!is_baseline && !(is_given && are_rates_replaced(rules, region)))) &&
             (gap != GAP_METRIC_LOSS || !region_has_run(region)))
             check_stop(check, capture, TEST_WHOLE, region,
                        fmt_incident(kind, region->incidents[kind]));

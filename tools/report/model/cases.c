@@ -121,6 +121,14 @@ bool capture_lacks_cases(const struct capture *capture)
     return false;
 }
 
+bool capture_lost_cases(const struct capture *capture)
+{
+    FOR_EACH (const struct region, region, capture->regions)
+        if (g_str_equal(region->test_case, TOO_MANY_CASES))
+            return true;
+    return false;
+}
+
 void captures_pair_cases(struct capture *subject, struct capture *other)
 {
     if (MAX(subject->case_count, other->case_count) > 1 && !capture_lacks_cases(subject) &&

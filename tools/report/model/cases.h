@@ -20,6 +20,8 @@ void capture_keep_case(struct capture *capture, const char *name);
 const char *fmt_region_in_case(const struct capture *capture, const struct region *region);
 /* Whether it has iterations of no known case, as an older capture does. */
 bool capture_lacks_cases(const struct capture *capture);
+/* Whether a merge had no room to keep them apart. */
+bool capture_lost_cases(const struct capture *capture);
 /* Afterwards the regions to compare have the same name and case. Captures of one case each are
  * paired whatever that is called; if either lacks cases, each becomes one. */
 void captures_pair_cases(struct capture *subject, struct capture *other);
