@@ -172,6 +172,9 @@ def test_compare_pairs_by_case(work, build):
     busy, calm = result["regions"]
     assert (busy["case"], busy["pairs"], calm["case"], calm["pairs"]) == ("busy", 60, "calm", 60)
     assert busy["deterministic"]["max"] > calm["deterministic"]["max"] + 7900
+    work.run(harness.RUN, "--backend", "clock", "-o", "part", "--", program, "calm", CASE="calm")
+    result = work.report("compare", "real.valgrind", "part", status=1)
+    assert 'case "busy" of real.valgrind did not run' in result.stderr and result.stdout
 
 
 @exactly
@@ -384,7 +387,8 @@ def test_small_growth_is_not_blamed_for_a_larger_one_in_a_line_left_out(work):
     project.baseline()
     project.source = project.source.replace("i < 1280;", "i < 1310;")
     project.commit("i < 100;", "i < 400;")
-    explanation = check(work, "base", "now", "--max-growth=0%", status=1)["checks"][0]["explanation"]
+    (finding,) = check(work, "base", "now", "--max-growth=0%", status=1)["checks"]
+    explanation = finding["explanation"]
     assert explanation["path"][0] == "stage0" and "line" not in explanation
 
 

@@ -3,6 +3,19 @@
 #include "tools/report/compare/compare_views.h"
 #include "tools/report/model/cases.h"
 
+/* The counted run is the baseline of the real one. */
+static bool ran_each_case(const struct comparison *comparison)
+{
+    g_autoptr(GPtrArray) wanted = capture_cases(comparison->deterministic);
+    g_autoptr(GPtrArray) ran = capture_cases(comparison->real);
+    bool all = true;
+    FOR_EACH (const char, name, wanted)
+        if (!g_ptr_array_find(ran, name, NULL))
+            all = !command_fail("case \"%s\" of %s did not run in %s", name,
+                                comparison->deterministic->path, comparison->real->path);
+    return all;
+}
+
 int compare_command(int argc, char **argv)
 {
     static const char *const formats[] = {"text", "json", NULL};
@@ -40,6 +53,8 @@ int compare_command(int argc, char **argv)
         (format ? compare_json : compare_text)(stdout, comparison, only ? only->name : NULL);
     else
         status = command_fail("no region ran in both %s and %s", first->path, second->path);
+    if (!status && !ran_each_case(comparison))
+        status = EXIT_CHECK_FAILED;
     comparison_free(comparison);
     return status;
 }

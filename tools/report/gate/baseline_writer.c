@@ -208,11 +208,6 @@ static void add_iteration(GString *text, const struct region *region, const stru
                           guint room)
 {
     bool is_steady = region->threads->len == 1 && g_str_equal(peak->thread_name, "main");
-    /* So is which of several processes was the first to reach a cost. */
-    FOR_EACH (const struct peak, other, region->peaks)
-        if (other->values[0] == peak->values[0] && other->iteration < peak->iteration &&
-            other->origin.process_id != peak->origin.process_id && other->stack == peak->stack)
-            peak = other;
     add_profile(text,
                 is_steady ? fmt("iteration %" G_GUINT64_FORMAT, peak->iteration) : "some-iteration",
                 profile_of_peak(peak), room);
