@@ -2,7 +2,6 @@
 recorder_sources = code_sources + base_sources + format_sources + settings_sources + storage_sources + files(
   'budgets.c',
   'callers.c',
-  'copier.c',
   'finish.c',
   'histogram.c',
   'incidents.c',
@@ -13,7 +12,6 @@ recorder_sources = code_sources + base_sources + format_sources + settings_sourc
   'jobs/pool.c',
   'log.c',
   'modules.c',
-  'misses.c',
   'open.c',
   'output.c',
   'parts/parts.c',
@@ -29,4 +27,4 @@ recorder_sources = code_sources + base_sources + format_sources + settings_sourc
   'store.c',
   'tags.c',
 )
-recorder_sources += copier_image
+recorder_sources += [copier_image, files('../copier/start.c')]

@@ -5,7 +5,7 @@
 
 #include "base/host.h"
 #include "base/process.h"
-#include "copier.h"
+#include "copier/start.h"
 #include "format/warning.h"
 #include "session.h"
 #include "settings/path_pattern.h"

@@ -3,7 +3,7 @@
 #ifndef PP_PEAKS_H
 #define PP_PEAKS_H
 
-#include "misses.h"
+#include "budgets.h"
 #include "spikes.h"
 
 /* One iteration that was asked for. */

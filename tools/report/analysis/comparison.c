@@ -335,6 +335,16 @@ static const struct region *twin_that_ran(const struct capture *capture, const s
     return region && count_of(&region->summary) ? region : NULL;
 }
 
+/* Every process of a run is asked to keep the real peaks of all. A peak that stays unpaired says so
+ * itself. */
+static bool is_of_keep(const struct capture *run, const char *text)
+{
+    FOR_EACH (const struct warning, warning, run->stored_warnings)
+        if (warning->text == text)
+            return warning->code == PP_WARNING_UNUSED_KEEP && run->processes > 1;
+    return false;
+}
+
 static void warn_of_run(struct comparison *comparison, const struct capture *run,
                         const struct capture *other, const char *where)
 {
@@ -342,8 +352,11 @@ static void warn_of_run(struct comparison *comparison, const struct capture *run
         if (count_of(&region->summary) && !twin_that_ran(other, region))
             warn(comparison, fmt("the runs differed: region %s ran only %s, and is left out",
                                  fmt_region_in_case(run, region), where));
-    FOR_EACH (const char, warning, run->warnings)
-        warn(comparison, fmt("%s: %s", where, fmt_text(warning)));
+    FOR_EACH (const char, warning, run->warnings) {
+        bool is_shared = g_ptr_array_find(other->warnings, warning, NULL);
+        if (!is_of_keep(run, warning) && (!is_shared || run == comparison->real))
+            warn(comparison, fmt("%s: %s", is_shared ? "in both runs" : where, fmt_text(warning)));
+    }
 }
 
 struct comparison *comparison_new(const struct capture *first, const struct capture *second,

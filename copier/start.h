@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Starts the program of copier/main.c where the host cannot see it. */
-#ifndef PP_COPIER_H
-#define PP_COPIER_H
+#ifndef PP_COPIER_START_H
+#define PP_COPIER_START_H
 
 #include "base/compiler.h"
 

@@ -2,7 +2,7 @@
 /* The host starts a go-between, which starts the copier and exits, so that the copier is nobody's
  * child. Both borrow the host's memory as vfork() does, so nothing is copied, and the go-between
  * has no exit signal, which hides it from SIGCHLD and wait(). */
-#include "copier.h"
+#include "start.h"
 
 #include <asm/unistd.h>
 #include <linux/errno.h>
