@@ -57,6 +57,8 @@ subdir('launch')
 subdir('include')
 subdir('lib')
 subdir('packaging')
+subdir('search')
+subdir('replay')
 
 build_extras = not meson.is_subproject()
 if get_option('tools').allowed()
