@@ -38,14 +38,17 @@ static void restart_at_fixed_addresses(char **arguments)
 /* libFuzzer leaves options with two dashes to the target. */
 PP_WRAP_IF_ANY(int, LLVMFuzzerInitialize, (int *count, char ***arguments))
 {
-    static char default_timeout[] = "-timeout=20";
+    /* An endless loop is to be expected here, and a shorter input is no better one. */
+    static char defaults[][20] = {"-timeout=20", "-reduce_inputs=0"};
+    enum { ADDED = sizeof(defaults) / sizeof(*defaults) };
     static char **ours;
-    if (!(ours = calloc((size_t)*count + 2, sizeof(*ours))))
+    if (!(ours = calloc((size_t)*count + ADDED + 1, sizeof(*ours))))
         abort();
     ours[0] = (*arguments)[0];
-    ours[1] = default_timeout;
+    for (int i = 0; i < ADDED; i++)
+        ours[i + 1] = defaults[i];
     for (int i = 1; i < *count; i++) {
-        const char *argument = ours[i + 1] = (*arguments)[i];
+        const char *argument = ours[i + ADDED] = (*arguments)[i];
         if (value_of(argument, "-seed="))
             restart_at_fixed_addresses(*arguments);
         else if (value_of(argument, "--worst="))
@@ -53,7 +56,7 @@ PP_WRAP_IF_ANY(int, LLVMFuzzerInitialize, (int *count, char ***arguments))
         else if (value_of(argument, "--region="))
             pp_marks_choose(value_of(argument, "--region="));
     }
-    ++*count;
+    *count += ADDED;
     *arguments = ours;
     return PP_REAL(LLVMFuzzerInitialize) ? PP_REAL(LLVMFuzzerInitialize)(count, arguments) : 0;
 }

@@ -13,6 +13,7 @@ import harness
 
 pytestmark = pytest.mark.unsanitized
 EXAMPLE = harness.SOURCE / "examples" / "headers.c"
+LIB = str(harness.BUILD / "lib")
 PACKAGES = {"PKG_CONFIG_PATH": str(harness.BUILD / "meson-uninstalled")}
 
 
@@ -128,7 +129,7 @@ def test_folder_that_cannot_be_written_is_named(work, searcher):
 @pytest.fixture
 def replayer(build, work):
     return lambda *options: build("search/target.c", *options, *flags(work, "peakprof-replay"),
-                                  f"-Wl,-rpath,{harness.BUILD}/lib", link=None)
+                                  f"-L{LIB}", f"-Wl,-rpath,{LIB}", link=None)
 
 
 def test_replay_runs_files_and_folders_as_tagged_iterations(work, replayer):
@@ -161,7 +162,7 @@ def test_example_goes_from_a_target_to_a_gate_as_the_manual_says(work, searcher)
     (work.folder / "examples").symlink_to(harness.SOURCE / "examples")
     result = work.run("sh", "-ec", commands, status=1, OUTPUT=None, env={
         **PACKAGES, "PATH": f"{harness.RUN.parent}:/usr/bin:/bin",
-        "LD_LIBRARY_PATH": str(harness.BUILD / "lib")})
+        "LIBRARY_PATH": LIB, "LD_LIBRARY_PATH": LIB})
     assert "FAILED" in result.stdout
     (finding,) = json.loads(work.report("check", "--format=json", "--budget", "input=8000",
                                         "replay.peakprof", status=1).stdout)["checks"]
