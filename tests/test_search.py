@@ -169,3 +169,12 @@ def test_example_goes_from_a_target_to_a_gate_as_the_manual_says(work, searcher)
     assert finding["peak"]["tags"]["file"].startswith("worst/")
     assert "link" in EXAMPLE.read_text().splitlines()[finding["explanation"]["line"]["line"] - 1]
     assert finding["explanation"]["line"]["function"] == "find"
+
+
+def test_search_stands_in_for_every_function_of_the_library(work):
+    def defined(*arguments):
+        listing = work.run("nm", "--defined-only", *arguments).stdout
+        return set(re.findall(r" T (peakprof_\w+)", listing))
+
+    assert defined(harness.BUILD / "search" / "libpeakprof-search.a") == defined(
+        "-D", f"{LIB}/libpeakprof.so") != set()
