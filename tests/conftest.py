@@ -7,6 +7,7 @@ import harness
 import hosting
 import machine
 import plans
+import views
 
 # Files that are quick as a whole, and so need no markers.
 QUICK_FILES = {"test_golden.py", "test_man_pages.py"}
@@ -73,9 +74,30 @@ def record(build, work):
     return plans.Recorder(build, work)
 
 
+def start_browser(name):
+    if browser.missing(name):
+        pytest.skip(browser.missing(name))
+    with browser.Browser(name) as running:
+        yield running
+
+
 @pytest.fixture(scope="session")
 def chromium():
-    if browser.missing():
-        pytest.skip(browser.missing())
-    with browser.Browser() as running:
-        yield running
+    yield from start_browser("chromium")
+
+
+@pytest.fixture(scope="session")
+def firefox():
+    yield from start_browser("firefox")
+
+
+@pytest.fixture
+def page(request, work):
+    """Opens the export of the test's capture. The console must stay silent."""
+    view = request.getfixturevalue(getattr(request, "param", "chromium"))
+
+    def show(*options, captures=("capture",), **browser_options):
+        view.open_report(views.export(work, "html", *options, captures=captures), **browser_options)
+        return view
+    yield show
+    assert view.complaints() == []

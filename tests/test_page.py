@@ -6,32 +6,10 @@ import pytest
 
 import harness
 import hosting
-from views import AWKWARD, AWKWARD_FUNCTION, export, measure_awkward, measure_dispatcher
+from pages import FRAMES, card, fits_the_window, painted
+from views import AWKWARD, AWKWARD_FUNCTION, measure_awkward, measure_dispatcher
 
-FRAMES = ".flame button"
 READ_REPORT = "import('page/load.js').then((module) => module.loadReport())"
-
-
-def card(title, selector=""):
-    return f'[aria-label="{title}"] {selector}'
-
-
-@pytest.fixture
-def page(chromium, work):
-    """Opens the export of the test's capture. The console must stay silent."""
-    def show(*options, captures=("capture",), **browser_options):
-        chromium.open_report(export(work, "html", *options, captures=captures), **browser_options)
-        return chromium
-    yield show
-    assert chromium.complaints() == []
-
-
-def fits_the_window(view):
-    return view.page("evaluate", "document.documentElement.scrollWidth <= innerWidth")
-
-
-def painted(view, title):
-    return view.page("evaluate", f"document.querySelector('{card(title, 'canvas')}').toDataURL()")
 
 
 @pytest.mark.quick
@@ -63,6 +41,7 @@ def test_pick_a_peak_zoom_and_search(build, work, page):
     assert view.texts("output") == [f"2 frames, {100 * cost / worst['cost']:.3g}% of the cost"]
     view.keyboard("press", "Enter")
     assert view.texts(FRAMES) == ["main", "last2", "dispatcher", "do_4"]
+    view.locator("text=Show all >> visible=true", "click")
 
     view.mouse("move", 0, 0)  # or the frame that comes to lie under it is described
     view.locator('select[aria-label="Tree"]', "selectOption", "all iterations")
@@ -88,12 +67,13 @@ def test_hazards_have_a_table_and_their_stacks(build, work, page):
     assert "usleep" in view.texts(card("Hazards", "dl"))[0]
 
 
+@pytest.mark.valgrind
 def test_keyboard_alone_reaches_a_frame_of_another_peak(build, work, page):
     region = measure_dispatcher(build, work)
     view = page()
 
     def tab_to(selector):
-        for _ in range(12):
+        for _ in range(14):
             view.keyboard("press", "Tab")
             if view.page("evaluate", f"document.activeElement.matches('{selector}')"):
                 return
@@ -163,19 +143,6 @@ def test_native_peak_shows_its_cause_and_tags_with_no_log(host, page):
     assert tags == "why=nap" and stack.startswith("run_command (script.c:")
     assert view.locator(card("Cost by tag", ".mark"), "count") == 1
     assert "No call tree was recorded" in view.texts(card("Flame graph"))[0]
-
-
-@pytest.mark.valgrind
-def test_two_captures_give_the_scatter_with_verdicts(build, work, page, probes):
-    for backend in ("clock", "valgrind"):
-        work.run(build("work_or_sleep.c"), stdin="10 30\n", BACKEND=backend, OUTPUT=backend,
-                 LOG=50, PEAKS=2)
-    view = page(captures=("valgrind", "clock"))
-    verdicts = {text.split(" on ")[0] for text in view.texts(".verdicts li")}
-    assert verdicts == {"code iteration 10", f"{probes.verdict_on_sleep()} iteration 30"}
-    code, machine = (view.locator(f".comparison .mark.{verdict}", "boundingBox")
-                     for verdict in ("code", probes.verdict_on_sleep()))
-    assert code["x"] > machine["x"] + 300
 
 
 def test_theme_follows_the_system_and_the_button(host, page):

@@ -1,17 +1,22 @@
 // SPDX-License-Identifier: MIT
-// Lends Chromium, with no network, to browser.py: a line of JSON in, a line of JSON out.
+// Lends a browser to browser.py: a line of JSON in, a line of JSON out.
 import process from "node:process";
 import { createInterface } from "node:readline";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
-const browser = await chromium.launch({ executablePath: process.argv[2] });
+const [name, executablePath] = process.argv.slice(2);
+// A stock Firefox cannot be put offline, but any request is a complaint.
+const offline = name === "chromium" ? { offline: true } : {};
+const browser = await (name === "chromium"
+  ? chromium.launch({ executablePath })
+  : firefox.launch({ executablePath, channel: "moz-firefox" }));
 let page;
 let complaints;
 
 const commands = {
   async open(url, options) {
     await page?.context().close();
-    page = await browser.newPage({ offline: true, ...options });
+    page = await browser.newPage({ ...offline, ...options });
     complaints = [];
     page.on("console", (message) => complaints.push(`${message.type()}: ${message.text()}`));
     page.on("pageerror", (error) => complaints.push(error.stack));
@@ -20,7 +25,7 @@ const commands = {
       dialog.dismiss();
     });
     page.on("request", (request) => {
-      if (request.url() !== url && !request.url().startsWith("data:")) {
+      if (request.url().split("#")[0] !== url.split("#")[0] && !request.url().startsWith("data:")) {
         complaints.push(`request: ${request.url()}`);
       }
     });
@@ -31,6 +36,19 @@ const commands = {
   locator: (selector, method, ...values) => page.locator(selector)[method](...values),
   keyboard: (method, ...values) => page.keyboard[method](...values),
   mouse: (method, ...values) => page.mouse[method](...values),
+  async reload() {
+    await page.reload();
+  },
+  /** Each step has the places of the fingers that are down. Chromium only. */
+  async touch(...steps) {
+    const session = await page.context().newCDPSession(page);
+    for (const [index, fingers] of [...steps, []].entries()) {
+      await session.send("Input.dispatchTouchEvent", {
+        type: index === 0 ? "touchStart" : fingers.length > 0 ? "touchMove" : "touchEnd",
+        touchPoints: fingers.map(([x, y], id) => ({ x, y, id })),
+      });
+    }
+  },
   async screenshot(options) {
     await page.screenshot(options);
   },

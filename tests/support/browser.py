@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Real Chromium with the network off. Methods are those of `commands` in browser.js."""
+"""Real Chromium or Firefox. Methods are those of `commands` in browser.js."""
 import functools
 import json
 import pathlib
@@ -11,9 +11,9 @@ NODE_MODULES = HERE.parents[1] / "node_modules"
 LAPTOP = {"width": 1280, "height": 800}
 
 
-def missing():
+def missing(name):
     """What keeps the browser from starting here, or None."""
-    for program in ("chromium", "node"):
+    for program in (name, "node"):
         if not shutil.which(program):
             return f"{program} is not on PATH: run scripts/packages test"
     if not (NODE_MODULES / "playwright-core").exists():
@@ -22,9 +22,9 @@ def missing():
 
 
 class Browser:
-    def __init__(self):
+    def __init__(self, name):
         self.driver = subprocess.Popen(
-            ["node", HERE / "browser.js", shutil.which("chromium")],
+            ["node", HERE / "browser.js", name, shutil.which(name)],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8")
 
     def __enter__(self):
@@ -45,6 +45,9 @@ class Browser:
     def open_report(self, path, **options):
         """Returns the seconds from the start of loading until the report was painted."""
         self.open(path.as_uri(), {"viewport": LAPTOP, **options})
+        return self.wait_for_report()
+
+    def wait_for_report(self):
         return self.page("evaluate", """(async () => {
             const frame = () => new Promise(requestAnimationFrame);
             while (!document.querySelector("main") && performance.now() < 60000) await frame();

@@ -331,7 +331,7 @@ static void print_failure(FILE *out, const struct check *check, const struct fin
                   !finding->peak ? "mean"
                   : growth       ? "now"
                                  : "peak",
-                  growth ? "baseline" : "typical");
+                  growth ? "baseline" : "typical", TREE_ROWS);
 }
 
 static void print_gains(FILE *out, const struct check *check)

@@ -177,7 +177,8 @@ static int export(const struct capture *capture, const struct capture *other,
     if (error)
         return command_fail("%s", error->message);
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func((GDestroyNotify)part_free);
-    struct selection selection = {capture, parts, comparison, request->with_source};
+    struct selection selection = {comparison ? comparison->real : capture, parts, comparison,
+                                  request->with_source};
     bool ready = select_parts(&selection, request) && check_contents(&selection, request->format);
     if (ready &&
         (request->format == PPROF || request->format == CALLGRIND || request->format == FOLDED))

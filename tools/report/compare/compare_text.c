@@ -5,6 +5,7 @@
 #include "compare_views.h"
 #include "tools/report/view/drawing.h"
 #include "tools/report/view/terminal.h"
+#include "tools/report/view/verdict_text.h"
 #include "tools/report/view/wait_text.h"
 
 enum { DETAILED_REGIONS = 4, LIST_ROWS = 8, FULL_LIST_ROWS = 64, BAR_COLUMNS = 48 };
@@ -16,126 +17,37 @@ struct view {
     bool in_full;
 };
 
-/* A real peak, with all that is said of it. */
-struct subject {
-    const struct real_peak *peak;
-    struct weighing weighing;
-    struct explanation *explanation; /* of the extra work, or NULL */
-};
-
 static const struct real_peak *peak_at(const struct region_comparison *region, guint index)
 {
     return &g_array_index(region->real_peaks, struct real_peak, index);
 }
 
-static struct subject subject_at(const struct view *view, guint index)
+static struct judged_peak subject_at(const struct view *view, guint index)
 {
-    const struct real_peak *peak = peak_at(view->region, index);
-    struct subject subject = {peak, weigh_peak(view->comparison, view->region, peak), NULL};
-    if (peak->twin && subject.weighing.work_ratio > 1 && peak->verdict != VERDICT_UNKNOWN)
-        subject.explanation = explain_peak(view->region->deterministic, peak->twin, WITH_INLINED);
-    if (subject.explanation && subject.explanation->change == CHANGE_NONE)
-        g_clear_pointer(&subject.explanation, explanation_free);
-    return subject;
+    return judged_peak_new(view->comparison, view->region, peak_at(view->region, index));
 }
 
-static const char *fmt_ratio(double ratio)
-{
-    if (ratio <= 0)
-        return "";
-    return ratio < 2 ? fmt("%.2fx", ratio) : fmt("%sx", fmt_number(ratio));
-}
-
-static const char *fmt_real(const struct view *view, const struct subject *subject)
-{
-    int metric = subject->weighing.metric;
-    return fmt_amount(subject->peak->real->values[metric], view->comparison->real->metrics[metric]);
-}
-
-static const char *fmt_work(const struct view *view, const struct subject *subject)
-{
-    const struct real_peak *peak = subject->peak;
-    double ratio = subject->weighing.work_ratio;
-    const char *cost = fmt_amount(peak->deterministic, view->comparison->deterministic->metrics[0]);
-    if (ratio <= 1)
-        return fmt("%s the usual work (%s%s)",
-                   !peak->paired ? "at most"
-                   : ratio < 0.9 ? "less than"
-                                 : "only",
-                   peak->paired ? "" : "up to ", cost);
-    return fmt("%s%s the usual work (%s)", peak->paired ? "" : "at most ", fmt_ratio(ratio), cost);
-}
-
-static const char *fmt_verdict(const struct view *view, const struct subject *subject)
-{
-    const struct real_peak *peak = subject->peak;
-    const struct weighing *weighing = &subject->weighing;
-    const char *text = fmt("iteration %" G_GUINT64_FORMAT " on %s took %s", peak->real->iteration,
-                           fmt_thread(view->comparison->real, peak->real), fmt_real(view, subject));
-    if (weighing->real_ratio <= 0)
-        return fmt("%s; a single iteration has nothing to stand out from", text);
-    text = fmt("%s = %s the %s", text, fmt_ratio(weighing->real_ratio),
-               weighing->metric ? "mean" : "median");
-    if (region_is_in_doubt(view->region->deterministic))
-        return fmt("%s; its count under Valgrind is not exact, so there is no verdict", text);
-    if (peak->verdict == VERDICT_UNKNOWN && view->region->mixed)
-        return fmt("%s; it cannot be paired with an iteration under Valgrind", text);
-    if (peak->verdict == VERDICT_UNKNOWN)
-        return fmt("%s; the run under Valgrind has no record of it", text);
-    text = fmt("%s, with %s", text, fmt_work(view, subject));
-    if (peak->verdict == VERDICT_CODE || weighing->work_ratio <= 1)
-        return text;
-    return fmt("%s, which explains under %.0f%% of the delay", text,
-               floor(100 * weighing->share) + 1);
-}
-
-static const char *fmt_advice(const struct view *view, const struct subject *subject)
-{
-    const struct peak *real = subject->peak->real;
-    if (subject->peak->verdict == VERDICT_WAITING)
-        return advice_on_waits(view->comparison->real);
-    if (subject->peak->verdict == VERDICT_MACHINE) {
-        if (real->cause == CAUSE_WORK || real->cause == CAUSE_STALLED)
-            return "It stayed on the CPU and ran slowly. Look for cache misses and denormals, "
-                   "which the code can still fix. Short system calls, interrupts and a hypervisor "
-                   "look the same.";
-        if (real->cause == CAUSE_PAGE_FAULTS)
-            return "Touching and locking its memory beforehand avoids page faults.";
-    } else if (subject->explanation && subject->explanation->first_call) {
-        return "This is first-call cost. PEAKPROF_WARMUP=1 sets the first iteration apart.";
-    } else if (!subject->peak->twin && subject->weighing.real_ratio > 0 && !view->region->mixed) {
-        return fmt(
-            "To see what it ran, use `peakprof-run --compare`, or repeat the counted run with "
-            "PEAKPROF_KEEP=%s:%" G_GUINT64_FORMAT ".",
-            fmt_within(view->region->real->name, 200), real->iteration);
-    }
-    return NULL;
-}
-
-static void print_subject(const struct view *view, const struct subject *subject)
+static void print_subject(const struct view *view, const struct judged_peak *subject)
 {
     FILE *out = view->out;
     const struct real_peak *peak = subject->peak;
     const struct explanation *explanation = subject->explanation;
     print_paragraph(out, fmt("  %-9s", fmt("%s:", verdict_name(peak->verdict))),
-                    fmt_verdict(view, subject));
+                    fmt_verdict(subject));
     if (peak->real->tags.size)
         print_paragraph(out, "  tags     ", fmt_tags(peak->real->tags));
-    if (explanation && (peak->verdict == VERDICT_CODE || subject->weighing.work_ratio >= 2)) {
+    if (work_is_of_note(subject)) {
         print_paragraph(out, "  path     ",
                         fmt("%.0f%% of the extra work is in %s", 100 * explanation->share,
                             fmt_path(explanation)));
         print_paragraph(out, "           ",
                         fmt_change(explanation, view->comparison->deterministic->metrics[0]));
     }
-    /* "work" would contradict the verdict, and means only "on the CPU". */
-    const char *cause = fmt_cause(view->comparison->real, peak->real);
-    if (peak->real->cause == CAUSE_WORK && g_str_has_prefix(cause, "work: "))
-        cause += sizeof("work: ") - 1;
-    if (cause[0] && (peak->verdict != VERDICT_CODE || peak->real->cause != CAUSE_WORK))
-        print_paragraph(out, peak->verdict == VERDICT_CODE ? "  also     " : "  cause    ", cause);
+    if (*fmt_verdict_cause(subject))
+        print_paragraph(out, peak->verdict == VERDICT_CODE ? "  also     " : "  cause    ",
+                        fmt_verdict_cause(subject));
     print_wait_rows(out, "           ", view->comparison->real, peak->real, false);
-    const char *advice = fmt_advice(view, subject);
+    const char *advice = fmt_verdict_advice(subject);
     if (advice)
         print_paragraph(out, "           ", advice);
 }
@@ -211,19 +123,8 @@ static void print_distributions(const struct view *view)
                 i ? "" : "  (min to max, log-log)");
 }
 
-static const char *fmt_reason(const struct subject *subject)
-{
-    const struct real_peak *peak = subject->peak;
-    if (peak->verdict == VERDICT_CODE)
-        return subject->explanation
-                   ? fmt_function(subject->explanation->changed->function, FUNCTION_COLUMNS)
-                   : "";
-    if (peak->verdict == VERDICT_WAITING && peak->real->cause != CAUSE_BLOCKED)
-        return "in a system call";
-    return peak->real->cause == CAUSE_WORK ? "on the CPU" : cause_name(peak->real->cause);
-}
-
-static void add_peak(const struct view *view, struct table *table, const struct subject *subject)
+static void add_peak(const struct view *view, struct table *table,
+                     const struct judged_peak *subject)
 {
     const struct real_peak *peak = subject->peak;
     const struct peak *real = peak->real;
@@ -235,11 +136,11 @@ static void add_peak(const struct view *view, struct table *table, const struct 
     table_row(
         table, fmt("%" G_GUINT64_FORMAT, real->iteration),
         view->region->real->threads->len > 1 ? thread : "",
-        subject->weighing.metric ? fmt_real(view, subject)
+        subject->weighing.metric ? fmt_real_cost(subject)
                                  : fmt_value(real->values[0], view->comparison->real->metrics[0]),
         fmt_ratio(subject->weighing.real_ratio), fmt("%s%s", bound, fmt_count(peak->deterministic)),
         weighed ? fmt("%s%s", bound, fmt_ratio(subject->weighing.work_ratio)) : "",
-        verdict_name(peak->verdict), fmt_reason(subject));
+        verdict_name(peak->verdict), fmt_verdict_reason(subject));
 }
 
 /* Each other kind of peak is told in full once. */
@@ -259,8 +160,8 @@ static void print_peaks(const struct view *view)
             ns > 0 && real->values[ns] == view->region->real->summary.metrics[ns].figures.max;
         if (i >= listed && !longest)
             continue;
-        struct subject subject = subject_at(view, i);
-        const char *kind = fmt("%d %s", (int)subject.peak->verdict, fmt_reason(&subject));
+        struct judged_peak subject = subject_at(view, i);
+        const char *kind = fmt("%d %s", (int)subject.peak->verdict, fmt_verdict_reason(&subject));
         add_peak(view, table, &subject);
         if (g_hash_table_add(told, (void *)kind) || longest) {
             if (i)
@@ -317,10 +218,10 @@ static void print_overview(struct view view, const GPtrArray *regions)
         if (!region->real_peaks->len)
             continue;
         view.region = region;
-        struct subject subject = subject_at(&view, 0);
-        table_row(table, fmt_text(region->real->name), fmt_case(&view), fmt_real(&view, &subject),
+        struct judged_peak subject = subject_at(&view, 0);
+        table_row(table, fmt_text(region->real->name), fmt_case(&view), fmt_real_cost(&subject),
                   fmt("%" G_GUINT64_FORMAT, subject.peak->real->iteration),
-                  verdict_name(subject.peak->verdict), fmt_reason(&subject));
+                  verdict_name(subject.peak->verdict), fmt_verdict_reason(&subject));
         explanation_free(subject.explanation);
     }
     table_print(table, view.out, 0);

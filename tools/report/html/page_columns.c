@@ -133,6 +133,7 @@ double page_rounded(double value)
 
 struct tree_row {
     double name, parent, inlined, calls, total, typical;
+    const struct call_figures *per_call;
 };
 
 /* As page/types.d.ts has it. */
@@ -141,7 +142,9 @@ static double inlining(bool inlined, bool apportioned)
     return inlined ? 1 + apportioned : 0;
 }
 
-static void add_node(struct page_data *page, GArray *rows, const struct node *node, guint parent)
+/* `real` is the node's twin among the real functions, or that of the one it is inlined in. */
+static void add_node(struct page_data *page, GArray *rows, const struct node *node, guint parent,
+                     const struct node *real)
 {
     guint index = rows->len;
     struct tree_row row = {page_function(page, node->function),
@@ -149,10 +152,12 @@ static void add_node(struct page_data *page, GArray *rows, const struct node *no
                            inlining(node->inlined, node->apportioned),
                            node->inlined ? 0 : (double)node->calls,
                            (double)node->total,
-                           0};
+                           0,
+                           real && !node->inlined ? real->per_call : NULL};
     g_array_append_val(rows, row);
     FOR_EACH (const struct node, child, node->children)
-        add_node(page, rows, child, index);
+        add_node(page, rows, child, index,
+                 child->inlined ? real : node_find(real, child->function));
 }
 
 static void add_contrast(struct page_data *page, GArray *rows, const struct contrast *node,
@@ -164,7 +169,8 @@ static void add_contrast(struct page_data *page, GArray *rows, const struct cont
                            inlining(node->inlined, node->apportioned),
                            node->subject.calls,
                            round(node->subject.total),
-                           page_rounded(node->reference.total)};
+                           page_rounded(node->reference.total),
+                           NULL};
     g_array_append_val(rows, row);
     FOR_EACH (const struct contrast, child, node->children)
         if (child->subject.total > 0 || child->subject.calls > 0)
@@ -196,14 +202,44 @@ static json_object *tree_of_rows(struct page_data *page, const GArray *rows, uin
     return object;
 }
 
+static guint bits_of(uint64_t cost)
+{
+    return cost ? MIN(64U - (guint)__builtin_clzll(cost), PP_CALL_BUCKETS - 1U) : 0;
+}
+
+static void put_per_call(struct page_data *page, json_object *object, const GArray *rows)
+{
+    g_autoptr(GArray) counts = g_array_new(false, false, sizeof(double));
+    size_t length = rows->len;
+    double *cell = put_columns(page, object, KEYS("count", "min", "max", "mean", "start"), length);
+    for (size_t i = 0; i < length; i++, cell++) {
+        const struct call_figures *calls = g_array_index(rows, struct tree_row, i).per_call;
+        cell[4 * length] = counts->len;
+        if (!calls || !calls->figures.count)
+            continue;
+        cell[0] = (double)calls->figures.count;
+        cell[length] = (double)pp_figures_min(&calls->figures);
+        cell[2 * length] = (double)calls->figures.max;
+        cell[3 * length] = page_rounded(pp_figures_mean(&calls->figures));
+        for (guint bits = bits_of(pp_figures_min(&calls->figures));
+             bits <= bits_of(calls->figures.max); bits++)
+            g_array_append_vals(counts, &(double){(double)calls->histogram[bits]}, 1);
+    }
+    cell = put_columns(page, object, KEYS("histogram"), counts->len);
+    for (guint i = 0; i < counts->len; i++)
+        cell[i] = g_array_index(counts, double, i);
+}
+
 json_object *page_region_tree(struct page_data *page, const struct region *region)
 {
     struct node *tree = region->tree ? region_tree_with_inlined(region) : NULL;
     if (!tree)
         return NULL;
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct tree_row));
-    add_node(page, rows, tree, 0);
+    add_node(page, rows, tree, 0, region->tree);
     json_object *object = tree_of_rows(page, rows, tree->samples);
+    if (!tree->samples)
+        put_per_call(page, put_object(object, "perCall"), rows);
     node_free(tree);
     return object;
 }
@@ -214,5 +250,8 @@ json_object *page_peak_tree(struct page_data *page, const struct explanation *ex
         return NULL;
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct tree_row));
     add_contrast(page, rows, explanation->root, 0);
+    /* Colours would blame what too few samples cannot. */
+    if (explanation->sampled && explanation->change == CHANGE_NONE)
+        g_array_index(rows, struct tree_row, 0).typical = 0;
     return tree_of_rows(page, rows, explanation->samples);
 }

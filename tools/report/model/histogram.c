@@ -53,3 +53,10 @@ uint64_t typical_interval(struct thread *const *threads, guint count)
     g_array_sort(intervals, order_counts);
     return intervals->len ? g_array_index(intervals, uint64_t, (intervals->len - 1) / 2) : 0;
 }
+
+bool percentile_is_exact(const struct summary *summary, unsigned per_mille)
+{
+    const struct pp_figures *costs = &summary->metrics[0].figures;
+    unsigned bucket = pp_bucket(summary_percentile(summary, per_mille));
+    return pp_figures_min(costs) == costs->max || pp_bucket_low(bucket) == pp_bucket_high(bucket);
+}

@@ -425,6 +425,8 @@ const char *describe_unmeasured_budget(const struct capture *capture, const stru
 
 /* histogram.c. Of costs; `per_mille` 500 is the median. */
 uint64_t summary_percentile(const struct summary *summary, unsigned per_mille);
+/* Else it is within 1%. */
+bool percentile_is_exact(const struct summary *summary, unsigned per_mille);
 void summary_histogram(const struct summary *summary, uint64_t counts[PP_BUCKETS]);
 
 /* parts.c. What a part costs in an iteration that is no peak; NAN if that is not known. */

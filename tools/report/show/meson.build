@@ -1,5 +1,6 @@
 report_sources += files(
   'annotate.c',
+  'sections.c',
   'show_json.c',
   'show_peak.c',
   'show_region.c',

@@ -2,7 +2,7 @@
 /* One iteration in the text report: what it cost, and why. */
 #include <string.h>
 
-#include "text_view.h"
+#include "sections.h"
 #include "tools/report/analysis/focus.h"
 #include "tools/report/analysis/spikes.h"
 #include "tools/report/model/order.h"
@@ -14,7 +14,7 @@
 #include "tools/report/view/headline.h"
 #include "tools/report/view/wait_text.h"
 
-enum { STACK_FRAMES = 10, OTHER_SPIKES = 4, COSTLIEST_PARTS = 3 };
+enum { STACK_FRAMES = 10, OTHER_SPIKES = 3, COSTLIEST_PARTS = 3 };
 
 const char *fmt_stack(const struct stack *stack, size_t limit)
 {
@@ -68,11 +68,8 @@ static void print_headline(const struct view *view, const struct region *region,
     g_autoptr(GArray) rows = headline_rows(explanation, view->metric, "the excess",
                                            fmt("in %s", fmt_peak_reference(region, peak)));
     print_headline_rows(view->out, "  ", rows);
-    if (explanation->sampled && explanation->change == CHANGE_NONE && !peak->mostly_away &&
-        explanation->root->reference.total > 0)
-        print_paragraph(view->out, "  ",
-                        "Too few samples differ from a typical iteration's to blame any code; a "
-                        "higher PEAKPROF_SAMPLE_HZ takes more.");
+    if (*fmt_too_few_samples(peak, explanation))
+        print_paragraph(view->out, "  ", fmt_too_few_samples(peak, explanation));
     const struct culprit *culprit =
         explanation->blame ? blame_culprit(explanation->blame, 0) : NULL;
     if (!culprit || culprit->line.file || !culprit->is_own || !culprit->place->module ||
@@ -110,10 +107,27 @@ static void print_parts(const struct view *view, const struct region *region,
         fprintf(view->out, "               and %s\n", fmt_plural(rest, "cheaper part"));
 }
 
-static void print_reason(const struct view *view, const struct region *region,
-                         const struct peak *peak, const struct explanation *explanation)
+/* As many frames as fit on a line. */
+static const char *fmt_short_stack(const struct stack *stack, size_t columns)
 {
+    size_t limit = STACK_FRAMES;
+    while (limit > 1 && text_columns(fmt_stack(stack, limit)) > columns)
+        limit--;
+    return fmt_stack(stack, limit);
+}
+
+void print_reason(const struct view *view, const struct topic *topic)
+{
+    const struct region *region = topic->region;
+    const struct peak *peak = topic->peak;
+    const struct explanation *explanation = topic->explanation;
     FILE *out = view->out;
+    if (!peak)
+        return;
+    fputc('\n', out);
+    if (peak->visit_count)
+        print_paragraph(out, "  job          ", fmt_job(view->capture, peak));
+    print_parts(view, region, peak);
     if (peak->cause != CAUSE_NONE)
         print_paragraph(out, "  cause        ", fmt_cause(view->capture, peak));
     if (peak->cause == CAUSE_WORK && peak_ipc(view->capture, peak) <= 0)
@@ -123,15 +137,23 @@ static void print_reason(const struct view *view, const struct region *region,
     print_wait_rows(out, "  ", view->capture, peak, view->options->region != NULL);
     if (explanation && !waits_give_answer(peak))
         print_headline(view, region, peak, explanation);
+    const char *lead = "  called from  ";
     if (peak->stack->count)
-        print_paragraph(out, "  called from  ", fmt_stack(peak->stack, STACK_FRAMES));
+        print_paragraph(out, lead,
+                        view->options->region
+                            ? fmt_stack(peak->stack, STACK_FRAMES)
+                            : fmt_short_stack(peak->stack, TERMINAL_COLUMNS - strlen(lead)));
     if (peak->dump)
         print_paragraph(out, "  dump         ", fmt_text(peak->dump));
 }
 
-static void print_spikes(const struct view *view, const struct region *region,
-                         const struct peak *shown)
+void print_spikes(const struct view *view, const struct topic *topic)
 {
+    const struct region *region = topic->region;
+    const struct peak *shown = topic->peak;
+    /* Where sizes vary, the outliers are only the large iterations. */
+    if (!shown || miss_has_own_size(region, shown))
+        return;
     g_autoptr(GPtrArray) spikes = region_spikes(region);
     guint rows = view->options->region ? view->list_rows : OTHER_SPIKES;
     guint others = 0;
@@ -151,61 +173,59 @@ static void print_spikes(const struct view *view, const struct region *region,
         }
     }
     if (others > rows)
-        fprintf(view->out, "               and %s; --region shows more\n",
-                fmt_plural(others - rows, "more kind"));
+        fprintf(view->out, "               and %s\n", fmt_plural(others - rows, "more kind"));
     if (others && unlisted)
         fprintf(view->out, "               and %s of no known kind\n",
                 fmt_plural(unlisted, "outlier"));
 }
 
-static void print_hazard_summary(const struct view *view, const struct region *region)
+void print_hazard_summary(const struct view *view, const struct topic *topic)
 {
     const char *lead = "  hazards      ";
     const char *summary =
-        fmt_hazard_summary(view->capture, region, TERMINAL_COLUMNS - strlen(lead));
+        fmt_hazard_summary(view->capture, topic->region, TERMINAL_COLUMNS - strlen(lead));
     if (summary[0])
         print_paragraph(view->out, lead, summary);
 }
 
-static void print_tree(const struct view *view, struct explanation *explanation, const char *title,
-                       const char *reference)
+static void print_contrast(const struct view *view, const struct topic *topic,
+                           const struct explanation *explanation)
 {
-    const char *focus = view->options->focus;
-    if (explanation && focus && !focus_explanation(explanation, focus))
-        explanation = NULL;
-    if (!explanation) {
-        if (focus)
-            print_paragraph(view->out, "  ",
-                            fmt("This iteration has no path through %s.", fmt_text(focus)));
-        return;
-    }
+    bool has_own_size = miss_has_own_size(topic->region, topic->peak);
+    bool has_reference = explanation->root->reference.total > 0;
     fputc('\n', view->out);
-    if (focus)
-        print_paragraph(view->out, "  ", fmt("Only the paths through %s:", fmt_text(focus)));
+    if (view->options->focus)
+        print_paragraph(view->out, "  ",
+                        fmt("Only the paths through %s:", fmt_text(view->options->focus)));
     if (explanation->sampled)
         fprintf(view->out, "  Sampled: an estimate from %s%s.\n",
                 fmt_plural(explanation->samples, "sample"),
                 g_str_equal(view->metric, "ns") ? "" : ", of time on the CPU only");
-    if (explanation->root->reference.total > 0)
-        fprintf(view->out, "  What ran, beside %s:\n", reference);
-    draw_contrast(view->out, explanation, view->metric, title, "typical");
+    if (has_reference)
+        fprintf(view->out, "  What ran, beside %s:\n",
+                has_own_size ? fmt_peak_reference(topic->region, topic->peak)
+                             : "the typical iteration");
+    guint headings = 2U + explanation->sampled + has_reference;
+    draw_contrast(view->out, explanation, view->metric,
+                  !topic->title  ? "this one"
+                  : has_own_size ? "miss"
+                                 : "peak",
+                  "typical", topic->room - MIN(topic->room, headings));
 }
 
-void print_account(const struct view *view, const struct region *region, const struct peak *peak,
-                   const char *column, bool with_spikes)
+void print_tree(const struct view *view, const struct topic *topic)
 {
-    struct explanation *explanation = explain_peak(region, peak, WITH_INLINED);
-    if (peak->visit_count)
-        print_paragraph(view->out, "  job          ", fmt_job(view->capture, peak));
-    print_parts(view, region, peak);
-    print_reason(view, region, peak, explanation);
-    /* Where sizes vary, the outliers are only the large iterations. */
-    if (with_spikes && !miss_has_own_size(region, peak))
-        print_spikes(view, region, peak);
-    if (with_spikes)
-        print_hazard_summary(view, region);
-    print_tree(view, explanation, column,
-               miss_has_own_size(region, peak) ? fmt_peak_reference(region, peak)
-                                               : "the typical iteration");
-    explanation_free(explanation);
+    const struct peak *peak = topic->peak;
+    const char *focus = view->options->focus;
+    struct explanation *focused =
+        focus && topic->explanation ? explain_peak(topic->region, peak, WITH_INLINED) : NULL;
+    const struct explanation *explanation = !focus ? topic->explanation
+                                            : focused && focus_explanation(focused, focus) ? focused
+                                                                                           : NULL;
+    if (!explanation && peak && focus)
+        print_paragraph(view->out, "  ",
+                        fmt("This iteration has no path through %s.", fmt_text(focus)));
+    if (explanation)
+        print_contrast(view, topic, explanation);
+    explanation_free(focused);
 }

@@ -2,7 +2,7 @@
 /* One region in the text report: the answer first, then what backs it. */
 #include <string.h>
 
-#include "text_view.h"
+#include "sections.h"
 #include "tools/report/analysis/ranking.h"
 #include "tools/report/model/order.h"
 #include "tools/report/view/budget_text.h"
@@ -13,10 +13,8 @@ enum { EXPLAINED_KEPT = 2, BAR_COLUMNS = 48 };
 
 const char *fmt_percentile(const struct view *view, const struct region *region, unsigned per_mille)
 {
-    uint64_t cost = summary_percentile(&region->summary, per_mille);
-    bool exact = pp_figures_min(costs_of(region)) == costs_of(region)->max ||
-                 pp_bucket_low(pp_bucket(cost)) == pp_bucket_high(pp_bucket(cost));
-    return fmt("%s%s", exact ? "" : "~", fmt_cost(view, cost));
+    return fmt("%s%s", percentile_is_exact(&region->summary, per_mille) ? "" : "~",
+               fmt_cost(view, summary_percentile(&region->summary, per_mille)));
 }
 
 static const char *fmt_mean(const struct pp_figures *figures, const char *metric)
@@ -27,12 +25,13 @@ static const char *fmt_mean(const struct pp_figures *figures, const char *metric
 static void print_rest(const struct view *view, guint count)
 {
     if (count > view->list_rows)
-        fprintf(view->out, "  and %s more; %s\n", fmt_count(count - view->list_rows),
-                view->options->region ? "--format=json has all" : "--region shows more");
+        fprintf(view->out, "  and %s more%s\n", fmt_count(count - view->list_rows),
+                view->options->region ? "; --format=json has all" : "");
 }
 
-static void print_distribution(const struct view *view, const struct region *region)
+static void print_distribution(const struct view *view, const struct topic *topic)
 {
+    const struct region *region = topic->region;
     const struct summary *summary = &region->summary;
     const struct pp_figures *costs = costs_of(region);
     const char *min = fmt_cost(view, pp_figures_min(costs));
@@ -95,8 +94,9 @@ static const char *fmt_keeping(const struct region *region, uint32_t metric)
                : "kept";
 }
 
-static void print_facts(const struct view *view, const struct region *region)
+static void print_facts(const struct view *view, const struct topic *topic)
 {
+    const struct region *region = topic->region;
     const struct summary *summary = &region->summary;
     for (uint32_t i = 0; i < view->capture->metric_count; i++) {
         if (region_has_budget(region, i))
@@ -133,9 +133,10 @@ static void print_facts(const struct view *view, const struct region *region)
             fmt("one that never ended %s", fmt_wait(waits_at(region->unfinished_waits, i))));
 }
 
-static void print_metrics(const struct view *view, const struct region *region,
-                          const struct peak *peak)
+static void print_metrics(const struct view *view, const struct topic *topic)
 {
+    const struct region *region = topic->region;
+    const struct peak *peak = topic->peak;
     if (view->capture->metric_count < 2 || !costs_of(region)->count)
         return;
     struct table *table = table_new("Lrrrr");
@@ -218,8 +219,9 @@ static void print_cases(const struct view *view, const GArray *cases)
     print_rest(view, cases->len);
 }
 
-static void print_splits(const struct view *view, const struct region *region)
+static void print_splits(const struct view *view, const struct topic *topic)
 {
+    const struct region *region = topic->region;
     if (region->cases)
         print_cases(view, region->cases);
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
@@ -254,17 +256,19 @@ static void print_whole(const struct view *view, const struct region *region,
 {
     fputc('\n', view->out);
     print_answer(view, region, peak, title);
-    print_account(view, region, peak, "this one", false);
+    struct topic topic = {region, peak, explain_peak(region, peak, WITH_INLINED), NULL, UINT_MAX};
+    print_reason(view, &topic);
+    print_tree(view, &topic);
+    explanation_free(topic.explanation);
 }
 
-static void print_kept(const struct view *view, const struct region *region,
-                       const struct peak *shown)
+static void print_kept(const struct view *view, const struct topic *topic)
 {
+    const struct region *region = topic->region;
+    const struct peak *shown = topic->peak;
     int ns = capture_metric(view->capture, "ns");
     const struct peak *slowest = NULL;
     guint explained = 0;
-    if (region->kept->len)
-        print_peaks(view, region->kept, "kept");
     FOR_EACH (const struct peak, peak, region->kept) {
         if (shown && order_peaks(&peak, &shown) == 0)
             continue;
@@ -279,8 +283,7 @@ static void print_kept(const struct view *view, const struct region *region,
                     fmt("longest in time (%s):", fmt_value(slowest->values[ns], "ns")));
 }
 
-/* Prints its answer. */
-static const struct peak *choose_peak(const struct view *view, const struct region *region)
+static struct topic choose_peak(const struct view *view, const struct region *region)
 {
     const struct show_options *options = view->options;
     bool of_misses =
@@ -293,46 +296,85 @@ static const struct peak *choose_peak(const struct view *view, const struct regi
         fputs("  (no iteration over its budget was kept)\n", view->out);
     if (rank && rank < asked)
         fprintf(view->out, "  (there is no %s %u; PEAKPROF_PEAKS keeps more)\n", noun, asked);
-    if (!rank)
-        return NULL;
-    print_answer(view, region, list->pdata[rank - 1],
-                 rank > 1                    ? fmt("%s %u:", noun, rank)
-                 : of_misses                 ? "worst miss"
-                 : misses_rank_apart(region) ? "costliest"
-                                             : "worst");
-    return list->pdata[rank - 1];
+    const struct peak *peak = rank ? list->pdata[rank - 1] : NULL;
+    return (struct topic){region, peak, peak ? explain_peak(region, peak, WITH_INLINED) : NULL,
+                          rank > 1                    ? fmt("%s %u:", noun, rank)
+                          : of_misses                 ? "worst miss"
+                          : misses_rank_apart(region) ? "costliest"
+                                                      : "worst",
+                          0};
+}
+
+static void print_heading(const struct view *view, const struct topic *topic)
+{
+    const struct region *region = topic->region;
+    print_paragraph(view->out, "",
+                    fmt("%s   %s   %s", fmt_within(region->name, 200),
+                        fmt_plural(costs_of(region)->count, "iteration"),
+                        fmt_region_metric(view->capture, region)));
+    if (topic->peak)
+        print_answer(view, region, topic->peak, topic->title);
+    else if (costs_of(region)->count)
+        fprintf(view->out, "  worst %s\n", fmt_cost(view, costs_of(region)->max));
+}
+
+static void print_most_work(const struct view *view, const struct topic *topic)
+{
+    const struct peak *busiest = notable_busiest(topic->region, topic->peak);
+    if (busiest && !view->options->region)
+        print_paragraph(view->out, "  most work    ",
+                        fmt("%s, at iteration %" G_GUINT64_FORMAT "%s%s", fmt_time_on_cpu(busiest),
+                            busiest->iteration, busiest->tags.size ? ", " : "",
+                            fmt_tags(busiest->tags)));
+}
+
+static void print_busiest(const struct view *view, const struct topic *topic)
+{
+    const struct peak *busiest = notable_busiest(topic->region, topic->peak);
+    if (busiest && view->options->region)
+        print_whole(view, topic->region, busiest, fmt("most work (%s):", fmt_time_on_cpu(busiest)));
+}
+
+static void list_misses(const struct view *view, const struct topic *topic)
+{
+    if (misses_rank_apart(topic->region))
+        print_peaks(view, topic->region->misses, "miss");
+}
+
+static void list_peaks(const struct view *view, const struct topic *topic)
+{
+    if (topic->region->peaks->len > 1 || misses_rank_apart(topic->region))
+        print_peaks(view, topic->region->peaks, "peak");
+}
+
+static void list_kept(const struct view *view, const struct topic *topic)
+{
+    if (topic->region->kept->len)
+        print_peaks(view, topic->region->kept, "kept");
 }
 
 void print_region(const struct view *view, const struct region *region)
 {
-    FILE *out = view->out;
-    print_paragraph(out, "",
-                    fmt("%s   %s   %s", fmt_within(region->name, 200),
-                        fmt_plural(costs_of(region)->count, "iteration"),
-                        fmt_region_metric(view->capture, region)));
-    const struct peak *peak = choose_peak(view, region);
-    if (!peak && costs_of(region)->count)
-        fprintf(out, "  worst %s\n", fmt_cost(view, costs_of(region)->max));
-    print_distribution(view, region);
-    print_facts(view, region);
-    const struct peak *busiest = notable_busiest(region, peak);
-    if (busiest && !view->options->region)
-        print_paragraph(out, "  most work    ",
-                        fmt("%s, at iteration %" G_GUINT64_FORMAT "%s%s; --region shows it",
-                            fmt_time_on_cpu(busiest), busiest->iteration,
-                            busiest->tags.size ? ", " : "", fmt_tags(busiest->tags)));
-    if (peak) {
-        fputc('\n', out);
-        print_account(view, region, peak, miss_has_own_size(region, peak) ? "miss" : "peak", true);
-    }
-    print_metrics(view, region, peak);
-    if (misses_rank_apart(region))
-        print_peaks(view, region->misses, "miss");
-    if (region->peaks->len > 1 || misses_rank_apart(region))
-        print_peaks(view, region->peaks, "peak");
-    print_splits(view, region);
-    print_kept(view, region, peak);
-    if (busiest && view->options->region)
-        print_whole(view, region, busiest, fmt("most work (%s):", fmt_time_on_cpu(busiest)));
-    fputc('\n', out);
+    /* Each with its rank, its least lines, and its rank for more. */
+    static const struct section sections[] = {
+        {print_heading, 0, 3, 5},
+        {print_distribution, 6, 1, 14},
+        {print_facts, 1, 2, 5},
+        {print_most_work, 5, 0, 5},
+        {print_reason, 2, 9, 4},
+        {print_spikes, 7, 2, 10},
+        {print_hazard_summary, 3, 0, 3},
+        {print_tree, 8, 6, 11},
+        {print_metrics, 13, 0, 13},
+        {list_misses, 12, 0, 12},
+        {list_peaks, 13, 0, 13},
+        {print_splits, 15, 0, 15},
+        {list_kept, 9, 0, 9},
+        {print_kept, 16, 0, 16},
+        {print_busiest, 17, 0, 17},
+    };
+    struct topic topic = choose_peak(view, region);
+    print_sections(view, topic, sections, PP_COUNT(sections));
+    explanation_free(topic.explanation);
+    fputc('\n', view->out);
 }

@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 /* The report that people read: which regions to show, and where the figures came from. */
+#include <stdlib.h>
 #include <string.h>
 
-#include "text_view.h"
+#include "sections.h"
 #include "tools/report/analysis/ranking.h"
 #include "tools/report/view/hazard_text.h"
 #include "tools/report/view/wait_text.h"
 
 enum { DETAILED_REGIONS = 3, LIST_ROWS = 8, FULL_LIST_ROWS = 64, CANDIDATE_ROWS = 15 };
+/* By default, a region and the lines that end the report fit a small terminal. */
+enum { SCREEN_LINES = 25 };
 
 static void print_overview(const struct view *view, const GPtrArray *regions)
 {
@@ -40,9 +43,6 @@ static void print_regions(const struct view *view)
     guint detailed = regions->len <= DETAILED_REGIONS + 1 ? regions->len : DETAILED_REGIONS;
     for (guint i = 0; i < detailed; i++)
         print_region(view, regions->pdata[i]);
-    if (detailed < regions->len)
-        fprintf(view->out, "--region NAME shows any of the other %s.\n",
-                fmt_plural(regions->len - detailed, "region"));
 }
 
 /* For the first function that has a name, and a short enough one for a line to copy. */
@@ -134,6 +134,56 @@ void show_hazards(FILE *out, const struct capture *capture, const struct show_op
     print_warnings(out, capture->warnings);
 }
 
+/* For a line to copy. */
+static const char *fmt_word(const char *raw)
+{
+    g_autofree char *quoted = g_shell_quote(fmt_text(raw));
+    return strpbrk(fmt_text(raw), " !\"#$&'()*;<>?[\\]`{|}~") ? fmt("%s", quoted) : fmt_text(raw);
+}
+
+static void print_next_command(const struct view *view)
+{
+    const struct capture *capture = view->capture;
+    g_autoptr(GPtrArray) regions = ranked_regions(capture);
+    if (view->options->region ? !has_hazards(view) : !regions->len)
+        return;
+    const char *lead = view->options->region ? "The hazards by line: peakprof-report --hazards"
+                                             : "More: peakprof-report --region";
+    const char *name = view->options->region
+                           ? ""
+                           : fmt(" %s", fmt_word(((struct region *)regions->pdata[0])->name));
+    const char *line = fmt("%s%s %s", lead, name, fmt_word(capture->path));
+    if (text_columns(line) > TERMINAL_COLUMNS)
+        line = fmt("%s%s FILE", lead, text_columns(name) > TERMINAL_COLUMNS / 2 ? " NAME" : name);
+    fprintf(view->out, "%s\n", line);
+}
+
+static void print_footer(const struct view *view, const struct topic *unused)
+{
+    (void)unused;
+    const struct capture *capture = view->capture;
+    if (capture->regions->len && !capture_is_deterministic(capture) && !capture->sample_hz)
+        print_paragraph(view->out, "",
+                        "To see what ran inside a peak, use PEAKPROF_BACKEND=valgrind, or set "
+                        "PEAKPROF_SAMPLE_HZ.");
+    if (advice_on_waits(capture))
+        print_paragraph(view->out, "", advice_on_waits(capture));
+    if (*view->advice_on_lines)
+        print_paragraph(view->out, "", *view->advice_on_lines);
+    print_source(view);
+}
+
+static guint lines_for_a_region(const struct view *view)
+{
+    enum { BLANK_AND_COMMAND = 2, LEAST = 18 };
+    if (view->options->region || view->options->focus)
+        return UINT_MAX;
+    char *footer = section_text(view, NULL, print_footer);
+    guint lines = count_lines(footer) + BLANK_AND_COMMAND;
+    free(footer);
+    return SCREEN_LINES - MIN(lines, SCREEN_LINES - LEAST);
+}
+
 void show_text(FILE *out, const struct capture *capture, const struct show_options *options)
 {
     const char *advice_on_lines = NULL;
@@ -142,7 +192,9 @@ void show_text(FILE *out, const struct capture *capture, const struct show_optio
                         options,
                         capture->metrics[0],
                         options->region ? FULL_LIST_ROWS : LIST_ROWS,
-                        &advice_on_lines};
+                        &advice_on_lines,
+                        0};
+    view.region_lines = lines_for_a_region(&view);
     if (capture->state != RUN_COMPLETE)
         fputs("This capture is incomplete: see the warnings at the end.\n\n", out);
     if (options->region)
@@ -157,16 +209,7 @@ void show_text(FILE *out, const struct capture *capture, const struct show_optio
         fputs("No region was measured. Mark one with PEAKPROF_BEGIN and PEAKPROF_END, or name a "
               "function with\n`peakprof-run --function NAME`.\n\n",
               out);
-    else if (!capture_is_deterministic(capture) && !capture->sample_hz)
-        print_paragraph(out, "",
-                        "To see what ran inside a peak, use PEAKPROF_BACKEND=valgrind, or set "
-                        "PEAKPROF_SAMPLE_HZ.");
-    if (advice_on_waits(capture))
-        print_paragraph(out, "", advice_on_waits(capture));
-    if (advice_on_lines)
-        print_paragraph(out, "", advice_on_lines);
-    if (has_hazards(&view))
-        fputs("`peakprof-report --hazards` lists the hazards by line.\n", out);
-    print_source(&view);
+    print_footer(&view, NULL);
     print_warnings(out, capture->warnings);
+    print_next_command(&view);
 }

@@ -13,6 +13,7 @@ struct view {
     const char *metric;
     guint list_rows;
     const char **advice_on_lines; /* is given once, at the end */
+    guint region_lines;           /* the most that one may take */
 };
 
 static inline const struct pp_figures *costs_of(const struct region *region)
@@ -35,9 +36,6 @@ const char *fmt_percentile(const struct view *view, const struct region *region,
 /* Cost, iteration, thread and tags, in one sentence. */
 void print_answer(const struct view *view, const struct region *region, const struct peak *peak,
                   const char *title);
-/* Cause, headline, stack and tree. `column` heads the peak's costs in the tree. */
-void print_account(const struct view *view, const struct region *region, const struct peak *peak,
-                   const char *column, bool with_spikes);
 /* Without what lies outside main() or a thread's function. */
 const char *fmt_stack(const struct stack *stack, size_t limit);
 

@@ -6,7 +6,7 @@
 
 #include "terminal.h"
 
-enum { TREE_ROWS = 22, MAX_INDENT = 24, LONG_CHAIN = 8 };
+enum { MAX_INDENT = 24, LONG_CHAIN = 8 };
 
 const char *fmt_bars(const struct summary *summary, unsigned columns)
 {
@@ -41,6 +41,7 @@ struct drawing {
     const char *metric;
     GHashTable *shown;
     bool has_reference;
+    guint most_rows;
 };
 
 /* A path matters by its cost or by its change, each against the root's. */
@@ -61,7 +62,9 @@ static void choose_rows(struct drawing *drawing)
     g_ptr_array_extend(chosen, drawing->explanation->path, NULL, NULL);
     FOR_EACH (void, node, chosen)
         g_hash_table_add(drawing->shown, node);
-    for (guint rows = MIN(chosen->len, TREE_ROWS - 6); rows < TREE_ROWS; rows++) {
+    for (guint rows = drawing->most_rows < TREE_ROWS ? chosen->len
+                                                     : MIN(chosen->len, TREE_ROWS - 6);
+         rows < drawing->most_rows; rows++) {
         struct contrast *best = NULL;
         double best_weight = 0.02;
         FOR_EACH (const struct contrast, parent, chosen) {
@@ -134,8 +137,10 @@ static void add_rows(struct drawing *drawing, const struct contrast *node, unsig
     unsigned chain = 0;
     for (const struct contrast *at = node; (at = only_shown_child(drawing, at));)
         chain++;
-    if (chain > 2 * LONG_CHAIN && depth >= LONG_CHAIN / 2) {
-        unsigned skipped = chain - LONG_CHAIN;
+    bool is_short = drawing->most_rows < TREE_ROWS;
+    if (is_short ? !depth && chain >= drawing->most_rows
+                 : chain > 2 * LONG_CHAIN && depth >= LONG_CHAIN / 2) {
+        unsigned skipped = is_short ? chain + 2 - drawing->most_rows : chain - LONG_CHAIN;
         for (unsigned i = 0; i < skipped; i++)
             node = only_shown_child(drawing, node);
         add_row(
@@ -148,11 +153,15 @@ static void add_rows(struct drawing *drawing, const struct contrast *node, unsig
 }
 
 void draw_contrast(FILE *out, const struct explanation *explanation, const char *metric,
-                   const char *subject, const char *reference)
+                   const char *subject, const char *reference, guint most_rows)
 {
     g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
-    struct drawing drawing = {table_new("rrrrrL"), explanation, metric, shown,
-                              explanation->root->reference.total > 0};
+    struct drawing drawing = {table_new("rrrrrL"),
+                              explanation,
+                              metric,
+                              shown,
+                              explanation->root->reference.total > 0,
+                              CLAMP(most_rows, 2, TREE_ROWS)};
     table_row(drawing.table, subject, "calls", reference, "calls", "excess", "call path");
     choose_rows(&drawing);
     add_rows(&drawing, explanation->root, 0);

@@ -324,3 +324,12 @@ void print_headline_rows(FILE *out, const char *indent, const GArray *rows)
             print_paragraph(out, fmt("%s%s", indent, row->lead), row->text);
     }
 }
+
+const char *fmt_too_few_samples(const struct peak *peak, const struct explanation *explanation)
+{
+    return explanation && explanation->sampled && explanation->change == CHANGE_NONE &&
+                   !peak->mostly_away && explanation->root->reference.total > 0
+               ? "Too few samples differ from a typical iteration's to blame any code; a higher "
+                 "PEAKPROF_SAMPLE_HZ takes more."
+               : "";
+}

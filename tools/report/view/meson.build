@@ -6,6 +6,7 @@ report_sources += files(
   'json_writer.c',
   'source_text.c',
   'terminal.c',
+  'verdict_text.c',
   'wait_json.c',
   'wait_text.c',
   'wording.c',

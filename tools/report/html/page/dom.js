@@ -38,6 +38,16 @@ export function card(title, controls, ...children) {
   return element("section", { className: "card", ariaLabel: title }, header, ...children);
 }
 
+/** Scrolls its own box, and not the page. @param {HTMLElement | undefined} node */
+export function reveal(node) {
+  const box = node?.closest(".scroll");
+  if (!node || !box) return;
+  const [inner, outer] = [node.getBoundingClientRect(), box.getBoundingClientRect()];
+  const heading = box.querySelector("th")?.offsetHeight ?? 0;
+  const above = Math.min(inner.top - outer.top - heading, 0);
+  box.scrollTop += above || Math.max(inner.bottom - outer.top - box.clientHeight, 0);
+}
+
 /**
  * @template Item
  * @typedef {{title: string, numeric?: boolean, cell: (item: Item) => Child}} Column
@@ -48,7 +58,7 @@ export function card(title, controls, ...children) {
  * @template Item
  * @param {Item[]} items
  * @param {Column<Item>[]} columns
- * @param {(item: Item) => void} onChoose
+ * @param {(item: Item, index: number) => void} onChoose
  */
 export function chooser(items, columns, onChoose) {
   const classes = columns.map((column) => (column.numeric ? "number" : ""));
@@ -61,12 +71,20 @@ export function chooser(items, columns, onChoose) {
   );
   let chosen = 0;
 
-  /** @param {number} index */
-  function choose(index) {
-    Object.assign(rows[chosen], { ariaSelected: "false", tabIndex: -1 });
+  /** Shows a choice that was made elsewhere; -1 is none. @param {number} index */
+  function mark(index) {
+    Object.assign(rows[chosen], { ariaSelected: "false", tabIndex: index < 0 ? 0 : -1 });
+    if (index < 0) return;
     Object.assign(rows[index], { ariaSelected: "true", tabIndex: 0 });
     chosen = index;
-    onChoose(items[index]);
+    // It has no place until the page is laid out.
+    requestAnimationFrame(() => reveal(rows[chosen]));
+  }
+
+  /** @param {number} index */
+  function choose(index) {
+    mark(index);
+    onChoose(items[index], index);
   }
 
   /** @param {KeyboardEvent} event @param {number} index */
@@ -85,5 +103,5 @@ export function chooser(items, columns, onChoose) {
   for (const row of rows) body.append(row);
   const head = element("thead", {}, element("tr", {}, ...titles));
   const table = element("table", { role: "grid" }, head, body);
-  return { node: element("div", { className: "scroll" }, table), choose };
+  return { node: element("div", { className: "scroll" }, table), choose, mark };
 }

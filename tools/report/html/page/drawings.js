@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // What goes between a chart's axes.
+import { colour } from "page/axes.js";
 import { counted, figure } from "page/format.js";
 
 /** @typedef {import("page/chart.js").Plot["draw"]} Drawing */
@@ -8,6 +9,8 @@ const DOT = 3;
 const CELL = 2;
 const POINTER_REACH = 4;
 const BAR = 4;
+/** Further threads share the last colour. */
+export const THREAD_COLOURS = ["data", "second", "third", "fourth", "fifth", "faint"];
 
 /**
  * Every point is placed, and each spot is painted once, so that a million points stay quick and
@@ -15,18 +18,25 @@ const BAR = 4;
  * @param {Float64Array} xs
  * @param {Float64Array} ys
  * @param {(index: number) => string} describe
+ * @param {Float64Array} [threads]
  * @returns {Drawing}
  */
-export function dots(xs, ys, describe) {
+export function dots(xs, ys, describe, threads) {
   return ({ pen, x, y }) => {
     const columns = Math.ceil(x.pixel(x.high) / CELL);
     const owners = new Int32Array(columns * Math.ceil(y.start / CELL)).fill(-1);
+    const colours = THREAD_COLOURS.map(colour);
+    let thread = 0;
     pen.globalAlpha = 0.7;
     for (let index = 0; index < xs.length; index++) {
       if (!(xs[index] >= x.low && xs[index] < x.high)) continue;
       const left = x.pixel(xs[index]);
       const top = y.pixel(ys[index]);
       const cell = Math.floor(top / CELL) * columns + Math.floor(left / CELL);
+      if (threads && threads[index] !== thread) {
+        thread = threads[index];
+        pen.fillStyle = colours[Math.min(thread, colours.length - 1)];
+      }
       if (owners[cell] < 0) pen.fillRect(left - DOT / 2, top - DOT / 2, DOT, DOT);
       if (owners[cell] < 0 || ys[index] > ys[owners[cell]]) owners[cell] = index;
     }

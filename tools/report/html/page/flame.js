@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: MIT
 // A call tree as a flame graph, root at the top.
-import { element, note } from "page/dom.js";
+import { recallAll, remember } from "page/address.js";
+import { callFigures } from "page/calls.js";
+import { element, note, reveal } from "page/dom.js";
 import { counted, figure, percent, quantity, times } from "page/format.js";
+import { findMatches } from "page/matches.js";
+import { Paths } from "page/tree.js";
 
 const ROW_HEIGHT = 20;
 /** Narrower frames appear on zooming in; search finds them all the same. */
@@ -12,7 +16,8 @@ const INLINING = ["", " (inlined)", " (inlined; its cost on this path is an esti
 
 /**
  * `onZoom` gets the functions from the frame outwards, or none for the root.
- * @typedef {{search: HTMLInputElement, onZoom: (path: number[]) => void}} Controls
+ * `all` is the tree of all iterations.
+ * @typedef {{search: HTMLInputElement, all?: Paths, onZoom: (path: number[]) => void}} Controls
  */
 
 /**
@@ -31,98 +36,91 @@ function hottestRatio({ total, typical }) {
 
 class Flame {
   /** @param {Tree} tree @param {string[]} functions @param {Controls} controls */
-  constructor(tree, functions, { search, onZoom }) {
-    this.onZoom = onZoom;
+  constructor(tree, functions, controls) {
+    this.controls = controls;
     this.tree = tree;
-    this.functions = functions;
-    this.search = search;
-    // Linked lists, ended by 0, spare a large tree an array for each node.
-    this.firstChild = new Uint32Array(tree.parent.length);
-    this.nextSibling = new Uint32Array(tree.parent.length);
-    for (let node = tree.parent.length - 1; node > 0; node--) {
-      this.nextSibling[node] = this.firstChild[tree.parent[node]];
-      this.firstChild[tree.parent[node]] = node;
-    }
+    this.paths = new Paths(tree, functions);
     this.hottest = hottestRatio(tree);
-    this.root = 0;
-    this.current = 0;
+    this.root = this.current = this.paths.follow(recallAll("zoom")).node;
     /** @type {Map<number, HTMLElement>} */
     this.frames = new Map();
-    this.graph = element("div", { className: "flame", onkeydown: (event) => this.key(event) });
+    this.graph = element("div", {
+      className: "flame",
+      onkeydown: (event) => this.key(event),
+      onpointerleave: () => this.describe(this.current),
+    });
     this.detail = element("p", { className: "detail" });
+    this.calls = element("p", { className: "calls" });
     this.found = element("output", { className: "note" });
-    /** @type {number | undefined} */
-    this.bestMatch = undefined;
-    this.matches = new Uint8Array(tree.parent.length);
-    search.oninput = () => this.find();
-    search.onkeydown = ({ key }) => {
-      if (key === "Enter" && this.bestMatch !== undefined) this.zoom(this.bestMatch);
+    this.back = element("button", { onclick: () => this.zoom(0) }, "Show all");
+    this.steps = Object.entries({ Previous: -1, Next: 1 }).map(([title, by]) =>
+      element("button", { onclick: () => this.step(by) }, title),
+    );
+    const { search } = controls;
+    this.matches = findMatches(this.paths, search.value);
+    search.oninput = () => {
+      remember({ search: search.value }, "replaceState");
+      this.matches = findMatches(this.paths, search.value);
+      this.paint();
     };
-    this.find();
-  }
-
-  /** @param {number} node */
-  name(node) {
-    return this.functions[this.tree.name[node]];
-  }
-
-  /** Costliest first. @param {number} node */
-  children(node) {
-    const nodes = [];
-    for (let child = this.firstChild[node]; child; child = this.nextSibling[child]) {
-      nodes.push(child);
-    }
-    return nodes.sort((a, b) => this.tree.total[b] - this.tree.total[a]);
+    search.onkeydown = ({ key, shiftKey }) => key !== "Enter" || this.step(shiftKey ? -1 : 1);
+    this.paint();
+    this.tellOfZoom();
   }
 
   /** @param {number} node */
   describe(node) {
-    const { total, typical, calls, unit } = this.tree;
-    const parts = [`${quantity(total[node], unit)} (${percent(total[node], total[0])})`];
+    const { total, typical, calls, unit, samples } = this.tree;
+    const cost = `${samples ? "about " : ""}${quantity(total[node], unit)}`;
+    const parts = [`${cost} (${percent(total[node], total[0])})`];
     if (typical) parts.push(`typically ${figure(typical[node], unit)}`);
-    const below = this.children(node).reduce((sum, child) => sum + total[child], 0);
+    const below = this.paths.children(node).reduce((sum, child) => sum + total[child], 0);
     parts.push(`self ${figure(Math.max(total[node] - below, 0), unit)}`);
     if (calls[node] > 0) parts.push(counted(calls[node], "call"));
-    return `${this.name(node)}${INLINING[this.tree.inlined[node]]}: ${parts.join(", ")}`;
+    const name = `${this.paths.name(node)}${INLINING[this.tree.inlined[node]]}`;
+    this.detail.textContent = `${name}: ${parts.join(", ")}`;
+    this.calls.replaceChildren(...callFigures(this.controls.all, this.paths.names(node)));
   }
 
-  find() {
-    const { total, parent, name } = this.tree;
-    const wanted = this.search.value.trim().toLowerCase();
-    const named = this.functions.map((each) => wanted && each.toLowerCase().includes(wanted));
-    // A match inside another one must not count twice.
-    const covered = new Uint8Array(total.length);
-    let [count, cost] = [0, 0];
-    this.bestMatch = undefined;
-    for (let node = 1; node < total.length; node++) {
-      this.matches[node] = named[name[node]] ? 1 : 0;
-      covered[node] = this.matches[node] | covered[parent[node]];
-      if (!this.matches[node]) continue;
-      count++;
-      if (!covered[parent[node]]) cost += total[node];
-      if (this.bestMatch === undefined || total[node] > total[this.bestMatch]) {
-        this.bestMatch = node;
-      }
-    }
-    const summary = `${counted(count, "frame")}, ${percent(cost, total[0])} of the cost`;
-    this.found.value = wanted && (count > 0 ? summary : "no match");
+  /** Zooms to another match, however narrow. @param {number} by */
+  step(by) {
+    const { nodes } = this.matches;
+    const at = nodes.indexOf(this.root);
+    const next = nodes.at(at < 0 ? Math.min(by, 0) : (at + by) % nodes.length);
+    if (next !== undefined) this.zoom(next);
+  }
+
+  showMatches() {
+    const { wanted, nodes, cost } = this.matches;
+    const at = nodes.indexOf(this.root);
+    const unseen = nodes.filter((node) => !this.frames.has(node));
+    const summary =
+      `${at < 0 ? "" : `${figure(at + 1)} of `}${counted(nodes.length, "frame")}, ` +
+      `${percent(cost, this.tree.total[0])} of the cost` +
+      (unseen.length > 0 ? `; ${figure(unseen.length)} out of sight` : "");
+    this.found.value = wanted && (nodes.length > 0 ? summary : "no match");
+    for (const button of this.steps) button.hidden = nodes.length === 0;
     this.graph.classList.toggle("searching", wanted !== "");
-    this.paint();
+    for (let node of unseen) {
+      while (!this.frames.has(node)) node = this.tree.parent[node];
+      this.frames.get(node)?.classList.add("leads");
+    }
   }
 
   /** @param {number} node @param {number} depth @param {number} left @param {number} width */
   addFrame(node, depth, left, width) {
     const { total, typical } = this.tree;
-    const show = () => (this.detail.textContent = this.describe(node));
+    const show = () => this.describe(node);
     const frame = element("button", {
-      textContent: this.name(node),
+      textContent: this.paths.name(node),
       tabIndex: -1,
-      onclick: () => this.zoom(node),
-      onpointerenter: show,
+      onclick: () => this.zoom(node)?.focus({ preventScroll: true }),
+      // Not on entering: a zoom puts another frame under a pointer that lies still.
+      onpointermove: show,
       onfocus: show,
     });
     const excess = typical ? Math.log(total[node] / typical[node]) / Math.log(this.hottest) : 0;
-    frame.classList.toggle("match", this.matches[node] === 1);
+    frame.classList.toggle("match", this.matches.isMatch[node] === 1);
     frame.classList.toggle("inlined", this.tree.inlined[node] > 0);
     frame.classList.toggle("narrow", width < LEAST_NAMED_SHARE);
     frame.classList.toggle("cheaper", excess < 0);
@@ -142,7 +140,7 @@ class Flame {
     const placed = [{ node: this.root, depth: above.length, left: 0, width: 1 }];
     for (const { node, depth, left: start } of placed) {
       let left = start;
-      for (const child of this.children(node)) {
+      for (const child of this.paths.children(node)) {
         const width = total[child] / total[this.root];
         if (!(width >= LEAST_SHARE)) break;
         placed.push({ node: child, depth: depth + 1, left, width });
@@ -153,9 +151,12 @@ class Flame {
     const widest = placed.sort((a, b) => b.width - a.width).slice(0, MOST_FRAMES);
     for (const { node, depth, left, width } of widest) this.addFrame(node, depth, left, width);
     const rows = Math.max(...widest.map(({ depth }) => depth)) + 1;
-    this.graph.style.height = `${rows * ROW_HEIGHT}px`;
+    // It never shrinks, or the page would jump.
+    this.graph.style.height = `${Math.max(rows * ROW_HEIGHT, this.graph.offsetHeight)}px`;
     this.graph.replaceChildren(...this.frames.values());
     this.makeCurrent(this.root);
+    this.back.disabled = this.root === 0;
+    this.showMatches();
   }
 
   /** @param {number} node */
@@ -163,29 +164,34 @@ class Flame {
     this.frames.get(this.current)?.setAttribute("tabindex", "-1");
     this.frames.get(node)?.setAttribute("tabindex", "0");
     this.current = node;
-    this.detail.textContent = this.describe(node);
+    this.describe(node);
     return this.frames.get(node);
+  }
+
+  tellOfZoom() {
+    const path = [0, ...this.paths.to(this.root)].reverse().map((node) => this.tree.name[node]);
+    this.controls.onZoom(this.root === 0 ? [] : path);
   }
 
   /** @param {number} node */
   zoom(node) {
     this.root = node;
+    remember({ zoom: this.paths.names(node) });
     this.paint();
-    this.frames.get(node)?.focus();
-    const path = [];
-    for (let at = node; at !== 0; at = this.tree.parent[at]) path.push(this.tree.name[at]);
-    this.onZoom(node === 0 ? [] : [...path, this.tree.name[0]]);
+    this.tellOfZoom();
+    reveal(this.frames.get(node));
+    return this.frames.get(node);
   }
 
   /** @param {KeyboardEvent} event */
   key(event) {
-    if (event.key === "Escape") return this.zoom(0);
+    if (event.key === "Escape") return this.zoom(0)?.focus({ preventScroll: true });
     const parent = this.tree.parent[this.current];
-    const siblings = this.current === 0 ? [] : this.children(parent);
+    const siblings = this.current === 0 ? [] : this.paths.children(parent);
     const at = siblings.indexOf(this.current);
     const candidates = {
       ArrowUp: [parent],
-      ArrowDown: this.children(this.current),
+      ArrowDown: this.paths.children(this.current),
       ArrowLeft: [siblings[at - 1]],
       ArrowRight: [siblings[at + 1]],
     }[event.key];
@@ -206,7 +212,8 @@ export function flameGraph(tree, functions, controls) {
   const source = tree.samples ? `Estimated from ${counted(tree.samples, "sample")}. ` : "";
   const help = note(`${source}Click or Enter zooms, the arrow keys move, Escape shows all.`);
   return [
-    element("div", { className: "toolbar" }, flame.detail, flame.found),
+    element("div", { className: "toolbar" }, flame.back, flame.found, ...flame.steps),
+    element("div", { className: "figures" }, flame.detail, flame.calls),
     element("div", { className: "scroll tall" }, flame.graph),
     element(
       "div",

@@ -18,6 +18,11 @@ export function figure(value, metric) {
   return metric === "ns" ? time(value, rounded) : whole.format(value);
 }
 
+/** With a tilde, as in the text. @param {Percentile} percentile @param {string} metric */
+export function roughly({ value, isExact }, metric) {
+  return `${isExact ? "" : "~"}${figure(value, metric)}`;
+}
+
 /** A count, or the mean of some. @param {number} value */
 export function mean(value) {
   return (value < 100 ? rounded : whole).format(value);

@@ -50,12 +50,15 @@ const report = await loadReport();
 document.title = `${report.program} · peakprof`;
 const title = element("h1", {}, element("b", {}, "peakprof "), report.program);
 const warnings = report.warnings.map((warning) => element("li", {}, warning));
-document.body.append(
-  element("header", {}, title, note(report.source), theme),
-  element(
-    "main",
-    { className: "stack" },
-    warnings.length > 0 && element("ul", { className: "warnings scroll" }, ...warnings),
+const main = element("main", { className: "stack" });
+
+function showAddress() {
+  main.replaceChildren(
+    ...(warnings.length > 0 ? [element("ul", { className: "warnings scroll" }, ...warnings)] : []),
     ...(report.regions.length > 0 ? regionViews(report) : emptyView(report)),
-  ),
-);
+  );
+}
+
+showAddress();
+addEventListener("popstate", showAddress);
+document.body.append(element("header", {}, title, note(report.source), theme), main);

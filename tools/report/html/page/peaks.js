@@ -1,17 +1,22 @@
 // SPDX-License-Identifier: MIT
 // The table of a region's peaks, and what is known of the chosen one.
+import { recall, remember } from "page/address.js";
 import { refreshCharts } from "page/chart.js";
 import { card, chooser, element, note, terms } from "page/dom.js";
 import { flameGraph } from "page/flame.js";
 import { counted, figure, percent, quantity, tagText, times } from "page/format.js";
-import { headlineRows } from "page/headline.js";
+import { headlineRows, verdictRows } from "page/headline.js";
 import { sourceView } from "page/source.js";
+import { Paths } from "page/tree.js";
 import { waitCards, waitRows } from "page/waits.js";
 
 /** @param {Report} report @param {Peak} peak */
 function facts(report, peak) {
   const metrics = peak.metrics.map(([metric, value]) => quantity(value, metric));
+  /** @param {HTMLElement[]} rows */
+  const joined = (rows) => rows.length > 0 && element("div", {}, ...rows);
   return terms({
+    Verdict: joined(verdictRows(peak)),
     Case: peak.case,
     Process: peak.process,
     Budget: peak.budget?.text,
@@ -20,7 +25,7 @@ function facts(report, peak) {
     "Slow in": peak.slowIn,
     Cause: peak.cause,
     Where: waitRows(peak.waits) || (/^(blocked|page)/.test(peak.cause ?? "") && report.waitsAdvice),
-    Excess: peak.headline.length > 0 && element("div", {}, ...headlineRows(peak.headline)),
+    Excess: joined(headlineRows(peak)),
     Tags: tagText(peak),
     [peak.slowIn ? "Other parts" : "Parts"]: peak.parts.join("\n"),
     Stack: peak.stack.join("\n"),
@@ -30,7 +35,7 @@ function facts(report, peak) {
 
 /** @param {Report} report @param {Region} region @param {(peak: number) => void} choose */
 function spikeCard({ metric }, { spikes = [], unsorted = 0, peaks }, choose) {
-  if (spikes.length < 2) return [];
+  if (spikes.length < 2) return undefined;
   const table = chooser(
     spikes,
     [
@@ -41,77 +46,104 @@ function spikeCard({ metric }, { spikes = [], unsorted = 0, peaks }, choose) {
     ],
     ({ peak }) => choose(peak),
   );
-  table.choose(0);
   const rest = unsorted > 0 && note(`and ${counted(unsorted, "outlier")} of no known kind`);
-  return [card("Kinds of spike", rest, table.node)];
+  /** @param {number} index of a peak */
+  const mark = (index) => table.mark(spikes.findIndex(({ peak }) => peak === index));
+  return { node: card("Kinds of spike", rest, table.node), mark };
 }
 
-/** @param {Report} report @param {Region} region */
-export function peakViews(report, region) {
-  const details = element("dl", { className: "scroll" });
+/** @param {Report} report @param {Region} region @returns {import("page/dom.js").Column<Peak>[]} */
+function peakColumns({ metric }, region) {
+  /** @param {Peak} peak */
+  const ofBudget = ({ budget }) => (budget ? percent(budget.value, budget.limit) : "");
+  /** @param {Peak} peak */
+  const verdictCell = ({ verdict }) => [verdict?.name, verdict?.reason].filter(Boolean).join(": ");
+  return [
+    { title: "#", cell: (peak) => peak.rank },
+    { title: "Cost", numeric: true, cell: (peak) => figure(peak.cost, metric) },
+    region.leadsWithMiss
+      ? { title: "Of budget", numeric: true, cell: ofBudget }
+      : { title: "× median", numeric: true, cell: (peak) => times(peak.cost, region.median.value) },
+    { title: "Iteration", numeric: true, cell: (peak) => figure(peak.iteration) },
+    ...(region.comparison ? [{ title: "Verdict", cell: verdictCell }] : []),
+    { title: "Thread", cell: (peak) => peak.thread },
+    { title: "Tags", cell: tagText },
+  ];
+}
+
+/** The flame graph and the source. @param {Report} report @param {Region} region */
+function treeViews(report, region) {
   const graph = element("div", {});
   const search = element("input", {
     type: "search",
+    value: recall("search"),
     placeholder: "Find a function",
     ariaLabel: "Find a function",
   });
   const ofPeak = element("option", {});
   const ofAll = element("option", { disabled: !region.tree }, "all iterations");
-  const scope = element("select", { ariaLabel: "Tree", onchange: showTree }, ofPeak, ofAll);
+  const scope = element("select", { ariaLabel: "Tree" }, region.peaks.length > 0 && ofPeak, ofAll);
+  ofAll.selected = region.peaks.length === 0 || (recall("tree") === "all" && !ofAll.disabled);
   const source = report.sources && sourceView(report);
+  const all = region.tree && new Paths(region.tree, report.functions);
+
+  /** @param {Peak} [peak] */
+  function show(peak) {
+    if (peak) ofPeak.textContent = `iteration ${figure(peak.iteration)} on ${peak.thread}`;
+    const tree = ofAll.selected ? region.tree : peak?.tree;
+    const none = region.tree
+      ? (peak?.verdict?.advice ?? "This iteration has no call tree.")
+      : `No call tree was recorded: ${report.treeAdvice}.`;
+    search.disabled = !tree;
+    /** @type {import("page/flame.js").Controls} */
+    const controls = { search, all, onZoom: (path) => source?.show(tree, path) };
+    graph.replaceChildren(...(tree ? flameGraph(tree, report.functions, controls) : [note(none)]));
+    if (!tree) controls.onZoom([]);
+    scope.onchange = () => {
+      remember({ tree: ofAll.selected ? "all" : "" });
+      show(peak);
+    };
+  }
+
+  const controls = element("div", { className: "toolbar" }, scope, search);
+  const nodes = [card("Flame graph", controls, graph), ...(source ? [source.node] : [])];
+  return { nodes, show, leaveAll: () => (ofPeak.selected = true) };
+}
+
+/** @param {Report} report @param {Region} region */
+export function peakViews(report, region) {
+  const details = element("dl", { className: "scroll" });
+  const detailCard = card("This peak", undefined, details);
+  const trees = treeViews(report, region);
+  const table = chooser(region.peaks, peakColumns(report, region), (peak, index) => {
+    remember({ peak: index > 0 ? `${index + 1}` : "", tree: "" });
+    trees.leaveAll();
+    show(peak, index);
+    refreshCharts("marks");
+  });
+  const spikes = spikeCard(report, region, table.choose);
   /** @type {Peak | undefined} */
   let chosen;
 
-  function showTree() {
-    const tree = ofAll.selected ? region.tree : chosen?.tree;
-    const none = `No call tree was recorded: ${report.treeAdvice}.`;
-    const absent = note(region.tree ? "This iteration has no call tree." : none);
-    search.disabled = !tree;
-    /** @type {import("page/flame.js").Controls} */
-    const controls = { search, onZoom: (path) => source?.show(tree, path) };
-    graph.replaceChildren(...(tree ? flameGraph(tree, report.functions, controls) : [absent]));
-    controls.onZoom([]);
-  }
-
-  /** @param {Peak} peak */
-  function showPeak(peak) {
+  /** @param {Peak} peak @param {number} index */
+  function show(peak, index) {
     chosen = peak;
-    ofPeak.textContent = `iteration ${figure(peak.iteration)} on ${peak.thread}`;
-    ofPeak.selected = true;
+    table.mark(index);
+    spikes?.mark(index);
+    detailCard.querySelector("h3")?.replaceChildren(peak.isKept ? "Kept as asked" : "This peak");
     details.replaceChildren(...facts(report, peak));
-    refreshCharts("marks");
-    showTree();
+    trees.show(peak);
   }
 
-  const table = chooser(
-    region.peaks,
-    [
-      { title: "#", cell: (peak) => peak.rank },
-      { title: "Cost", numeric: true, cell: (peak) => figure(peak.cost, report.metric) },
-      region.leadsWithMiss
-        ? {
-            title: "Of budget",
-            numeric: true,
-            cell: ({ budget }) => (budget ? percent(budget.value, budget.limit) : ""),
-          }
-        : { title: "× median", numeric: true, cell: (peak) => times(peak.cost, region.median) },
-      { title: "Iteration", numeric: true, cell: (peak) => figure(peak.iteration) },
-      { title: "Thread", cell: (peak) => peak.thread },
-      { title: "Tags", cell: tagText },
-    ],
-    showPeak,
-  );
-  const controls = element("div", { className: "toolbar" }, scope, search);
-  const graphs = [card("Flame graph", controls, graph), ...(source ? [source.node] : [])];
   const choice = { choose: table.choose, chosen: () => chosen };
+  const rest = [...waitCards(region), ...trees.nodes];
   if (region.peaks.length === 0) {
-    ofPeak.remove();
-    showTree();
-    return { nodes: [...waitCards(region), ...graphs], choice };
+    trees.show();
+    return { nodes: rest, choice };
   }
-  const spikes = spikeCard(report, region, table.choose);
-  table.choose(0);
+  const first = region.peaks[Number(recall("peak")) - 1] ?? region.peaks[0];
+  show(first, region.peaks.indexOf(first));
   const list = card("Peaks", undefined, table.node);
-  const pair = element("div", { className: "cards" }, list, card("This peak", undefined, details));
-  return { nodes: [...spikes, pair, ...waitCards(region), ...graphs], choice };
+  const pair = element("div", { className: "cards" }, list, detailCard);
+  return { nodes: [...(spikes ? [spikes.node] : []), pair, ...rest], choice };
 }

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 // The ranking of the regions, and the view of one.
+import { recall, remember } from "page/address.js";
 import { card, chooser, element, note } from "page/dom.js";
-import { counted, figure, percent, quantity, tagText, times } from "page/format.js";
-import { headlineRows } from "page/headline.js";
+import { counted, figure, percent, quantity, roughly, tagText, times } from "page/format.js";
+import { headlineRows, verdictRows } from "page/headline.js";
 import { hazardCards } from "page/hazards.js";
 import { peakViews } from "page/peaks.js";
 import { againstReal, byTag, distribution, timeline } from "page/plots.js";
@@ -34,7 +35,7 @@ function answer({ metric }, region) {
     element("strong", {}, quantity(missed?.value ?? region.max, missed?.metric ?? metric)),
     missed
       ? `, ${missed.text}`
-      : region.median > 0 && `, ${times(region.max, region.median)} the median`,
+      : region.median.value > 0 && `, ${times(region.max, region.median.value)} the median`,
   );
   const inCase = worst?.case ? ` of case "${worst.case}"` : "";
   const tags = worst?.tags.length ? `, with ${tagText(worst)}` : "";
@@ -42,16 +43,17 @@ function answer({ metric }, region) {
     worst && `At iteration ${figure(worst.iteration)} on thread "${worst.thread}"${inCase}${tags}.`;
   const waited = worst?.cause?.startsWith("work") ? [] : (worst?.waits.slice(0, 1) ?? []);
   const cause = [worst?.cause, ...waited].flatMap((row) => (row ? [element("div", {}, row)] : []));
-  const why = [cause, headlineRows(worst?.headline ?? [])].map(
+  const why = (worst ? [verdictRows(worst), cause, headlineRows(worst)] : []).map(
     (rows) => rows.length > 0 && element("div", { className: "why" }, ...rows),
   );
   const budgets = region.budgets.map((budget) =>
     element("p", { className: budget.worst > budget.limit ? "over" : "" }, budgetText(budget)),
   );
   const { min, median, p99, p999, max } = region;
-  const spread = Object.entries({ min, median, p99, "p99.9": p999, max }).map(
-    ([label, value]) => `${label} ${figure(value, metric)}`,
+  const percentiles = Object.entries({ median, p99, "p99.9": p999 }).map(
+    ([label, percentile]) => `${label} ${roughly(percentile, metric)}`,
   );
+  const spread = [`min ${figure(min, metric)}`, ...percentiles, `max ${figure(max, metric)}`];
   if (region.warmup > 0) spread.push(`${figure(region.warmup)} more set apart as warm-up`);
   if (region.cancelled > 0) spread.push(`${figure(region.cancelled)} more cancelled`);
   return element(
@@ -82,15 +84,16 @@ function regionView(report, region) {
 /** @param {Report} report */
 export function regionViews(report) {
   const view = element("div", { className: "stack" });
-  /** @param {"max" | "p99" | "median"} key @returns {(region: Region) => string} */
-  const cost = (key) => (region) => (region.count > 0 ? figure(region[key], report.metric) : "–");
+  /** @param {(region: Region) => string} cell @returns {(region: Region) => string} */
+  const ifRun = (cell) => (region) => (region.count > 0 ? cell(region) : "–");
+  const { metric } = report;
   /** @type {import("page/dom.js").Column<Region>[]} */
   const columns = [
     { title: "Region", cell: (region) => region.name },
-    { title: "Worst", numeric: true, cell: cost("max") },
-    { title: "× median", numeric: true, cell: (region) => times(region.max, region.median) },
-    { title: "p99", numeric: true, cell: cost("p99") },
-    { title: "Median", numeric: true, cell: cost("median") },
+    { title: "Worst", numeric: true, cell: ifRun(({ max }) => figure(max, metric)) },
+    { title: "× median", numeric: true, cell: ({ max, median }) => times(max, median.value) },
+    { title: "p99", numeric: true, cell: ifRun(({ p99 }) => roughly(p99, metric)) },
+    { title: "Median", numeric: true, cell: ifRun(({ median }) => roughly(median, metric)) },
     { title: "Iterations", numeric: true, cell: (region) => figure(region.count) },
   ];
   const budgeted = report.regions.filter((region) => region.budgets.length > 0);
@@ -102,10 +105,14 @@ export function regionViews(report) {
       cell: ({ budgets }) => budgets.filter((budget) => budget.tightest).map(gauge)[0],
     });
   }
-  const table = chooser(report.regions, columns, (region) =>
-    view.replaceChildren(...regionView(report, region)),
-  );
-  table.choose(0);
+  const table = chooser(report.regions, columns, (region) => {
+    // Of the address, only the search means the same in another region.
+    remember({ region: region.name, search: recall("search") }, "pushState", new URLSearchParams());
+    view.replaceChildren(...regionView(report, region));
+  });
+  const first = report.regions.find(({ name }) => name === recall("region")) ?? report.regions[0];
+  table.mark(report.regions.indexOf(first));
+  view.append(...regionView(report, first));
   if (report.regions.length === 1) return [view];
   const summary = counted(report.regions.length, "region");
   const verdict = budgeted.length > 0 ? `, ${figure(over.length)} over budget` : "";

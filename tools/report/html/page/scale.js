@@ -60,6 +60,7 @@ export class Scale {
   constructor(axis, start, end) {
     this.axis = axis;
     this.start = start;
+    this.end = end;
     const [low, high] = [this.warp(axis.low), this.warp(axis.high)];
     const margin = axis.labels ? 0.5 : (high - low) * 0.05 || 0.5;
     this.origin = low - margin;

@@ -42,6 +42,33 @@ interface Spike {
   line: string;
 }
 
+/** The cost of one call, for each node of a tree. */
+interface PerCall {
+  /** 0 for an inlined function. */
+  count: Float64Array;
+  min: Float64Array;
+  max: Float64Array;
+  mean: Float64Array;
+  /** Where the node's counts start in `histogram`: one for each power of two from min to max. */
+  start: Float64Array;
+  histogram: Float64Array;
+}
+
+interface Verdict {
+  /** "code", "waiting", "machine" or "unknown". */
+  name: string;
+  evidence: string;
+  reason?: string;
+  advice?: string;
+  /** The iteration's cost in the counted run, if that is known. */
+  work?: number;
+}
+
+interface Percentile {
+  value: number;
+  isExact: boolean;
+}
+
 /** A parent comes before its children; node 0 is the root. */
 interface Tree {
   /** The metric of the costs. */
@@ -57,6 +84,8 @@ interface Tree {
   total: Float64Array;
   /** The same path's cost in the typical iteration. */
   typical?: Float64Array;
+  /** Only in a region's exact tree. */
+  perCall?: PerCall;
   /** Only with --source. A region's are those of its mean iteration. */
   lines?: Lines;
   /** How to get lines. */
@@ -85,7 +114,12 @@ interface Peak {
   cause?: string;
   /** Sentences; one that starts with a blank belongs to the one before. */
   waits: string[];
+  /** It was asked for, and need not be costly. */
+  isKept: boolean;
+  verdict?: Verdict;
   headline: HeadlineRow[];
+  /** Why its samples blame nothing. */
+  doubt?: string;
   tree?: Tree;
 }
 
@@ -124,15 +158,6 @@ interface Budget {
   tightest: boolean;
 }
 
-interface RealPeak {
-  iteration: number;
-  thread: string;
-  real: number;
-  deterministic?: number;
-  verdict: string;
-  cause?: string;
-}
-
 interface Comparison {
   deterministicMetric: string;
   realMetric: string;
@@ -141,7 +166,6 @@ interface Comparison {
   deterministic: Float64Array;
   real: Float64Array;
   iteration: Float64Array;
-  peaks: RealPeak[];
 }
 
 interface Hazard {
@@ -161,9 +185,9 @@ interface Region {
   count: number;
   min: number;
   max: number;
-  median: number;
-  p99: number;
-  p999: number;
+  median: Percentile;
+  p99: Percentile;
+  p999: Percentile;
   warmup: number;
   cancelled: number;
   budgets: Budget[];
