@@ -235,7 +235,8 @@ def test_zoom_fits_the_costs_and_stops_at_the_data(host, page):
 def test_clicks_go_through_peaks_that_hide_each_other(host, page):
     host.script("int mode 1", hosting.passes(1, 1000, 1001, 1002), PEAKS=3)
     view = page()
-    spot = marks(view, "Cost by tag")[0]
+    (spot,) = [each for each in marks(view, "Cost by tag") if "chosen" in each["kind"]]
+    assert spot["width"] == spot["height"]
     seen = set()
     for _ in range(3):
         view.mouse("click", spot["x"] + 5, spot["y"] + 5)

@@ -2,14 +2,14 @@
 // Lends a browser to browser.py: a line of JSON in, a line of JSON out.
 import process from "node:process";
 import { createInterface } from "node:readline";
-import { chromium, firefox } from "playwright-core";
+import playwright from "playwright-core";
 
 const [name, executablePath] = process.argv.slice(2);
 // A stock Firefox cannot be put offline, but any request is a complaint.
 const offline = name === "chromium" ? { offline: true } : {};
 const browser = await (name === "chromium"
-  ? chromium.launch({ executablePath })
-  : firefox.launch({ executablePath, channel: "moz-firefox" }));
+  ? playwright.chromium.launch({ executablePath })
+  : playwright._bidiFirefox.launch({ executablePath, channel: "moz-firefox" }));
 let page;
 let complaints;
 

@@ -225,8 +225,7 @@ void page_put_peaks(struct page_data *page, json_object *object, const struct pa
     FOR_EACH (const struct peak, peak, peaks) {
         json_object *entry = append_object(array);
         put_text(entry, "rank", fmt_rank(part->region, peak));
-        put_flag(entry, "isKept",
-                 g_ptr_array_find(part->region->kept, peak, NULL) && !peak->slowest);
+        put_flag(entry, "isKept", g_ptr_array_find(peak->thread->kept, peak, NULL));
         put_peak(page, entry, part->region, peak);
         if (judged_as(pair, peak))
             put_verdict(page, entry, judged_peak_new(runs, pair, judged_as(pair, peak)));
