@@ -31,10 +31,10 @@ run_pytest() {
     PEAKPROF_TEST_BUILD=$1 pytest-3 -q -n auto -p no:cacheprovider "${@:2}"
 }
 
-# sanitized_tests NAME SANITIZERS
+# sanitized_tests NAME SANITIZERS PYTEST_ARGUMENT...
 sanitized_tests() {
     build "$out/$1" "-Db_sanitize=$2" -Db_lundef=false
-    PEAKPROF_TEST_SANITIZE=$2 run_pytest "$out/$1" tests
+    PEAKPROF_TEST_SANITIZE=$2 run_pytest "$out/$1" "${@:3}"
 }
 
 need_root() {

@@ -9,7 +9,7 @@ import shutil
 import pytest
 
 import capture_file
-from harness import PROGRAMS, RUN, functions, region
+from harness import AFRESH, PROGRAMS, RUN, functions, region
 
 pytestmark = pytest.mark.valgrind
 KINDS = {"allocate": {"malloc": "allocation", "free": "allocation"},
@@ -192,7 +192,7 @@ def test_places_past_the_limit_are_still_counted(run, work):
 
 @pytest.mark.unsanitized
 def test_open_jobs_each_count_once_and_in_little_memory(build, work):
-    kilobytes = int(work.run(build("hazards/open_jobs.c"), BACKEND="valgrind").stdout)
+    kilobytes = int(work.run(*AFRESH, build("hazards/open_jobs.c"), BACKEND="valgrind").stdout)
     hazards = region(work.load(), "request")["hazards"]
     records = [each.fields() for each in capture_file.unpack((work.folder / "capture").read_bytes())
                if each.type == capture_file.HAZARD]

@@ -203,7 +203,7 @@ def test_a_child_neither_counts_nor_blames_the_jobs_of_its_parent(host):
 @pytest.mark.unsanitized
 @on("clock", VALGRIND)
 def test_ten_thousand_open_jobs_take_under_100_mb(host):
-    kilobytes = int(host.run(host.build("jobs.c"), "many", 10000))
+    kilobytes = int(host.run(*harness.AFRESH, host.build("jobs.c"), "many", 10000))
     region = host.region("many")
     assert kilobytes < 100_000 and region["count"] == 10000
     if host.backend == "valgrind":

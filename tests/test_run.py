@@ -210,8 +210,8 @@ def test_stack_of_a_stripped_program_ends_before_the_c_library(build, work):
 
 @valgrind
 def test_kept_iteration_that_is_the_peak_is_explained_once(work):
-    messages = work.run(RUN, "--backend", "valgrind", BUILD / "examples/dispatcher",
-                        KEEP="round:13,round:2").stderr
+    work.run(BUILD / "examples/dispatcher", BACKEND="valgrind", KEEP="round:13,round:2")
+    messages = work.report("--region", "round", "capture").stdout
     assert [messages.count(f"at iteration {number} ") for number in (13, 2)] == [1, 1]
 
 

@@ -281,3 +281,18 @@ def test_table_cuts_between_tags(host):
 def test_capture_with_no_region_says_what_to_do(host):
     host.script("names", "dump capture")
     assert "PEAKPROF_BEGIN" in page(host.work, "capture") and host.work.load()["regions"] == []
+
+
+@pytest.mark.valgrind
+@pytest.mark.parametrize("source, settings", [
+    ("deadlines/blocks.c", {"BUDGET": "block=200/frames", "KEEP": "block:2", "PEAKS": 20}),
+    (SOURCE / "examples" / "mixer.c", {"CALLERS": 1, "CACHE": 1, "WARMUP": 1})])
+def test_default_report_fits_a_screen_and_ends_with_the_command_for_more(work, build, source,
+                                                                         settings):
+    work.run(build(source), "overhead", BACKEND="valgrind", **settings)
+    lines = work.report("capture").stdout.splitlines()
+    assert len(lines) <= 25 and max(map(len, lines)) <= 100
+    assert "worst" in lines[1] and [line for line in lines[:10] if " of the excess is at " in line]
+    lead, program, *arguments = lines[-1].split()
+    assert (lead, program) == ("More:", "peakprof-report")
+    assert len(work.report(*arguments).stdout.splitlines()) > 25

@@ -18,6 +18,8 @@ RUN = BUILD / "tools" / "peakprof-run"
 # As in meson's -Db_sanitize; test programs must be built to match the library.
 SANITIZE = os.environ.get("PEAKPROF_TEST_SANITIZE", "none")
 COMPILER = os.environ.get("CC", "cc")
+# A process's greatest size starts at that of its parent, so this gives it a small one.
+AFRESH = ["sh", "-c", '"$@"; exit', "sh"]
 # The leaves of a sampled tree that a busy machine may add anywhere.
 UNSAMPLED = {"[kernel]", "[blocked]", "[preempted]"}
 

@@ -335,13 +335,15 @@ static const struct region *twin_that_ran(const struct capture *capture, const s
     return region && count_of(&region->summary) ? region : NULL;
 }
 
-/* Every process of a run is asked to keep the real peaks of all. A peak that stays unpaired says so
- * itself. */
-static bool is_of_keep(const struct capture *run, const char *text)
+/* Every process is asked to keep the real peaks of all, and the counted run has the real one's
+ * budgets. A peak that stays unpaired says so itself. */
+static bool is_of_shared_setting(const struct capture *run, const char *text, bool is_shared)
 {
     FOR_EACH (const struct warning, warning, run->stored_warnings)
         if (warning->text == text)
-            return warning->code == PP_WARNING_UNUSED_KEEP && run->processes > 1;
+            return (warning->code == PP_WARNING_UNUSED_KEEP && run->processes > 1) ||
+                   (warning->code == PP_WARNING_BUDGET && !is_shared &&
+                    capture_is_deterministic(run));
     return false;
 }
 
@@ -354,7 +356,7 @@ static void warn_of_run(struct comparison *comparison, const struct capture *run
                                  fmt_region_in_case(run, region), where));
     FOR_EACH (const char, warning, run->warnings) {
         bool is_shared = g_ptr_array_find(other->warnings, warning, NULL);
-        if (!is_of_keep(run, warning) && (!is_shared || run == comparison->real))
+        if (!is_of_shared_setting(run, warning, is_shared) && (!is_shared || run == comparison->real))
             warn(comparison, fmt("%s: %s", is_shared ? "in both runs" : where, fmt_text(warning)));
     }
 }

@@ -107,7 +107,7 @@ static void print_parts(const struct view *view, const struct region *region,
         fprintf(view->out, "               and %s\n", fmt_plural(rest, "cheaper part"));
 }
 
-/* As many frames as fit on a line. */
+/* As many frames as fit. */
 static const char *fmt_short_stack(const struct stack *stack, size_t columns)
 {
     size_t limit = STACK_FRAMES;
@@ -142,7 +142,7 @@ void print_reason(const struct view *view, const struct topic *topic)
         print_paragraph(out, lead,
                         view->options->region
                             ? fmt_stack(peak->stack, STACK_FRAMES)
-                            : fmt_short_stack(peak->stack, TERMINAL_COLUMNS - strlen(lead)));
+                            : fmt_short_stack(peak->stack, (TERMINAL_COLUMNS - strlen(lead)) * 3 / 2));
     if (peak->dump)
         print_paragraph(out, "  dump         ", fmt_text(peak->dump));
 }

@@ -43,6 +43,9 @@ static void print_regions(const struct view *view)
     guint detailed = regions->len <= DETAILED_REGIONS + 1 ? regions->len : DETAILED_REGIONS;
     for (guint i = 0; i < detailed; i++)
         print_region(view, regions->pdata[i]);
+    if (detailed < regions->len)
+        fprintf(view->out, "--region NAME shows any of the other %s.\n",
+                fmt_plural(regions->len - detailed, "region"));
 }
 
 /* For the first function that has a name, and a short enough one for a line to copy. */
