@@ -29,6 +29,13 @@ add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', language: 'c')
 
 papi = dependency('papi', required: get_option('papi'))
 valgrind = dependency('valgrind', required: get_option('valgrind'))
+can_hook = host_machine.cpu_family() == 'x86_64' and get_option('tools').allowed()
+zydis = dependency('', required: false)
+if can_hook
+  zydis = cc.find_library('Zydis', has_headers: ['Zydis/Zydis.h'], required: get_option('hooks'))
+endif
+# Version 4 changed the decoder's calls.
+have_hooks = zydis.found() and cc.has_function('ZydisDecoderDecodeOperands', dependencies: zydis)
 threads = dependency('threads')
 maths = cc.find_library('m')
 
@@ -36,6 +43,7 @@ tool_dir = get_option('libdir') / 'peakprof'
 config = configuration_data()
 config.set_quoted('PP_VERSION', meson.project_version())
 config.set10('PP_HAVE_FIND_OBJECT', cc.has_function('_dl_find_object'))
+config.set10('PP_HAVE_HOOKS', have_hooks)
 config.set10('PP_HAVE_VALGRIND_HEADER', valgrind.found())
 config.set_quoted('PP_PAPI_LIBDIR', papi.found() ? papi.get_variable('libdir') : '')
 config.set_quoted('PP_TOOL_DIR', get_option('prefix') / tool_dir)
@@ -50,6 +58,7 @@ subdir('storage')
 subdir('copier')
 subdir('code')
 subdir('recorder')
+subdir('plan')
 subdir('engine')
 subdir('vgtool')
 configure_file(output: 'config.h', configuration: config)

@@ -101,7 +101,7 @@ PP_INLINE uint64_t pp_double_bits(uint64_t value)
 
 PP_INLINE unsigned pp_bucket(uint64_t value)
 {
-#ifdef __x86_64__
+#if defined(__x86_64__) && defined(__SSE2__)
     /* A double's exponent and first digits say the same as the code below. */
     if (PP_LIKELY(value >> PP_MANTISSA_BITS == 0)) {
         uint64_t bucket = (pp_double_bits(value) >> (PP_MANTISSA_BITS - PP_BUCKET_BITS)) -

@@ -76,6 +76,10 @@ static const char *const texts[PP_INCIDENT_KINDS] = {
                          "PEAKPROF_BUDGET names, or that is no positive number",
     [PP_SLOTS_SHARED] = "a thread keeps fewer peaks and misses than PEAKPROF_PEAKS, as the region "
                         "got its first budget after it was warm there; set one earlier",
+    [PP_CALL_ESCAPED] = "a hooked call was dropped, as it was left by a jump or a switch of stacks "
+                        "that is not the C library's",
+    [PP_TOO_MANY_CALLS] = "a hooked call is not measured, past the limit of 32,767 places that "
+                          "call, or of 192 calls open on a thread",
     [PP_INLINED_CALLS] =
         "it is partial, as the function was inlined into some callers, whose calls "
         "are missed in whole or in part; build it with __attribute__((noinline))",

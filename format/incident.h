@@ -52,6 +52,8 @@ enum pp_incident {
     PP_HAZARD_UNPLACED,
     PP_NO_BUDGET_TAG,
     PP_SLOTS_SHARED,
+    PP_CALL_ESCAPED,
+    PP_TOO_MANY_CALLS,
     PP_INCIDENT_KINDS
 };
 

@@ -50,27 +50,30 @@ foreach package : [papi, valgrind]
 endforeach
 system_libraries = [threads, dependency('dl'), maths]
 
+library_arguments = strict_warnings + [
+  '-DPEAKPROF_BUILDING',
+  '-fasynchronous-unwind-tables',
+  '-fno-math-errno',
+  # A sample in our code is known by the API's frame above it.
+  '-fno-optimize-sibling-calls',
+  '-fno-plt',
+  # Packing a begin's stores into vectors only slows it.
+  '-fno-tree-slp-vectorize',
+  # `rep stos` takes longer to start than a call of memset does to end.
+  cc.get_supported_arguments('-mstringop-strategy=libcall'),
+]
+library_link_arguments = [
+  '-Wl,--version-script=' + meson.current_source_dir() / 'peakprof.map',
+  # Threads keep pointers into the library, and nothing of it may be bound lazily in a handler.
+  '-Wl,-z,nodelete,-z,now',
+]
+
 libpeakprof = both_libraries(
   'peakprof',
   library_sources,
   include_directories: [public_include, top_include],
-  c_args: strict_warnings + [
-    '-DPEAKPROF_BUILDING',
-    '-fasynchronous-unwind-tables',
-    '-fno-math-errno',
-    # A sample in our code is known by the API's frame above it.
-    '-fno-optimize-sibling-calls',
-    '-fno-plt',
-    # Packing a begin's stores into vectors only slows it.
-    '-fno-tree-slp-vectorize',
-    # `rep stos` takes longer to start than a call of memset does to end.
-    cc.get_supported_arguments('-mstringop-strategy=libcall'),
-  ],
-  link_args: [
-    '-Wl,--version-script=' + meson.current_source_dir() / 'peakprof.map',
-    # Threads keep pointers into the library, and nothing of it may be bound lazily in a handler.
-    '-Wl,-z,nodelete,-z,now',
-  ],
+  c_args: library_arguments,
+  link_args: library_link_arguments,
   link_depends: 'peakprof.map',
   gnu_symbol_visibility: 'hidden',
   dependencies: library_headers + system_libraries,
@@ -83,3 +86,7 @@ peakprof_dep = declare_dependency(
   include_directories: public_include,
 )
 meson.override_dependency('peakprof', peakprof_dep)
+
+if have_hooks
+  subdir('hooks')
+endif

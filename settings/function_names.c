@@ -127,12 +127,54 @@ static bool is_outlined(const char *symbol)
     return false;
 }
 
+static bool is_rust(const char *symbol)
+{
+    struct pp_span name = without_suffix(symbol);
+    return matches("_ZN*17h????????????????E", name, true) || pp_has_prefix(name, "_R");
+}
+
+/* Whether the pattern is the end of a Rust path. */
+static bool ends_path(const char *pattern, struct pp_span path)
+{
+    static const char hash[] = "::h????????????????";
+    size_t before_hash = path.length - PP_MIN(path.length, sizeof(hash) - 1);
+    if (matches(hash, pp_skip(path, before_hash), true))
+        path.length = before_hash;
+    int depth = 0;
+    for (size_t i = 0; i < path.length; i++) {
+        depth += (path.start[i] == '<') - (path.start[i] == '>');
+        if (depth == 0 && pp_has_prefix(pp_skip(path, i), "::") &&
+            matches(pattern, pp_skip(path, i + 2), false))
+            return true;
+    }
+    return matches(pattern, path, false);
+}
+
+/* gfortran calls `step` of the module `solver` __solver_MOD_step. Fortran ignores letter case. */
+static bool names_module_procedure(const char *pattern, struct pp_span symbol)
+{
+    static const char mark[] = "_MOD_";
+    for (size_t i = 2; pp_has_prefix(symbol, "__") && i + sizeof(mark) <= symbol.length; i++) {
+        if (!pp_same_bytes(symbol.start + i, mark, sizeof(mark) - 1))
+            continue;
+        struct pp_span module = {symbol.start + 2, i - 2};
+        struct pp_span typed = pp_span_of(pattern);
+        if (pp_starts_with_word(typed, pp_excerpt(module).text) &&
+            pp_has_prefix(pp_skip(typed, module.length), "::"))
+            pattern += module.length + 2;
+        return pp_is_word(pp_skip(symbol, i + sizeof(mark) - 1), pattern);
+    }
+    return false;
+}
+
 static bool is_spelt(const char *pattern, const char *symbol, const char *demangled)
 {
     struct pp_span full = without_suffix(demangled);
     return matches(pattern, pp_plain_function_name(demangled), false) ||
            matches(pattern, without_return_type(full), false) || matches(pattern, full, false) ||
-           matches(pattern, without_suffix(symbol), false);
+           matches(pattern, without_suffix(symbol), false) ||
+           (is_rust(symbol) && ends_path(pattern, full)) ||
+           names_module_procedure(pattern, without_suffix(symbol));
 }
 
 static struct pp_span match_clone(const char *pattern, const char *symbol, const char *demangled)
@@ -159,4 +201,11 @@ struct pp_span pp_match_function(const char *pattern, const char *symbol, const 
         return pp_span_of(pattern);
     struct pp_span plain = pp_plain_function_name(demangled);
     return matches(pattern, plain, true) ? plain : (struct pp_span){pattern, 0};
+}
+
+bool pp_match_place(const char *pattern, const char *place)
+{
+    struct pp_span typed = pp_span_of(pattern);
+    return (matches("*.so*", typed, true) || matches("*+*", typed, true)) &&
+           matches(pattern, pp_span_of(place), true);
 }

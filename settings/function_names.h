@@ -16,5 +16,8 @@ bool pp_is_split_part(const char *symbol);
 
 /* The name of the function's region, within one of the arguments; empty if it does not match. */
 struct pp_span pp_match_function(const char *pattern, const char *symbol, const char *demangled);
+/* `place` is a function's `library+0xoffset`. A glob matches only if it is plainly about files, as
+ * `libm.so*` and `player+*` are. */
+bool pp_match_place(const char *pattern, const char *place);
 
 #endif

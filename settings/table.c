@@ -34,6 +34,7 @@ const struct pp_setting_entry pp_setting_table[PP_SETTINGS] = {
     SETTING(DENORMALS, "list arithmetic on denormal numbers as a hazard", SWITCH(false)),
     SETTING(TOOL_DIR, "the folder of the Valgrind tool", TEXT(NULL)),
     SETTING(VALGRIND, "Valgrind's launcher", TEXT(NULL)),
+    SETTING(PLANNER, "set by peakprof-run, for --function", TEXT(NULL)),
 };
 
 int pp_parse_choice(struct pp_span word, const char *choices)

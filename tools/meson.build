@@ -17,6 +17,7 @@ endforeach
 
 subdir('report')
 subdir('waits')
+subdir('plan')
 
 executable(
   'peakprof-report',
@@ -35,6 +36,8 @@ executable(
     'run/measure.c',
     'run/notify.c',
     'run/older.c',
+    'run/planning.c',
+    'run/preload.c',
     'run/process.c',
     'run/relay.c',
     'run/result.c',
@@ -43,9 +46,10 @@ executable(
     'run/witness.c',
   ),
   watcher_sources,
+  planner_sources,
   launch_sources,
   path_pattern_sources,
   c_args: strict_warnings,
-  dependencies: report,
+  dependencies: [report, have_hooks ? zydis : []],
   install: true,
 )

@@ -8,6 +8,7 @@
 #include "config.h"
 #include "launch/sanitizer.h"
 #include "settings/path_pattern.h"
+#include "tools/plan/expression.h"
 #include "tools/report/commands/output.h"
 #include "tools/run/run.h"
 
@@ -92,25 +93,44 @@ static void choose_backend(struct request *request, const char *typed, bool comp
     request->backend =
         clean_backend(typed || implied ? typed : g_getenv(pp_setting_name(PP_SETTING_BACKEND)));
     request->under_tool = g_strcmp0(request->backend, "valgrind") == 0;
-    if (request->functions && (compares || (request->backend && !request->under_tool &&
-                                            strcmp(request->backend, "auto") != 0)))
-        fail(EXIT_USAGE, "--function works only under Valgrind, not with %s.",
-             compares ? "--compare" : "a native backend");
+    if (request->functions && g_strcmp0(request->backend, "off") == 0)
+        fail(EXIT_USAGE, "--function measures nothing with the backend off.");
+    bool hooks = request->functions && !request->under_tool && (request->backend || compares);
     if (compares && (request->under_tool || g_strcmp0(request->backend, "off") == 0))
         fail(EXIT_USAGE, "with --compare, --backend is that of the real run: auto, papi or clock.");
     g_autofree char *program = g_find_program_in_path(request->command[0]);
     const char *sanitizer = program ? pp_sanitizer_in_file(program) : NULL;
     bool surveys = !request->backend && !implied && !command_may_mark_regions(request->command);
-    if (sanitizer && (surveys || implied || request->under_tool))
+    if (sanitizer && (surveys || compares || (request->functions && !hooks) || request->under_tool))
         fail(EXIT_USAGE, "cannot count %s: %s.", request->command[0], sanitizer);
     if (surveys)
         notify(
             "%s does not link peakprof, so it runs under Valgrind to find functions worth a look. "
             "--backend auto runs it natively.",
             request->command[0]);
-    request->under_tool |= surveys || request->functions;
+    request->under_tool |= surveys || (request->functions && !hooks);
+    if (hooks)
+        prepare_hooks(request);
     if (request->under_tool || (compares && !request->backend))
         request->backend = compares ? "auto" : "valgrind";
+}
+
+static GPtrArray *parse_tags(char **texts, const struct request *request)
+{
+    GPtrArray *tags = g_ptr_array_new();
+    for (; texts && *texts; texts++) {
+        g_autoptr(GError) error = NULL;
+        struct tag_expression *tag = tag_expression_parse(*texts, &error);
+        if (!tag)
+            fail(EXIT_USAGE, "--tag %s: %s.", *texts, error->message);
+        FOR_EACH (const struct tag_expression, other, tags)
+            if (strcmp(other->key, tag->key) == 0)
+                fail(EXIT_USAGE, "--tag gives the key %s twice.", tag->key);
+        g_ptr_array_add(tags, tag);
+    }
+    if (tags->len && !request->functions)
+        fail(EXIT_USAGE, "--tag needs a --function, at whose entry it is read.");
+    return tags;
 }
 
 static char *describe_settings(void)
@@ -134,10 +154,11 @@ static char *describe_settings(void)
 
 int main(int count, char **arguments)
 {
-    static struct request request = {.input = -1, .output = -1};
+    static struct request request = {.hooks_file = -1, .input = -1, .output = -1};
     static char *backend;
     static char *output;
     static char *waits;
+    static char **tags;
     static gboolean compares;
     static gboolean doctor;
     static gboolean version;
@@ -145,6 +166,8 @@ int main(int count, char **arguments)
         {"backend", 0, 0, G_OPTION_ARG_FILENAME, &backend, BACKENDS, "B"},
         {"function", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request.functions,
          "Make each call of NAME an iteration; takes globs, and repeats", "NAME"},
+        {"tag", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &tags,
+         "Tag each call, as with request->path or n=arg2:i32; repeats", "[KEY=]EXPRESSION"},
         {"compare", 0, 0, G_OPTION_ARG_NONE, &compares,
          "Run natively, then under Valgrind, and blame the code or the machine", NULL},
         {"waits", 0, 0, G_OPTION_ARG_FILENAME, &waits,
@@ -193,7 +216,9 @@ int main(int count, char **arguments)
         if (!*g_strstrip(*name))
             fail(EXIT_USAGE, "--function needs a name.");
 
+    request.tags = parse_tags(tags, &request);
     choose_backend(&request, backend, compares);
+    require_tags_to_fit(&request);
     take_signals();
     if (compares)
         exit_like(run_comparison(&request, path));

@@ -71,6 +71,7 @@ endforeach
 executable(
   'peakprof-' + platform,
   recorder_sources,
+  plan_sources,
   vex_names,
   syscall_names,
   engine_capture_sources,

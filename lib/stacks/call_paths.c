@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/host.h"
+#include "lib/unwind/detours.h"
 #include "lib/unwind/unwinder.h"
 #include "loaded_files.h"
 #include "recorder/incidents.h"
@@ -21,6 +22,7 @@ struct check {
 struct pp_call_path {
     struct pp_call_path *next;
     struct pp_call call;
+    uintptr_t callee;
     uint32_t stack;
     uint32_t check_count;
     struct check checks[];
@@ -36,7 +38,8 @@ __attribute__((no_sanitize("address", "thread"))) static bool holds(const struct
 {
     for (const struct check *check = path->checks; check < path->checks + path->check_count;
          check++)
-        if (check->word ? *check->word != check->pc : pp_module_at(check->pc) != check->module)
+        if (check->word ? pp_real_return(*check->word) != check->pc
+                        : pp_module_at(check->pc) != check->module)
             return false;
     return true;
 }
@@ -58,11 +61,11 @@ check_return(struct check *checks, size_t *count, const struct pp_frame *callee,
 #endif
     size_t before = *count;
     for (; word < end; word++) {
-        if ((*word | 1) != (caller->pc | 1)) /* bit 0 marks Thumb code */
+        if ((pp_real_return(*word) | 1) != (caller->pc | 1)) /* bit 0 marks Thumb code */
             continue;
         if (*count == MAX_CHECKS)
             return false;
-        checks[(*count)++] = (struct check){.word = word, .pc = *word};
+        checks[(*count)++] = (struct check){.word = word, .pc = pp_real_return(*word)};
     }
     return *count > before;
 }
@@ -75,7 +78,7 @@ static void remember(struct pp_call_paths *paths, struct pp_call call, uint32_t 
         pp_call_paths_clear(paths);
     struct pp_call_path *path = (void *)(paths->arena + paths->used);
     struct pp_call_path **bucket = bucket_of(paths, call);
-    *path = (struct pp_call_path){*bucket, call, stack, (uint32_t)count};
+    *path = (struct pp_call_path){*bucket, call, paths->callee, stack, (uint32_t)count};
     memcpy(path->checks, checks, count * sizeof(*checks));
     paths->used += words;
     *bucket = path;
@@ -90,12 +93,18 @@ static uint32_t learn(struct pp_call_paths *paths, struct pp_call call)
     bool whole;
     size_t count = pp_unwind_here(walked, PP_COUNT(walked), &whole);
     struct pp_frame *frames = walked;
-    for (; count && (frames->pc | 1) != (call.pc | 1); count--)
+    /* In a hooked recursion, deeper calls may have the same return address. */
+    for (; count && ((frames->pc | 1) != (call.pc | 1) || (paths->callee && frames->sp <= call.sp));
+         count--)
         frames++;
     if (count == 0) {
-        frames = walked;
+        frames = walked + 1;
         frames[count++] = (struct pp_frame){.pc = call.pc, .sp = call.sp};
         whole = false;
+    }
+    if (paths->callee) {
+        *--frames = (struct pp_frame){.pc = paths->callee, .sp = call.sp, .interrupted = true};
+        count++;
     }
     if (count > PP_MAX_FRAMES) {
         pp_incident(PP_STACK_CUT, NULL);
@@ -125,7 +134,8 @@ static uint32_t learn(struct pp_call_paths *paths, struct pp_call call)
 uint32_t pp_call_path_id(struct pp_call_paths *paths, struct pp_call call)
 {
     for (const struct pp_call_path *path = *bucket_of(paths, call); path; path = path->next)
-        if (path->call.pc == call.pc && path->call.sp == call.sp && holds(path))
+        if (path->call.pc == call.pc && path->call.sp == call.sp && path->callee == paths->callee &&
+            holds(path))
             return path->stack;
     pp_host_lock();
     uint32_t stack = learn(paths, call);

@@ -19,6 +19,7 @@ struct pp_call_path;
 
 struct pp_call_paths {
     struct pp_call_path *buckets[64];
+    uintptr_t callee; /* a hooked function, which the stack starts at; else 0 */
     size_t used;
     uintptr_t arena[16384];
 };

@@ -43,6 +43,7 @@ struct pp_thread {
         bool owns_file;
         bool paused;
     } ending;
+    struct pp_calls *calls; /* the hooks', or NULL */
     struct pp_sampler *sampler;
     struct pp_thread_record *record; /* or NULL */
     uint64_t record_process;         /* the id of the process that made it */

@@ -81,6 +81,8 @@ void pp_unsampled_finish(struct pp_thread *thread, struct pp_iteration *iteratio
         struct pp_sample_tree *tree =
             leaves[i].samples ? pp_extras_samples(thread, iteration) : NULL;
         if (tree)
-            pp_sample_tree_add_to_root(tree, leaves[i], call.pc - 1, iteration->row->region);
+            pp_sample_tree_add_to_root(tree, leaves[i],
+                                       thread->paths.callee ? thread->paths.callee : call.pc - 1,
+                                       iteration->row->region);
     }
 }

@@ -2,6 +2,9 @@
 #include "unwinder.h"
 
 #include "arm_tables.h"
+#include "detours.h"
+
+struct pp_detours pp_detours;
 
 static enum pp_step step(struct pp_unwinder *unwinder, struct pp_frame *frame,
                          struct pp_probe *stack, bool *is_signal)
@@ -63,6 +66,9 @@ size_t pp_unwind(struct pp_unwinder *unwinder, const mcontext_t *context, struct
     unwinder->whole = false;
     for (size_t count = 0; count < capacity; count++) {
         struct pp_frame *frame = &frames[count];
+        if (registers->interrupted && pp_detours.leave)
+            pp_detours.leave(registers);
+        registers->pc = pp_real_return(registers->pc);
         *frame = (struct pp_frame){registers->pc, registers->values[PP_STACK_POINTER], 0,
                                    registers->interrupted};
         bool is_signal = false;

@@ -30,7 +30,7 @@ static GPtrArray *full_command(const struct request *request, char ***environmen
                                           "--survey=yes", "--"};
     GPtrArray *command =
         request->under_tool ? tool_command(environment) : g_ptr_array_new_with_free_func(g_free);
-    for (char **name = request->functions; name && *name; name++)
+    for (char **name = request->functions; request->under_tool && name && *name; name++)
         g_ptr_array_add(command, g_strconcat("--function=", *name, NULL));
     for (size_t i = 0; request->under_tool && i < G_N_ELEMENTS(options); i++)
         g_ptr_array_add(command, g_strdup(options[i]));
@@ -71,6 +71,9 @@ static char **child_environment(const struct request *request, const struct resu
             g_environ_setenv(environment, pp_setting_name(PP_SETTING_RUN), result->run_name, true);
     environment = g_environ_setenv(environment, pp_setting_name(PP_SETTING_COPIER), "on", false);
     environment = g_environ_setenv(environment, pp_setting_name(PP_SETTING_TRY_PERF), "1", false);
+    if (request->functions)
+        environment = g_environ_setenv(environment, pp_setting_name(PP_SETTING_PLANNER),
+                                       result->folder, true);
     if (request->backend)
         environment = g_environ_setenv(environment, pp_setting_name(PP_SETTING_BACKEND),
                                        request->backend, true);
@@ -85,6 +88,11 @@ static const char *why_no_capture(const struct request *request)
 {
     if (g_strcmp0(request->backend, "off") == 0)
         return "The backend is off.";
+    if (request->is_unhookable && !request->under_tool)
+        return "It ran unhooked.";
+    if (request->functions && !request->under_tool)
+        return "Did it end before its first call, or did a wrapper clear LD_PRELOAD or start a "
+               "static program?";
     if (request->under_tool)
         return "Was it killed before its first iteration, or did a wrapper clear the PEAKPROF_* "
                "settings?";
@@ -120,6 +128,9 @@ int measure(const struct request *request, char **path, const char *const *setti
     struct result *result = result_begin(*path, request->command[0]);
     g_auto(GStrv) environment = child_environment(request, result, settings);
     g_autoptr(GPtrArray) command = full_command(request, &environment);
+    struct planning planning = planning_start(request, result);
+    if (request->functions && !request->under_tool)
+        environment = preload_hooks(environment, request, planning.pid);
     struct relay relay = relay_start(result);
     struct watcher *watcher =
         request->under_tool || request->ignores_waits ? NULL : watcher_new(result->folder);
@@ -128,6 +139,7 @@ int measure(const struct request *request, char **path, const char *const *setti
     g_clear_pointer(&watcher, watcher_free);
     relay_stop(relay);
     bool goes_on = run_goes_on(result);
+    planning_stop(planning, goes_on);
     g_autoptr(GPtrArray) parts = result_parts(result);
     bool blamed = request->under_tool && status && blame_sanitizer(request->command);
     if (parts->len == 0 && !goes_on && !blamed)

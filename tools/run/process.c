@@ -89,3 +89,20 @@ bool run_report(int (*command)(int argc, char **argv), const char *const *argume
     int status = 0;
     return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
+
+void close_all_but(const int *kept, size_t count)
+{
+    g_autoptr(GArray) others = g_array_new(false, false, sizeof(int));
+    GDir *listing = g_dir_open("/proc/self/fd", 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        int fd = (int)g_ascii_strtoll(name, NULL, 10);
+        bool is_kept = fd <= STDERR_FILENO;
+        for (size_t i = 0; i < count; i++)
+            is_kept |= fd == kept[i];
+        if (!is_kept)
+            g_array_append_val(others, fd);
+    }
+    g_clear_pointer(&listing, g_dir_close);
+    for (guint i = 0; i < others->len; i++)
+        close(g_array_index(others, int, i));
+}

@@ -9,6 +9,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "format/pack.h"
+#include "plan/plan.h"
 #include "run.h"
 #include "tools/report/commands/output.h"
 
@@ -149,6 +150,8 @@ void result_remove_parts(const struct result *result, const GPtrArray *parts)
     for (unsigned i = 0; i < parts->len; i++)
         remove_live_file_of(parts->pdata[i]);
     watcher_remove_files(result->folder);
+    g_autofree char *planner = g_build_filename(result->folder, PP_PLANNER_SOCKET, NULL);
+    g_unlink(planner);
     /* The copier may be writing its last copy of a part. */
     for (unsigned ms = 0; ms < PATIENCE_MS; ms += NAP_MS) {
         for (unsigned i = 0; i < parts->len; i++)

@@ -13,7 +13,11 @@ enum { EXIT_USAGE = 2, EXIT_NO_CAPTURE = 2, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUN
 
 struct request {
     char **command;
-    char **functions;    /* NULL if there are none */
+    char **functions; /* NULL if there are none */
+    GPtrArray *tags;  /* struct tag_expression */
+    char *hooks;      /* the library to preload, or NULL */
+    int hooks_file;   /* the same, if LD_PRELOAD cannot name it; else -1 */
+    bool is_unhookable;
     const char *backend; /* NULL leaves it to the environment */
     bool under_tool;
     bool ignores_waits;
@@ -49,6 +53,29 @@ char *beside_self(const char *path);
 /* Runs one of the report's commands, its output going to stderr. `arguments` start with its name.
  */
 bool run_report(int (*command)(int argc, char **argv), const char *const *arguments);
+/* Closes every descriptor above the standard ones but these. */
+void close_all_but(const int *kept, size_t count);
+
+/* preload.c */
+/* Their path, or NULL. */
+char *find_hooks(void);
+/* Exits if there are none, and tells if the program cannot take them. */
+void prepare_hooks(struct request *request);
+char **preload_hooks(char **environment, const struct request *request, pid_t planner);
+
+/* planning.c */
+struct result;
+
+struct planning {
+    pid_t pid;
+    int alive;
+};
+
+/* Exits if one of them fits none of the functions. */
+void require_tags_to_fit(const struct request *request);
+/* Does nothing for a run with no --function. */
+struct planning planning_start(const struct request *request, const struct result *result);
+void planning_stop(struct planning planning, bool run_goes_on);
 
 /* measure.c */
 /* Valgrind's command line up to the program, or an exit. Sets VALGRIND_LIB. */

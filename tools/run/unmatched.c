@@ -2,6 +2,7 @@
 /* Why a --function name matched nothing, judged from the files that the program loaded. */
 #include <string.h>
 
+#include "plan/plan.h"
 #include "run.h"
 #include "settings/function_names.h"
 #include "settings/spelling.h"
@@ -123,7 +124,7 @@ static GHashTable *loaded_files(GPtrArray *parts)
         if (!part)
             continue;
         FOR_EACH (const struct module, module, part->modules)
-            if (!strstr(module->path, "/vgpreload_"))
+            if (!strstr(module->path, "/vgpreload_") && !strstr(module->path, "/" PP_HOOKS_FILE))
                 g_hash_table_insert(files, (void *)module->path,
                                     g_memdup2(module, sizeof(*module)));
     }

@@ -11,11 +11,6 @@
 
 const int saved_registers[SAVED_REGISTERS] = {RETURN_ADDRESS, FRAME_POINTER, BASE_POINTER};
 
-struct function {
-    uint64_t start;
-    uint64_t end;
-};
-
 static GSList *files;
 
 static void rule_free(void *rule)
@@ -152,7 +147,7 @@ static Elf_Scn *section_named(Elf *elf, const char *wanted, GElf_Shdr *header)
  * the first counted from itself. */
 static GArray *list_functions(Elf *elf)
 {
-    GArray *functions = g_array_new(false, false, sizeof(struct function));
+    GArray *functions = g_array_new(false, false, sizeof(struct code_extent));
     GElf_Shdr header;
     Elf_Scn *section = section_named(elf, ".eh_frame", &header);
     Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
@@ -166,17 +161,22 @@ static GArray *list_functions(Elf *elf)
         memcpy(words, entry.fde.start, sizeof(words));
         uint64_t start =
             header.sh_addr + (uint64_t)(entry.fde.start - (const uint8_t *)data->d_buf + words[0]);
-        g_array_append_vals(functions, &(struct function){start, start + (uint32_t)words[1]}, 1);
+        g_array_append_vals(functions, &(struct code_extent){start, start + (uint32_t)words[1]}, 1);
     }
     return functions;
 }
 
-bool code_file_function(struct code_file *file, uint64_t address, uint64_t *start, uint64_t *end)
+const GArray *code_file_functions(struct code_file *file)
 {
     if (!file->functions)
         file->functions = list_functions(file->elf);
-    for (guint i = 0; i < file->functions->len; i++) {
-        struct function each = g_array_index(file->functions, struct function, i);
+    return file->functions;
+}
+
+bool code_file_function(struct code_file *file, uint64_t address, uint64_t *start, uint64_t *end)
+{
+    for (guint i = 0; i < code_file_functions(file)->len; i++) {
+        struct code_extent each = g_array_index(file->functions, struct code_extent, i);
         if (address >= each.start && address < each.end) {
             *start = each.start;
             *end = each.end;

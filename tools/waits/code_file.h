@@ -37,6 +37,11 @@ struct rule {
     uint64_t function;
 };
 
+struct code_extent {
+    uint64_t start;
+    uint64_t end;
+};
+
 /* The headers and the build-id, which tell a file from the next at the same address. */
 enum { CODE_HEAD_BYTES = 1024 };
 
@@ -65,6 +70,8 @@ void code_files_forget(void);
 
 /* Addresses are the file's own. */
 struct rule *code_file_rule(struct code_file *file, uint64_t address);
+/* The struct code_extent of each that has rules. */
+const GArray *code_file_functions(struct code_file *file);
 bool code_file_function(struct code_file *file, uint64_t address, uint64_t *start, uint64_t *end);
 
 #endif

@@ -4,6 +4,7 @@
 #include <dwarf.h>
 
 #include "frame_pointer.h"
+#include "plan/plan.h"
 
 enum { REGISTERS = 32, PC = REGISTERS };
 
@@ -116,6 +117,22 @@ static bool is_return_address(const struct code_map *map, struct rule *rule, uin
     return rule ? rule->ends_call > 0 : follows_call(map, pc);
 }
 
+/* A hooked function returns to a thunk, which pushes the real return address; see
+ * lib/hooks/trampoline.S. */
+static uint64_t real_return(struct code_map *map, uint64_t pc)
+{
+    const struct code_range *range = code_map_find(map, pc);
+    uint8_t code[10];
+    int32_t distance;
+    uint64_t real;
+    if (!range || !g_str_has_suffix(range->path, "/" PP_HOOKS_FILE) ||
+        code_map_read(map, pc - 4, code, sizeof(code)) != sizeof(code) ||
+        memcmp(code, "\xff\x54\x24\xf0\xff\x35", 6) != 0)
+        return pc;
+    memcpy(&distance, code + 6, sizeof(distance));
+    return code_map_read(map, pc + 6 + (uint64_t)distance, &real, sizeof(real)) ? real : pc;
+}
+
 /* With `is_past`, the first frame is behind the instruction that it is in, as every caller is. */
 static void walk_from(struct walk *walk, struct registers registers, struct stack_copy *stack,
                       bool is_past)
@@ -125,6 +142,8 @@ static void walk_from(struct walk *walk, struct registers registers, struct stac
     stack->map->walk++;
     for (walk->count = 0; step == STEP_CALLER && walk->count + 1 < PP_MAX_FRAMES;) {
         uint64_t pc = PP_CODE_ADDRESS(registers.values[PC]); /* without a signature */
+        if (returns)
+            pc = real_return(stack->map, pc);
         uint64_t sp = registers.values[STACK_POINTER];
         uint64_t place = pc - is_past;
         const struct code_range *range = code_map_find(stack->map, place);

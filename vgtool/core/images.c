@@ -4,9 +4,11 @@
 #include <linux/elf.h>
 #include <pub_tool_libcfile.h>
 
+#include "base/host.h"
 #include "base/message.h"
 #include "recorder/modules.h"
 #include "recorder/session.h"
+#include "settings/table.h"
 
 /* The one layout of .eh_frame_hdr that linkers write: 32-bit offsets from its start. */
 struct unwind_table {
@@ -27,6 +29,8 @@ struct image {
     uint32_t module;
     const struct unwind_table *table;
     struct pp_exports exports; /* only if its file is gone */
+    char *unplanned;           /* its path, until its plan has been asked for */
+    const struct pp_plan *plan;
 };
 
 static struct image *images;
@@ -89,9 +93,9 @@ static bool is_deleted(const char *path, const NSegment *segment)
     return sr_isError(VG_(stat)(path, &status)) || status.ino != segment->ino;
 }
 
-static const struct image *image_at(Addr address)
+static struct image *image_at(Addr address)
 {
-    for (const struct image *image = images; image; image = image->next)
+    for (struct image *image = images; image; image = image->next)
         if (address >= image->start && address < image->end)
             return image;
     const NSegment *segment = VG_(am_find_nsegment)(address);
@@ -116,7 +120,9 @@ static const struct image *image_at(Addr address)
                             found.bias,
                             pp_module_index(name, &found),
                             check_table(found.unwind_table),
-                            found.is_deleted ? pp_exports_of(&found) : (struct pp_exports){0}};
+                            found.is_deleted ? pp_exports_of(&found) : (struct pp_exports){0},
+                            VG_(strdup)("peakprof", name),
+                            NULL};
     return images = image;
 }
 
@@ -131,6 +137,21 @@ struct pp_exports pp_exports_without_file(Addr address)
 {
     const struct image *image = image_at(address);
     return image ? image->exports : (struct pp_exports){0};
+}
+
+const struct pp_plan *pp_plan_of_image(Addr address, uint64_t *bias)
+{
+    static struct pp_plan_request request;
+    struct image *image = image_at(address);
+    if (image && image->unplanned) {
+        PP_COPY(request.path, image->unplanned);
+        image->plan =
+            pp_plan_ask(pp_host_getenv(pp_setting_name(PP_SETTING_PLANNER)), &request, NULL);
+        VG_(free)(image->unplanned);
+        image->unplanned = NULL;
+    }
+    *bias = image ? image->bias : 0;
+    return image ? image->plan : NULL;
 }
 
 Addr pp_function_start_before(Addr address)
@@ -208,6 +229,7 @@ bool pp_images_unmap(Addr start, Addr end)
         struct image *image = *link;
         if (image->start < end && start < image->end) {
             *link = image->next;
+            pp_driver_free(image->unplanned);
             VG_(free)(image);
             any = true;
         } else {

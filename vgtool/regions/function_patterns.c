@@ -75,14 +75,21 @@ static void consider_exports(struct pp_tool_function *function, Addr entry)
 }
 
 /* Reports call a function with no symbol `library+0xoffset`. */
-static void consider_offset(struct pp_tool_function *function, const DebugInfo *file)
+static void consider_offset(struct pp_tool_function *function, Addr entry, const DebugInfo *file)
 {
     char name[VKI_PATH_MAX];
     pp_format(name, sizeof(name), "%s+0x%llx", VG_(basename)(VG_(DebugInfo_get_filename)(file)),
               (unsigned long long)PP_CODE_ADDRESS(function->base.code));
-    for (size_t i = 0; i < pattern_count; i++)
-        if (VG_(strcmp)(patterns[i], name) == 0)
+    for (size_t i = 0; i < pattern_count; i++) {
+        const HChar *symbol;
+        if (!pp_match_place(patterns[i], name))
+            continue;
+        if (VG_(strcmp)(patterns[i], name) != 0 &&
+            VG_(get_fnname_raw)(VG_(current_DiEpoch)(), entry, &symbol))
+            consider_symbol(function, "*", symbol);
+        else
             pp_function_make_region(function, pp_span_of(name));
+    }
 }
 
 void pp_function_patterns_apply(struct pp_tool_function *function, Addr entry)
@@ -93,5 +100,5 @@ void pp_function_patterns_apply(struct pp_tool_function *function, Addr entry)
     consider_names(function, entry);
     consider_exports(function, entry);
     if (file)
-        consider_offset(function, file);
+        consider_offset(function, entry, file);
 }

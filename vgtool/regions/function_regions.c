@@ -2,22 +2,79 @@
 #include "function_regions.h"
 
 #include <libvex_guest_amd64.h>
+#include <pub_tool_vkiscnums.h>
 
 #include "engine/capture.h"
 #include "function_patterns.h"
 #include "iterations.h"
+#include "plan/call_tags.h"
 #include "recorder/open.h"
+#include "vgtool/core/images.h"
 #include "vgtool/spins/spins.h"
 
 #define REGISTER(name) offsetof(VexGuestAMD64State, guest_##name)
 
-/* A register does not say how wide its value is. Small negative ints are the common case. */
-static void tag_register(struct pp_recorder *recorder, const char *key, size_t offset)
+static bool read_memory(uint64_t address, void *into, size_t size)
 {
-    uint64_t value = pp_running_register((PtrdiffT)offset);
-    if (value >> 24 == 0xff)
-        value |= ~(uint64_t)UINT32_MAX;
-    pp_recorder_tag(recorder, key, PP_TAG_INT, &value);
+    /* Through the kernel: a page may be mapped, and yet lie past the end of its file. */
+    enum { WAIT = 128 };
+    static const long no_time[2];
+    if (!VG_(am_is_valid_for_client)(address, size, VKI_PROT_READ) ||
+        pp_host_syscall(__NR_futex, (long)(address & ~(uint64_t)3), WAIT, 0x5ca1ab1e, (long)no_time,
+                        0) == -VKI_EFAULT)
+        return false;
+    VG_(memcpy)(into, (const void *)address, size);
+    return true;
+}
+
+static uint64_t word_of(const struct pp_call_state *call, uint64_t word)
+{
+    static const size_t integers[] = {REGISTER(RDI), REGISTER(RSI), REGISTER(RDX), REGISTER(RCX),
+                                      REGISTER(R8),  REGISTER(R9),  REGISTER(RAX)};
+    uint64_t value = 0;
+    uint64_t address = call->sp + (word - PP_WORD_STACK) * sizeof(value);
+    if (word < PP_WORD_STACK)
+        return pp_running_register((
+            PtrdiffT)(word < PP_WORD_XMM0 ? integers[word]
+                                          : REGISTER(YMM0) + (word - PP_WORD_XMM0) * sizeof(U256)));
+    if (VG_(am_is_valid_for_client)(address, sizeof(value), VKI_PROT_READ))
+        value = *(const uint64_t *)address;
+    return value;
+}
+
+static void tag_default(struct pp_recorder *recorder, const struct pp_tool_function *function,
+                        unsigned which, const struct pp_call_state *call)
+{
+    struct pp_recipe recipe =
+        function->planned ? function->planned->defaults[which] : pp_register_recipe(which);
+    if (recipe.kind != PP_VALUE_NONE)
+        pp_tag_default(recorder, function->plan, &recipe, which,
+                       recipe.source == PP_FROM_WORD ? word_of(call, recipe.start) : 0);
+}
+
+static void find_plan(struct pp_tool_function *function)
+{
+    uint64_t bias;
+    const struct pp_plan *plan = pp_plan_of_image(function->entry, &bias);
+    const struct pp_planned_function *planned =
+        plan ? pp_plan_find(plan, function->entry - bias) : NULL;
+    if (planned) {
+        function->plan = plan;
+        function->planned = planned;
+    }
+}
+
+/* The code that a chooser returns has that one's name, and its tags. */
+static void note_choice(struct pp_tool_function *chooser)
+{
+    struct pp_tool_function *chosen =
+        pp_tool_function(pp_function_called(pp_running_register(REGISTER(RAX))));
+    if (chosen->base.flags)
+        return;
+    pp_function_make_region(chosen, pp_span_of(chooser->region_name));
+    find_plan(chooser);
+    chosen->plan = chooser->plan;
+    chosen->planned = chooser->planned;
 }
 
 bool pp_function_region_begin(struct pp_guest_thread *thread, struct pp_function *called)
@@ -32,6 +89,7 @@ bool pp_function_region_begin(struct pp_guest_thread *thread, struct pp_function
         function->region = pp_region_index(function->region_name);
         VG_(free)(function->region_name);
         function->region_name = NULL;
+        find_plan(function);
     }
     struct pp_recorder *recorder = pp_running_recorder(PP_BY_FUNCTION);
     PP_FOR_EACH_OPEN (open, recorder)
@@ -45,10 +103,12 @@ bool pp_function_region_begin(struct pp_guest_thread *thread, struct pp_function
     if (function->lacks_beginning && recorder->top->outer &&
         recorder->top->region == function->region)
         pp_incident(PP_INLINED_CALLS, recorder->top->row->region);
-    tag_register(recorder, "arg0", REGISTER(RDI));
-    tag_register(recorder, "arg1", REGISTER(RSI));
-    tag_register(recorder, "arg2", REGISTER(RDX));
-    tag_register(recorder, "arg3", REGISTER(RCX));
+    struct pp_call_state call = {word_of, read_memory, thread->top->sp,
+                                 function->entry - PP_CODE_ADDRESS(called->code)};
+    for (unsigned i = 0; i < PP_ARGUMENT_TAGS; i++)
+        tag_default(recorder, function, i, &call);
+    if (function->planned)
+        pp_tag_call(recorder, function->plan, function->planned, &call);
     return true;
 }
 
@@ -56,18 +116,18 @@ void pp_function_region_end(struct pp_guest_thread *thread, struct pp_function *
                             bool returned)
 {
     (void)thread;
-    const struct pp_tool_function *function = pp_tool_function(called);
+    struct pp_tool_function *function = pp_tool_function(called);
     if (function->is_chooser) {
         if (returned)
-            pp_function_make_region(
-                pp_tool_function(pp_function_called(pp_running_register(REGISTER(RAX)))),
-                pp_span_of(function->region_name));
+            note_choice(function);
         return;
     }
     struct pp_recorder *recorder = pp_running_recorder(PP_BY_FUNCTION);
     if (!pp_recorder_match(recorder, function->region))
         return;
     if (returned)
-        tag_register(recorder, "return", REGISTER(RAX));
+        tag_default(recorder, function, PP_RESULT_TAG, &(struct pp_call_state){0});
+    /* The tags of the calls around it are not its own. */
+    recorder->tags.hidden = recorder->top->tag_scope;
     pp_iteration_end(recorder, 0, false);
 }

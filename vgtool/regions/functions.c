@@ -64,6 +64,7 @@ struct pp_function *pp_function_describe(Addr entry)
         pp_hazard_names_learn(function, entry);
         pp_map_set(&pp_all_functions, code, function);
     }
+    pp_tool_function(function)->entry = entry;
     if (is_api(entry))
         function->flags = PP_FUNCTION_API;
     pp_map_set(&pp_called_functions, entry, function);

@@ -4,12 +4,16 @@
 #define PP_FUNCTIONS_H
 
 #include "engine/map.h"
+#include "plan/plan.h"
 #include "vgtool/core/stubs.h"
 
 struct pp_tool_function {
     struct pp_function base;
     uint32_t region; /* of one that --function names, from its first call on */
     char *region_name;
+    const struct pp_plan *plan; /* with the next, how to read its tags; may be NULL */
+    const struct pp_planned_function *planned;
+    Addr entry;              /* where it was last seen loaded */
     struct pp_figures calls; /* as a candidate */
     uint64_t worst_call;
     bool in_loader;

@@ -305,3 +305,18 @@ bool binary_inlines(struct binary *binary, name_test *wanted, const void *contex
 {
     return lines_inline(lines_of(binary), wanted, context);
 }
+
+Dwfl_Module *binary_module(const struct binary *binary)
+{
+    return binary->module;
+}
+
+Dwarf *binary_dwarf(struct binary *binary)
+{
+    return lines_dwarf(lines_of(binary));
+}
+
+bool binary_describe(struct binary *binary, uint64_t *address, Dwarf_Die *function)
+{
+    return lines_function(lines_of(binary), address, function);
+}

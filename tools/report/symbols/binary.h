@@ -3,6 +3,8 @@
 #ifndef REPORT_BINARY_H
 #define REPORT_BINARY_H
 
+#include <elfutils/libdwfl.h>
+
 #include "tools/report/model/model.h"
 
 struct binary;
@@ -33,6 +35,12 @@ bool binary_is_stripped(struct binary *binary);
 /* Whether a function for whose name `wanted` holds was inlined into another. */
 bool binary_inlines(struct binary *binary, bool (*wanted)(const char *name, const void *context),
                     const void *context);
+
+Dwfl_Module *binary_module(const struct binary *binary);
+/* NULL if it has no debug information. */
+Dwarf *binary_dwarf(struct binary *binary);
+/* As lines_function(). */
+bool binary_describe(struct binary *binary, uint64_t *address, Dwarf_Die *function);
 
 const char *build_id_text(const uint8_t *bytes, size_t size);
 

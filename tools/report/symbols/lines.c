@@ -189,6 +189,24 @@ const struct stack *lines_frames(struct lines *lines, uint64_t address, const ch
     return lines->last_frames = intern_stack((const void *)frames->data, frames->len);
 }
 
+Dwarf *lines_dwarf(const struct lines *lines)
+{
+    return lines->dwarf;
+}
+
+bool lines_function(struct lines *lines, uint64_t *address, Dwarf_Die *entry)
+{
+    *address -= lines->bias;
+    struct unit *unit = (struct unit *)spans_find(lines->units, *address);
+    if (unit && !unit->functions)
+        read_unit(lines, unit);
+    const struct span *function = unit ? spans_holder(unit->functions, *address) : NULL;
+    if (!function || function->start != *address)
+        return false;
+    *entry = ((const struct function *)function->item)->entry;
+    return true;
+}
+
 const char *lines_missing_part(struct lines *lines, uint64_t address)
 {
     struct unit *unit = (struct unit *)spans_find(lines->units, address - lines->bias);

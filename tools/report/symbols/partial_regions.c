@@ -27,7 +27,7 @@ bool module_inlines(const struct module *module, const char *sysroot, const char
 {
     /* The C library's debug information is large, and has a namesake for every common word. */
     if (strstr(module->path, "/libc.so") || strstr(module->path, "/ld-linux") ||
-        strstr(module->path, "/libpeakprof.so") || strstr(module->path, "/vgpreload_"))
+        strstr(module->path, "/libpeakprof") || strstr(module->path, "/vgpreload_"))
         return false;
     const char *problem;
     struct binary *binary = binary_open(module, sysroot, &problem);

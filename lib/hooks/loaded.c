@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: MIT */
+/* Hooks each file as it is loaded, before any of its code has run. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "calls.h"
+#include "format/warning.h"
+#include "lib/startup.h"
+#include "patch.h"
+#include "recorder/open.h"
+#include "settings/table.h"
+
+struct file {
+    struct file *next;
+    const void *headers; /* NULL once it is gone, and this is free for another */
+    struct pp_stubs *stubs;
+    bool is_seen;
+};
+
+/* All of these are under the loader's lock. */
+static struct file *files;
+static char folder[PP_PATH_SIZE];
+static struct pp_plan_request request;
+static bool is_starting;
+
+static void refuse(const char *what, const char *reason)
+{
+    pp_warn(PP_WARNING_UNMEASURED, "--function cannot hook %s: %s; the program runs on unhooked.",
+            what, reason);
+}
+
+/* A file that is loaded later has not been relocated yet, so its choosers cannot run. */
+static const struct pp_plan *ask_with_choices(const struct pp_object *object,
+                                              const struct pp_plan *plan)
+{
+    size_t size = plan->count * sizeof(struct pp_choice);
+    struct pp_choice *choices = pp_host_map(-1, 0, size);
+    if (!choices)
+        return NULL;
+    for (const struct pp_planned_function *each = plan->functions;
+         each < plan->functions + plan->count; each++) {
+        if (each->role != PP_ROLE_CHOOSER)
+            continue;
+        uintptr_t (*choose)(void) = (uintptr_t(*)(void))(object->bias + each->address);
+        uintptr_t code = is_starting ? choose() : 0;
+        choices[request.choice_count++] = (struct pp_choice){
+            each->address,
+            code && pp_object_segment(object, PT_LOAD, code) ? code - object->bias : 0};
+    }
+    if (request.choice_count)
+        plan = pp_plan_ask(folder, &request, choices);
+    pp_host_unmap(choices, size);
+    return plan;
+}
+
+/* The planner has another current folder, and other descriptors. */
+static bool find_path(const char *name)
+{
+    request = (struct pp_plan_request){0};
+    int fd = pp_file_open(name[0] ? name : "/proc/self/exe", PP_OPEN_READ);
+    if (fd < 0)
+        return false;
+    char link[64];
+    pp_format(link, sizeof(link), "/proc/self/fd/%d", fd);
+    bool found = readlink(link, request.path, sizeof(request.path) - 1) > 0;
+    pp_file_close(fd);
+    return found;
+}
+
+static void hook(struct file *file, const struct pp_object *object)
+{
+    const struct pp_plan *plan =
+        find_path(object->name) ? pp_plan_ask(folder, &request, NULL) : NULL;
+    if (plan && plan->count)
+        plan = ask_with_choices(object, plan);
+    if (!plan) {
+        refuse(request.path[0] ? request.path : object->name,
+               request.path[0] ? "peakprof-run does not answer" : "it cannot be read");
+        return;
+    }
+    /* peakprof-run has told the user. */
+    if (plan->warning)
+        pp_note(PP_WARNING_UNMEASURED, "%s", (const char *)pp_plan_at(plan, plan->warning));
+    pp_host_lock();
+    const char *problem = plan->count ? pp_patch_functions(object, plan, &file->stubs) : NULL;
+    pp_host_unlock();
+    if (problem)
+        refuse(request.path, problem);
+}
+
+static struct file *add_file(const void *headers)
+{
+    struct file *file = files;
+    while (file && file->headers)
+        file = file->next;
+    pp_host_lock();
+    if (!file && (file = pp_allocate(sizeof(*file)))) {
+        file->next = files;
+        files = file;
+    }
+    pp_host_unlock();
+    if (file)
+        *file = (struct file){file->next, headers, NULL, true};
+    return file;
+}
+
+static int visit(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    for (struct file *file = files; file; file = file->next) {
+        if (file->headers == info->dlpi_phdr) {
+            file->is_seen = true;
+            return 0;
+        }
+    }
+    struct pp_object object = {0, info->dlpi_addr, info->dlpi_name};
+    for (unsigned i = info->dlpi_phnum; i--;)
+        if (info->dlpi_phdr[i].p_type == PT_LOAD)
+            object.header = object.bias + info->dlpi_phdr[i].p_vaddr - info->dlpi_phdr[i].p_offset;
+    struct file *file = add_file(info->dlpi_phdr);
+    if (file && object.header != getauxval(AT_SYSINFO_EHDR) &&
+        !pp_object_segment(&object, PT_LOAD, (uintptr_t)visit))
+        hook(file, &object);
+    return 0;
+}
+
+static PP_NOINLINE void visit_files(void)
+{
+    int saved = errno;
+    for (struct file *file = files; file; file = file->next)
+        file->is_seen = false;
+    dl_iterate_phdr(visit, NULL);
+    for (struct file *file = files; file; file = file->next) {
+        if (!file->is_seen) {
+            pp_stubs_release(file->stubs);
+            *file = (struct file){.next = file->next};
+        }
+    }
+    errno = saved;
+}
+
+/* In place of the function at which a debugger learns of a change to the loader's list. */
+static void on_change(void)
+{
+    const volatile struct r_debug *list = &_r_debug;
+    if (list->r_state != RT_CONSISTENT)
+        return;
+    uintptr_t before = pp_hooks_busy;
+    pp_hooks_busy = before ? before : PP_THIS_SP();
+    visit_files();
+    pp_hooks_busy = before;
+}
+
+static bool has_shadow_stack(void)
+{
+    enum { SHADOW_STACK_STATUS = 0x5005 };
+    uint64_t features = 0;
+    return pp_host_syscall(SYS_arch_prctl, SHADOW_STACK_STATUS, (long)&features, 0, 0, 0) == 0 &&
+           features;
+}
+
+static void start(int count, char **arguments, char **environment)
+{
+    /* The C library's own constructor is still to come. */
+    if (!environ)
+        environ = environment;
+    if (count > 0 && !program_invocation_name[0])
+        program_invocation_name = arguments[0];
+    PP_COPY(folder, pp_host_getenv(pp_setting_name(PP_SETTING_PLANNER)));
+    if (!folder[0])
+        return;
+    int saved = errno;
+    pp_thunks_start(pp_stubs_leave);
+    if (has_shadow_stack()) {
+        refuse(program_invocation_name, "its shadow stack allows no other return address");
+    } else {
+        is_starting = true;
+        on_change();
+        is_starting = false;
+        const char *problem = pp_patch_empty_function(_r_debug.r_brk, on_change);
+        if (problem)
+            refuse("libraries that are loaded later", problem);
+    }
+    errno = saved;
+}
+
+/* The linker marks this file to be the first that starts, and this comes before the library's own
+ * start. So calls from constructors count. */
+__attribute__((section(".init_array.00100"), used)) static void (*const starter)(int, char **,
+                                                                                 char **) = start;
+
+/* Even with nothing in it, the capture tells which files were searched for a function. */
+__attribute__((destructor(102))) static void finish(void)
+{
+    uintptr_t before = pp_hooks_busy;
+    pp_hooks_busy = UINTPTR_MAX;
+    if (folder[0] && *pp_fork_mark == PP_OWN_CAPTURE && !pp_session.forked &&
+        pp_library_mode() == PP_MODE_NATIVE)
+        pp_session_open();
+    pp_hooks_busy = before;
+}

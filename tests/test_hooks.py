@@ -1,0 +1,204 @@
+# SPDX-License-Identifier: MIT
+"""--function with a native backend: the program behaves as it did, and its calls are Valgrind's."""
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from harness import BUILD, RUN, functions, region, walk
+from hooking import command, counts, needs_hooks
+
+pytestmark = [needs_hooks, pytest.mark.unsanitized]
+SQL = ("CREATE TABLE t(a, b); CREATE INDEX i ON t(b);"
+       "INSERT INTO t SELECT value, printf('%x', value * 7919) FROM generate_series(1, 500);"
+       "SELECT count(*), avg(a), max(b), json_group_array(a % 3) FROM t WHERE b LIKE '%a%';"
+       "SELECT a, rank() OVER (ORDER BY b) FROM t ORDER BY 2 LIMIT 5; DELETE FROM t WHERE a % 2;"
+       "VACUUM; PRAGMA integrity_check")
+SQLITE = [shutil.which("sqlite3"), "-init", "/dev/null", ":memory:", SQL]
+
+
+def hook(work, names, *program, backend="clock", **options):
+    """Also holds the program's output against that of a plain run."""
+    plain = work.run(*program, BACKEND="off", OUTPUT=None)
+    hooked = work.run(*command(backend, names, *program), **options)
+    assert hooked.stdout == plain.stdout
+    return work.load(), hooked.stderr
+
+
+@pytest.mark.parametrize("backend, settings", [
+    pytest.param("clock", {}, marks=pytest.mark.quick), ("clock", {"SAMPLE_HZ": 10000}),
+    ("clock", {"CALLERS": 1}), ("papi", {"EVENTS": "perf::TASK-CLOCK"}), ("auto", {})])
+def test_every_argument_result_and_register_survives(build, work, backend, settings):
+    capture, _ = hook(work, ["hooked_*"], build("hooks/values.c", link=None), backend=backend,
+                      **settings)
+    found = counts(capture)
+    assert found.pop("hooked_short") == 100
+    assert len(found) >= 15 and set(found.values()) == {50}
+
+
+FLOWS = {
+    "exceptions": {"hooked_outer": 6, "hooked_tail": 12, "hooked_inner": 12},
+    "longjmp": {"hooked_passed": 10, "hooked_jumper": 10},
+    "pthread_exit": {"hooked_thread": 3, "hooked_exiting": 3},
+    "recursion": {"hooked_recursive": 5, "hooked_bulky": 5},
+    "fibers": {"hooked_resuming": 9, "hooked_yielding": 12},
+    "forks": {"hooked_forking": 3, "hooked_work": 9},
+    "backtraces": {"hooked_traced": 3, "hooked_tracing": 3},
+}
+
+
+@pytest.mark.parametrize("flags", [["-O2"], ["-O0", "-no-pie", "-fcf-protection"]])
+@pytest.mark.parametrize("case", FLOWS)
+def test_call_ends_however_it_is_left(build, work, case, flags):
+    program = build("hooks/flow.cpp", "-rdynamic", *flags, link=None)
+    capture, messages = hook(work, ["hooked_*"], program, case)
+    assert counts(capture) == FLOWS[case] and "dropped" not in messages
+
+
+@pytest.mark.valgrind
+@pytest.mark.parametrize("case", FLOWS)
+def test_valgrind_counts_the_same_calls(build, work, case):
+    program = build("hooks/flow.cpp", "-rdynamic", "-O2", link=None)
+    assert counts(hook(work, ["hooked_*"], program, case, backend="valgrind")[0]) == FLOWS[case]
+
+
+@pytest.mark.parametrize("case, flags", [
+    ("exceptions", ["-static-libstdc++", "-static-libgcc"]),
+    ("exceptions", ["-Wl,--no-as-needed", "-lunwind"]),
+    ("backtraces", ["-rdynamic", "-DWITH_LIBUNWIND", "-lunwind"])])
+def test_other_unwinders_pass_a_hooked_call(build, work, case, flags):
+    capture, _ = hook(work, ["hooked_*"], build("hooks/flow.cpp", *flags, link=None), case)
+    assert counts(capture) == FLOWS[case]
+
+
+def test_call_that_is_left_has_no_result_but_has_its_stack(build, work):
+    program = build("hooks/flow.cpp", "-rdynamic", "-O2", link=None)
+    for case, name in (("exceptions", "hooked_outer"), ("longjmp", "hooked_jumper")):
+        for peak in region(hook(work, ["hooked_*"], program, case, PEAKS=20)[0], name)["peaks"]:
+            assert peak["tags"]["arg0"] == peak["iteration"]
+            assert ("return" in peak["tags"]) == (case == "exceptions" and peak["iteration"] % 2 == 0)
+            assert functions(peak["stack"])[0] == name and "main" in functions(peak["stack"])
+
+
+def test_unseen_switch_of_stacks_is_counted_as_a_loss(build, work):
+    program = build("hooks/flow.cpp", "-rdynamic", "-O2", link=None)
+    _, messages = hook(work, ["hooked_*"], program, "own_fibers")
+    assert "switch of stacks" in " ".join(messages.split())
+
+
+def test_signal_handlers_may_call_hooked_functions(build, work):
+    program = build("hooks/flow.cpp", "-rdynamic", "-O2", link=None)
+    assert region(hook(work, ["hooked_*"], program, "signals")[0], "hooked_recursive")["count"]
+
+
+@pytest.mark.parametrize("name, reason", [
+    ("tiny", "shorter than"), ("looping", "loops back"), ("entered", "a jump leads into"),
+    ("curious", "its own return address"), ("_start", "not entered by a call")])
+def test_unsafe_function_is_refused_and_fails_a_gate(build, work, name, reason):
+    capture, messages = hook(work, [name, "sound"], build("hooks/unhookable.c", link=None))
+    assert counts(capture) == {"sound": 1}
+    assert f"cannot hook {name} (" in messages and reason in messages
+    assert "never called" not in messages
+    assert work.report("check", "--budget", "sound=100s", "capture", status=None).returncode
+
+
+def test_static_program_runs_unhooked(build, work):
+    program = build("hooks/unhookable.c", "-static", link=None)
+    result = work.run(*command("clock", ["sound"], program), status=None)
+    assert result.stdout == work.run(program).stdout and "linked statically" in result.stderr
+
+
+def test_system_that_forbids_it_is_named(build, work):
+    program = build("hooks/unhookable.c", link=None)
+    if work.run(program, program, status=None).returncode:
+        pytest.skip("this kernel has no PR_SET_MDWE")
+    capture, messages = hook(work, ["sound"], program, program)
+    assert not counts(capture) and "forbids" in messages
+
+
+@pytest.mark.parametrize("flags", [[], ["-s"]])
+def test_library_is_hooked_before_its_constructor_each_time(build, work, flags):
+    plugin = build("hooks/plugin.c", "-shared", "-fPIC", *flags, link=None)
+    host = build("hooks/plugin.c", "-DHOST", link=None)
+    assert counts(hook(work, ["plugin_step"], host, plugin)[0]) == {"plugin_step": 9}
+    linked = build("hooks/plugin.c", "-DHOST", "-Wl,--no-as-needed", plugin, link=None)
+    assert counts(hook(work, ["plugin_step"], "sh", "-c", f"{linked}; {linked}")[0]) == {
+        "plugin_step": 2}
+
+
+def test_names_are_those_of_the_source(build, work):
+    names = ["hidden", "dsp::Filter::run", "dsp::gain", "second_name", "chosen", "dsp::label", "sin"]
+    capture, _ = hook(work, names, build("spellings.cpp", "-fno-builtin", link=None))
+    assert counts(capture) == dict.fromkeys(names, 7)
+
+
+def test_inlined_function_is_partial(build, work):
+    capture, _ = hook(work, ["both_ways"], build("counts/clones.c", link=None))
+    assert region(capture, "both_ways")["not_exact"] == ["partial"]
+
+
+def test_unmatched_name_gets_its_likely_cause(build, work):
+    assert "near matches: step" in hook(work, ["stepp"], build("hooks/steps.c", link=None))[1]
+
+
+@pytest.mark.parametrize("pattern, least", [("libsqlite3.so*", 500), ("libc.so*", 30)])
+def test_sqlite_is_unchanged_with_a_whole_library_hooked(work, pattern, least):
+    assert len(hook(work, [pattern], *SQLITE)[0]["regions"]) > least
+
+
+@pytest.mark.valgrind
+@pytest.mark.parametrize("pattern, program", [
+    ("sqlite3*", SQLITE), ("lua*_*", [BUILD / "examples/game", 50])])
+def test_counts_equal_valgrinds(work, pattern, program):
+    if not shutil.which(program[0]):
+        pytest.skip("built without Lua")
+    ours, theirs = (counts(work.measure(*command(backend, [pattern], *program)))
+                    for backend in ("clock", "valgrind"))
+    assert len(ours) > 10 and ours == theirs
+
+
+@pytest.mark.parametrize("flags", [[], ["-fno-omit-frame-pointer"]])
+def test_peaks_have_causes_waits_samples_and_budgets(build, work, perf, flags):
+    capture, _ = hook(work, ["step", "nap"], build("hooks/steps.c", *flags, link=None),
+                      SAMPLE_HZ=1000, PEAKS=40, BUDGET="step=149ms")
+    peaks = {peak["iteration"]: peak for peak in region(capture, "step")["peaks"]}
+    assert peaks[29]["cause"] == "blocked" and region(capture, "step")["over_budget"] >= 1
+    assert functions(peaks[29]["stack"])[:2] == ["step", "main"]
+    stack = functions(peaks[29]["waits"][0]["stack"])
+    assert stack[stack.index("nap"):][:3] == ["nap", "step", "main"]
+    assert peaks[11]["tree"]["function"] == "step"
+    assert ("extra_work",) in [path for path, _ in walk(peaks[11]["tree"])]
+
+
+def test_hooked_calls_are_parts_of_marked_regions(build, work):
+    capture, _ = hook(work, ["step"], build("hooks/steps.c", "-DMARKED"))
+    assert counts(capture) == {"round": 40, "step": 40}
+    assert region(capture, "round")["peaks"][0]["regions"][0]["name"] == "step"
+
+
+@pytest.mark.valgrind
+def test_compare_pairs_the_calls(build, work, probes):
+    work.run(RUN, "--compare", "--function", "step", build("hooks/steps.c", link=None), PEAKS=40)
+    verdicts = work.report("compare", "--format=json", "capture.valgrind", "capture").stdout
+    peaks = {peak["iteration"]: peak["verdict"]
+             for peak in json.loads(verdicts)["regions"][0]["real_peaks"]}
+    assert (peaks[11], peaks[29]) == ("code", probes.verdict_on_sleep())
+
+
+def test_hooks_load_from_a_folder_that_ld_preload_cannot_name(build, work):
+    folder = work.folder / "a b:c"
+    folder.mkdir()
+    shutil.copy(BUILD / "lib/hooks/libpeakprof-hooks.so", folder)
+    capture, _ = hook(work, ["sound"], "env", build("hooks/unhookable.c", link=None),
+                      TOOL_DIR=folder)
+    assert counts(capture) == {"sound": 1}
+    assert not list(work.folder.glob("*.parts-*"))
+
+
+def test_quick_path_calls_nothing_that_may_use_a_vector_register():
+    (path,) = (BUILD / "lib/hooks").glob("*quick_hooks*/quick.c.o")
+    listing = subprocess.run(["objdump", "-dr", path], check=True, capture_output=True, text=True)
+    called = {line.split()[-1].split("-")[0] for line in listing.stdout.splitlines()
+              if "R_X86_64_PLT32" in line or "R_X86_64_GOTPCRELX" in line}
+    assert called == {"pp_keeping_vectors"} and "%xmm" not in listing.stdout
