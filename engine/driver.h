@@ -49,8 +49,9 @@ struct pp_driver {
     bool (*region_entered)(struct pp_guest_thread *thread, struct pp_function *function);
     void (*region_left)(struct pp_guest_thread *thread, struct pp_function *function,
                         bool returned);
-    /* For a call that began while `times_every_call` was set. */
-    void (*call_timed)(struct pp_function *function, uint64_t cost);
+    /* For the top frame, if its call began while `times_every_call` was set. `began` is
+     * `pp_calls_timed` of then. */
+    void (*call_timed)(struct pp_guest_thread *thread, uint64_t cost, uint64_t began);
     /* These four may be NULL together. The frames from `boundary` up are about to be parked; what
      * the first returns comes back to the second when they have been pushed again, or else to the
      * third. The second gets NULL for a new fiber. */
@@ -62,6 +63,9 @@ struct pp_driver {
 
 /* The driver fills it in before its first thread. */
 extern struct pp_driver pp_driver;
+
+/* How many such calls have begun, on all threads. */
+extern uint64_t pp_calls_timed;
 
 /* The driver defines these three, which never fail. Only pp_driver_allocate zeroes. */
 void *pp_driver_allocate(size_t count, size_t size);

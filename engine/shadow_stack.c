@@ -6,6 +6,8 @@
 /* A boundary's stack pointer lies above any that the function on top of it returns with. */
 enum { SIGNAL_MARGIN = 16, FIBER_MARGIN = 32 };
 
+uint64_t pp_calls_timed;
+
 struct pp_shadow_frame *pp_frame_push(struct pp_guest_thread *thread, struct pp_function *function,
                                       pp_address resume, pp_address sp)
 {
@@ -76,6 +78,7 @@ void pp_frame_start(struct pp_guest_thread *thread)
         frame->flags = PP_FRAME_REGION;
     if (PP_UNLIKELY(pp_driver.times_every_call)) {
         frame->entered[PP_PRIMARY] = pp_counter_value(thread, PP_PRIMARY);
+        frame->entered[PP_SECONDARY] = ++pp_calls_timed;
         frame->flags |= PP_FRAME_TIMED;
     }
 }
@@ -99,7 +102,8 @@ static void end_flagged_frame(struct pp_guest_thread *thread, bool returned)
         pp_driver.region_left(thread, frame->function, returned);
     if (frame->flags & PP_FRAME_TIMED) {
         uint64_t raw_cost = pp_counter_value(thread, PP_PRIMARY) - frame->entered[PP_PRIMARY];
-        pp_driver.call_timed(frame->function, raw_cost / pp_driver.primary_divisor);
+        pp_driver.call_timed(thread, raw_cost / pp_driver.primary_divisor,
+                             frame->entered[PP_SECONDARY]);
     }
     if (frame->flags & PP_FRAME_RESOLVER) {
         thread->resolvers--;

@@ -602,12 +602,17 @@ struct pp_origin_record {
     uint64_t clock_zero;
 };
 
+/* When a function's worst call was, beside the program's main loops. */
+enum pp_phase { PP_PHASE_RUNNING, PP_PHASE_START_UP, PP_PHASE_CLEAN_UP };
+
 /* One function's calls, in a run that had no region. */
 struct pp_candidate_record {
     struct pp_section section;
     pp_code function;
     uint64_t worst_call;
     struct pp_figures per_call;
+    pp_code within; /* the caller whose worst call is the same spike, or 0 */
+    uint64_t phase;
 };
 
 /* A thread that measures natively, for whoever watches the live file. */
@@ -732,7 +737,7 @@ PP_PIN_SIZE(pp_tree_node, 424);
 PP_PIN_SIZE(pp_tree_record, 56);
 PP_PIN_SIZE(pp_symbol_record, 80);
 PP_PIN_SIZE(pp_origin_record, 160);
-PP_PIN_SIZE(pp_candidate_record, 88);
+PP_PIN_SIZE(pp_candidate_record, 104);
 PP_PIN_SIZE(pp_interval, 72);
 PP_PIN_SIZE(pp_thread_record, 96);
 PP_PIN_SIZE(pp_wait_record, 160);

@@ -153,9 +153,11 @@ def test_sqlite_is_unchanged_with_a_whole_library_hooked(work, pattern, least):
 def test_counts_equal_valgrinds(work, pattern, program):
     if not shutil.which(program[0]):
         pytest.skip("built without Lua")
-    ours, theirs = (counts(work.measure(*command(backend, [pattern], *program)))
+    ours, theirs = (work.measure(*command(backend, [pattern], *program))
                     for backend in ("clock", "valgrind"))
-    assert len(ours) > 10 and ours == theirs
+    refused = " ".join(ours["warnings"])
+    assert len(counts(ours)) > 10 and counts(ours) == {
+        name: count for name, count in counts(theirs).items() if f" {name} (" not in refused}
 
 
 @pytest.mark.parametrize("flags", [[], ["-fno-omit-frame-pointer"]])
@@ -163,7 +165,8 @@ def test_peaks_have_causes_waits_samples_and_budgets(build, work, perf, flags):
     capture, _ = hook(work, ["step", "nap"], build("hooks/steps.c", *flags, link=None),
                       SAMPLE_HZ=1000, PEAKS=40, BUDGET="step=149ms")
     peaks = {peak["iteration"]: peak for peak in region(capture, "step")["peaks"]}
-    assert peaks[29]["cause"] == "blocked" and region(capture, "step")["over_budget"] >= 1
+    assert peaks[29]["cause"] == "blocked"
+    assert region(capture, "step")["metrics"]["ns"]["over_budget"] >= 1
     assert functions(peaks[29]["stack"])[:2] == ["step", "main"]
     stack = functions(peaks[29]["waits"][0]["stack"])
     assert stack[stack.index("nap"):][:3] == ["nap", "step", "main"]

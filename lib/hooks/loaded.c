@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "calls.h"
 #include "format/warning.h"
+#include "lib/stacks/loaded_files.h"
 #include "lib/startup.h"
 #include "patch.h"
 #include "recorder/open.h"
@@ -164,13 +165,22 @@ static bool has_shadow_stack(void)
            features;
 }
 
-static void start(int count, char **arguments, char **environment)
+static void prepare_libc(int count, char **arguments, char **environment)
 {
     /* The C library's own constructor is still to come. */
     if (!environ)
         environ = environment;
     if (count > 0 && !program_invocation_name[0])
         program_invocation_name = arguments[0];
+}
+
+/* The linker marks this file to be the first that starts, so that calls from constructors count.
+ * This comes even before the library's own start. */
+__attribute__((section(".init_array.00100"),
+               used)) static void (*const preparer)(int, char **, char **) = prepare_libc;
+
+__attribute__((constructor(102))) static void start(void)
+{
     PP_COPY(folder, pp_host_getenv(pp_setting_name(PP_SETTING_PLANNER)));
     if (!folder[0])
         return;
@@ -189,18 +199,14 @@ static void start(int count, char **arguments, char **environment)
     errno = saved;
 }
 
-/* The linker marks this file to be the first that starts, and this comes before the library's own
- * start. So calls from constructors count. */
-__attribute__((section(".init_array.00100"), used)) static void (*const starter)(int, char **,
-                                                                                 char **) = start;
-
 /* Even with nothing in it, the capture tells which files were searched for a function. */
 __attribute__((destructor(102))) static void finish(void)
 {
     uintptr_t before = pp_hooks_busy;
     pp_hooks_busy = UINTPTR_MAX;
     if (folder[0] && *pp_fork_mark == PP_OWN_CAPTURE && !pp_session.forked &&
-        pp_library_mode() == PP_MODE_NATIVE)
-        pp_session_open();
+        pp_library_mode() == PP_MODE_NATIVE && pp_session_open())
+        for (const struct file *file = files; file; file = file->next)
+            pp_module_at((uintptr_t)file->headers);
     pp_hooks_busy = before;
 }

@@ -49,6 +49,14 @@ static bool follows_call(uintptr_t pc)
     return pp_probe_read(&probe, start, code, sizeof(code)) && pp_ends_in_call(code);
 }
 
+/* A hook's jump has taken the place of a call among the function's first instructions. */
+static bool follows_moved_call(const struct pp_frame *frame)
+{
+    enum { JUMP = 0xe9, FURTHEST = 12 };
+    return pp_detours.size && frame->pc - frame->function <= FURTHEST &&
+           *(const uint8_t *)frame->function == JUMP;
+}
+
 /* makecontext() lets a fiber's function return to the start of one that ends the fiber. */
 static bool starts_function(uintptr_t pc)
 {
@@ -74,7 +82,8 @@ size_t pp_unwind(struct pp_unwinder *unwinder, const mcontext_t *context, struct
         bool is_signal = false;
         enum pp_step result = step(unwinder, frame, &stack, &is_signal);
         /* A wrong table gives any word of the stack as a return address. */
-        if (!frame->interrupted && !is_signal && !follows_call(frame->pc)) {
+        if (!frame->interrupted && !is_signal && !follows_call(frame->pc) &&
+            !follows_moved_call(frame)) {
             unwinder->whole = starts_function(frame->pc);
             return count;
         }

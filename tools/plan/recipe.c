@@ -98,12 +98,6 @@ static void enter_member(struct value *value, const struct member *member, const
     value->bits = member->bits;
 }
 
-static bool is_named(Dwarf_Die *type, const char *prefix)
-{
-    const char *name = is_structure(type) ? dwarf_diename(type) : NULL;
-    return name && g_str_has_prefix(name, prefix);
-}
-
 /* Down the first members of a smart pointer or a string, to the pointer that it wraps. */
 static bool find_pointer(struct subject *subject, Dwarf_Die type, struct member *found,
                          unsigned depth)

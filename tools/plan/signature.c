@@ -56,6 +56,9 @@ static enum passing classify_number(Dwarf_Die *type, uint64_t offset, enum word_
 static enum passing classify(Dwarf_Die *type, uint64_t offset, enum word_class classes[2],
                              unsigned depth)
 {
+    /* clang leaves its definition to the C++ library. */
+    if (is_named(type, "basic_string<"))
+        return BY_ADDRESS;
     if (depth > MAX_DEPTH || !type->addr || dwarf_hasattr(type, DW_AT_declaration) ||
         has_flag(type, DW_AT_GNU_vector))
         return UNKNOWN;

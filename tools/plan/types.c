@@ -59,6 +59,12 @@ bool is_structure(Dwarf_Die *type)
     return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
 }
 
+bool is_named(Dwarf_Die *type, const char *prefix)
+{
+    const char *name = is_structure(type) ? dwarf_diename(type) : NULL;
+    return name && g_str_has_prefix(name, prefix);
+}
+
 bool is_reference(Dwarf_Die *type)
 {
     return tag_of(type) == DW_TAG_reference_type || tag_of(type) == DW_TAG_rvalue_reference_type;

@@ -20,6 +20,8 @@ uint64_t number_of(Dwarf_Die *entry, unsigned attribute, uint64_t fallback);
 bool has_flag(Dwarf_Die *entry, unsigned attribute);
 
 bool is_structure(Dwarf_Die *type);
+/* Whether it is a structure whose name starts so. */
+bool is_named(Dwarf_Die *type, const char *prefix);
 bool is_reference(Dwarf_Die *type);
 bool is_character(Dwarf_Die *type);
 /* PP_VALUE_NONE for all but numbers, enums and addresses of up to 64 bits. */

@@ -150,6 +150,13 @@ int run_doctor(void)
     print("clock", "elapsed ns", (struct verdict){NULL, NULL});
     print("causes", "switches and page faults behind each native peak", software);
     print("sampling", "PEAKPROF_SAMPLE_HZ", software);
+    g_autofree char *hooks = find_hooks();
+    print("hooks", "--function with a native backend",
+          (struct verdict){
+              hooks           ? NULL
+              : PP_HAVE_HOOKS ? "their library is not installed"
+                              : "peakprof was built without them",
+              "on x86-64, sudo apt install libzydis-dev, then rebuild and reinstall peakprof"});
     print("live file", "the capture outlives a crash", try_live_folder());
     printf("\nHere PEAKPROF_BACKEND=auto measures %s.\n",
            papi.problem ? "elapsed ns, with the clock" : "cycles, with papi");

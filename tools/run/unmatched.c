@@ -140,15 +140,39 @@ static bool names_a_region(const char *pattern, const struct capture *capture)
     return false;
 }
 
+static bool was_refused(const char *pattern, const struct capture *capture)
+{
+    g_autofree char *named = g_strconcat(" ", pattern, " (", NULL);
+    FOR_EACH (const char, warning, capture->warnings)
+        if (g_str_has_prefix(warning, "--function cannot hook") &&
+            (strstr(warning, named) || strpbrk(pattern, "*?") || strstr(warning, " more in ") ||
+             strstr(warning, "runs on unhooked")))
+            return true;
+    return false;
+}
+
+/* Whether it names a loaded file's functions, some of which have their own names. */
+static bool names_a_file(const char *pattern, GHashTable *files)
+{
+    FOR_EACH_VALUE (const struct module, module, files) {
+        g_autofree char *name = g_path_get_basename(module->path);
+        g_autofree char *place = g_strconcat(name, "+0x", NULL);
+        if (pp_match_place(pattern, place))
+            return true;
+    }
+    return false;
+}
+
 void explain_unmatched(char **functions, const char *capture, GPtrArray *parts)
 {
     g_autoptr(Capture) merged = command_read(capture);
     g_autoptr(GHashTable) files = NULL;
     for (char **pattern = functions; merged && *pattern; pattern++) {
-        if (names_a_region(*pattern, merged))
+        if (names_a_region(*pattern, merged) || was_refused(*pattern, merged))
             continue;
         if (!files)
             files = loaded_files(parts);
-        explain(*pattern, files);
+        if (!names_a_file(*pattern, files))
+            explain(*pattern, files);
     }
 }

@@ -13,6 +13,25 @@ static int32_t number_at(const uint8_t *code)
     return number;
 }
 
+/* Whether a hook's jump lies just before, in the place of a call. Its stub pushes and jumps. */
+static bool follows_hook(const struct code_map *map, uint64_t after)
+{
+    enum { JUMP_BYTES = 5 };
+    uint8_t code[12];
+    uint8_t stub[8];
+    if (code_map_read(map, after - sizeof(code), code, sizeof(code)) != sizeof(code))
+        return false;
+    for (size_t at = 0; at + JUMP_BYTES <= sizeof(code); at++)
+        if (code[at] == JUMP &&
+            code_map_read(map,
+                          after - sizeof(code) + at + JUMP_BYTES +
+                              (uint64_t)(int64_t)number_at(code + at + 1),
+                          stub, sizeof(stub)) == sizeof(stub) &&
+            memcmp(stub, "\xff\x35", 2) == 0 && memcmp(stub + 6, "\xff\x25", 2) == 0)
+            return true;
+    return false;
+}
+
 /* `target` is 0 for an indirect call. */
 static bool read_call(const struct code_map *map, uint64_t after, uint64_t *target)
 {
@@ -27,7 +46,7 @@ static bool read_call(const struct code_map *map, uint64_t after, uint64_t *targ
     for (size_t at = 1; at + 1 < sizeof(code); at++)
         if (code[at] == 0xff && (code[at + 1] & 0x38) == 0x10)
             return true;
-    return false;
+    return follows_hook(map, after);
 }
 
 bool follows_call(const struct code_map *map, uint64_t address)

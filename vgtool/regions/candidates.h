@@ -3,10 +3,10 @@
 #ifndef PP_CANDIDATES_H
 #define PP_CANDIDATES_H
 
-#include "engine/driver.h"
+#include "engine/thread.h"
 
 /* The driver's `call_timed`. */
-void pp_candidates_add_call(struct pp_function *called, uint64_t cost);
+void pp_candidates_add_call(struct pp_guest_thread *thread, uint64_t cost, uint64_t began);
 void pp_candidates_forget(void);
 void pp_candidates_record(void);
 

@@ -26,11 +26,11 @@ static bool is_in_loader(Addr address)
     return file && pp_has_prefix(pp_span_of(VG_(DebugInfo_get_soname)(file)), "ld-linux");
 }
 
-static bool joins_thread(Addr entry)
+static bool is_named(Addr entry, const char *pattern, const char *other)
 {
     const HChar *name;
     return VG_(get_fnname_if_entry)(VG_(current_DiEpoch)(), entry, &name) &&
-           (VG_(string_match)("*pthread_*join*", name) || VG_(string_match)("*thrd_join*", name));
+           (VG_(string_match)(pattern, name) || VG_(string_match)(other, name));
 }
 
 /* One for each copy of the library. */
@@ -56,7 +56,9 @@ struct pp_function *pp_function_describe(Addr entry)
         function = &PP_NEW(struct pp_tool_function, 1)->base;
         function->code = code;
         pp_tool_function(function)->in_loader = is_in_loader(entry);
-        pp_tool_function(function)->joins_thread = joins_thread(entry);
+        pp_tool_function(function)->joins_thread =
+            is_named(entry, "*pthread_*join*", "*thrd_join*");
+        pp_tool_function(function)->loads_plugin = is_named(entry, "dlopen", "dlopen@*");
         if (is_stub(entry))
             function->flags = PP_FUNCTION_STUB;
         else

@@ -7,15 +7,29 @@
 #include "plan/plan.h"
 #include "vgtool/core/stubs.h"
 
+/* What makes it a candidate. Times are values of `pp_calls_timed`. */
+struct pp_calls_seen {
+    struct pp_figures calls;
+    uint64_t first_began;
+    uint64_t last_ended;
+    bool has_many_callers;
+    /* Of its worst call: */
+    bool only_releases; /* memory */
+    uint64_t worst_call;
+    uint64_t worst_began;
+    uint64_t worst_ended;
+    const struct pp_tool_function *caller;
+};
+
 struct pp_tool_function {
     struct pp_function base;
     uint32_t region; /* of one that --function names, from its first call on */
     char *region_name;
     const struct pp_plan *plan; /* with the next, how to read its tags; may be NULL */
     const struct pp_planned_function *planned;
-    Addr entry;              /* where it was last seen loaded */
-    struct pp_figures calls; /* as a candidate */
-    uint64_t worst_call;
+    Addr entry; /* where it was last seen loaded */
+    struct pp_calls_seen seen;
+    bool loads_plugin;
     bool in_loader;
     bool joins_thread;
     bool lacks_beginning; /* of the function that its region is named for */

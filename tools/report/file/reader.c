@@ -360,7 +360,6 @@ static bool read_sections(struct reading *reading, const GPtrArray *early_peaks,
         list_own_origin(reading);
     read_all(reading, PP_SECTION_STACK);
     read_all(reading, PP_SECTION_CALLER);
-    resolver_mark_partial_regions(reading->resolver);
     read_all(reading, PP_SECTION_TREE);
     read_region_trees(reading);
     read_all(reading, PP_SECTION_STRETCHES);
@@ -369,6 +368,7 @@ static bool read_sections(struct reading *reading, const GPtrArray *early_peaks,
     read_region_lines(reading);
     choose_trees(reading, early_peaks);
     read_peaks(reading, early_peaks);
+    resolver_mark_partial_regions(reading->resolver);
     read_waits(reading);
     read_all(reading, PP_SECTION_LOG);
     read_all(reading, PP_SECTION_CANDIDATE);

@@ -392,7 +392,12 @@ bool read_candidate(struct reading *reading, const void *section)
 {
     const struct pp_candidate_record *record = section;
     struct candidate candidate = {resolver_function(reading->resolver, record->function).name,
-                                  record->worst_call, record->per_call};
+                                  record->worst_call, record->per_call, NULL,
+                                  (enum pp_phase)MIN(record->phase, PP_PHASE_CLEAN_UP)};
+    const char *within =
+        record->within ? resolver_function(reading->resolver, record->within).name : NULL;
+    /* A function's copies have its name. */
+    candidate.within = within != candidate.function ? within : NULL;
     if (charge_record(reading, section) && reading_charge(reading, strlen(candidate.function)))
         g_ptr_array_add(reading->capture->candidates, g_memdup2(&candidate, sizeof(candidate)));
     return true;

@@ -476,6 +476,8 @@ static void write_lists(struct writer *writer)
         record->function = write_name(writer, candidate->function);
         record->worst_call = candidate->worst_call;
         record->per_call = candidate->per_call;
+        record->within = candidate->within ? write_name(writer, candidate->within) : 0;
+        record->phase = candidate->phase;
         emit(writer, record);
     }
 }

@@ -338,11 +338,14 @@ static void put_candidates(json_object *report, const struct capture *capture)
 {
     json_object *array = put_array(report, "candidates");
     FOR_EACH (const struct candidate, candidate, capture->candidates) {
+        if (candidate->within)
+            break;
         const struct pp_figures *calls = &candidate->per_call;
         g_autofree char *quoted = g_shell_quote(safe_text(candidate->function));
         json_object *object = append_object(array);
         put_name(object, "name", candidate->function);
         put_name(object, "quoted", quoted);
+        put_name(object, "phase", candidate_phase(candidate));
         put_count(object, "worst", calls->max);
         put_real(object, "others", mean_of_others(calls, calls->max));
         put_count(object, "calls", calls->count);

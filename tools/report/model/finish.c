@@ -128,7 +128,7 @@ static void absorb_candidate(void *into, void *from)
     const struct candidate *b = from;
     if (b->per_call.max > a->per_call.max ||
         (b->per_call.max == a->per_call.max && b->worst_call < a->worst_call))
-        a->worst_call = b->worst_call;
+        *a = (struct candidate){a->function, b->worst_call, a->per_call, b->within, b->phase};
     pp_figures_merge(&a->per_call, &b->per_call);
     g_free(from);
 }

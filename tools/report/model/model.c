@@ -259,6 +259,22 @@ double candidate_excess(const struct candidate *candidate)
     return calls->count < 2 ? 0 : (double)calls->max - mean_of_others(calls, calls->max);
 }
 
+const char *candidate_phase(const struct candidate *candidate)
+{
+    return candidate->phase == PP_PHASE_START_UP   ? "start-up"
+           : candidate->phase == PP_PHASE_CLEAN_UP ? "clean-up"
+                                                   : "";
+}
+
+const char *candidate_innermost(const struct capture *capture, const struct candidate *head)
+{
+    const struct candidate *last = NULL;
+    FOR_EACH (const struct candidate, each, capture->candidates)
+        if (each->within == head->function && (!last || each->per_call.max < last->per_call.max))
+            last = each;
+    return last ? last->function : NULL;
+}
+
 static double ipc(const struct capture *capture, const uint64_t *values)
 {
     int cycles = capture_metric(capture, "cycles");

@@ -327,6 +327,8 @@ struct candidate {
     const char *function;
     uint64_t worst_call;
     struct pp_figures per_call;
+    const char *within; /* the one whose row stands for it too, or NULL */
+    enum pp_phase phase;
 };
 
 struct incident {
@@ -373,7 +375,7 @@ struct capture {
     GPtrArray *warnings;        /* const char: all that a view should show */
     GPtrArray *regions;         /* struct region, by name and case */
     GPtrArray *modules;         /* struct module; none in a merged capture */
-    GPtrArray *candidates;      /* struct candidate, largest excess first */
+    GPtrArray *candidates;      /* struct candidate, likeliest first */
     guint distinct_entries;     /* of warnings and candidates, when they were last folded */
 };
 
@@ -406,6 +408,10 @@ GPtrArray *thread_all_peaks(const struct thread *thread);
 double mean_of_others(const struct pp_figures *figures, uint64_t value);
 /* How far the worst call stands above the mean of the others. */
 double candidate_excess(const struct candidate *candidate);
+/* "start-up", "clean-up" or "". */
+const char *candidate_phase(const struct candidate *candidate);
+/* The last function of the chain that its row stands for, or NULL. */
+const char *candidate_innermost(const struct capture *capture, const struct candidate *head);
 /* Instructions per cycle, or 0 unless both are counted. */
 double peak_ipc(const struct capture *capture, const struct peak *peak);
 double region_ipc(const struct capture *capture, const struct region *region);

@@ -118,7 +118,9 @@ int order_callers(const void *first, const void *second)
 int order_candidates(const void *first, const void *second)
 {
     ELEMENTS(struct candidate);
-    return FIRST_OF(ORDER(candidate_excess(b), candidate_excess(a)),
+    return FIRST_OF(ORDER(a->within != NULL, b->within != NULL),
+                    ORDER(a->phase != PP_PHASE_RUNNING, b->phase != PP_PHASE_RUNNING),
+                    ORDER(candidate_excess(b), candidate_excess(a)),
                     strcmp(a->function, b->function));
 }
 

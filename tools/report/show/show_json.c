@@ -492,6 +492,10 @@ static void write_candidate(const struct json_view *view, const void *item)
     put_figures(object, &candidate->per_call);
     put_count(object, "worst_call", candidate->worst_call);
     put_real(object, "excess", candidate_excess(candidate));
+    if (candidate->phase != PP_PHASE_RUNNING)
+        put_text(object, "phase", candidate_phase(candidate));
+    if (candidate->within)
+        put_text(object, "within", candidate->within);
     write_whole(view, object);
 }
 

@@ -45,12 +45,12 @@ static void print_regions(const struct view *view)
                 fmt_plural(regions->len - detailed, "region"));
 }
 
-/* For the first function that has a name, and a short enough one for a line to copy. */
+/* For the first function whose name is short enough for a line to copy. */
 static void print_suggestion(const struct view *view)
 {
     FOR_EACH (const struct candidate, candidate, view->capture->candidates) {
         const char *name = candidate->function;
-        if (is_offset(name) || strlen(name) > TERMINAL_COLUMNS)
+        if (strlen(name) > TERMINAL_COLUMNS)
             continue;
         g_autofree char *quoted = g_shell_quote(fmt_text(name));
         bool plain = !strpbrk(fmt_text(name), " !\"#$&'()*;<>?[\\]`{|}~");
@@ -74,11 +74,19 @@ static void print_candidates(const struct view *view)
     table_row(table, "worst call", "others' mean", "calls", "worst is", "function");
     for (guint i = 0; i < MIN(candidates->len, CANDIDATE_ROWS); i++) {
         const struct candidate *candidate = candidates->pdata[i];
+        if (candidate->within)
+            break;
         const struct pp_figures *calls = &candidate->per_call;
+        const char *inner = candidate_innermost(view->capture, candidate);
+        const char *name = fmt_function(candidate->function, FUNCTION_COLUMNS);
+        const char *chain =
+            inner ? fmt("%s > %s", name, fmt_function(inner, FUNCTION_COLUMNS)) : name;
         table_row(table, fmt_cost(view, calls->max),
                   fmt_cost(view, round_to_count(mean_of_others(calls, calls->max))),
-                  fmt_count(calls->count), fmt("#%" G_GUINT64_FORMAT, candidate->worst_call),
-                  fmt_function(candidate->function, FUNCTION_COLUMNS));
+                  fmt_count(calls->count),
+                  fmt("%s%s#%" G_GUINT64_FORMAT, candidate_phase(candidate),
+                      candidate->phase == PP_PHASE_RUNNING ? "" : " ", candidate->worst_call),
+                  text_columns(chain) <= FUNCTION_COLUMNS ? chain : name);
     }
     fputc('\n', view->out);
     table_print(table, view->out, 2);

@@ -34,14 +34,25 @@ bool module_inlines(const struct module *module, const char *sysroot, const char
     return binary && binary_inlines(binary, is_wanted, &(struct wanted){pattern, function});
 }
 
+/* A native run has no callers unless it was asked for them. */
+static const struct stack *some_stack(const struct region *region)
+{
+    if (region->callers->len)
+        return ((const struct caller *)region->callers->pdata[0])->stack;
+    FOR_EACH (const struct thread, thread, region->threads)
+        if (thread->peaks->len)
+            return ((const struct peak *)thread->peaks->pdata[0])->stack;
+    return NULL;
+}
+
 static bool is_partial(const struct capture *capture, const struct region *region,
                        const char *sysroot, GHashTable *entries)
 {
-    const struct caller *caller = region->callers->len ? region->callers->pdata[0] : NULL;
-    if (!caller || !g_hash_table_contains(entries, caller->stack) || pp_names_a_clone(region->name))
+    const struct stack *stack = some_stack(region);
+    if (!stack || !g_hash_table_contains(entries, stack) || pp_names_a_clone(region->name))
         return false;
     FOR_EACH (const struct module, module, capture->modules)
-        if (module_inlines(module, sysroot, region->name, caller->stack->frames[0].function))
+        if (module_inlines(module, sysroot, region->name, stack->frames[0].function))
             return true;
     return false;
 }

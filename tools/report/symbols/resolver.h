@@ -29,7 +29,7 @@ const struct location *resolver_location(struct resolver *resolver, pp_code code
 const struct location *resolver_instruction(struct resolver *resolver, pp_code code,
                                             pp_code function);
 const struct stack *resolver_stack(struct resolver *resolver, const pp_code *codes, size_t count);
-/* Once the regions have their callers. */
+/* Once the regions have their callers and peaks. */
 void resolver_mark_partial_regions(struct resolver *resolver);
 
 /* The frames there, inlined ones first: as a merged capture stored them, or else

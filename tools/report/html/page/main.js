@@ -37,6 +37,7 @@ function emptyView({ candidates, metric }) {
       { title: "Worst call", numeric: true, cell: ({ worst }) => figure(worst, metric) },
       { title: "Others' mean", numeric: true, cell: ({ others }) => figure(others, metric) },
       { title: "Calls", numeric: true, cell: ({ calls }) => figure(calls) },
+      { title: "Worst in", cell: ({ phase }) => phase },
     ],
     ({ quoted }) => (command.textContent = `peakprof-run --function ${quoted} -- PROGRAM`),
   );

@@ -190,6 +190,8 @@ interface Candidate {
   name: string;
   /** For a shell. */
   quoted: string;
+  /** Of its worst call: start-up, clean-up, or empty. */
+  phase: string;
   worst: number;
   others: number;
   calls: number;
