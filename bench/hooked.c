@@ -10,7 +10,8 @@ static volatile unsigned long long sink;
 
 __attribute__((noinline)) void step(int n)
 {
-    sink = (unsigned)n;
+    /* uftrace cannot move a first instruction that names a global. */
+    sink = (unsigned)n * 1000003U + 7;
 }
 
 static void read_twice(int n)

@@ -4,6 +4,7 @@
 #include "base/message.h"
 
 enum { PAGE = 4096 };
+#define UNREADABLE (UINT64_MAX - 1)
 
 static double real_of(uint64_t bits, unsigned width)
 {
@@ -64,9 +65,15 @@ static uint64_t offset_by(uint64_t address, int32_t offset)
     return address + (uint64_t)(int64_t)offset;
 }
 
+/* `length` passes from one recipe to the next. */
 static void follow(struct pp_recorder *recorder, const struct pp_plan *plan,
-                   const struct pp_recipe *recipe, const struct pp_call_state *call)
+                   const struct pp_recipe *recipe, const struct pp_call_state *call,
+                   uint64_t *length)
 {
+    uint64_t most = recipe->most_bytes ? recipe->most_bytes : *length;
+    *length = recipe->kind == PP_VALUE_LENGTH ? UNREADABLE : UINT64_MAX;
+    if (most == UNREADABLE)
+        return;
     uint64_t value = recipe->source == PP_FROM_WORD    ? call->word(call, recipe->start)
                      : recipe->source == PP_FROM_STACK ? call->sp
                      : recipe->source == PP_FROM_FILE  ? call->bias + recipe->start
@@ -84,6 +91,10 @@ static void follow(struct pp_recorder *recorder, const struct pp_plan *plan,
         else if (!read_pages(call, address, (char *)&value, size, false))
             return;
     }
+    if (recipe->kind == PP_VALUE_LENGTH) {
+        *length = value;
+        return;
+    }
     const char *key = pp_plan_at(plan, recipe->key);
     if (!is_string) {
         tag_number(recorder, key, plan, recipe, value);
@@ -91,9 +102,8 @@ static void follow(struct pp_recorder *recorder, const struct pp_plan *plan,
     }
     /* A byte more than fits, so that a cut is counted. */
     char text[PP_TAG_MAX_LENGTH + 2] = "";
-    size_t size = sizeof(text) - 1;
     if (read_pages(call, offset_by(value, recipe->offsets[recipe->loads]), text,
-                   recipe->most_bytes ? PP_MIN(size, recipe->most_bytes) : size, true))
+                   (size_t)PP_MIN(sizeof(text) - 1, most), true))
         pp_recorder_tag(recorder, key, PP_TAG_STRING, text);
 }
 
@@ -101,8 +111,9 @@ void pp_tag_call(struct pp_recorder *recorder, const struct pp_plan *plan,
                  const struct pp_planned_function *function, const struct pp_call_state *call)
 {
     const struct pp_recipe *recipes = pp_plan_at(plan, function->tags);
+    uint64_t length = UINT64_MAX;
     for (uint32_t i = 0; i < function->tag_count; i++)
-        follow(recorder, plan, &recipes[i], call);
+        follow(recorder, plan, &recipes[i], call, &length);
 }
 
 void pp_tag_default(struct pp_recorder *recorder, const struct pp_plan *plan,

@@ -33,6 +33,7 @@ enum pp_value_kind {
     PP_VALUE_UNSIGNED,
     PP_VALUE_FLOAT,
     PP_VALUE_STRING,
+    PP_VALUE_LENGTH, /* no tag, but that of the string whose recipe comes next */
 };
 
 enum { PP_MAX_LOADS = 8, PP_ARGUMENT_TAGS = 4, PP_RESULT_TAG = PP_ARGUMENT_TAGS };

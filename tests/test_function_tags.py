@@ -18,7 +18,8 @@ def tags_of(request, work):
 
 @pytest.fixture(params=BUILDS, ids=" ".join)
 def program(request, build):
-    return build("hooks/tags.cpp", request.param[1], link=None, compiler=request.param[0])
+    return build("hooks/tags.cpp", "-std=c++17", request.param[1], link=None,
+                 compiler=request.param[0])
 
 
 def test_default_tags_are_as_declared(tags_of, program):
@@ -35,7 +36,7 @@ def test_expressions_are_read_at_the_entry(tags_of, program):
             "request->delta": -9, "request->number": 12, "request->sizes[2]": 33, "*sql": ord("S"),
             "request->host": "a name too long to lie inside the string", "sql": "SELECT 1",
             "request->owned->arity": 3, "n": -70000000, "generation": 41,
-            "config::fallback.name": "none"},
+            "config::fallback.name": "none", "request->verb": "GET"},
         "by_value": {"at.y": -2, "at.z": 3.5, "bulk.words[3]": 44, "text": "short", "last": -8},
         "synth::render": {"voices": 300, "this->voices": 300, "asked.cmd->arity": 2},
     }

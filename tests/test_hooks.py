@@ -21,7 +21,7 @@ SQLITE = [shutil.which("sqlite3"), "-init", "/dev/null", ":memory:", SQL]
 def hook(work, names, *program, backend="clock", **options):
     """Also holds the program's output against that of a plain run."""
     plain = work.run(*program, BACKEND="off", OUTPUT=None)
-    hooked = work.run(*command(backend, names, *program), **options)
+    hooked = work.run(*command(backend, names, *program), timeout=100, **options)
     assert hooked.stdout == plain.stdout
     return work.load(), hooked.stderr
 

@@ -71,7 +71,8 @@ def test_forwards_a_signal_and_still_reports(work, backend, number):
     (["--backend", "perf", "--", "true"], 2, "valgrind, papi, clock"),
     (["--", "no-such-program"], 127, "no-such-program"),
     (["-o", "missing/out", "--", MINIMAL], 2, "missing/out"),
-    (["--function", "f", "--backend", "papi", "--", "true"], 2, "only under Valgrind"),
+    (["--function", "f", "--backend", "off", "--", "true"], 2, "measures nothing"),
+    (["--tag", "n", "--", "true"], 2, "needs a --function"),
     (["--backend", "clock", "--", "true"], 2, "left no capture"),
     (["--backend", "off", "--", MINIMAL], 2, "backend is off"),
 ])
@@ -159,7 +160,7 @@ def test_iteration_ends_where_the_function_is_left(work, synth):
         found = region(capture, name)
         # What follows each of them takes 10,000,000 instructions.
         assert found["count"] == 1 and 2001 < found["max"] < 1000000
-        assert ("return" in found["peaks"][0]["tags"]) == (name == "tail_calls")
+        assert "return" not in found["peaks"][0]["tags"]
     assert region(capture, "tail_calls")["max"] == 1 + 2001 + 1
     recurses = region(capture, "recurses")
     assert recurses["count"] == 1 and recurses["peaks"][0]["tags"]["return"] == -3

@@ -247,7 +247,10 @@ static uintptr_t begin(struct pp_thread *thread, struct pp_site *site, const uin
     /* A tail call from a hooked function already has its way back. */
     bool is_tail = pp_is_thunk(*slot);
     uintptr_t thunk = is_tail ? 0 : pp_thunk_find(*slot);
-    bool pauses = !site->is_plain || !(is_tail || thunk);
+    /* With the clock alone quick.c starts this iteration anew, which hides all but a fault. */
+    bool pauses = (!site->is_plain || !(is_tail || thunk)) &&
+                  (is_tail || !pp_quick_thread || pp_recorder_is_inside(&thread->recorder) ||
+                   site->follows_pointers);
     if (pauses)
         pp_measure_pause(thread);
     if (!is_tail && !thunk)
@@ -274,10 +277,12 @@ static uintptr_t begin(struct pp_thread *thread, struct pp_site *site, const uin
 
 static bool has_calls(struct pp_thread *thread)
 {
-    if (thread->calls)
+    uint32_t id = thread->recorder.serial & ~PP_THREAD_UNNAMED;
+    if (thread->calls && thread->calls->thread == id)
         return true;
     pp_host_lock();
-    thread->calls = pp_allocate(sizeof(*thread->calls));
+    if (!thread->calls)
+        thread->calls = pp_allocate(sizeof(*thread->calls));
     pp_host_unlock();
     if (!thread->calls) {
         pp_incident(PP_NO_MEMORY, NULL);
@@ -286,6 +291,7 @@ static bool has_calls(struct pp_thread *thread)
     /* Touched now, so that no iteration pays for a page. */
     __builtin_memset(thread->calls, 0, sizeof(*thread->calls));
     thread->calls->top = thread->calls->open;
+    thread->calls->thread = id;
     return true;
 }
 

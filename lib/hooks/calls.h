@@ -15,6 +15,7 @@ struct pp_site {
     uintptr_t moved_code;
     uint32_t region; /* PP_NO_REGION until its first call */
     bool is_plain;   /* a region with no --tag */
+    bool follows_pointers;
     bool is_named;
     uint16_t argument_words[PP_ARGUMENT_TAGS];
     uintptr_t bias;
@@ -33,6 +34,7 @@ struct pp_open_call {
 
 struct pp_calls {
     struct pp_open_call *top; /* `open` itself, which is never used, if there is none */
+    uint32_t thread;          /* a new thread may get the memory of one that has ended */
     /* A stretch that is known to be one stack. */
     uintptr_t low;
     uintptr_t high;

@@ -28,6 +28,15 @@ static struct file *files;
 static char folder[PP_PATH_SIZE];
 static struct pp_plan_request request;
 static bool is_starting;
+static bool is_ours; /* what is being loaded, as PAPI is */
+static const volatile struct r_debug *loaders_list = &_r_debug;
+
+/* A process that the run has left behind goes on in peace. */
+static bool run_is_over(void)
+{
+    struct pp_file_info info;
+    return !folder[0] || pp_file_inspect(-1, folder, &info) == -ENOENT;
+}
 
 static void refuse(const char *what, const char *reason)
 {
@@ -79,6 +88,8 @@ static void hook(struct file *file, const struct pp_object *object)
         find_path(object->name) ? pp_plan_ask(folder, &request, NULL) : NULL;
     if (plan && plan->count)
         plan = ask_with_choices(object, plan);
+    if (!plan && run_is_over())
+        return;
     if (!plan) {
         refuse(request.path[0] ? request.path : object->name,
                request.path[0] ? "peakprof-run does not answer" : "it cannot be read");
@@ -110,6 +121,16 @@ static struct file *add_file(const void *headers)
     return file;
 }
 
+/* A program that names _r_debug has a copy of it, which the loader does not keep up. */
+static void find_loaders_list(const struct pp_object *program)
+{
+    const ElfW(Phdr) *segment = pp_object_segment(program, PT_DYNAMIC, 0);
+    for (const ElfW(Dyn) *tag = segment ? (const void *)(program->bias + segment->p_vaddr) : NULL;
+         tag && tag->d_tag != DT_NULL; tag++)
+        if (tag->d_tag == DT_DEBUG && tag->d_un.d_ptr)
+            loaders_list = (const void *)tag->d_un.d_ptr;
+}
+
 static int visit(struct dl_phdr_info *info, size_t size, void *unused)
 {
     (void)size, (void)unused;
@@ -123,8 +144,10 @@ static int visit(struct dl_phdr_info *info, size_t size, void *unused)
     for (unsigned i = info->dlpi_phnum; i--;)
         if (info->dlpi_phdr[i].p_type == PT_LOAD)
             object.header = object.bias + info->dlpi_phdr[i].p_vaddr - info->dlpi_phdr[i].p_offset;
+    if (!object.name[0])
+        find_loaders_list(&object);
     struct file *file = add_file(info->dlpi_phdr);
-    if (file && object.header != getauxval(AT_SYSINFO_EHDR) &&
+    if (file && !is_ours && object.header != getauxval(AT_SYSINFO_EHDR) &&
         !pp_object_segment(&object, PT_LOAD, (uintptr_t)visit))
         hook(file, &object);
     return 0;
@@ -148,10 +171,10 @@ static PP_NOINLINE void visit_files(void)
 /* In place of the function at which a debugger learns of a change to the loader's list. */
 static void on_change(void)
 {
-    const volatile struct r_debug *list = &_r_debug;
-    if (list->r_state != RT_CONSISTENT)
+    if (!is_starting && loaders_list->r_state != RT_CONSISTENT)
         return;
     uintptr_t before = pp_hooks_busy;
+    is_ours = before > PP_THIS_SP();
     pp_hooks_busy = before ? before : PP_THIS_SP();
     visit_files();
     pp_hooks_busy = before;
@@ -182,7 +205,7 @@ __attribute__((section(".init_array.00100"),
 __attribute__((constructor(102))) static void start(void)
 {
     PP_COPY(folder, pp_host_getenv(pp_setting_name(PP_SETTING_PLANNER)));
-    if (!folder[0])
+    if (run_is_over())
         return;
     int saved = errno;
     pp_thunks_start(pp_stubs_leave);
@@ -192,7 +215,7 @@ __attribute__((constructor(102))) static void start(void)
         is_starting = true;
         on_change();
         is_starting = false;
-        const char *problem = pp_patch_empty_function(_r_debug.r_brk, on_change);
+        const char *problem = pp_patch_empty_function(loaders_list->r_brk, on_change);
         if (problem)
             refuse("libraries that are loaded later", problem);
     }
@@ -204,7 +227,7 @@ __attribute__((destructor(102))) static void finish(void)
 {
     uintptr_t before = pp_hooks_busy;
     pp_hooks_busy = UINTPTR_MAX;
-    if (folder[0] && *pp_fork_mark == PP_OWN_CAPTURE && !pp_session.forked &&
+    if (!run_is_over() && *pp_fork_mark == PP_OWN_CAPTURE && !pp_session.forked &&
         pp_library_mode() == PP_MODE_NATIVE && pp_session_open())
         for (const struct file *file = files; file; file = file->next)
             pp_module_at((uintptr_t)file->headers);

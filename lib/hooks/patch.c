@@ -81,6 +81,9 @@ static bool fill(struct stub *stub, struct pp_site *site)
     site->moved_code = (uintptr_t)stub->moved;
     site->region = PP_NO_REGION;
     site->is_plain = !site->function->tag_count;
+    const struct pp_recipe *tags = pp_plan_at(site->plan, site->function->tags);
+    for (uint32_t i = 0; i < site->function->tag_count; i++)
+        site->follows_pointers |= tags[i].loads || tags[i].kind == PP_VALUE_STRING;
     for (unsigned i = 0; i < PP_ARGUMENT_TAGS; i++)
         if (site->function->defaults[i].source == PP_FROM_WORD)
             site->argument_words[i] = (uint16_t)site->function->defaults[i].start;

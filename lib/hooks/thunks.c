@@ -8,6 +8,7 @@ enum { AFTER_PUSH = 10 };
 uintptr_t pp_thunk_returns[PP_THUNKS];
 uint16_t pp_thunk_buckets[PP_THUNK_BUCKETS];
 bool pp_has_xsave;
+bool pp_has_xsavec;
 
 static void (*leave_stub)(struct pp_registers *registers);
 
@@ -28,6 +29,8 @@ void pp_thunks_start(void (*leave_a_stub)(struct pp_registers *registers))
     unsigned features = 0;
     __get_cpuid(1, &unused, &unused, &features, &unused);
     pp_has_xsave = features & bit_OSXSAVE;
+    pp_has_xsavec =
+        __get_cpuid_count(0xd, 1, &features, &unused, &unused, &unused) && features & bit_XSAVEC;
     leave_stub = leave_a_stub;
     pp_detours = (struct pp_detours){(uintptr_t)pp_thunks, (size_t)PP_THUNKS * PP_THUNK_BYTES,
                                      pp_thunk_returns, leave};

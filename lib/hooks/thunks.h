@@ -16,6 +16,7 @@ extern PP_HIDDEN const char pp_thunks[];
 extern PP_HIDDEN uintptr_t pp_thunk_returns[PP_THUNKS];
 extern PP_HIDDEN uint16_t pp_thunk_buckets[PP_THUNK_BUCKETS];
 extern PP_HIDDEN bool pp_has_xsave;
+extern PP_HIDDEN bool pp_has_xsavec; /* which skips the registers that are unused */
 
 PP_HIDDEN void pp_hook_entry(void);
 PP_HIDDEN uintptr_t pp_keeping_vectors(uintptr_t (*action)(uint64_t *words, uint64_t more),

@@ -121,8 +121,12 @@ function pp_keeping_vectors
         mov %rdx, HEADER + 8 * \n(%rsp)
         .endr
         mov $COMPONENTS, %eax
-        xsave64 (%rsp)
-        call *%r11
+        cmpb $0, pp_has_xsavec(%rip)
+        je 3f
+        xsavec64 (%rsp)
+        jmp 4f
+3:      xsave64 (%rsp)
+4:      call *%r11
         mov %rax, %r11
         xor %edx, %edx
         mov $COMPONENTS, %eax

@@ -53,7 +53,7 @@ static bool follows_call(uintptr_t pc)
 static bool follows_moved_call(const struct pp_frame *frame)
 {
     enum { JUMP = 0xe9, FURTHEST = 12 };
-    return pp_detours.size && frame->pc - frame->function <= FURTHEST &&
+    return pp_detours.size && frame->function && frame->pc - frame->function <= FURTHEST &&
            *(const uint8_t *)frame->function == JUMP;
 }
 

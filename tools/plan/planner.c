@@ -221,7 +221,7 @@ static const char *describe_refusals(const struct subject *subject, const GPtrAr
     return intern(text->str);
 }
 
-/* `failures` gets the first reason why each tag did not fit a function. */
+/* `failures` gets a reason why each tag did not fit a function. */
 static void add_tags(struct planner *planner, struct subject *subject, const struct match *match,
                      struct annex *annex, struct pp_planned_function *function,
                      GHashTable *failures)
@@ -230,12 +230,10 @@ static void add_tags(struct planner *planner, struct subject *subject, const str
     default_recipes(&signature, annex, function->defaults);
     g_autoptr(GArray) recipes = g_array_new(false, false, sizeof(struct pp_recipe));
     FOR_EACH (struct tag_expression, tag, planner->tags) {
-        struct pp_recipe recipe;
         g_autoptr(GError) error = NULL;
-        if (recipe_for_tag(subject, &signature, tag, annex, &recipe, &error)) {
-            g_array_append_val(recipes, recipe);
+        if (recipe_for_tag(subject, &signature, tag, annex, recipes, &error)) {
             g_hash_table_add(planner->resolved, tag);
-        } else if (!g_hash_table_contains(failures, tag)) {
+        } else if (error->code != UNKNOWN_NAME || !g_hash_table_contains(failures, tag)) {
             g_hash_table_insert(failures, tag,
                                 (void *)intern_format("--tag %s does not fit %s: %s", tag->text,
                                                       match->region, error->message));

@@ -232,12 +232,33 @@ static bool finish_as_stated(struct value *value, const struct stated_type *type
                          is_narrower ? bits_of(value) : type->bits, NULL, error);
 }
 
+/* Makes `value` the pointer of a std::string_view, or of Rust's &str or String. */
+static bool split_counted_string(struct subject *subject, struct value *value, struct value *length)
+{
+    static const char *const names[] = {"_M_len", "__size", "__size_", "length", "len"};
+    struct value whole = *value;
+    struct member pointer;
+    struct member member;
+    if (is_named(&whole.type, "String") && find_member(subject, whole.type, "vec", &member, NULL))
+        enter_member(&whole, &member, whole.name);
+    else if (!is_named(&whole.type, "basic_string_view<char,") && !is_named(&whole.type, "&str"))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (find_member(subject, whole.type, names[i], &member, NULL) &&
+            find_pointer(subject, whole.type, &pointer, 0)) {
+            *value = *length = whole;
+            enter_member(value, &pointer, whole.name);
+            enter_member(length, &member, whole.name);
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool finish(struct subject *subject, struct value *value, const struct stated_type *stated,
                    struct annex *annex, GError **error)
 {
     struct member member;
-    if (!pass_reference(value, error))
-        return false;
     /* libstdc++'s, which points at its text even when that lies inside it. */
     if (is_named(&value->type, "basic_string<char,") &&
         (dwarf_hasattr(&value->type, DW_AT_declaration) ||
@@ -346,19 +367,31 @@ static bool start(struct subject *subject, struct signature *signature,
 }
 
 bool recipe_for_tag(struct subject *subject, struct signature *signature,
-                    const struct tag_expression *tag, struct annex *annex, struct pp_recipe *recipe,
+                    const struct tag_expression *tag, struct annex *annex, GArray *recipes,
                     GError **error)
 {
     struct value value;
-    if (!start(subject, signature, tag, &value, error))
+    if (!start(subject, signature, tag, &value, error)) {
+        (*error)->code = UNKNOWN_NAME;
         return false;
+    }
     for (guint i = 0; i < tag->steps->len; i++)
         if (!take_step(subject, &value, &g_array_index(tag->steps, struct step, i), error))
             return false;
-    if (!finish(subject, &value, tag->type, annex, error))
+    if (!pass_reference(&value, error))
         return false;
-    *recipe = value.recipe;
-    recipe->key = annex_add_text(annex, tag->key);
+    struct value length;
+    if ((!tag->type || tag->type->kind == PP_VALUE_STRING) &&
+        split_counted_string(subject, &value, &length)) {
+        if (!finish_number(&length, PP_VALUE_LENGTH, WORD_BITS, NULL, error) ||
+            !finish_string(&value, error))
+            return false;
+        g_array_append_val(recipes, length.recipe);
+    } else if (!finish(subject, &value, tag->type, annex, error)) {
+        return false;
+    }
+    value.recipe.key = annex_add_text(annex, tag->key);
+    g_array_append_val(recipes, value.recipe);
     return true;
 }
 

@@ -16,9 +16,12 @@ struct annex {
 uint32_t annex_add(struct annex *annex, const void *bytes, size_t size);
 uint32_t annex_add_text(struct annex *annex, const char *text);
 
-/* The `error` names what would do instead. */
+/* The code of an error that says only that the first name is unknown. */
+enum { UNKNOWN_NAME = 1 };
+
+/* Adds to `recipes`. The `error` names what would do instead. */
 bool recipe_for_tag(struct subject *subject, struct signature *signature,
-                    const struct tag_expression *tag, struct annex *annex, struct pp_recipe *recipe,
+                    const struct tag_expression *tag, struct annex *annex, GArray *recipes,
                     GError **error);
 void default_recipes(const struct signature *signature, struct annex *annex,
                      struct pp_recipe defaults[PP_ARGUMENT_TAGS + 1]);

@@ -99,7 +99,8 @@ static enum passing passing_of(const struct convention *convention, Dwarf_Die *t
                                enum word_class classes[2])
 {
     classes[0] = classes[1] = EMPTY;
-    if (!convention->takes_structures && kind_of(type) == PP_VALUE_NONE)
+    /* Rust passes a slice as C would its two words. */
+    if (!convention->takes_structures && kind_of(type) == PP_VALUE_NONE && !is_named(type, "&"))
         return UNKNOWN;
     enum passing passing = classify(type, 0, classes, 0);
     return passing == IN_REGISTERS && size_of(type) > 2 * WORD ? ON_STACK : passing;
@@ -213,6 +214,9 @@ static void locate(Dwarf_Die *function, Dwarf_Die *parameter, uint64_t address, 
                       : -1;
     bool has_halves = count >= 2 && ops[1].atom == DW_OP_piece && ops[1].number == WORD;
     if ((count == 1 || has_halves) && word_named_by(ops) >= 0) {
+        if (value->holder == IN_WORDS && value->words[0] == word_named_by(ops))
+            return;
+        value->recipe = (struct pp_recipe){0};
         value->holder = IN_WORDS;
         value->words[0] = word_named_by(ops);
         value->words[1] = count == 4 ? word_named_by(ops + 2) : -1;
@@ -280,6 +284,15 @@ static size_t in_frame(Dwarf_Die *parameter)
                    count && ops->atom == DW_OP_fbreg
                ? count
                : 0;
+}
+
+/* It is true from the first byte, also where link-time optimisation has changed the convention. */
+static bool has_location_list(Dwarf_Die *parameter)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_attr(parameter, DW_AT_location, &attribute) &&
+           (dwarf_hasform(&attribute, DW_FORM_sec_offset) ||
+            dwarf_hasform(&attribute, DW_FORM_loclistx));
 }
 
 /* -g1 and -gline-tables-only describe functions, but no types. */
@@ -358,7 +371,7 @@ struct signature signature_read(struct subject *subject, const struct entry *ent
             if (!dwarf_hasattr(parameter, DW_AT_location))
                 continue;
         pass(&convention, &value, is_fortran(language) && in_frame(parameter) > 1);
-        if (value.holder == NOWHERE)
+        if (value.holder == NOWHERE || has_location_list(parameter))
             locate(&function, parameter, address, &value);
         g_array_append_val(signature.parameters, value);
     }

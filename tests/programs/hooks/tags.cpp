@@ -4,6 +4,7 @@
 #include <cstring>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <sys/mman.h>
 
 #ifdef __clang__
@@ -37,6 +38,7 @@ struct request : header {
     };
     int sizes[3];
     std::string host;
+    std::string_view verb;
     std::unique_ptr<command> owned;
 };
 
@@ -116,6 +118,7 @@ int main()
     asked.number = 12;
     asked.sizes[2] = 33;
     asked.host = "a name too long to lie inside the string";
+    asked.verb = std::string_view("GET /index", 3);
     asked.owned.reset(new command{"owned", 3});
     sink = (long)scale(2.5);
     sink = (long)kinds(-4, 1.5F, PUT, UINT64_MAX);

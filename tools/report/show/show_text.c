@@ -45,11 +45,22 @@ static void print_regions(const struct view *view)
                 fmt_plural(regions->len - detailed, "region"));
 }
 
+/* The outermost of its chain that has a name. */
+static const char *name_to_suggest(const struct capture *capture, const struct candidate *head)
+{
+    const struct candidate *best = head;
+    FOR_EACH (const struct candidate, each, capture->candidates)
+        if (each->within == head->function && !is_offset(each->function) &&
+            (is_offset(best->function) || each->per_call.max > best->per_call.max))
+            best = each;
+    return best->function;
+}
+
 /* For the first function whose name is short enough for a line to copy. */
 static void print_suggestion(const struct view *view)
 {
     FOR_EACH (const struct candidate, candidate, view->capture->candidates) {
-        const char *name = candidate->function;
+        const char *name = name_to_suggest(view->capture, candidate);
         if (strlen(name) > TERMINAL_COLUMNS)
             continue;
         g_autofree char *quoted = g_shell_quote(fmt_text(name));
