@@ -6,7 +6,7 @@ peakprof-run - run a program and report its worst iterations
 
 # SYNOPSIS
 
-*peakprof-run* [*--backend* _B_] [*--function* _NAME_]... [*--compare*] [*--waits=off*] [*-o* _FILE_] *--* _PROGRAM_ [_ARG_]...
+*peakprof-run* [*--backend* _B_] [*--function* _NAME_]... [*--tag* _TAG_]... [*--compare*] [*--waits=off*] [*-o* _FILE_] *--* _PROGRAM_ [_ARG_]...
 
 *peakprof-run --doctor*
 
@@ -27,8 +27,18 @@ together. A second process, *signal-witness*, sees to that.
 	*valgrind*, *papi*, *clock* or *auto*.
 
 *--function* _NAME_
-	Under Valgrind, treat each call of this function as an iteration. The
-	program need not link peakprof. May be repeated.
+	Treat each call of this function as an iteration. The program need not
+	link peakprof. It runs under Valgrind, unless *--backend* names a native
+	one, for which the function is hooked; one that cannot be hooked safely
+	gets a message, and runs as it is. Takes globs, also of a library's name,
+	as in *'libfoo.so\*'*. May be repeated.
+
+*--tag* [_KEY_*=*]_EXPRESSION_[*:*_TYPE_]
+	Tag each such call with a value that is read at its entry: a parameter or
+	a global, with any members and elements, as in *'request->path'*. With no
+	debug information, give an argument's number and type, as in *n=arg2:i32*.
+	The types are *i8* to *i64*, *u8* to *u64*, *f32*, *f64*, *ptr* and *str*.
+	A bad pointer gives no tag. May be repeated.
 
 *--compare*
 	Run the program both natively and under Valgrind, and say of each real
@@ -63,6 +73,7 @@ those of its other processes. 126 or 127 if _PROGRAM_ cannot be run.
 ```
 peakprof-run --backend valgrind -- ./game
 peakprof-run --function process_block -- ./unmodified-synth
+peakprof-run --backend auto --function serve --tag 'request->path' -- ./server
 ```
 
 # SEE ALSO

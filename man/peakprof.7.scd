@@ -164,8 +164,12 @@ that is no setting gets a warning with the nearest name.
 	off. It slows all floating point.
 
 *PEAKPROF_TOOL_DIR*
-	The folder of peakprof's Valgrind tool. Default: _peakprof_ beside the
-	library.
+	The folder of peakprof's Valgrind tool and hooks. Default: _peakprof_
+	beside the library.
+
+*PEAKPROF_PLANNER*
+	Where a process learns how to hook and tag the functions that *--function*
+	names. *peakprof-run* sets it.
 
 *PEAKPROF_VALGRIND*
 	The path of Valgrind's launcher. Default: the one that the tool was built

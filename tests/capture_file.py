@@ -44,7 +44,7 @@ FIELDS = {kind: dict(field.split(":") for field in fields.split()) for kind, fie
     LINES: "typical_iterations:Q region:I lines:a",
     SYMBOL: "code:Q line:Q function:a file:a frames:a unused:I",
     ORIGIN: "run_id:Q process_id:Q pid:Q rank:q host:80s epoch:Q progress:Q clock_zero:Q",
-    CANDIDATE: "function:Q worst_call:Q per_call:48s",
+    CANDIDATE: "function:Q worst_call:Q per_call:48s within:Q phase:Q",
     THREAD: "thread_id:I paused:I name:64s",
     HAZARD: """epoch:Q count:Q iterations:Q first_iteration:Q region:I kind:H is_warmup:H name:a
         frames:a inner_frames:I unused:I""",

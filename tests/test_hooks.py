@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: MIT
 """--function with a native backend: the program behaves as it did, and its calls are Valgrind's."""
 import json
+import os
 import shutil
 import subprocess
+import time
 
 import pytest
 
 from harness import BUILD, RUN, functions, region, walk
-from hooking import command, counts, needs_hooks
+from hooking import BOTH_WAYS, command, counts, needs_hooks
 
 pytestmark = [needs_hooks, pytest.mark.unsanitized]
 SQL = ("CREATE TABLE t(a, b); CREATE INDEX i ON t(b);"
@@ -172,6 +174,29 @@ def test_peaks_have_causes_waits_samples_and_budgets(build, work, perf, flags):
     assert stack[stack.index("nap"):][:3] == ["nap", "step", "main"]
     assert peaks[11]["tree"]["function"] == "step"
     assert ("extra_work",) in [path for path, _ in walk(peaks[11]["tree"])]
+
+
+@pytest.mark.parametrize("backend", BOTH_WAYS)
+def test_budget_may_be_for_each_unit_of_a_tag(build, work, backend):
+    unit = "instructions" if backend == "valgrind" else "ns"
+    capture = work.measure(*command(backend, ["step"], build("hooks/steps.c", link=None),
+                                    tags=["n=frames"]), BUDGET=f"step=100{unit}/n", PEAKS=40)
+    budgets = {miss["iteration"]: miss["budget"] for miss in region(capture, "step")["misses"]}
+    assert budgets[11] == 100 * 1011
+
+
+def test_daemon_is_hooked_in_what_it_loads_after_the_run_has_ended(build, work):
+    plugin = build("hooks/plugin.c", "-shared", "-fPIC", link=None)
+    host = build("hooks/plugin.c", "-DHOST", link=None)
+    os.mkfifo(work.folder / "go")
+    script = f"(read word < go; exec {host} {plugin}) > /dev/null 2>&1 &"
+    work.run(*command("clock", ["plugin_step"], "dash", "-c", script), status=None)
+    (work.folder / "go").write_text("now\n")
+    for _ in range(600):
+        if not list(work.folder.glob("*.parts-*")):
+            break
+        time.sleep(0.1)
+    assert counts(work.load()) == {"plugin_step": 9}
 
 
 def test_hooked_calls_are_parts_of_marked_regions(build, work):
