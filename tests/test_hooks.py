@@ -79,7 +79,8 @@ def test_call_that_is_left_has_no_result_but_has_its_stack(build, work):
     for case, name in (("exceptions", "hooked_outer"), ("longjmp", "hooked_jumper")):
         for peak in region(hook(work, ["hooked_*"], program, case, PEAKS=20)[0], name)["peaks"]:
             assert peak["tags"]["arg0"] == peak["iteration"]
-            assert ("return" in peak["tags"]) == (case == "exceptions" and peak["iteration"] % 2 == 0)
+            has_returned = case == "exceptions" and peak["iteration"] % 2 == 0
+            assert ("return" in peak["tags"]) == has_returned
             assert functions(peak["stack"])[0] == name and "main" in functions(peak["stack"])
 
 
@@ -130,7 +131,8 @@ def test_library_is_hooked_before_its_constructor_each_time(build, work, flags):
 
 
 def test_names_are_those_of_the_source(build, work):
-    names = ["hidden", "dsp::Filter::run", "dsp::gain", "second_name", "chosen", "dsp::label", "sin"]
+    names = ["hidden", "dsp::Filter::run", "dsp::gain", "second_name", "chosen", "dsp::label",
+             "sin"]
     capture, _ = hook(work, names, build("spellings.cpp", "-fno-builtin", link=None))
     assert counts(capture) == dict.fromkeys(names, 7)
 

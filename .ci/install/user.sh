@@ -65,6 +65,9 @@ check_main_job() {
     check_linking shared ./a.out
     as_user peakprof-run --backend valgrind -- ./a.out 2>run.txt || fail "$(cat run.txt)"
     grep -q rare_work run.txt || fail "peakprof-run printed: $(cat run.txt)"
+    as_user peakprof-run --backend clock --function rare_work -- ./a.out 2>run.txt ||
+        fail "$(cat run.txt)"
+    grep -q '^rare_work .* iteration' run.txt || fail "with a hook, it printed: $(cat run.txt)"
     for page in peakprof peakprof-run peakprof-report; do
         quietly as_user man -w "$page"
     done
