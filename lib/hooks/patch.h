@@ -12,7 +12,7 @@ struct pp_stubs;
 
 /* Each of these returns why it could not, or NULL. */
 const char *pp_patch_functions(const struct pp_object *file, const struct pp_plan *plan,
-                               struct pp_stubs **stubs);
+                               struct pp_stubs **result);
 /* For one that does nothing but return. */
 const char *pp_patch_empty_function(uintptr_t entry, void (*replacement)(void));
 /* Its file is gone. Takes NULL too. */

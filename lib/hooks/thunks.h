@@ -22,7 +22,7 @@ PP_HIDDEN void pp_hook_entry(void);
 PP_HIDDEN uintptr_t pp_keeping_vectors(uintptr_t (*action)(uint64_t *words, uint64_t more),
                                        uint64_t *words, uint64_t more);
 
-void pp_thunks_start(void (*leave_stub)(struct pp_registers *registers));
+void pp_thunks_start(void (*leave_a_stub)(struct pp_registers *registers));
 /* 0 if there is none left. Lock-free. */
 uintptr_t pp_thunk_add(uintptr_t address);
 

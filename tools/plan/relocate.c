@@ -5,6 +5,8 @@
 #include <dwarf.h>
 #include <string.h>
 
+#include "subject.h"
+
 /* What branches to an address. */
 enum { BY_CALL = 1, BY_JUMP = 2, BY_CONDITION = 4, FROM_OWN_FUNCTION = 8 };
 
@@ -148,7 +150,7 @@ static bool is_from_stack_pointer(const ZydisDecodedInstruction *is)
 
 static const char *move_call(struct pp_moved_code *moved, const struct instruction *each)
 {
-    enum { CALL_TO_JUMP = (2 ^ 4) << 3 };
+    enum { CALL = 2 << 3, JUMP = 4 << 3 }; /* in the byte after the opcode */
     if (is_direct_branch(each) && branch_target(each) == each->next)
         return "it starts by taking its own address";
     if (!is_direct_branch(each) &&
@@ -161,7 +163,7 @@ static const char *move_call(struct pp_moved_code *moved, const struct instructi
     }
     size_t start = moved->code_size;
     put_copy(moved, each);
-    moved->code[start + each->is.raw.modrm.offset] ^= CALL_TO_JUMP;
+    moved->code[start + each->is.raw.modrm.offset] ^= CALL | JUMP;
     return NULL;
 }
 

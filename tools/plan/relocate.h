@@ -4,7 +4,9 @@
 #define PLAN_RELOCATE_H
 
 #include "plan/plan.h"
-#include "subject.h"
+
+struct entry;
+struct subject;
 
 /* Whether it starts with its return address on top of the stack, as a split-off part does not. */
 bool is_called(struct subject *subject, const struct entry *entry);

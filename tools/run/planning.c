@@ -90,7 +90,7 @@ static void answer(struct planner *planner, int client)
     if (!receive(client, &request, sizeof(request)) || request.choice_count > MOST_CHOICES)
         return;
     request.path[sizeof(request.path) - 1] = '\0';
-    g_autofree struct pp_choice *choices = g_new(struct pp_choice, request.choice_count + 1);
+    static struct pp_choice choices[MOST_CHOICES];
     if (!receive(client, choices, request.choice_count * sizeof(*choices)))
         return;
     g_autoptr(GBytes) plan = planner_plan(planner, request.path, choices, request.choice_count);

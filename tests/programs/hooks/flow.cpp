@@ -29,7 +29,7 @@
 static volatile int sink;
 
 struct noisy {
-    const char *name;
+    const char *name; // NOLINT(misc-non-private-member-variables-in-classes)
     ~noisy()
     {
         printf("~%s ", name);

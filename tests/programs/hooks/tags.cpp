@@ -84,6 +84,7 @@ APART int serve(request *request, const char *sql, int n)
     return -3;
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the case
 APART large by_value(point at, large bulk, std::string text, long a, long b, long c, short last)
 {
     sink = at.x + at.y + (long)at.z + bulk.words[3] + (long)text.size() + a + b + c + last;
@@ -96,7 +97,7 @@ APART void careless(request *null, request *wild, const char *unended, const cha
 }
 
 struct synth {
-    int voices;
+    int voices; // NOLINT(misc-non-private-member-variables-in-classes)
     APART void render(const request &asked)
     {
         sink = voices + asked.id;

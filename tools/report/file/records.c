@@ -397,7 +397,7 @@ bool read_candidate(struct reading *reading, const void *section)
     const char *within =
         record->within ? resolver_function(reading->resolver, record->within).name : NULL;
     /* A function's copies have its name. */
-    candidate.within = within != candidate.function ? within : NULL;
+    candidate.within = within && within != candidate.function ? within : NULL;
     if (charge_record(reading, section) && reading_charge(reading, strlen(candidate.function)))
         g_ptr_array_add(reading->capture->candidates, g_memdup2(&candidate, sizeof(candidate)));
     return true;
