@@ -144,7 +144,9 @@ static int order_matches(const void *first, const void *second)
 
 static void refuse(GPtrArray *refusals, const struct match *match, const char *reason)
 {
-    g_ptr_array_add(refusals, (void *)intern_format("%s (%s)", match->region, reason));
+    const char *text = intern_format("%s (%s)", match->region, reason);
+    if (!g_ptr_array_find(refusals, text, NULL))
+        g_ptr_array_add(refusals, (void *)text);
 }
 
 /* Puts the code that each chooser returned in its place. */
