@@ -2,6 +2,9 @@
 #include "unwinder.h"
 
 #include "arm_tables.h"
+#include "detours.h"
+
+struct pp_detours pp_detours;
 
 static enum pp_step step(struct pp_unwinder *unwinder, struct pp_frame *frame,
                          struct pp_probe *stack, bool *is_signal)
@@ -46,6 +49,14 @@ static bool follows_call(uintptr_t pc)
     return pp_probe_read(&probe, start, code, sizeof(code)) && pp_ends_in_call(code);
 }
 
+/* A hook's jump has taken the place of a call among the function's first instructions. */
+static bool follows_moved_call(const struct pp_frame *frame)
+{
+    enum { JUMP = 0xe9, FURTHEST = 12 };
+    return pp_detours.size && frame->function && frame->pc - frame->function <= FURTHEST &&
+           *(const uint8_t *)frame->function == JUMP;
+}
+
 /* makecontext() lets a fiber's function return to the start of one that ends the fiber. */
 static bool starts_function(uintptr_t pc)
 {
@@ -63,12 +74,16 @@ size_t pp_unwind(struct pp_unwinder *unwinder, const mcontext_t *context, struct
     unwinder->whole = false;
     for (size_t count = 0; count < capacity; count++) {
         struct pp_frame *frame = &frames[count];
+        if (registers->interrupted && pp_detours.leave)
+            pp_detours.leave(registers);
+        registers->pc = pp_real_return(registers->pc);
         *frame = (struct pp_frame){registers->pc, registers->values[PP_STACK_POINTER], 0,
                                    registers->interrupted};
         bool is_signal = false;
         enum pp_step result = step(unwinder, frame, &stack, &is_signal);
         /* A wrong table gives any word of the stack as a return address. */
-        if (!frame->interrupted && !is_signal && !follows_call(frame->pc)) {
+        if (!frame->interrupted && !is_signal && !follows_call(frame->pc) &&
+            !follows_moved_call(frame)) {
             unwinder->whole = starts_function(frame->pc);
             return count;
         }
