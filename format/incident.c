@@ -29,9 +29,10 @@ static const char *const texts[PP_INCIDENT_KINDS] = {
     [PP_REENTERED] = "a call that interrupted another peakprof call (from a signal handler or the "
                      "peak callback) was dropped",
     [PP_COUNTER_FAULT] = "an iteration was dropped for a counter fault: it stepped back, wrapped, "
-                         "stayed frozen or could not be read",
-    [PP_SECONDARY_FAULT] = "an iteration was kept without one of its other metrics, for a counter "
-                           "fault: it stepped back, wrapped, stayed frozen or could not be read",
+                         "did not run throughout or could not be read",
+    [PP_SECONDARY_FAULT] =
+        "an iteration was kept without one of its other metrics, for a counter "
+        "fault: it stepped back, wrapped, did not run throughout or could not be read",
     [PP_NOT_INSTRUMENTED] = "an iteration was dropped because instrumentation was stopped",
     [PP_TOO_MANY_KEPT] = "a callgrind dump past the limit of 1,024 was kept only if it is a peak",
     [PP_SAMPLE_DROPPED] = "a sample is missing from an iteration past the limit of 8 sampled at "

@@ -13,7 +13,7 @@ enum pp_warning {
     PP_WARNING_UNUSED_KEEP,
     PP_WARNING_MODEL,     /* costs are not priced as was asked */
     PP_WARNING_FALLBACK,  /* another backend or metric measures than was asked for */
-    PP_WARNING_NO_CYCLES, /* `auto` found no counters */
+    PP_WARNING_NO_CYCLES, /* `auto` found no counters, or none through PAPI */
     PP_WARNING_COUNTER,   /* one failed during the run */
     PP_WARNING_DISTORTED, /* the figures hold more than the program's own cost */
     PP_WARNING_UNMEASURED,

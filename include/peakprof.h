@@ -148,8 +148,8 @@ PEAKPROF_API int peakprof_region_get_stats(peakprof_region *region, peakprof_sta
  * measurement. It must return, and regions and tags inside it are dropped. NULL removes it. */
 PEAKPROF_API void peakprof_on_peak(peakprof_peak_callback callback, void *context);
 
-/* What is really in use: "valgrind", "papi", "clock" or "off", and the primary metric ("none"
- * when off). */
+/* What is really in use: "valgrind", "papi", "perf", "clock" or "off", and the primary metric
+ * ("none" when off). */
 PEAKPROF_API const char *peakprof_backend_name(void);
 PEAKPROF_API const char *peakprof_metric_name(void);
 

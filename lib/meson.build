@@ -1,18 +1,22 @@
 library_host_sources = files('host/lock.c', 'host/mapping.c', 'host/stderr.c', 'host/system.c')
-library_sources = recorder_sources + launch_sources + library_host_sources + files(
+library_sources = recorder_sources + launch_sources + library_host_sources + core_kind_sources + files(
   'counters/backend.c',
   'counters/clock_backend.c',
+  'counters/perf_events.c',
+  'counters/perf_groups.c',
   'callgrind_options.c',
   'foreign_tools.c',
   'host/fork_mark.c',
   'host/mode.c',
   'kernel/causes.c',
   'kernel/clock.c',
+  'kernel/counter.c',
   'kernel/cpu_timer.c',
   'kernel/perf.c',
   'kernel/real_clock.c',
   'kernel/seccomp.c',
   'peakprof.c',
+  'perf_backend.c',
   'stacks/call_paths.c',
   'stacks/loaded_files.c',
   'stacks/sample_tree.c',
@@ -38,7 +42,12 @@ library_sources = recorder_sources + launch_sources + library_host_sources + fil
   'vg_backend.c',
 )
 if papi.found()
-  library_sources += files('papi_backend.c', 'counters/papi_events.c', 'counters/papi_library.c')
+  library_sources += files(
+    'counters/papi_descriptors.c',
+    'counters/papi_events.c',
+    'counters/papi_library.c',
+    'papi_backend.c',
+  )
 else
   library_sources += files('papi_absent.c')
 endif

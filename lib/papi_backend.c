@@ -1,39 +1,28 @@
 /* SPDX-License-Identifier: MIT */
-#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
+#include "counting.h"
 #include "format/warning.h"
+#include "lib/counters/papi_descriptors.h"
 #include "lib/counters/papi_events.h"
 #include "lib/counters/papi_library.h"
 #include "lib/kernel/perf.h"
 #include "lib/kernel/seccomp.h"
-#include "lib/threads/measure.h"
 #include "lib/unwind/allocator.h"
 #include "settings/settings.h"
 
-enum {
-    /* No core counts this many cycles or instructions in a nanosecond. */
-    MAX_COUNTS_PER_NS = 64,
-    READ_ALLOWANCE_NS = 1000000,
-    DESCRIPTOR_FLOOR = 256,
-    PERF_EVENT_COMPONENT = 0,
-};
-
-/* While these are held, PAPI's descriptors get high numbers. A daemon that closes them and opens
- * its own files then gives us EBADF, and not its data. */
-static size_t occupy_low_descriptors(int held[DESCRIPTOR_FLOOR])
+/* While these are held, PAPI's descriptors get numbers above the floor. */
+static size_t occupy_low_descriptors(int held[PP_DESCRIPTOR_FLOOR])
 {
-    struct rlimit limit;
     size_t count = 0;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur < (rlim_t)4 * DESCRIPTOR_FLOOR)
+    if (!pp_descriptors_are_plenty())
         return 0;
     for (int fd = open("/", O_PATH | O_CLOEXEC); fd >= 0; fd = fcntl(held[0], F_DUPFD_CLOEXEC, 0)) {
         held[count++] = fd;
-        if (fd >= DESCRIPTOR_FLOOR - 1)
+        if (fd >= PP_DESCRIPTOR_FLOOR - 1)
             break;
     }
     return count;
@@ -45,8 +34,44 @@ static void stop_thread(struct pp_counters *counters)
         return;
     for (unsigned i = 0; i < pp_papi_events.set_count; i++)
         pp_papi_destroy_set(&counters->event_sets[i]);
+    pp_counter_close(&counters->task_clock);
     pp_papi.unregister_thread();
     counters->running = false;
+}
+
+/* On a hybrid processor PAPI's events count on one kind of core, and so does the timer in their
+ * set. Our own is read before and after: if that gained on PAPI's for certain, they missed some
+ * time. */
+static PP_NOINLINE int read_timed(struct pp_counters *counters, unsigned index, long long *counts,
+                                  uint32_t *failed)
+{
+    const struct pp_papi_set *set = &pp_papi_events.sets[index];
+    uint64_t before = 0;
+    uint64_t after = 0;
+    if (!pp_counter_read(&counters->task_clock, &before, 1))
+        return PAPI_ESYS;
+    int status = pp_papi.read(counters->event_sets[index], counts);
+    if (status != PAPI_OK || !pp_counter_read(&counters->task_clock, &after, 1))
+        return status != PAPI_OK ? status : PAPI_ESYS;
+    uint64_t counted = (uint64_t)counts[set->count];
+    if ((int64_t)(before - counted - counters->uncounted_ns) > 0)
+        for (unsigned i = 0; i < set->count; i++)
+            *failed |= 1U << set->metrics[i];
+    counters->uncounted_ns = after - counted;
+    return PAPI_OK;
+}
+
+static int start_set(struct pp_counters *counters, unsigned index)
+{
+    int status = pp_papi_start_set(&pp_papi_events.sets[index], &counters->event_sets[index]);
+    if (status != PAPI_OK || !pp_papi_events.sets[index].is_timed)
+        return status;
+    struct perf_event_attr clock = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK};
+    long long counts[PP_MAX_EVENTS + 1];
+    uint32_t ignored = 0;
+    return pp_counter_open(&counters->task_clock, &clock, NULL) == 0
+               ? read_timed(counters, index, counts, &ignored)
+               : PAPI_ESYS;
 }
 
 static int start_sets(struct pp_counters *counters)
@@ -54,14 +79,17 @@ static int start_sets(struct pp_counters *counters)
     *counters = (struct pp_counters){0};
     for (unsigned i = 0; i < pp_papi_events.set_count; i++)
         counters->event_sets[i] = PAPI_NULL;
+    struct pp_host_descriptors hosts;
+    pp_papi_descriptors_before(&hosts);
     int status = pp_papi_enter_thread();
     counters->running = status == PAPI_OK;
-    int held[DESCRIPTOR_FLOOR];
+    int held[PP_DESCRIPTOR_FLOOR];
     size_t count = occupy_low_descriptors(held);
     for (unsigned i = 0; i < pp_papi_events.set_count && status == PAPI_OK; i++)
-        status = pp_papi_start_set(&pp_papi_events.sets[i], &counters->event_sets[i]);
+        status = start_set(counters, i);
     while (count)
         close(held[--count]);
+    pp_papi_descriptors_after(&hosts);
     if (status != PAPI_OK)
         stop_thread(counters);
     return status;
@@ -170,8 +198,9 @@ PP_INLINE uint32_t read_counters(struct pp_counters *counters, uint64_t *totals,
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     for (unsigned i = 0; i < pp_papi_events.set_count && counters->running; i++) {
-        long long counts[PP_MAX_EVENTS];
-        int status = pp_papi_events.sets[i].component == PERF_EVENT_COMPONENT
+        long long counts[PP_MAX_EVENTS + 1];
+        int status = pp_papi_events.sets[i].is_timed ? read_timed(counters, i, counts, &failed)
+                     : pp_papi_events.sets[i].component == PP_PERF_EVENT_COMPONENT
                          ? pp_papi.read(counters->event_sets[i], counts)
                          : read_undisturbed(counters, i, counts);
         if (PP_UNLIKELY(status != PAPI_OK)) {
@@ -193,52 +222,20 @@ PP_INLINE uint32_t read_counters(struct pp_counters *counters, uint64_t *totals,
     return failed;
 }
 
-PP_INLINE uint32_t implausible(const uint64_t *values)
+static uint32_t implausible(const uint64_t *values)
 {
-    uint32_t mask = 0;
-    for (unsigned i = 0; i < pp_papi_events.count; i++)
-        if (pp_papi_events.advancing >> i & 1 &&
-            (values[i] == 0 ||
-             values[i] / MAX_COUNTS_PER_NS > values[pp_papi_events.count] + READ_ALLOWANCE_NS))
-            mask |= 1U << i;
-    return mask;
+    return pp_counting_implausible(values, pp_papi_events.count, pp_papi_events.advancing);
 }
 
-/* A read may be a system call, after which the processor mispredicts each return. So an ordinary
- * iteration stays in one frame. */
 static void begin(struct pp_thread *thread, uint32_t region, struct pp_call call, uintptr_t place)
 {
-    int saved = errno;
-    struct pp_iteration *iteration = pp_measure_open_quickly(thread, region, place);
-    if (PP_LIKELY(iteration)) {
-        pp_measure_note_faults(thread,
-                               read_counters(&thread->counters, iteration->start, PP_OPENING));
-        if (PP_UNLIKELY(pp_iteration_note_time(iteration, iteration->start[pp_papi_events.count])))
-            pp_measure_read(thread, iteration->start, PP_OPENING);
-    } else {
-        pp_measure_begin(thread, region, call, place);
-    }
-    pp_thread_leave(thread);
-    errno = saved;
+    pp_counting_begin(thread, region, call, place, read_counters, pp_papi_events.count);
 }
 
 static uint64_t end(struct pp_thread *thread, uint32_t region, struct pp_call call, uintptr_t place)
 {
-    int saved = errno;
-    uint64_t totals[PP_MAX_METRICS];
-    uint64_t values[PP_MAX_METRICS] = {0};
-    pp_measure_note_faults(thread, read_counters(&thread->counters, totals, PP_CLOSING));
-    const struct pp_iteration *iteration = thread->recorder.top;
-    uint32_t count = pp_papi_events.count + 1;
-    bool sound =
-        !pp_measure_subtract(values, totals, iteration->start, count) && !implausible(values);
-    pp_measure_discount_reads(values, count);
-    if (PP_UNLIKELY(!sound || iteration->region != region ||
-                    !pp_measure_close_quickly(thread, values, count, place)))
-        values[0] = pp_measure_end_at(thread, region, call, place, totals);
-    pp_thread_leave(thread);
-    errno = saved;
-    return values[0];
+    return pp_counting_end(thread, region, call, place, read_counters, pp_papi_events.count,
+                           pp_papi_events.advancing);
 }
 
 struct loading {
@@ -269,8 +266,7 @@ static bool start_papi(const char *events, char reason[PP_REASON_SIZE])
         return false;
     if (!events)
         return pp_papi_choose_default_events(reason);
-    pp_papi_choose_events(events);
-    pp_format(reason, PP_REASON_SIZE, "none of them is available");
+    pp_papi_choose_events(events, reason);
     return pp_papi_events.count > 0;
 }
 
@@ -285,13 +281,17 @@ const struct pp_backend *pp_papi_backend(bool insist, char reason[PP_REASON_SIZE
         .begin = begin,
         .end = end,
     };
-    int refusal = insist ? 0 : pp_papi_probe(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
+    int refusal = insist ? 0 : pp_perf_probe(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
     const char *obstacle = refusal ? pp_perf_refusal(refusal) : danger();
     if (obstacle) {
         pp_format(reason, PP_REASON_SIZE, "%s", obstacle);
         return NULL;
     }
-    if (!start_papi(pp_setting_text(PP_SETTING_EVENTS), reason))
+    struct pp_host_descriptors hosts;
+    pp_papi_descriptors_before(&hosts);
+    bool started = start_papi(pp_setting_text(PP_SETTING_EVENTS), reason);
+    pp_papi_descriptors_after(&hosts);
+    if (!started)
         return NULL;
     backend.foreign_code = (uintptr_t)pp_papi.read;
     pp_clock_start();

@@ -14,6 +14,7 @@
 #include "callgrind_options.h"
 #include "code/perf_map.h"
 #include "format/warning.h"
+#include "lib/counters/perf_events.h"
 #include "lib/host/fork_mark.h"
 #include "lib/host/stderr.h"
 #include "lib/kernel/clock.h"
@@ -38,6 +39,43 @@ static PP_THREAD_LOCAL bool starting_here;
 static const char *restart_problem;
 static const char *exit_remark = "";
 
+/* There PAPI would lose each iteration that touches another kind of core than its own. */
+static bool perf_goes_first(void)
+{
+    struct pp_core_kinds kinds;
+    pp_core_kinds_find(&kinds);
+    return kinds.count > 1 && pp_perf_knows_events();
+}
+
+static void tell_of_perf(bool papi_was_asked, const char *reason)
+{
+    (papi_was_asked ? pp_warn : pp_note)(
+        papi_was_asked ? PP_WARNING_FALLBACK : PP_WARNING_NO_CYCLES,
+        "PAPI cannot count %s here (%s); the perf backend counts them instead.",
+        pp_session_primary_metric(), reason);
+    if (papi_was_asked)
+        pp_fall_back();
+}
+
+/* NULL leaves the `reason` of the backend that was wanted. */
+static const struct pp_backend *choose_counters(enum pp_backend_choice choice, bool asked,
+                                                char reason[PP_REASON_SIZE])
+{
+    if (choice == PP_CHOOSE_PERF)
+        return pp_perf_backend(reason);
+    const struct pp_backend *backend = NULL;
+    if (choice == PP_CHOOSE_AUTO && perf_goes_first() && (backend = pp_perf_backend(reason))) {
+        tell_of_perf(false, "it counts on only one of the processor's kinds of core");
+        return backend;
+    }
+    if ((backend = pp_papi_backend(asked, reason)))
+        return backend;
+    char perfs_reason[PP_REASON_SIZE];
+    if ((backend = pp_perf_backend(perfs_reason)))
+        tell_of_perf(choice == PP_CHOOSE_PAPI, reason);
+    return backend;
+}
+
 static const struct pp_backend *choose_native(enum pp_backend_choice choice)
 {
     const char *events = pp_setting_text(PP_SETTING_EVENTS);
@@ -50,14 +88,15 @@ static const struct pp_backend *choose_native(enum pp_backend_choice choice)
     /* PAPI reads the environment, which a privileged program must not trust. */
     if (choice == PP_CHOOSE_CLOCK || getauxval(AT_SECURE))
         return pp_clock_backend();
-    bool asked = choice == PP_CHOOSE_PAPI || has_events;
+    bool asked = choice != PP_CHOOSE_AUTO || has_events;
     char reason[PP_REASON_SIZE];
-    const struct pp_backend *backend = pp_papi_backend(asked, reason);
+    const struct pp_backend *backend = choose_counters(choice, asked, reason);
     if (backend)
         return backend;
     (asked ? pp_warn : pp_note)(asked ? PP_WARNING_FALLBACK : PP_WARNING_NO_CYCLES,
-                                "PAPI cannot count %s here (%s); measuring elapsed ns instead. Run "
+                                "%s cannot count %s here (%s); measuring elapsed ns instead. Run "
                                 "`peakprof-run --doctor`.",
+                                choice == PP_CHOOSE_PERF ? "perf_event" : "PAPI",
                                 has_events ? "PEAKPROF_EVENTS" : "cycles", reason);
     if (asked)
         pp_fall_back();

@@ -9,7 +9,7 @@
 #define CHOICE(choices) .kind = PP_SETTING_IS_CHOICE, .text = choices
 
 const struct pp_setting_entry pp_setting_table[PP_SETTINGS] = {
-    SETTING(BACKEND, "what counts", CHOICE("auto, valgrind, papi, clock, off")),
+    SETTING(BACKEND, "what counts", CHOICE("auto, valgrind, papi, perf, clock, off")),
     SETTING(STRICT, "exit rather than fall back", SWITCH(false)),
     SETTING(WARMUP, "first iterations to leave out", COUNT(0, 0, INT64_MAX)),
     SETTING(BUDGET, "limits, as in step=250us or block=20us/frames", TEXT(NULL)),
@@ -22,7 +22,7 @@ const struct pp_setting_entry pp_setting_table[PP_SETTINGS] = {
     SETTING(LIVE_DIR, "where a running program's capture lives", TEXT("/dev/shm")),
     SETTING(COPIER, "the process that keeps the capture up to date", CHOICE("auto, on, off")),
     SETTING(QUIET, "leave out the line that names the capture", SWITCH(false)),
-    SETTING(EVENTS, "PAPI events; the first ranks the iterations", TEXT(NULL)),
+    SETTING(EVENTS, "events to count; the first ranks the iterations", TEXT(NULL)),
     SETTING(CALLERS, "split figures by call stack", SWITCH(false)),
     SETTING(SAMPLE_HZ, "stack samples each second", COUNT(0, 0, 20000), .unit = "hz"),
     SETTING(CAUSES, "how a peak's cause is found", CHOICE("perf, rusage, off")),

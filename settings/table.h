@@ -40,6 +40,7 @@ enum pp_backend_choice {
     PP_CHOOSE_AUTO,
     PP_CHOOSE_VALGRIND,
     PP_CHOOSE_PAPI,
+    PP_CHOOSE_PERF,
     PP_CHOOSE_CLOCK,
     PP_CHOOSE_OFF,
 };

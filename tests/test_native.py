@@ -52,7 +52,9 @@ def test_real_event_finds_a_planted_spike_or_time_does(host, probes, event, papi
     names, *costs = host.script("names", passes(*[10000] * 7, 50000000, 10000), EVENTS=event)
     step = host.region()
     assert step["count"] == 9 and step["peaks"][0]["iteration"] == costs.index(max(costs))
-    if probes.lacks_event(papis_name):
+    if probes.lacks_event(papis_name) and event != TASK_CLOCK and not probes.lacks_cycles():
+        assert names == ["perf", event.lower()] and "the perf backend" in host.messages[0]
+    elif probes.lacks_event(papis_name):
         assert_falls_back_aloud(host, event)
         assert costs[7] > 100 * min(costs)
     else:

@@ -68,7 +68,7 @@ def test_forwards_a_signal_and_still_reports(work, backend, number):
 
 @pytest.mark.parametrize("arguments, status, cause", [
     ([], 2, "no program"),
-    (["--backend", "perf", "--", "true"], 2, "valgrind, papi, clock"),
+    (["--backend", "pref", "--", "true"], 2, "valgrind, papi, perf, clock"),
     (["--", "no-such-program"], 127, "no-such-program"),
     (["-o", "missing/out", "--", MINIMAL], 2, "missing/out"),
     (["--function", "f", "--backend", "papi", "--", "true"], 2, "only under Valgrind"),
@@ -86,9 +86,10 @@ def test_doctor_tells_what_really_works(work, probes):
     text = work.run(RUN, "--doctor").stdout
     lines = {line.split()[0]: line for line in text.splitlines() if line}
     assert "works" in lines["valgrind"] and "works" in lines["clock"]
-    has_cycles = not probes.lacks_event("PAPI_TOT_CYC")
+    has_cycles = not probes.lacks_cycles()
     assert work.measure(MINIMAL)["metric"] == ("cycles" if has_cycles else "ns")
-    assert ("does not work" not in lines["papi"]) == has_cycles
+    assert ("does not work" not in lines["perf"]) == has_cycles
+    assert ("does not work" in lines["papi"]) == bool(probes.lacks_event("PAPI_TOT_CYC"))
     broken = work.run(RUN, "--doctor", VALGRIND="/nowhere").stdout
     assert "Valgrind is missing" in broken and "apt install valgrind" in broken
 

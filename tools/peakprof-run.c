@@ -97,7 +97,8 @@ static void choose_backend(struct request *request, const char *typed, bool comp
         fail(EXIT_USAGE, "--function works only under Valgrind, not with %s.",
              compares ? "--compare" : "a native backend");
     if (compares && (request->under_tool || g_strcmp0(request->backend, "off") == 0))
-        fail(EXIT_USAGE, "with --compare, --backend is that of the real run: auto, papi or clock.");
+        fail(EXIT_USAGE,
+             "with --compare, --backend is that of the real run: auto, papi, perf or clock.");
     g_autofree char *program = g_find_program_in_path(request->command[0]);
     const char *sanitizer = program ? pp_sanitizer_in_file(program) : NULL;
     bool surveys = !request->backend && !implied && !command_may_mark_regions(request->command);

@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "format/format.h"
 #include "lib/stacks/call_paths.h"
+#include "perf_groups.h"
 
 struct pp_thread;
 
@@ -16,6 +17,11 @@ struct pp_counters {
     int event_sets[PP_MAX_METRICS];
     uint64_t last[PP_MAX_METRICS];
     double last_real[PP_MAX_METRICS]; /* of events that are doubles */
+    /* For PAPI on a hybrid processor: the thread's time on any core, and by how much that at most
+     * exceeded the time of PAPI's events at the last read. */
+    struct pp_counter task_clock;
+    uint64_t uncounted_ns;
+    struct pp_perf_groups perf;
 };
 
 enum pp_edge { PP_OPENING, PP_CLOSING };
@@ -48,6 +54,7 @@ enum { PP_REASON_SIZE = 512 };
 const struct pp_backend *pp_clock_backend(void);
 /* Without `insist`, PAPI is not even loaded on a machine that has no cycle counter. */
 const struct pp_backend *pp_papi_backend(bool insist, char reason[PP_REASON_SIZE]);
+const struct pp_backend *pp_perf_backend(char reason[PP_REASON_SIZE]);
 /* cputil, or callgrind with or without the patch. */
 const struct pp_backend *pp_foreign_tool_backend(char reason[PP_REASON_SIZE]);
 

@@ -3,22 +3,18 @@
 
 #include <string.h>
 
-#include "base/files.h"
+#include "base/core_kinds.h"
 #include "format/warning.h"
 #include "lib/host/mode.h"
 #include "lib/kernel/perf.h"
 #include "papi_library.h"
+#include "perf_events.h"
 #include "recorder/session.h"
 
 struct pp_papi_events pp_papi_events;
 
 /* By metric. Codes would not do: PAPI hands out new ones in the child of a fork. */
 static struct pp_excerpt event_names[PP_MAX_EVENTS];
-
-static const struct {
-    const char *metric;
-    const char *event;
-} aliases[] = {{"cycles", "PAPI_TOT_CYC"}, {"instructions", "PAPI_TOT_INS"}};
 
 /* libpfm describes each of the kernel's events by the kernel's name for it, whatever the alias. */
 static bool always_advances(const PAPI_event_info_t *info)
@@ -50,13 +46,8 @@ const char *pp_papi_error_text(int status)
                                    : "an internal error";
 }
 
-int pp_papi_probe(uint32_t type, uint64_t config)
-{
-    int fd = pp_perf_open(&(struct perf_event_attr){.type = type, .config = config, .disabled = 1});
-    if (fd >= 0)
-        pp_file_close(fd);
-    return PP_MIN(fd, 0);
-}
+/* PAPI before 7.0 has no such status. */
+enum { DELAYED_START = -26 };
 
 /* PAPI says "does not exist" whatever the cause, so the kernel is asked as well. */
 static void explain(struct pp_span event, int status, char reason[PP_REASON_SIZE])
@@ -66,15 +57,16 @@ static void explain(struct pp_span event, int status, char reason[PP_REASON_SIZE
     bool other_component = memmem(event.start, event.length, ":::", strlen(":::")) &&
                            !pp_starts_with_word(event, "perf_event:::");
     int refusal = other_component ? 0
-                  : hardware      ? pp_papi_probe(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES)
-                                  : pp_papi_probe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+                  : hardware      ? pp_perf_probe(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES)
+                                  : pp_perf_probe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
     const PAPI_component_info_t *cpu = other_component ? NULL : pp_papi.get_component_info(0);
     if (refusal)
         pp_format(reason, PP_REASON_SIZE, "%s", pp_perf_refusal(refusal));
-    else if (cpu && cpu->disabled && cpu->disabled != PAPI_EDELAY_INIT)
-        pp_format(reason, PP_REASON_SIZE,
-                  "PAPI's perf_event component is off, as on a processor "
-                  "newer than this PAPI: %s",
+    else if (cpu && cpu->disabled && cpu->disabled != DELAYED_START)
+        pp_format(reason, PP_REASON_SIZE, "PAPI's perf_event component is off%s: %s",
+                  strstr(cpu->disabled_reason, "paranoid")
+                      ? ""
+                      : ", as on a processor newer than this PAPI",
                   cpu->disabled_reason);
     else
         pp_format(reason, PP_REASON_SIZE, "%s%s", pp_papi_error_text(status),
@@ -87,7 +79,7 @@ static void explain(struct pp_span event, int status, char reason[PP_REASON_SIZE
 
 void pp_papi_destroy_set(int *handle)
 {
-    long long ignored[PP_MAX_EVENTS];
+    long long ignored[PP_MAX_EVENTS + 1];
     if (*handle == PAPI_NULL)
         return;
     pp_papi.stop(*handle, ignored);
@@ -100,9 +92,12 @@ int pp_papi_start_set(const struct pp_papi_set *set, int *handle)
 {
     *handle = PAPI_NULL;
     int status = pp_papi.create_eventset(handle);
-    for (unsigned i = 0; i < set->count && status == PAPI_OK; i++) {
+    /* Spelled as no user would, since a set takes each name once. */
+    static const char timer[] = "perf::PERF_COUNT_SW_TASK_CLOCK:u=1:k=0";
+    for (unsigned i = 0; i < set->count + set->is_timed && status == PAPI_OK; i++) {
         int code = 0;
-        status = pp_papi.event_name_to_code(event_names[set->metrics[i]].text, &code);
+        status = pp_papi.event_name_to_code(
+            i < set->count ? event_names[set->metrics[i]].text : timer, &code);
         if (status == PAPI_OK)
             status = pp_papi.add_event(*handle, code);
     }
@@ -125,6 +120,10 @@ static int add_event(const char *name)
         set++;
     struct pp_papi_set trial = *set;
     trial.component = component;
+    /* With one kind of core the kernel either runs PAPI's pinned group, or fails its reads. */
+    struct pp_core_kinds kinds;
+    pp_core_kinds_find(&kinds);
+    trial.is_timed = component == PP_PERF_EVENT_COMPONENT && kinds.count > 1;
     event_names[pp_papi_events.count] = pp_excerpt(pp_span_of(name));
     trial.metrics[trial.count++] = pp_papi_events.count;
     int handle;
@@ -174,11 +173,10 @@ static bool choose_event(struct pp_span typed, char reason[PP_REASON_SIZE])
     struct pp_excerpt text = pp_excerpt(typed);
     const char *event = text.text;
     const char *metric = text.text;
-    for (size_t i = 0; i < PP_COUNT(aliases); i++) {
-        if (pp_is_word(typed, aliases[i].metric) || pp_is_word(typed, aliases[i].event)) {
-            event = aliases[i].event;
-            metric = aliases[i].metric;
-        }
+    enum pp_perf_event alias = pp_event_named(typed);
+    if (alias != PP_PERF_EVENTS) {
+        event = pp_event_aliases[alias].papi;
+        metric = pp_event_aliases[alias].metric;
     }
     if (pp_is_word(typed, "ns") && pp_papi_events.count == 0)
         pp_warn(PP_WARNING_SETTING,
@@ -206,20 +204,28 @@ static bool choose_event(struct pp_span typed, char reason[PP_REASON_SIZE])
     return true;
 }
 
-void pp_papi_choose_events(const char *list)
+void pp_papi_choose_events(const char *list, char summary[PP_REASON_SIZE])
 {
     static char refusals[PP_MAX_EVENTS][PP_REASON_SIZE + sizeof(struct pp_excerpt)];
     size_t refused = 0;
-    char reason[PP_REASON_SIZE];
+    char reason[PP_REASON_SIZE] = "";
     for (struct pp_span rest = pp_span_of(list); rest.length;) {
-        struct pp_span name = pp_split(&rest, ",; \t\n");
+        struct pp_span name = pp_split(&rest, PP_EVENT_SEPARATORS);
         if (name.length && !choose_event(name, reason) && refused < PP_MAX_EVENTS)
             pp_format(refusals[refused++], sizeof(refusals[0]), "%s (%s)", pp_excerpt(name).text,
                       reason);
     }
+    const char *primary =
+        pp_papi_events.count ? pp_session_primary_metric() : pp_metric_without_papi();
+    /* The perf backend takes over then, and tells what it lacks. */
+    if (!pp_papi_events.count && strcmp(primary, "ns") != 0) {
+        pp_format(summary, PP_REASON_SIZE, "%s", reason);
+        return;
+    }
+    pp_format(summary, PP_REASON_SIZE, "none of them is available");
     for (size_t i = 0; i < refused; i++)
         pp_warn(PP_WARNING_FALLBACK, "PAPI cannot count %s; the primary metric is %s.", refusals[i],
-                pp_papi_events.count ? pp_session_primary_metric() : "ns");
+                primary);
     if (refused && pp_papi_events.count)
         pp_fall_back();
 }

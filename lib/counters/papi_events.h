@@ -5,13 +5,14 @@
 
 #include "backend.h"
 
-enum { PP_MAX_EVENTS = PP_MAX_METRICS - 1 };
+enum { PP_MAX_EVENTS = PP_MAX_METRICS - 1, PP_PERF_EVENT_COMPONENT = 0 };
 
 /* PAPI wants one event set for each component. */
 struct pp_papi_set {
     int component;
     unsigned count;
     unsigned metrics[PP_MAX_EVENTS];
+    bool is_timed; /* one more event follows: the ns in which the others were counting */
 };
 
 struct pp_papi_events {
@@ -25,7 +26,8 @@ struct pp_papi_events {
 
 extern PP_HIDDEN struct pp_papi_events pp_papi_events;
 
-void pp_papi_choose_events(const char *list);
+/* The `summary` says why, if there is none that it can count. */
+void pp_papi_choose_events(const char *list, char summary[PP_REASON_SIZE]);
 bool pp_papi_choose_default_events(char reason[PP_REASON_SIZE]);
 
 /* Returns a PAPI status. */
@@ -33,7 +35,5 @@ int pp_papi_start_set(const struct pp_papi_set *set, int *handle);
 void pp_papi_destroy_set(int *handle);
 
 const char *pp_papi_error_text(int status);
-/* Whether the kernel grants a perf event: 0 or a negative errno. */
-int pp_papi_probe(uint32_t type, uint64_t config);
 
 #endif

@@ -59,6 +59,9 @@ const char *pp_papi_load(void)
     void *handle = open_copy(soname, private_copy);
     if (!handle)
         handle = open_copy(path, private_copy);
+    /* Before 6.0 its soname has no minor version. */
+    if (!handle && PAPI_VERSION_MAJOR(PAPI_VERSION) < 6)
+        handle = open_copy(PP_PAPI_LIBDIR "/libpapi.so.5", private_copy);
     if (!handle)
         return dlerror();
     if (private_copy)

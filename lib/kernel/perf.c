@@ -18,6 +18,7 @@
 static struct {
     struct perf_event_attr *event;
     long thread;
+    int leader;
     long result;
     _Alignas(16) char stack[16384];
 } opening;
@@ -26,7 +27,7 @@ __attribute__((no_sanitize("address", "thread"))) static int open_event(void *un
 {
     (void)unused;
     opening.result = pp_host_syscall(SYS_perf_event_open, (long)opening.event, opening.thread, -1,
-                                     -1, PERF_FLAG_FD_CLOEXEC);
+                                     opening.leader, PERF_FLAG_FD_CLOEXEC);
     return 0;
 }
 
@@ -35,11 +36,13 @@ __attribute__((no_sanitize("address", "thread"))) static int open_event(void *un
  * threads without end must not pay each time. */
 static bool open_from_another_thread(void)
 {
-    enum { MOST_YIELDS = 1000, MOST_OPENERS = 128 };
-    static unsigned openers;
-    if (openers == MOST_OPENERS)
+    enum { MOST_YIELDS = 1000, MOST_THREADS = 64 };
+    static unsigned threads;
+    static PP_THREAD_LOCAL bool is_served;
+    if (!is_served && threads == MOST_THREADS)
         return false;
-    openers++;
+    threads += !is_served;
+    is_served = true;
     sigset_t before;
     opening.thread = pp_host_syscall(SYS_gettid, 0, 0, 0, 0, 0);
     pp_block_signals(&before);
@@ -55,7 +58,7 @@ static bool open_from_another_thread(void)
     return opener > 0;
 }
 
-int pp_perf_open(struct perf_event_attr *event)
+int pp_perf_open_in_group(struct perf_event_attr *event, int leader)
 {
     int refusal = pp_seccomp_judge_perf();
     if (refusal)
@@ -64,12 +67,26 @@ int pp_perf_open(struct perf_event_attr *event)
     event->exclude_kernel = 1;
     event->exclude_hv = 1;
     opening.event = event;
+    opening.leader = leader;
     /* A filter may kill for the thread. */
     if (event->disabled || pp_seccomp_filters() || !open_from_another_thread()) {
         opening.thread = 0;
         open_event(NULL);
     }
     return (int)opening.result;
+}
+
+int pp_perf_open(struct perf_event_attr *event)
+{
+    return pp_perf_open_in_group(event, -1);
+}
+
+int pp_perf_probe(uint32_t type, uint64_t config)
+{
+    int fd = pp_perf_open(&(struct perf_event_attr){.type = type, .config = config, .disabled = 1});
+    if (fd >= 0)
+        pp_file_close(fd);
+    return PP_MIN(fd, 0);
 }
 
 int pp_perf_map(int fd, size_t data_pages, const struct perf_event_mmap_page **page)
@@ -105,7 +122,8 @@ const char *pp_perf_refusal(int error)
     case EACCES:
     case EPERM:
         pp_file_read_text("/proc/sys/kernel/perf_event_paranoid", level, sizeof(level));
-        return strtol(level, NULL, 10) > 2
+        /* A filter comes before the kernel's own checks, and Docker's says EPERM. */
+        return strtol(level, NULL, 10) > 2 && (error == -EACCES || !pp_seccomp_filters())
                    ? "perf_event is denied by kernel.perf_event_paranoid, which must be 2 or less"
                    : "perf_event is denied, as by a container's seccomp policy";
     case -PP_SECCOMP_UNTRIED:

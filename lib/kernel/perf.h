@@ -9,6 +9,9 @@
 
 /* A descriptor, or a negative errno. Under the lock. */
 int pp_perf_open(struct perf_event_attr *event);
+int pp_perf_open_in_group(struct perf_event_attr *event, int leader);
+/* Whether the kernel grants that event: 0 or a negative errno. */
+int pp_perf_probe(uint32_t type, uint64_t config);
 /* Maps the event and closes `fd`: the mapping keeps it alive, out of reach of a daemon that closes
  * every descriptor. Returns 0 or a negative errno. */
 int pp_perf_map(int fd, size_t data_pages, const struct perf_event_mmap_page **page);

@@ -16,7 +16,8 @@ static bool may_try(void)
     return pp_setting_flag(PP_SETTING_TRY_PERF) || pp_setting_count(PP_SETTING_SAMPLE_HZ) ||
            pp_setting_typed(PP_SETTING_EVENTS).length ||
            pp_is_word(pp_setting_typed(PP_SETTING_CAUSES), "perf") ||
-           pp_is_word(pp_setting_typed(PP_SETTING_BACKEND), "papi");
+           pp_is_word(pp_setting_typed(PP_SETTING_BACKEND), "papi") ||
+           pp_is_word(pp_setting_typed(PP_SETTING_BACKEND), "perf");
 }
 
 /* With no signal at its exit, the child is seen by neither the program's handler nor its wait().

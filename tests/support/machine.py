@@ -65,6 +65,11 @@ class Probes:
             probe = self.build("machine/perf_event.c", "-fno-sanitize=all", link=None)
             return subprocess.check_output([*prefix, shutil.copy(probe, folder)], text=True)
 
+    @functools.cache
+    def lacks_cycles(self):
+        probe = self.build("machine/perf_event.c", "-fno-sanitize=all", link=None)
+        return subprocess.check_output([probe, "cycles"], text=True)
+
     def warnings_of(self, report):
         """Without the one that every native run must have where the kernel denies perf_event."""
         return [each for each in report["warnings"]

@@ -1,21 +1,17 @@
 /* SPDX-License-Identifier: MIT */
 /* --doctor: tries each backend for real, and says what would mend the ones that fail. */
 #include <dlfcn.h>
-#include <errno.h>
-#include <linux/perf_event.h>
 #include <stdio.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/core_kinds.h"
+#include "base/process.h"
 #include "config.h"
 #include "launch/launch.h"
+#include "perf_diagnosis.h"
 #include "run.h"
-
-struct verdict {
-    const char *problem; /* NULL if it works */
-    const char *fix;
-};
+#include "tools/report/util/fmt.h"
 
 static void print(const char *subject, const char *use, struct verdict verdict)
 {
@@ -48,40 +44,20 @@ static struct verdict try_valgrind(void)
     return (struct verdict){NULL, NULL};
 }
 
-static struct verdict try_event(uint32_t type, uint64_t config)
-{
-    struct perf_event_attr event = {.size = sizeof(event),
-                                    .type = type,
-                                    .config = config,
-                                    .exclude_kernel = 1,
-                                    .exclude_hv = 1};
-    long fd = syscall(SYS_perf_event_open, &event, 0, -1, -1, 0);
-    int error = errno;
-    if (fd >= 0) {
-        close((int)fd);
-        return (struct verdict){NULL, NULL};
-    }
-    g_autofree char *level = NULL;
-    g_file_get_contents("/proc/sys/kernel/perf_event_paranoid", &level, NULL, NULL);
-    bool denied = error == EACCES || error == EPERM;
-    if (denied && level && g_ascii_strtoll(level, NULL, 10) > 2)
-        return (struct verdict){"kernel.perf_event_paranoid is above 2",
-                                "sudo sysctl kernel.perf_event_paranoid=2"};
-    if (denied || error == ENOSYS)
-        return (struct verdict){"perf_event is blocked, as by a container's seccomp policy",
-                                "docker run --cap-add PERFMON ..., or run outside the sandbox"};
-    return (struct verdict){
-        "no hardware counters (no PMU), as on most virtual machines",
-        "use a physical machine, or give this one a PMU (qemu -cpu host,pmu=on)"};
-}
+enum native { CLOCK, PAPI, PERF, NATIVES };
+static const char *const native_names[NATIVES] = {"clock", "papi", "perf"};
 
 /* In a child, since the library decides once for each process. */
-static G_GNUC_NORETURN void start_library(void)
+static G_GNUC_NORETURN void start_library(const char *backend)
 {
     static const char *const places[] = {PP_TOOL_DIR_FROM_BIN "/../libpeakprof.so.1",
                                          "../lib/libpeakprof.so.1"};
-    clearenv();
-    setenv(pp_setting_name(PP_SETTING_BACKEND), "papi", true);
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++)
+        if (g_str_has_prefix(*name, "PEAKPROF_"))
+            unsetenv(*name);
+    setenv(pp_setting_name(PP_SETTING_BACKEND), backend, true);
+    setenv(pp_setting_name(PP_SETTING_TRY_PERF), "1", true);
     void *library = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(places) && !library; i++) {
         g_autofree char *place = beside_self(places[i]);
@@ -94,41 +70,70 @@ static G_GNUC_NORETURN void start_library(void)
     memcpy(&backend_name, &address, sizeof(address));
     if (!backend_name)
         fputs("(libpeakprof.so.1 is not installed)", stderr);
-    _exit(backend_name && strcmp(backend_name(), "papi") == 0 ? 0 : 1);
+    for (int i = 0; backend_name && i < NATIVES; i++)
+        if (strcmp(backend_name(), native_names[i]) == 0)
+            _exit(i);
+    _exit(CLOCK);
 }
 
-static struct verdict try_papi(void)
+/* What measures when `backend` is asked for, and the library's reason if that is another. */
+static enum native try_library(const char *backend, const char **reason)
 {
-    static char complaint[1024];
-    struct verdict kernel = try_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
+    char complaint[1024] = "";
     int ends[2];
-    if (kernel.problem || pipe(ends) != 0)
-        return kernel;
+    *reason = "the library did not start";
+    if (pipe(ends) != 0)
+        return CLOCK;
     fflush(stdout);
     pid_t child = fork();
     if (child == 0) {
         dup2(ends[1], STDERR_FILENO);
-        start_library();
+        start_library(backend);
     }
     close(ends[1]);
     int status = -1;
     waitpid(child, &status, 0);
     bool complained = read(ends[0], complaint, sizeof(complaint) - 1) > 0;
     close(ends[0]);
-    if (status == 0)
+    /* It gives that in brackets. */
+    const char *start = strchr(complaint, '(');
+    const char *end = strrchr(complaint, ')');
+    if (complained && start && end > start)
+        *reason = fmt("%.*s", (int)(end - start - 1), start + 1);
+    return WIFEXITED(status) && WEXITSTATUS(status) < NATIVES ? WEXITSTATUS(status) : CLOCK;
+}
+
+static const char *mend_papi(const char *reason)
+{
+    if (strstr(reason, "without PAPI") || strstr(reason, "did not load"))
+        return "sudo apt install libpapi-dev, then rebuild and reinstall peakprof";
+    if (paranoid_level() > 2)
+        return "sudo sysctl kernel.perf_event_paranoid=2, which PAPI needs even for root";
+    return "none for cycles and instructions, which perf counts; for other events, install a PAPI "
+           "and a libpfm4 that know this processor, and rebuild peakprof";
+}
+
+static struct verdict try_counters(enum native backend, struct verdict kernel)
+{
+    const char *reason = NULL;
+    if (kernel.problem || try_library(native_names[backend], &reason) == backend)
         return kernel;
-    /* The library gives its reason in brackets. */
-    char *reason = strchr(complaint, '(');
-    char *end = strrchr(complaint, ')');
-    if (end)
-        *end = '\0';
-    bool is_absent = strstr(complaint, "without PAPI") || strstr(complaint, "did not load") ||
-                     strstr(complaint, "not installed");
-    return (struct verdict){
-        complained && reason ? reason + 1 : "PAPI did not start",
-        is_absent ? "sudo apt install libpapi-dev, then rebuild and reinstall peakprof"
-                  : "the kernel counts cycles but this PAPI does not know the processor; install a "
-                    "newer PAPI and libpfm4, or try PEAKPROF_EVENTS=perf::CYCLES"};
+    return (struct verdict){reason, strstr(reason, "not installed") ? "install peakprof"
+                                    : backend == PAPI               ? mend_papi(reason)
+                                                                    : "see `dmesg | grep -i perf`"};
+}
+
+static void print_default(bool has_counters)
+{
+    const char *unused;
+    enum native backend = has_counters ? try_library("auto", &unused) : CLOCK;
+    printf("\nHere PEAKPROF_BACKEND=auto measures %s%s.\n",
+           backend == CLOCK ? "elapsed ns, with the " : "cycles, with ",
+           backend != CLOCK && pp_seccomp_filters()
+               ? fmt("%s; under this seccomp filter, only through peakprof-run or with "
+                     "PEAKPROF_TRY_PERF=1",
+                     native_names[backend])
+               : native_names[backend]);
 }
 
 static struct verdict try_live_folder(void)
@@ -142,16 +147,21 @@ static struct verdict try_live_folder(void)
 
 int run_doctor(void)
 {
-    struct verdict papi = try_papi();
-    struct verdict software = try_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+    struct verdict hardware = diagnose_hardware_events();
+    struct verdict software = diagnose_software_events();
+    struct pp_core_kinds kinds;
+    pp_core_kinds_find(&kinds);
     print("valgrind", "exact instructions and call trees, with Valgrind " PP_VALGRIND_VERSION,
           try_valgrind());
-    print("papi", "real cycles and instructions", papi);
+    print("papi",
+          kinds.count > 1 ? "real events, but on only one kind of core"
+                          : "real cycles, instructions and other events",
+          try_counters(PAPI, hardware));
+    print("perf", "real cycles and instructions", try_counters(PERF, hardware));
     print("clock", "elapsed ns", (struct verdict){NULL, NULL});
     print("causes", "switches and page faults behind each native peak", software);
     print("sampling", "PEAKPROF_SAMPLE_HZ", software);
     print("live file", "the capture outlives a crash", try_live_folder());
-    printf("\nHere PEAKPROF_BACKEND=auto measures %s.\n",
-           papi.problem ? "elapsed ns, with the clock" : "cycles, with papi");
+    print_default(!hardware.problem);
     return 0;
 }

@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* Prints why the kernel denies this user a ring of software events, or nothing if it gives one. */
+/* Prints why the kernel denies this user a ring of software events, or nothing if it gives one.
+ * With an argument, the event is the cycle counter. */
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-int main(void)
+int main(int count, char **words)
 {
+    (void)words;
     struct perf_event_attr event = {.size = sizeof(event),
                                     .type = PERF_TYPE_SOFTWARE,
                                     .config = PERF_COUNT_SW_TASK_CLOCK,
@@ -15,6 +17,9 @@ int main(void)
                                     .context_switch = 1,
                                     .exclude_kernel = 1,
                                     .exclude_hv = 1};
+    if (count > 1)
+        event =
+            (struct perf_event_attr){.size = sizeof(event), .exclude_kernel = 1, .exclude_hv = 1};
     int fd = (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, 0);
     if (fd < 0)
         printf("perf_event_open: %m");

@@ -38,7 +38,10 @@ static const char *fmt_source(const struct capture *capture, const char *exactne
         return fmt("%s (an estimate for %s)", metric,
                    capture->model[0] ? fmt_text(capture->model) : "the tool's model");
     if (!capture_is_deterministic(capture))
-        return fmt("%s (counted by PAPI)", metric);
+        return fmt("%s (counted by %s)", metric,
+                   strcmp(capture->backend, "perf") == 0   ? "perf_event"
+                   : strcmp(capture->backend, "papi") == 0 ? "PAPI"
+                                                           : "the processor");
     if (capture->abilities & PP_FOREIGN_TOOL)
         return fmt("%s (counted by %s)", metric, fmt_text(capture->counter));
     return fmt("%s (%s)", metric, exactness);
