@@ -3,7 +3,7 @@ project(
   'c',
   version: '0.1.0',
   license: ['MIT', 'GPL-2.0-or-later'],
-  meson_version: '>=0.63.0',
+  meson_version: '>=0.61.0',
   default_options: ['c_std=c11', 'buildtype=debugoptimized', 'warning_level=2'],
 )
 

@@ -2,11 +2,9 @@
 /* Adds to each block its counts, inline, and a helper call where it leaves a function. */
 #include "instrument.h"
 
-#include <libvex_guest_amd64.h>
 #include <pub_tool_options.h>
 
 #include "engine/calling_rules.h"
-#include "format/warning.h"
 #include "instrument_lines.h"
 #include "vgtool/compat/callgrind.h"
 #include "vgtool/core/threads.h"
@@ -15,6 +13,7 @@
 #include "vgtool/cost_model/prices.h"
 #include "vgtool/hazards/hazards.h"
 #include "vgtool/native/instrument_floats.h"
+#include "vgtool/native/processor.h"
 #include "vgtool/native/translation.h"
 #include "vgtool/regions/functions.h"
 #include "vgtool/regions/helpers.h"
@@ -186,9 +185,8 @@ static void retranslate_when_bound(struct pp_block *block, Addr stub)
         return;
     IRExpr *bound =
         pp_ir_binary(block, Iop_CmpNE64, pp_ir_load(block, pp_ir_word(slot)), pp_ir_word(target));
-    addStmtToIRSB(block->out, IRStmt_Put(offsetof(VexGuestAMD64State, guest_CMSTART),
-                                         pp_ir_word(block->instruction)));
-    addStmtToIRSB(block->out, IRStmt_Put(offsetof(VexGuestAMD64State, guest_CMLEN), pp_ir_word(1)));
+    addStmtToIRSB(block->out, IRStmt_Put(PP_REGISTER(CMSTART), pp_ir_word(block->instruction)));
+    addStmtToIRSB(block->out, IRStmt_Put(PP_REGISTER(CMLEN), pp_ir_word(1)));
     addStmtToIRSB(block->out,
                   IRStmt_Exit(bound, Ijk_InvalICache, IRConst_U64(stub), block->layout->offset_IP));
 }
@@ -234,10 +232,8 @@ static Addr likely_target(const IRSB *in)
 /* A tail call may lead to the very next instruction too. */
 static bool falls_through(const struct pp_block *block, Addr target)
 {
-    enum { JMP_NEAR = 0xe9, JMP_SHORT = 0xeb };
-    const uint8_t *opcode = (const uint8_t *)block->instruction;
-    return target == block->next_instruction && opcode && *opcode != JMP_NEAR &&
-           *opcode != JMP_SHORT;
+    return target == block->next_instruction && block->instruction &&
+           !pp_is_plain_jump(block->instruction);
 }
 
 static void follow_direct_jump(struct pp_block *block, const struct progress *progress, Addr target,
@@ -271,18 +267,11 @@ static void follow_indirect_jump(struct pp_block *block, const struct progress *
     PP_IR_CALL(block, leaves_frame, pp_on_indirect_jump, transfer(block, progress, target));
 }
 
-static void explain_avx512(void)
-{
-    pp_warn(PP_WARNING_UNSUPPORTED_CODE,
-            "the program uses AVX-512, which Valgrind cannot run, and is about to get SIGILL. "
-            "Build it without (-mno-avx512f, or -march=x86-64-v3 in place of -march=native).");
-}
-
 static void follow_end(struct pp_block *block, const struct progress *progress, const IRSB *in)
 {
-    enum { EVEX_PREFIX = 0x62 };
     Addr target = in->next->tag == Iex_Const ? in->next->Iex.Const.con->Ico.U64 : 0;
-    if (in->jumpkind == Ijk_Ret)
+    if (in->jumpkind == Ijk_Ret || (in->jumpkind == Ijk_Boring && block->instruction &&
+                                    pp_is_return_by_jump(block->instruction)))
         PP_IR_CALL(block, NULL, pp_on_return,
                    mkIRExprVec_3(in->next, get_sp(block), progress->primary));
     else if (in->jumpkind == Ijk_Call && !target)
@@ -295,8 +284,8 @@ static void follow_end(struct pp_block *block, const struct progress *progress, 
         follow_direct_jump(block, progress, target, NULL);
     else if (in->jumpkind == Ijk_Yield)
         PP_IR_CALL(block, NULL, pp_workers_on_pause, mkIRExprVec_1(get_sp(block)));
-    else if (in->jumpkind == Ijk_NoDecode && target && *(const uint8_t *)target == EVEX_PREFIX)
-        PP_IR_CALL(block, NULL, explain_avx512, mkIRExprVec_0());
+    else if (in->jumpkind == Ijk_NoDecode && target)
+        pp_processor_explain_unknown(block, target);
     bool is_transfer =
         in->jumpkind == Ijk_Ret || in->jumpkind == Ijk_Call || in->jumpkind == Ijk_Boring;
     if (is_transfer && in->next->tag == Iex_RdTmp)
@@ -392,8 +381,7 @@ static void watch_entry(struct pp_block *block, Addr address)
     bool joins = function && pp_tool_function(function)->joins_thread;
     if (!joins && (!hazard || hazard->traits & PP_UNLISTED))
         return;
-    IRExpr *argument =
-        pp_ir_let(block, IRExpr_Get(offsetof(VexGuestAMD64State, guest_RDI), Ity_I64));
+    IRExpr *argument = pp_ir_let(block, IRExpr_Get((Int)pp_argument_register(0), Ity_I64));
     if (joins)
         PP_IR_CALL(block, NULL, pp_workers_on_join, mkIRExprVec_1(argument));
     if (!hazard)

@@ -2,6 +2,7 @@
 #include "instrument_lines.h"
 
 #include "engine/stretches.h"
+#include "vgtool/native/processor.h"
 #include "vgtool/native/translation.h"
 #include "vgtool/regions/functions.h"
 
@@ -35,29 +36,6 @@ static void count_run(struct pp_block *block)
                mkIRExprVec_1(stretch.number));
 }
 
-static void append(const char *opcode, size_t size, uintptr_t operand, size_t operand_size)
-{
-    uint8_t *end = pp_block_prefix.bytes + pp_block_prefix.size;
-    VG_(memcpy)(end, opcode, size);
-    VG_(memcpy)(end + size, &operand, operand_size);
-    pp_block_prefix.size += size + operand_size;
-}
-
-#define APPEND(opcode, operand, size) append(opcode, sizeof(opcode) - 1, (uintptr_t)(operand), size)
-
-/* The same as count_run() for nearly every stretch, as most are whole blocks. It takes two
- * instructions where VEX makes nine, and no call. */
-static void count_run_in_prefix(uint32_t number)
-{
-    enum { LISTING_BYTES = 23 };
-    APPEND("\x48\x83\x2c\x25", &pp_stretch_counters.minus_runs[number], 4); /* subq $1, counter */
-    APPEND("\x01\x73", LISTING_BYTES, 1);                                   /* jnc past the rest */
-    APPEND("\x48\x8b\x04\x25", &pp_stretch_counters.end, 4);                /* movq end, %rax */
-    APPEND("\xc7\x00", number, 4);                           /* movl $number, (%rax) */
-    APPEND("\x48\x83\x04\x25", &pp_stretch_counters.end, 4); /* addq $4, end */
-    APPEND("\x04", 0, 0);
-}
-
 void pp_lines_begin_block(struct pp_block *block, Addr start)
 {
     const struct pp_function *function = pp_map_get(&pp_called_functions, start);
@@ -65,8 +43,8 @@ void pp_lines_begin_block(struct pp_block *block, Addr start)
                    VG_(DebugInfo_sect_kind)(NULL, start) == Vg_SectPLT;
     stretch.count = 0;
     /* What the core has put first, such as a check for changed code, may leave the block. */
-    stretch.in_prefix = block->out->stmts_used == 0 && !pp_faults_are_precise &&
-                        (uintptr_t)(&pp_stretch_counters + 1) <= INT32_MAX;
+    stretch.in_prefix =
+        block->out->stmts_used == 0 && !pp_faults_are_precise && pp_prefix_can_count();
     block->counts_lines = pp_driver.counts_lines && !is_stub;
 }
 
@@ -113,7 +91,7 @@ void pp_lines_end_block(void)
         return;
     uint32_t number = pp_stretch_number(stretch.start, stretch.steps, stretch.count);
     if (stretch.in_prefix) {
-        count_run_in_prefix(number);
+        pp_prefix_count_run(number);
     } else {
         stretch.number->Iex.Const.con->Ico.U64 = number;
         stretch.counter->Iex.Const.con->Ico.U64 =

@@ -20,7 +20,7 @@
 #include "vgtool/core/images.h"
 #include "vgtool/core/threads.h"
 #include "vgtool/hazards/hazards.h"
-#include "vgtool/native/float_state.h"
+#include "vgtool/native/processor.h"
 #include "vgtool/native/translation.h"
 #include "vgtool/regions/candidates.h"
 #include "vgtool/regions/fibers.h"
@@ -120,7 +120,7 @@ static void in_child(ThreadId tid)
 static bool will_execute(const char *path)
 {
     enum { MAY_EXECUTE = 1 };
-    return pp_host_syscall(__NR_access, (long)path, MAY_EXECUTE, 0, 0, 0) == 0;
+    return pp_host_syscall(__NR_faccessat, VKI_AT_FDCWD, (long)path, MAY_EXECUTE, 0, 0) == 0;
 }
 
 static void before_syscall(ThreadId tid, UInt number, UWord *arguments, UInt count)
@@ -174,7 +174,7 @@ static void after_options(void)
     pp_options_apply();
     pp_workers_start();
     pp_hazards_start();
-    pp_float_modes_are_used = pp_watches_denormals;
+    pp_processor_start();
 }
 
 static void print_no_debug_options(void)

@@ -1,21 +1,39 @@
 platform = valgrind.found() ? valgrind.get_variable('platform') : ''
-have_tool = platform == 'amd64-linux'
+processors = {'amd64-linux': 'x86_64', 'arm64-linux': 'arm64'}
+have_tool = platform in processors
+if have_tool
+  valgrind_prefix = valgrind.get_variable('prefix')
+  valgrind_libdir = valgrind.get_variable('libdir') / 'valgrind'
+  valgrind_includedir = valgrind.get_variable('includedir')
+  # RPM systems have valgrind.pc in one package, and these in another.
+  have_tool = (
+    fs.exists(valgrind_includedir / 'pub_tool_basics.h')
+    and fs.exists(valgrind_libdir / 'libcoregrind-@0@.a'.format(platform))
+  )
+  if not have_tool and get_option('valgrind').enabled()
+    error('Valgrind\'s tool headers or archives are missing; RPM systems have them in valgrind-tools-devel.')
+  endif
+endif
 config.set10('PP_HAVE_TOOL', have_tool)
 config.set_quoted('PP_VALGRIND_PLATFORM', platform)
 config.set_quoted('PP_VALGRIND_VERSION', have_tool ? valgrind.version() : '')
 if not have_tool
   config.set_quoted('PP_VALGRIND_LAUNCHER', '')
-  warning('Building without the Valgrind tool, which needs x86-64 and Valgrind\'s development files.')
+  warning('Building without the Valgrind tool, which needs x86-64 or arm64, and Valgrind\'s tool headers and archives.')
   subdir_done()
 endif
 
-valgrind_prefix = valgrind.get_variable('prefix')
-valgrind_libdir = valgrind.get_variable('libdir') / 'valgrind'
-valgrind_includedir = valgrind.get_variable('includedir')
+processor = processors[platform]
+vex_name = platform.split('-')[0]
+
+# In a cross build pkg-config puts the sysroot before each path, which the device does not have.
+sysroot = valgrind.get_variable('pc_sysrootdir', default_value: '/')
+sysroot = sysroot == '/' ? '' : sysroot
 
 # Debian's `valgrind` is a script that alters the program's environment.
 launcher = valgrind_prefix / 'bin' / 'valgrind'
-config.set_quoted('PP_VALGRIND_LAUNCHER', fs.exists(launcher + '.bin') ? launcher + '.bin' : launcher)
+launcher += fs.exists(launcher + '.bin') ? '.bin' : ''
+config.set_quoted('PP_VALGRIND_LAUNCHER', sysroot == '' ? launcher : launcher.replace(sysroot, ''))
 
 # The core looks for its own files beside the tool.
 preload = 'vgpreload_core-' + platform + '.so'
@@ -25,7 +43,8 @@ if not fs.exists(valgrind_files / preload)
 endif
 foreach name : [preload, 'default.supp']
   run_command('ln', '-sf', valgrind_files / name, meson.current_build_dir() / name, check: true)
-  install_symlink(name, pointing_to: valgrind_files / name, install_dir: tool_dir)
+  folder = sysroot == '' ? valgrind_files : valgrind_files.replace(sysroot, '')
+  install_symlink(name, pointing_to: folder / name, install_dir: tool_dir)
 endforeach
 
 vex_names = custom_target(
@@ -45,15 +64,34 @@ foreach name : ['coregrind', 'vex', 'gcc-sup']
   core_archives += valgrind_libdir / 'lib@0@-@1@.a'.format(name, platform)
 endforeach
 
+processor_sources = files(
+  'core/host_@0@.c'.format(processor),
+  'core/stubs_@0@.c'.format(processor),
+  'native/processor_@0@.c'.format(processor),
+  'spins/decode_@0@.c'.format(processor),
+)
+wrapped_for_processor = []
+if processor == 'x86_64'
+  processor_sources += files(
+    'native/float_ops.c',
+    'native/float_state.c',
+    'native/instrument_floats.c',
+  )
+  wrapped_for_processor = [
+    'amd64g_check_ldmxcsr',
+    'amd64g_create_mxcsr',
+    'amd64g_dirtyhelper_XRSTOR_COMPONENT_1_EXCLUDING_XMMREGS',
+    'amd64g_dirtyhelper_XSAVE_COMPONENT_1_EXCLUDING_XMMREGS',
+    'amd64g_dirtyhelper_loadF80le',
+    'vgPlain_sigframe_create',
+    'vgPlain_sigframe_destroy',
+  ]
+endif
+
 # The core's calls of these come to the tool.
 wrapped = []
-foreach name : [
+foreach name : wrapped_for_processor + [
   'LibVEX_Translate',
-  'amd64g_check_ldmxcsr',
-  'amd64g_create_mxcsr',
-  'amd64g_dirtyhelper_XRSTOR_COMPONENT_1_EXCLUDING_XMMREGS',
-  'amd64g_dirtyhelper_XSAVE_COMPONENT_1_EXCLUDING_XMMREGS',
-  'amd64g_dirtyhelper_loadF80le',
   'do_iropt_BB',
   'sanityCheckIRSB',
   'vgModuleLocal_read_debuginfo_dwarf3',
@@ -61,8 +99,6 @@ foreach name : [
   'vgPlain_getrlimit',
   'vgPlain_init_log_xml_sinks',
   'vgPlain_should_we_trace_this_child',
-  'vgPlain_sigframe_create',
-  'vgPlain_sigframe_destroy',
   'vgPlain_write',
 ]
   wrapped += '-Wl,--wrap=' + name
@@ -74,12 +110,12 @@ executable(
   vex_names,
   syscall_names,
   engine_capture_sources,
+  processor_sources,
   'api.c',
   'compat/callgrind.c',
   'compat/cputil.c',
   'core/host.c',
   'core/images.c',
-  'core/stubs.c',
   'core/symbols.c',
   'core/threads.c',
   'cost_model/caches.c',
@@ -92,9 +128,6 @@ executable(
   'instrument.c',
   'instrument_lines.c',
   'main.c',
-  'native/float_ops.c',
-  'native/float_state.c',
-  'native/instrument_floats.c',
   'native/process.c',
   'native/translation.c',
   'options.c',
@@ -116,14 +149,15 @@ executable(
   'workers/team.c',
   'workers/turns.c',
   'workers/workers.c',
-  dependencies: engines['x86_64'],
+  dependencies: engines[processor],
   include_directories: [top_include],
   c_args: strict_warnings + [
     '-isystem' + valgrind_includedir,
-    '-DVGA_amd64=1',
+    '-DPP_TOOL_ARCH="guest_@0@.h"'.format(processor),
+    '-DVGA_@0@=1'.format(vex_name),
     '-DVGO_linux=1',
-    '-DVGP_amd64_linux=1',
-    '-DVGPV_amd64_linux_vanilla=1',
+    '-DVGP_@0@_linux=1'.format(vex_name),
+    '-DVGPV_@0@_linux_vanilla=1'.format(vex_name),
     '-U_FORTIFY_SOURCE',
     '-falign-functions=64',
     '-ffreestanding',
@@ -132,6 +166,8 @@ executable(
     '-fno-stack-protector',
     '-fno-strict-aliasing',
     '-fno-tree-slp-vectorize',
+    # They would ask libc what the processor has.
+    processor == 'arm64' ? cc.get_supported_arguments('-mno-outline-atomics') : [],
   ],
   link_args: [
     '-static',

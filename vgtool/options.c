@@ -12,6 +12,7 @@
 #include "settings/settings.h"
 #include "settings/test_case.h"
 #include "vgtool/compat/callgrind.h"
+#include "vgtool/core/guest.h"
 #include "vgtool/cost_model/caches.h"
 #include "vgtool/cost_model/prices.h"
 #include "vgtool/regions/function_patterns.h"
@@ -175,7 +176,7 @@ static void describe_session(void)
     PP_COPY(description->program, VG_(args_the_exename));
     pp_case_note_arguments(guest_arguments());
     pp_case_name(description->test_case);
-    pp_format(description->processor, sizeof(description->processor), "x86_64 %llx",
+    pp_format(description->processor, sizeof(description->processor), PP_GUEST_NAME " %llx",
               (unsigned long long)processor.hwcaps);
     description->abilities = PP_DETERMINISTIC | PP_EXACT_TREES;
     pp_session.split_by_caller = true;

@@ -19,6 +19,7 @@ make_sysroot() {
     # Two steps of one run need the same one.
     [ -z "$(find "$out/$arch/unpacked" -mmin -60 -newer scripts/packages 2>/dev/null)" ] || return 0
     mapfile -t packages < <(scripts/packages --list target)
+    [ "$arch" != arm64 ] || mapfile -t packages < <(scripts/packages --list target target-arm64)
     # A source that has no such architecture fails here; one that we need fails in the next line.
     foreign "$arch" apt-get update >"$out/$arch-update.log" 2>&1 || cat "$out/$arch-update.log"
     quietly foreign "$arch" apt-get install -y --download-only --no-install-recommends \
@@ -29,7 +30,7 @@ make_sysroot() {
     touch "$out/$arch/unpacked"
 }
 
-# Builds the library alone, and installs it into $out/ARCH/sysroot.
+# Builds the library, on arm64 the Valgrind tool too, and installs it into $out/ARCH/sysroot.
 cross_build() {
     local arch=$1 sysroot=$out/$1/sysroot
     make_sysroot "$arch"

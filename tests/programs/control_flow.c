@@ -33,6 +33,16 @@ FUNCTION(work, LOOP(1000))
     void name(void);                                                                               \
     __asm__(".text; .type " #name ", @function; " #name ": " code "; .size " #name ", . - " #name)
 
+#ifdef __aarch64__
+ASSEMBLY(tail_caller, "b work");
+ASSEMBLY(indirect_tail_caller, "adr x16, tail_caller; br x16");
+ASSEMBLY(circle, "mov w0, #2000; b ping");
+ASSEMBLY(ping, "sub w0, w0, #1; b pong");
+ASSEMBLY(pong, "cmp w0, #0; b.ne ping; ret");
+ASSEMBLY(has_cold_part, "cmp w0, w0; b.eq has_cold_part.cold; .Lwarm: ret");
+__asm__(".type has_cold_part.cold, @function; has_cold_part.cold: str x30, [sp, #-16]!; bl work;"
+        "ldr x30, [sp], #16; b .Lwarm; .size has_cold_part.cold, . - has_cold_part.cold");
+#else
 ASSEMBLY(tail_caller, "jmp work");
 ASSEMBLY(indirect_tail_caller, "lea tail_caller(%rip), %rax; jmp *%rax");
 ASSEMBLY(circle, "mov $2000, %edi; jmp ping");
@@ -41,6 +51,7 @@ ASSEMBLY(pong, "test %edi, %edi; jnz ping; ret");
 ASSEMBLY(has_cold_part, "xor %eax, %eax; jz has_cold_part.cold; .Lwarm: ret");
 __asm__(".type has_cold_part.cold, @function; has_cold_part.cold: push %rax; call work; pop %rax;"
         "jmp .Lwarm; .size has_cold_part.cold, . - has_cold_part.cold");
+#endif
 
 FUNCTION(calls_libc, (void)!getppid(); next())
 

@@ -32,8 +32,8 @@ def is_disabled(feature):
 def lacks_valgrind():
     if is_disabled("valgrind"):
         return "the build was told to leave Valgrind out"
-    if pkg_config("valgrind", "platform") != "amd64-linux":
-        return "there is no Valgrind for x86-64 here"
+    if pkg_config("valgrind", "platform") not in ("amd64-linux", "arm64-linux"):
+        return "there is no Valgrind for x86-64 or arm64 here"
     return ""
 
 

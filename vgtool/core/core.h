@@ -41,7 +41,6 @@ extern struct vki_rlimit VG_(client_rlimit_stack);
 extern struct pp_log_sink {
     Int fd; /* more follows */
 } VG_(log_output_sink);
-extern ULong amd64g_create_fpucw(ULong rounding);
 
 /* Defines what the core calls in place of its `symbol`, which stays within reach as real_NAME.
  * meson.build lists each for the linker. */

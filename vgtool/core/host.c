@@ -4,36 +4,6 @@
 
 #include "core.h"
 
-/* The core wraps too few of them. */
-long pp_host_syscall(long number, long a, long b, long c, long d, long e)
-{
-    register long fourth __asm__("r10") = d;
-    register long fifth __asm__("r8") = e;
-    __asm__ volatile("syscall"
-                     : "+a"(number)
-                     : "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth)
-                     : "rcx", "r11", "memory");
-    return number;
-}
-
-long pp_host_clone(int (*start)(void *unused), void *stack_top, int flags)
-{
-    enum { CLONE = 56, EXIT = 60 };
-    long result = CLONE;
-    __asm__ volatile("syscall\n"
-                     "test %%rax, %%rax\n"
-                     "jnz 1f\n"
-                     "call *%%rbx\n"
-                     "mov %%eax, %%edi\n"
-                     "mov %[exit], %%eax\n"
-                     "syscall\n"
-                     "1:"
-                     : "+a"(result)
-                     : "D"((long)flags), "S"(stack_top), "b"(start), [exit] "i"(EXIT)
-                     : "rcx", "r11", "memory", "cc");
-    return result;
-}
-
 void *pp_host_map(int fd, uint64_t offset, size_t size)
 {
     SysRes mapped = fd < 0 ? VG_(am_mmap_anon_float_valgrind)(VG_PGROUNDUP(size))

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "threads.h"
 
-#include <libvex_guest_amd64.h>
 #include <pub_tool_threadstate.h>
 
 #include "engine/capture.h"
@@ -132,7 +131,7 @@ void pp_end_time_slice(void)
     /* The next block finds the thread's time slice used up, and returns to the core. */
     const UInt blocks_left = 0;
     VG_(set_shadow_regs_area)
-    (pp_running.tid, 0, offsetof(VexGuestAMD64State, host_EvC_COUNTER), sizeof(blocks_left),
+    (pp_running.tid, 0, offsetof(pp_guest_state, host_EvC_COUNTER), sizeof(blocks_left),
      (const UChar *)&blocks_left);
 }
 

@@ -3,8 +3,8 @@
 #ifndef PP_THREADS_H
 #define PP_THREADS_H
 
-#include "core.h"
 #include "engine/thread.h"
+#include "guest.h"
 #include "recorder/recorder.h"
 #include "spin_state.h"
 

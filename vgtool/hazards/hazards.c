@@ -4,6 +4,7 @@
 #include <pub_tool_vkiscnums.h>
 
 #include "engine/track.h"
+#include "format/warning.h"
 #include "places.h"
 #include "recorder/jobs/jobs.h"
 #include "settings/settings.h"
@@ -40,7 +41,10 @@ static uint64_t event_count;
 
 void pp_hazards_start(void)
 {
-    pp_watches_denormals = pp_setting_flag(PP_SETTING_DENORMALS);
+    pp_watches_denormals = PP_CAN_WATCH_DENORMALS && pp_setting_flag(PP_SETTING_DENORMALS);
+    if (!pp_watches_denormals && pp_setting_flag(PP_SETTING_DENORMALS))
+        pp_warn(PP_WARNING_DETAIL_SETTING,
+                "PEAKPROF_DENORMALS has no effect on " PP_GUEST_NAME ".");
     pp_session.description.abilities |=
         PP_SEES_SYSTEM_CALLS | PP_SEES_NAMED_CALLS | (pp_watches_denormals ? PP_SEES_DENORMALS : 0);
 }

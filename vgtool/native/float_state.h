@@ -19,6 +19,9 @@ enum {
     PP_MXCSR_ROUNDING_SHIFT = 13,
 };
 
+/* VEX has it, but its installed headers do not. */
+extern ULong amd64g_create_fpucw(ULong rounding);
+
 /* Whether arithmetic runs under the guest's MXCSR: once any thread has changed a mode, or shown
  * that it cares for the flags. */
 extern bool pp_float_modes_are_used;

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "translation.h"
 
-#include <libvex_guest_amd64.h>
 #include <pub_tool_libcfile.h>
 #include <pub_tool_options.h>
 #include <pub_tool_vkiscnums.h>
 
+#include "processor.h"
 #include "vgtool/core/threads.h"
 #include "vgtool/cost_model/prices.h"
 
@@ -93,37 +93,18 @@ PP_WRAP(VexTranslateResult, translate, "LibVEX_Translate", (VexTranslateArgs * a
     arguments->needs_self_check = needs_check;
     arguments->host_bytes_size -= (Int)sizeof(pp_block_prefix.bytes);
     pp_block_prefix.size = 0;
+    pp_processor_prepare(arguments);
     VexTranslateResult result = real_translate(arguments);
     if (result.status == VexTransOK && pp_block_prefix.size)
         insert_prefix(arguments, &result);
     return result;
 }
 
-/* After a scalar fused multiply-add VEX clears the register's other lanes, which the processor
- * keeps up to bit 127. */
-static void keep_fused_lanes(IRSB *block)
-{
-    bool is_fused = false;
-    for (Int i = 0; i < block->stmts_used; i++) {
-        const IRStmt *statement = block->stmts[i];
-        if (statement->tag == Ist_IMark)
-            is_fused = false;
-        else if (statement->tag == Ist_WrTmp && statement->Ist.WrTmp.data->tag == Iex_Qop)
-            is_fused = statement->Ist.WrTmp.data->Iex.Qop.details->op == Iop_MAddF32 ||
-                       statement->Ist.WrTmp.data->Iex.Qop.details->op == Iop_MAddF64;
-        else if (is_fused && statement->tag == Ist_Put &&
-                 statement->Ist.Put.offset >= (Int)offsetof(VexGuestAMD64State, guest_YMM0) &&
-                 statement->Ist.Put.data->tag == Iex_Const &&
-                 statement->Ist.Put.data->Iex.Const.con->tag != Ico_V128)
-            block->stmts[i] = IRStmt_NoOp();
-    }
-}
-
 PP_WRAP(IRSB *, optimise, "do_iropt_BB",
         (IRSB * block, void *specialise, void *is_precise, VexRegisterUpdates updates, Addr address,
          VexArch processor))
 {
-    keep_fused_lanes(block);
+    pp_processor_mend(block);
     pp_plain_block = pp_faults_are_precise && pp_prices.counts_cycles
                          ? real_optimise(deepCopyIRSB(block), specialise, is_precise,
                                          VexRegUpdSpAtMemAccess, address, processor)

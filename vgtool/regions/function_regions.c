@@ -1,15 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "function_regions.h"
 
-#include <libvex_guest_amd64.h>
-
 #include "engine/capture.h"
 #include "function_patterns.h"
 #include "iterations.h"
 #include "recorder/open.h"
 #include "vgtool/spins/spins.h"
-
-#define REGISTER(name) offsetof(VexGuestAMD64State, guest_##name)
 
 /* A register does not say how wide its value is. Small negative ints are the common case. */
 static void tag_register(struct pp_recorder *recorder, const char *key, size_t offset)
@@ -45,10 +41,10 @@ bool pp_function_region_begin(struct pp_guest_thread *thread, struct pp_function
     if (function->lacks_beginning && recorder->top->outer &&
         recorder->top->region == function->region)
         pp_incident(PP_INLINED_CALLS, recorder->top->row->region);
-    tag_register(recorder, "arg0", REGISTER(RDI));
-    tag_register(recorder, "arg1", REGISTER(RSI));
-    tag_register(recorder, "arg2", REGISTER(RDX));
-    tag_register(recorder, "arg3", REGISTER(RCX));
+    tag_register(recorder, "arg0", pp_argument_register(0));
+    tag_register(recorder, "arg1", pp_argument_register(1));
+    tag_register(recorder, "arg2", pp_argument_register(2));
+    tag_register(recorder, "arg3", pp_argument_register(3));
     return true;
 }
 
@@ -60,7 +56,7 @@ void pp_function_region_end(struct pp_guest_thread *thread, struct pp_function *
     if (function->is_chooser) {
         if (returned)
             pp_function_make_region(
-                pp_tool_function(pp_function_called(pp_running_register(REGISTER(RAX)))),
+                pp_tool_function(pp_function_called(pp_running_register(PP_RESULT_REGISTER))),
                 pp_span_of(function->region_name));
         return;
     }
@@ -68,6 +64,6 @@ void pp_function_region_end(struct pp_guest_thread *thread, struct pp_function *
     if (!pp_recorder_match(recorder, function->region))
         return;
     if (returned)
-        tag_register(recorder, "return", REGISTER(RAX));
+        tag_register(recorder, "return", PP_RESULT_REGISTER);
     pp_iteration_end(recorder, 0, false);
 }

@@ -1,21 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The few x86-64 instructions that spin-waits are made of. VEX shows a tool only the block that is
+/* The few instructions that spin-waits are made of. VEX shows a tool only the block that is
  * about to run, and a wait must be known before its loop is entered. */
 #ifndef PP_DECODE_H
 #define PP_DECODE_H
 
-#include "vgtool/core/core.h"
-
-enum pp_register {
-    PP_RAX,
-    PP_RCX,
-    PP_RSP = 4,
-    PP_RBP,
-    PP_RDI = 7,
-    PP_R11 = 11,
-    PP_FLAGS = 16,
-    PP_NO_REGISTER
-};
+#include "vgtool/core/guest.h"
 
 enum { PP_MAX_WAYS = 8 };
 
@@ -44,8 +33,9 @@ struct pp_instruction {
     Addr next;
     Addr target;
     int64_t constant;
-    uint32_t reads; /* a bit for each register, without those of the operand's address */
-    uint32_t writes;
+    int32_t stack_step; /* of a push or a pop, unless that is one word */
+    uint64_t reads;     /* a bit for each register, without those of the operand's address */
+    uint64_t writes;
     bool loads;
     bool stores;
     bool is_atomic;
@@ -62,5 +52,14 @@ struct pp_instruction pp_decode(Addr address);
 unsigned pp_list_ways(const struct pp_instruction *instruction, Addr ways[PP_MAX_WAYS]);
 /* The mappings may have changed since the last pp_decode(). */
 void pp_decode_anew(void);
+/* Whether it stays as it is, and may be read for some way on both sides. */
+bool pp_is_fixed_code(Addr address);
+
+/* Quick guesses from the bytes at an address, or before it. */
+bool pp_may_be_branch(Addr address);
+bool pp_may_follow_call(Addr address);
+bool pp_may_be_pause(Addr address);
+/* Whether unoptimised code reaches its variables from that register. */
+bool pp_is_frame_base(unsigned base);
 
 #endif

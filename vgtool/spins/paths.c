@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "paths.h"
 
+#include "engine/calling_rules.h"
 #include "vgtool/core/images.h"
 
 enum { MAX_STEPS = 192, MAX_DEPTH = 4, MAX_IMPORTS = 2, BUDGET = 1024 };
 /* Every branch is a start, so the search must end soon. Optimised waits are short. */
 enum { OPTIMISED_STEPS = 20, OPTIMISED_FORKS = 3, MAX_FORKS = 8 };
 enum { FIRST_SLOT = PP_FLAGS + 1, PLACES = 64 };
-enum { CALLEE_SAVED = 0xf028, CALLER_SAVED = 0x10fc7 };
 /* Places on the stack go by their distance from the first stack pointer, or frame pointer. */
 enum { NOWHERE = 0, FIRST_SP = 1 << 28, FIRST_FP = 1 << 29, REACH = 1 << 24 };
 
@@ -59,15 +59,17 @@ static int32_t moved(int32_t offset, int64_t distance)
 static int32_t find_operand(struct machine *machine, struct pp_step *step)
 {
     struct pp_instruction *instruction = &step->instruction;
-    int32_t *sp = &machine->points_to[PP_RSP];
+    int32_t *sp = &machine->points_to[PP_STACK_POINTER];
+    int32_t size = instruction->stack_step ? instruction->stack_step : 8;
     if (instruction->operation == PP_OP_PUSH) {
         instruction->stores = true;
-        return *sp = moved(*sp, -8);
+        return *sp = moved(*sp, -size);
     }
     if (instruction->operation == PP_OP_POP || instruction->operation == PP_OP_LEAVE) {
-        int32_t top = instruction->operation == PP_OP_POP ? *sp : machine->points_to[PP_RBP];
+        int32_t top =
+            instruction->operation == PP_OP_POP ? *sp : machine->points_to[PP_FRAME_POINTER];
         instruction->loads = true;
-        *sp = moved(top, 8);
+        *sp = moved(top, size);
         return top;
     }
     if (!instruction->loads && !instruction->stores && instruction->operation != PP_OP_ADDRESS)
@@ -98,12 +100,12 @@ static bool run_step(struct machine *machine, struct pp_step *step)
     step->reads |= slot && instruction->loads ? BIT(slot) : 0;
     step->writes |= slot && instruction->stores ? BIT(slot) : 0;
     if (operation == PP_OP_JUMP_IMPORT || operation == PP_OP_CALL_IMPORT) {
-        step->writes = CALLER_SAVED;
+        step->writes = PP_CALLER_SAVED;
         step->looks = true;
     }
 
     int32_t source = instruction->loads   ? (slot ? machine->points_to[slot] : NOWHERE)
-                     : instruction->reads ? machine->points_to[__builtin_ctz(instruction->reads)]
+                     : instruction->reads ? machine->points_to[__builtin_ctzll(instruction->reads)]
                                           : NOWHERE;
     bool copies = operation == PP_OP_COPY || (operation >= PP_OP_PUSH && operation <= PP_OP_LEAVE);
     int32_t result = copies                       ? source
@@ -113,9 +115,9 @@ static bool run_step(struct machine *machine, struct pp_step *step)
     for (uint64_t rest = step->writes; rest; rest &= rest - 1)
         machine->points_to[__builtin_ctzll(rest)] = result;
 
-    step->reads &= ~BIT(PP_RSP);
-    step->writes &= ~BIT(PP_RSP);
-    step->changes = step->writes & ~(uint64_t)(machine->depth ? CALLEE_SAVED : 0);
+    step->reads &= ~BIT(PP_STACK_POINTER);
+    step->writes &= ~BIT(PP_STACK_POINTER);
+    step->changes = step->writes & ~(machine->depth ? PP_CALLEE_SAVED : 0);
     /* Most loops show at once that they get on: they change a value that they were given. */
     uint64_t gets_on = step->reads & step->changes & ~machine->written;
     bool may_count = search.is_near_pause && !step->looks &&
@@ -125,7 +127,7 @@ static bool run_step(struct machine *machine, struct pp_step *step)
     step->writes &= ~step->counter;
     step->changes &= ~step->counter;
     machine->written |= step->writes;
-    return gets_on == step->counter && machine->points_to[PP_RSP] != NOWHERE;
+    return gets_on == step->counter && machine->points_to[PP_STACK_POINTER] != NOWHERE;
 }
 
 /* By name, which is the same before and after the slot is bound. */
@@ -136,7 +138,7 @@ static bool is_idle_import(struct pp_step *step)
         return false;
     step->looks = VG_(strcmp)(name, "pthread_spin_trylock") == 0 ||
                   VG_(strcmp)(name, "pthread_mutex_trylock") == 0;
-    step->reads = step->looks ? BIT(PP_RDI) : 0;
+    step->reads = step->looks ? BIT(PP_FIRST_ARGUMENT) : 0;
     return step->looks || VG_(strcmp)(name, "sched_yield") == 0 ||
            VG_(strcmp)(name, "pthread_yield") == 0 || VG_(strcmp)(name, "thrd_yield") == 0;
 }
@@ -207,7 +209,7 @@ static void judge_loop(unsigned loop, unsigned count)
 static Addr go_on(struct machine *machine, const struct pp_step *step)
 {
     const struct pp_instruction *instruction = &step->instruction;
-    int32_t *sp = &machine->points_to[PP_RSP];
+    int32_t *sp = &machine->points_to[PP_STACK_POINTER];
     if (pp_step_is_import(step) && ++machine->imports > MAX_IMPORTS)
         return 0;
     switch (instruction->operation) {
@@ -216,12 +218,12 @@ static Addr go_on(struct machine *machine, const struct pp_step *step)
     case PP_OP_CALL:
         if (machine->depth == MAX_DEPTH)
             return 0;
-        *sp = moved(*sp, -8);
+        *sp = moved(*sp, -PP_RETURN_POPS);
         machine->returns[machine->depth++] = instruction->next;
         return instruction->target;
     case PP_OP_RETURN:
     case PP_OP_JUMP_IMPORT:
-        *sp = moved(*sp, 8);
+        *sp = moved(*sp, PP_RETURN_POPS);
         return machine->depth ? machine->returns[--machine->depth] : 0;
     default:
         return instruction->next;
@@ -234,7 +236,7 @@ static bool closes_loop(const struct machine *machine, Addr address, unsigned co
     for (unsigned i = count; i-- && search.path[i].depth >= machine->depth;) {
         if (search.path[i].address != address)
             continue;
-        if (!machine->depth && search.path[i].sp == machine->points_to[PP_RSP])
+        if (!machine->depth && search.path[i].sp == machine->points_to[PP_STACK_POINTER])
             judge_loop(i, count);
         return true;
     }
@@ -251,10 +253,12 @@ static void follow(struct machine machine, Addr address, unsigned count)
         step->address = address;
         step->instruction = pp_decode(address);
         step->depth = machine.depth;
-        step->sp = machine.points_to[PP_RSP];
+        step->sp = machine.points_to[PP_STACK_POINTER];
         if (step->instruction.operation == PP_OP_UNKNOWN || !run_step(&machine, step))
             return;
-        machine.has_frame |= step->instruction.base == PP_RBP && step->instruction.displacement < 0;
+        machine.has_frame |=
+            pp_is_frame_base(step->instruction.base) &&
+            (step->instruction.base == PP_STACK_POINTER || step->instruction.displacement < 0);
         machine.forks += step->instruction.operation == PP_OP_BRANCH;
         if (machine.has_frame ? machine.forks > MAX_FORKS
                               : machine.forks > OPTIMISED_FORKS || count > OPTIMISED_STEPS)
@@ -272,11 +276,10 @@ static void follow(struct machine machine, Addr address, unsigned count)
 static bool is_near_pause(Addr address)
 {
     enum { NEAR = 40 };
-    const uint8_t *code = (const uint8_t *)address;
     if (!VG_(am_is_valid_for_client)(address - NEAR, 2 * (SizeT)NEAR, VKI_PROT_READ))
         return false;
-    for (int i = -NEAR; i < NEAR - 1; i++)
-        if (code[i] == 0xf3 && code[i + 1] == 0x90)
+    for (Addr at = address - NEAR; at < address + NEAR - 1; at++)
+        if (pp_may_be_pause(at))
             return true;
     return false;
 }
@@ -288,7 +291,9 @@ void pp_each_idle_loop(Addr start, Addr avoided, pp_loop_visitor *visit, void *c
     search.is_near_pause = is_near_pause(start);
     search.visit = visit;
     search.context = context;
-    follow((struct machine){.points_to = {[PP_RSP] = FIRST_SP, [PP_RBP] = FIRST_FP},
-                            .place_count = FIRST_SLOT},
-           start, 0);
+    follow(
+        (struct machine){
+            .points_to = {[PP_STACK_POINTER] = FIRST_SP, [PP_FRAME_POINTER] = FIRST_FP},
+            .place_count = FIRST_SLOT},
+        start, 0);
 }

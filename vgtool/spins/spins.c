@@ -202,12 +202,10 @@ static struct pp_branch describe_branch(const IRSB *in, Int index)
         if (instruction.loads && !branch.look.loads && seen <= NEAR)
             branch.look = instruction;
         branch.may_decide = branch.look.loads;
-        has_frame |= instruction.base == PP_RBP;
-        looks |= instruction.loads && instruction.base != PP_RBP;
+        has_frame |= pp_is_frame_base(instruction.base);
+        looks |= instruction.loads && !pp_is_frame_base(instruction.base);
     }
-    enum { CALL = 0xe8, CALL_INDIRECT = 0xff };
-    const uint8_t *before = (const uint8_t *)start;
-    branch.may_decide |= looks || (start && (before[-5] == CALL || before[-6] == CALL_INDIRECT));
+    branch.may_decide |= looks || (start && pp_may_follow_call(start));
     branch.pass = looks && has_frame ? start : 0;
     return branch;
 }
@@ -220,8 +218,7 @@ static void mark(Addr address, unsigned kind)
 static struct pp_wait *wait_at(const IRSB *in, Int index)
 {
     Addr address = in->stmts[index]->Ist.IMark.addr;
-    const uint8_t *code = (const uint8_t *)address;
-    if (!can_be_woken || (code[0] >> 4 != 7 && (code[0] != 0x0f || code[1] >> 4 != 8)))
+    if (!can_be_woken || !pp_may_be_branch(address))
         return NULL;
     pp_decode_anew();
     struct pp_branch branch = describe_branch(in, index);

@@ -114,7 +114,8 @@ static void before_read(Int fd)
 {
     struct pp_peer *peer = pp_running_peer();
     struct vki_pollfd query = {.fd = fd, .events = VKI_POLLIN};
-    if (fd >= 0 && pp_host_syscall(__NR_poll, (long)&query, 1, 0, 0, 0) != 0)
+    struct vki_timespec at_once = {0};
+    if (fd >= 0 && pp_host_syscall(__NR_ppoll, (long)&query, 1, (long)&at_once, 0, 0) != 0)
         return;
     peer->fd = fd;
     pp_team_rest(PP_READS);
@@ -154,7 +155,9 @@ void pp_peer_before_syscall(UInt number, const UWord *arguments)
     peer->state = PP_CALLS;
     if (peer->share)
         peer->share->may_have_answered = true;
-    switch (number) {
+    /* That is how arm64 pauses. */
+    bool watches_nothing = number == __NR_ppoll && !arguments[0] && !arguments[2];
+    switch (watches_nothing ? __NR_pause : number) {
     case __NR_futex:
         before_futex(arguments);
         break;

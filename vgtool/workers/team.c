@@ -197,7 +197,7 @@ void pp_team_join(Addr thread_pointer)
     const struct pp_peer *peer = pp_running_peer();
     PP_FOR_EACH_SHARE(share, peer)
     {
-        if (share->thread_pointer != thread_pointer)
+        if (share->thread_pointer - thread_pointer > PP_THREAD_POINTER_REACH)
             continue;
         if (share->worker) {
             share->turn = 0;

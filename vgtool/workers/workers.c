@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "workers.h"
 
-#include <libvex_guest_amd64.h>
 #include <pub_tool_threadstate.h>
 #include <pub_tool_vkiscnums.h>
 
@@ -90,7 +89,8 @@ void pp_workers_add_thread(ThreadId parent, ThreadId child)
     peer->is_unsettled = true;
     pp_team_enlist(peer, &waker);
     if (peer->share)
-        peer->share->thread_pointer = pp_running_register(offsetof(VexGuestAMD64State, guest_R8));
+        peer->share->thread_pointer =
+            pp_running_register((PtrdiffT)pp_argument_register(PP_CLONE_THREAD_POINTER));
 }
 
 void pp_workers_exit_thread(void)
@@ -121,7 +121,8 @@ void pp_workers_forget(void)
 void pp_workers_before_syscall(UInt number, const UWord *arguments)
 {
     if (number == __NR_clone)
-        cloned_exit_word = arguments[0] & VKI_CLONE_CHILD_CLEARTID ? arguments[3] : 0;
+        cloned_exit_word =
+            arguments[0] & VKI_CLONE_CHILD_CLEARTID ? arguments[PP_CLONE_EXIT_WORD] : 0;
     if (!has_threads(PP_WORK_AUTO))
         return;
     pp_peer_before_syscall(number, arguments);

@@ -13,7 +13,9 @@
 #include <thread>
 #include <unistd.h>
 #include <vector>
+#ifdef __x86_64__
 #include <xmmintrin.h>
+#endif
 
 static void *volatile kept;
 static void *volatile nothing;
@@ -65,7 +67,11 @@ static void initialise()
 static void call_kernel()
 {
     long number = SYS_getppid;
+#ifdef __x86_64__
     __asm__ volatile("syscall" : "+a"(number) : : "rcx", "r11", "memory"); // getppid
+#else
+    __asm__ volatile("mov x8, %0; svc #0" : : "r"(number) : "x0", "x8", "memory"); // getppid
+#endif
     timespec now;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now); // clock_gettime
     counter++;
@@ -93,10 +99,12 @@ static void decay()
 
 static void flush()
 {
+#ifdef __x86_64__
     unsigned modes = _mm_getcsr();
     _mm_setcsr(modes | _MM_FLUSH_ZERO_ON);
     decay();
     _mm_setcsr(modes);
+#endif
 }
 
 static void do_no_harm()

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/* Steps that call into libc and back, of which number 7 is long. */
+#include <fenv.h>
+#include <peakprof.h>
+#include <stdlib.h>
+
+static int values[2000];
+static volatile double quotient = 1;
+
+static int compare(const void *first, const void *second)
+{
+    int a = *(const int *)first;
+    int b = *(const int *)second;
+    if (a < b)
+        return -1;
+    return a > b;
+}
+
+__attribute__((noipa)) static void divide(int times)
+{
+    for (int i = 0; i < times; i++)
+        quotient = 3.0 / quotient;
+}
+
+__attribute__((noipa)) int step(int number, int length)
+{
+    for (int i = 0; i < length; i++)
+        values[i] = (i + number) * 7919 % 1009;
+    /* In runs so short that qsort allocates nothing. */
+    for (int i = 0; i < length; i += 100)
+        qsort(values + i, 100, sizeof(*values), compare);
+    divide(length);
+    return -5;
+}
+
+int main(int count, char **words)
+{
+    (void)words;
+    if (count > 1)
+        __builtin_aarch64_set_fpcr(1 << 24);
+    peakprof_region *region = peakprof_region_get("marked");
+    for (int i = 0; i < 12; i++) {
+        int length = i == 7 ? 2000 : 100 + i % 3 * 100;
+        peakprof_region_begin(region);
+        step(i, length);
+        peakprof_region_end(region);
+        if (count > 1) {
+            peakprof_region_begin(region);
+            values[0] = fetestexcept(FE_INEXACT);
+            peakprof_region_end(region);
+        }
+    }
+    return 0;
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The processor that the tool is built for. Its header, which PP_TOOL_ARCH names, gives
+ *
+ *   PP_GUEST_NAME, pp_guest_state and the registers of a call
+ *   PP_CLONE_*                the places of clone()'s arguments
+ *   PP_THREAD_POINTER_REACH   how far a thread's pointer may lie above its pthread_t
+ *   pp_is_plain_jump          direct, and with no condition
+ *   pp_is_return_by_jump      an indirect jump that is to be followed as a return
+ *
+ * The rest of it is in the sources that are named after it. */
+#ifndef PP_GUEST_H
+#define PP_GUEST_H
+
+#include "core.h"
+
+#define PP_REGISTER(name) offsetof(pp_guest_state, guest_##name)
+
+#include PP_TOOL_ARCH
+
+PP_INLINE size_t pp_argument_register(size_t number)
+{
+    static const size_t offsets[] = {PP_ARGUMENT_REGISTERS};
+    return offsets[number];
+}
+
+#endif

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What each processor's source adds to a translation. */
+#ifndef PP_PROCESSOR_H
+#define PP_PROCESSOR_H
+
+#include "vgtool/core/block.h"
+
+/* Once the options are known. */
+void pp_processor_start(void);
+void pp_processor_prepare(VexTranslateArgs *arguments);
+/* Before it is optimised. */
+void pp_processor_mend(IRSB *block);
+/* For a block that ends at an instruction which VEX does not know. */
+void pp_processor_explain_unknown(struct pp_block *block, Addr address);
+
+/* Whether pp_block_prefix can count a stretch's runs, and writing the code that does. */
+bool pp_prefix_can_count(void);
+void pp_prefix_count_run(uint32_t stretch);
+
+#endif
