@@ -108,7 +108,8 @@ def test_lazy_binding_is_one_call_beside_the_callee(flows):
     calls = {child["function"]: child["calls"]
              for child in node_at(found["tree"], "calls_libc")["children"]}
     (resolver,) = [name for name in calls if name not in ("next", "getppid", "__getppid")]
-    assert "runtime_resolve" in resolver and sorted(calls.values()) == [1, 3, 3]
+    assert "runtime_resolve" in resolver or "ld-linux-aarch64" in resolver  # without its symbols
+    assert sorted(calls.values()) == [1, 3, 3]
 
 
 @pytest.mark.parametrize("name, under", [

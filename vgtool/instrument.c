@@ -260,7 +260,7 @@ static void follow_indirect_jump(struct pp_block *block, const struct progress *
 {
     _Static_assert(offsetof(struct pp_shadow_frame, sp) == 0, "loaded through `top` below");
     IRExpr *leaves_frame = NULL;
-    if (!progress->sets_sp) {
+    if (!progress->sets_sp && !pp_may_jump_far(block->instruction)) {
         IRExpr *top = pp_ir_load(block, pp_ir_word((uintptr_t)&pp_running.guest.top));
         leaves_frame = pp_ir_binary(block, Iop_CmpLE64U, pp_ir_load(block, top), get_sp(block));
     }
@@ -270,27 +270,26 @@ static void follow_indirect_jump(struct pp_block *block, const struct progress *
 static void follow_end(struct pp_block *block, const struct progress *progress, const IRSB *in)
 {
     Addr target = in->next->tag == Iex_Const ? in->next->Iex.Const.con->Ico.U64 : 0;
-    if (in->jumpkind == Ijk_Ret || (in->jumpkind == Ijk_Boring && block->instruction &&
-                                    pp_is_return_by_jump(block->instruction)))
+    IRJumpKind kind =
+        block->instruction ? pp_true_jump_kind(in->jumpkind, block->instruction) : in->jumpkind;
+    if (kind == Ijk_Ret)
         PP_IR_CALL(block, NULL, pp_on_return,
                    mkIRExprVec_3(in->next, get_sp(block), progress->primary));
-    else if (in->jumpkind == Ijk_Call && !target)
+    else if (kind == Ijk_Call && !target)
         PP_IR_CALL(block, NULL, pp_on_indirect_call, transfer(block, progress, in->next));
-    else if (in->jumpkind == Ijk_Call && target != block->next_instruction)
+    else if (kind == Ijk_Call && target != block->next_instruction)
         follow_direct_call(block, progress, target);
-    else if (in->jumpkind == Ijk_Boring && !target)
+    else if (kind == Ijk_Boring && !target)
         follow_indirect_jump(block, progress, in->next);
-    else if (in->jumpkind == Ijk_Boring)
+    else if (kind == Ijk_Boring)
         follow_direct_jump(block, progress, target, NULL);
-    else if (in->jumpkind == Ijk_Yield)
+    else if (kind == Ijk_Yield)
         PP_IR_CALL(block, NULL, pp_workers_on_pause, mkIRExprVec_1(get_sp(block)));
-    else if (in->jumpkind == Ijk_NoDecode && target)
+    else if (kind == Ijk_NoDecode && target)
         pp_processor_explain_unknown(block, target);
-    bool is_transfer =
-        in->jumpkind == Ijk_Ret || in->jumpkind == Ijk_Call || in->jumpkind == Ijk_Boring;
+    bool is_transfer = kind == Ijk_Ret || kind == Ijk_Call || kind == Ijk_Boring;
     if (is_transfer && in->next->tag == Iex_RdTmp)
-        exit_if_likely(block, in->next,
-                       in->jumpkind == Ijk_Ret ? likely_return() : likely_target(in));
+        exit_if_likely(block, in->next, kind == Ijk_Ret ? likely_return() : likely_target(in));
 }
 
 static Int first_instruction(const IRSB *block)

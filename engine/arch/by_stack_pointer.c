@@ -100,12 +100,14 @@ void pp_stack_switch(struct pp_guest_thread *thread, pp_address target, pp_addre
     struct pp_function *function = pp_driver.function_jumped_to(target);
     if (!function && sp < thread->top->sp && thread->top->sp - sp < LARGEST_PROLOGUE)
         return; /* within the function, right after its prologue */
+    bool is_parked = call != 0;
+    /* Where a call pushes nothing, a stack in a caller's frame may start right at that call's. */
     call = find_call(thread->frames, thread->depth, target, sp);
-    if (call)
+    if (call && (PP_RETURN_POPS != 0 || !function || thread->frames[call].resume == target))
         unwind_to(thread, call - 1);
     else if (function)
         enter_on_new_stack(thread, function, sp);
-    else if ((fiber = search_parked(target, sp)))
+    else if (is_parked || (fiber = search_parked(target, sp)))
         pp_fiber_resume(thread, fiber, find_parked_call(fiber, target, sp));
     else
         unwind_past(thread, sp);

@@ -64,9 +64,18 @@ PP_INLINE bool pp_is_plain_jump(Addr address)
     return pp_instruction_at(address) >> 26 == 5;
 }
 
-PP_INLINE bool pp_is_return_by_jump(Addr address)
+/* VEX takes `b` for a call, and longjmp ends with `br x30`. */
+PP_INLINE IRJumpKind pp_true_jump_kind(IRJumpKind kind, Addr address)
 {
-    return pp_instruction_at(address) == 0xd61f03c0; /* br x30 */
+    if (kind == Ijk_Call && pp_is_plain_jump(address))
+        return Ijk_Boring;
+    return kind == Ijk_Boring && pp_instruction_at(address) == 0xd61f03c0 ? Ijk_Ret : kind;
+}
+
+/* setcontext ends with `br x16`, which a `switch` hardly uses. */
+PP_INLINE bool pp_may_jump_far(Addr address)
+{
+    return pp_instruction_at(address) == 0xd61f0200;
 }
 
 #endif

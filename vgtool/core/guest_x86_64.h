@@ -44,7 +44,13 @@ PP_INLINE bool pp_is_plain_jump(Addr address)
     return *(const uint8_t *)address == JMP_NEAR || *(const uint8_t *)address == JMP_SHORT;
 }
 
-PP_INLINE bool pp_is_return_by_jump(Addr address)
+PP_INLINE IRJumpKind pp_true_jump_kind(IRJumpKind kind, Addr address)
+{
+    (void)address;
+    return kind;
+}
+
+PP_INLINE bool pp_may_jump_far(Addr address)
 {
     (void)address;
     return false;

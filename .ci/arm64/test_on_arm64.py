@@ -5,11 +5,22 @@ import pathlib
 import pytest
 
 import callgrind_oracle
+import harness
 from harness import RUN, region, walk
 
 PROGRAM = pathlib.Path(__file__).with_name("steps.c")
 BOUND = {"LD_BIND_NOW": "1"}
 STEPS, SPIKE = 12, 7
+
+
+@pytest.fixture(scope="session")
+def build(tmp_path_factory):
+    return harness.Compiler(tmp_path_factory.mktemp("programs"))
+
+
+@pytest.fixture
+def work(tmp_path):
+    return harness.Workspace(tmp_path)
 
 
 def costs(found):
