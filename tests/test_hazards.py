@@ -41,8 +41,6 @@ def test_each_kind_is_listed_once_at_its_line(build, work, flags):
                     link="static" if static else "shared")
     capture = work.measure(RUN, "--backend=valgrind", "-o", "capture", "--", program, DENORMALS=1)
     for name, expected in KINDS.items():
-        if name == "decay" and any("no effect on aarch64" in each for each in capture["warnings"]):
-            continue
         hazards = region(capture, name)["hazards"]
         assert sorted((each["name"], each["kind"]) for each in hazards) == sorted(expected.items())
         for each in hazards:

@@ -3,6 +3,7 @@
 #include <fenv.h>
 #include <peakprof.h>
 #include <stdlib.h>
+#include <valgrind/callgrind.h>
 
 static int values[2000];
 static volatile double quotient = 1;
@@ -33,18 +34,35 @@ __attribute__((noipa)) int step(int number, int length)
     return -5;
 }
 
+static int length_of(int number)
+{
+    return number == 7 ? 2000 : 100 + number % 3 * 100;
+}
+
+/* On arm64 callgrind takes each `b` for a call, and so cannot tell by itself where a step ends. */
+__attribute__((noipa)) static void step_and_dump(int number, int length)
+{
+    CALLGRIND_ZERO_STATS;
+    step(number, length);
+    CALLGRIND_DUMP_STATS;
+}
+
 int main(int count, char **words)
 {
-    (void)words;
-    if (count > 1)
+    int mode = count > 1 ? words[1][0] : 0;
+    if (mode == 'f')
         __builtin_aarch64_set_fpcr(1 << 24);
     peakprof_region *region = peakprof_region_get("marked");
     for (int i = 0; i < 12; i++) {
-        int length = i == 7 ? 2000 : 100 + i % 3 * 100;
+        volatile int length = length_of(i);
+        if (mode == 'd') {
+            step_and_dump(i, length);
+            continue;
+        }
         peakprof_region_begin(region);
         step(i, length);
         peakprof_region_end(region);
-        if (count > 1) {
+        if (mode == 'f') {
             peakprof_region_begin(region);
             values[0] = fetestexcept(FE_INEXACT);
             peakprof_region_end(region);

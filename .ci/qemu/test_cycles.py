@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Reads the captures of counted_loops.c that the emulated machine sent home."""
+"""Reads the captures that the emulated machines sent home."""
 import os
 import pathlib
 
@@ -31,10 +31,11 @@ def check_counts(capture, metric):
 
 
 @pytest.mark.parametrize("metric", ["cycles", "instructions"])
-@pytest.mark.parametrize("setting", ["papi", "auto"])
-def test_n_instructions_count_as_n_on_every_thread(load, setting, metric):
+@pytest.mark.parametrize("setting, backend", [("papi", "papi"), ("auto", "papi"), ("perf", "perf"),
+                                              ("direct", "perf")])
+def test_n_instructions_count_as_n_on_every_thread(load, setting, backend, metric):
     capture = load(setting)
-    assert (capture["backend"], capture["metric"], capture["warnings"]) == ("papi", "cycles", [])
+    assert (capture["backend"], capture["metric"], capture["warnings"]) == (backend, "cycles", [])
     check_counts(capture, metric)
 
 
@@ -59,3 +60,45 @@ def test_kernel_that_denies_counters_gives_time_and_says_why(load):
     assert (capture["backend"], capture["metric"]) == ("clock", "ns")
     assert "perf_event_paranoid" in " ".join(capture["warnings"])
     assert "perf_event_paranoid" in (GUEST / "captures" / "denied.stderr").read_text()
+
+
+def test_perf_and_papi_agree_on_the_spike(load):
+    papi, perf = (region(load(name), "loop")["peaks"][0] for name in ("papi", "perf"))
+    print(f"\nthe spike's cycles: {papi['cost']} by papi, {perf['cost']} by perf")
+    assert [(each["thread"], each["iteration"]) for each in (papi, perf)] == [("worker-3", 15)] * 2
+    assert abs(papi["cost"] - perf["cost"]) <= CONSTANT
+
+
+def test_processor_that_papi_does_not_know_still_gives_cycles(load):
+    capture = load("unknown")
+    assert (capture["backend"], capture["metric"]) == ("perf", "cycles")
+    assert "the perf backend counts" in (GUEST / "captures" / "unknown.stderr").read_text()
+    check_counts(capture, "cycles")
+
+
+def whole_steps(capture, slack):
+    """Which of disturbed.c's steps have a count. None may be low."""
+    peaks = [peak for peak in region(capture, "step")["peaks"]
+             if peak["metrics"].get(capture["metric"]) is not None]
+    counts = {peak["iteration"]: peak["metrics"][capture["metric"]] for peak in peaks}
+    print(f"\n{capture['backend']}: {dict(sorted(counts.items()))}")
+    assert all(0 <= count - 2_000_000 <= slack for count in counts.values())
+    return counts.keys()
+
+
+@pytest.mark.parametrize("name, backend", [
+    ("unread", "perf"), ("root", "perf"), ("valgrind", "valgrind"), ("moved-perf", "perf"),
+    ("moved-auto", "perf")])
+def test_every_step_is_counted_whole(load, name, backend):
+    capture = load(name)
+    assert capture["backend"] == backend and capture["metric"] != "ns"
+    # QEMU has one clock for all cores, so a count may hold some of the other core's time.
+    assert whole_steps(capture, 500_000 if "moved" in name else 5000) == set(range(6))
+
+
+@pytest.mark.parametrize("name", ["moved-papi", "evicted-papi", "evicted-perf", "evicted-direct"])
+def test_step_that_was_not_counted_throughout_is_dropped_aloud(load, name):
+    capture = load(name)
+    whole = whole_steps(capture, 500_000 if "moved" in name else 5000)
+    assert capture["backend"] == ("papi" if "papi" in name else "perf")
+    assert whole and 2 not in whole and "did not run throughout" in " ".join(capture["warnings"])

@@ -203,9 +203,21 @@ struct pp_instruction pp_decode(Addr address)
     return out;
 }
 
+/* To let another thread run between an exclusive load and its store would make that fail for ever.
+ */
+static bool is_within_exclusive(Addr address)
+{
+    enum { LONGEST = 4 };
+    for (Addr at = address - 4; at >= address - (Addr)4 * LONGEST; at -= 4)
+        if ((pp_instruction_at(at) & 0x3f800000) == 0x08000000)
+            return pp_bits(pp_instruction_at(at), 22, 1);
+    return false;
+}
+
 bool pp_may_be_branch(Addr address)
 {
-    return is_conditional(pp_instruction_at(address));
+    return is_conditional(pp_instruction_at(address)) && pp_is_fixed_code(address) &&
+           !is_within_exclusive(address);
 }
 
 bool pp_may_follow_call(Addr address)

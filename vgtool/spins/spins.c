@@ -218,9 +218,9 @@ static void mark(Addr address, unsigned kind)
 static struct pp_wait *wait_at(const IRSB *in, Int index)
 {
     Addr address = in->stmts[index]->Ist.IMark.addr;
+    pp_decode_anew();
     if (!can_be_woken || !pp_may_be_branch(address))
         return NULL;
-    pp_decode_anew();
     struct pp_branch branch = describe_branch(in, index);
     struct pp_wait found;
     if (!pp_wait_find(&branch, &found))

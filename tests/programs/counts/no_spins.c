@@ -3,8 +3,6 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include "../hand_counted.h"
-
 static volatile int busy = 1;
 static volatile int stop = 1;
 static int word = 5;
@@ -23,13 +21,13 @@ __attribute__((noinline)) static void step(struct machine *at)
 __attribute__((noinline)) void loops(void)
 {
     for (int i = 0; i < 100 && busy; i++)
-        PAUSE();
+        __builtin_ia32_pause();
     for (volatile int i = 0; i < 10 && busy; i++)
         sched_yield();
     while (__atomic_add_fetch(&word, 1, __ATOMIC_RELAXED) < 40)
-        PAUSE();
+        __builtin_ia32_pause();
     while (__atomic_sub_fetch(&word, 1, __ATOMIC_RELAXED))
-        PAUSE();
+        __builtin_ia32_pause();
     for (int guess = 9; !__atomic_compare_exchange_n(&word, &guess, 5, 0, 0, 0);)
         continue;
     while (busy && !stop)
