@@ -31,6 +31,7 @@ papi = dependency('papi', required: get_option('papi'))
 valgrind = dependency('valgrind', required: get_option('valgrind'))
 threads = dependency('threads')
 maths = cc.find_library('m')
+dl = cc.find_library('dl', required: false)
 
 tool_dir = get_option('libdir') / 'peakprof'
 config = configuration_data()

@@ -14,7 +14,7 @@ if lua.found()
   # Debian's archive keeps the names of Lua's inner functions, which its shared library lacks.
   lua_archive = cc.find_library('lua5.4', static: true, required: false)
   if lua_archive.found()
-    lua = [lua.partial_dependency(compile_args: true), lua_archive, maths, dependency('dl')]
+    lua = [lua.partial_dependency(compile_args: true), lua_archive, maths, dl]
   endif
   executable('game', 'game.c', dependencies: [peakprof_dep, lua], c_args: strict_warnings)
 endif

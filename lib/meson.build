@@ -57,7 +57,7 @@ library_headers = []
 foreach package : [papi, valgrind]
   library_headers += package.partial_dependency(compile_args: true, includes: true).as_system()
 endforeach
-system_libraries = [threads, dependency('dl'), maths]
+system_libraries = [threads, dl, maths]
 
 libpeakprof = both_libraries(
   'peakprof',

@@ -24,7 +24,7 @@ together. A second process, *signal-witness*, sees to that.
 # OPTIONS
 
 *--backend* _B_
-	*valgrind*, *papi*, *clock* or *auto*.
+	*valgrind*, *papi*, *perf*, *clock* or *auto*.
 
 *--function* _NAME_
 	Under Valgrind, treat each call of this function as an iteration. The

@@ -42,7 +42,12 @@ The header _peakprof.h_ states the contract of each function.
 
 *papi*
 	Counts cycles, instructions or other events with the hardware's counters.
-	Where there are none, it says so and uses the clock.
+	Where PAPI cannot, it says so and uses *perf*, or else the clock. On a hybrid
+	processor, an iteration that leaves PAPI's kind of core is counted as lost.
+
+*perf*
+	Counts cycles and instructions through the kernel's perf_event itself, on any
+	processor that the kernel knows, and sums them over the kinds of core.
 
 *clock*
 	Measures elapsed nanoseconds.
@@ -57,9 +62,9 @@ that is no setting gets a warning with the nearest name.
 ## What is measured
 
 *PEAKPROF_BACKEND*
-	*valgrind*, *papi*, *clock*, *off* or *auto*. The default, *auto*, takes
-	Valgrind when already under it, else PAPI if it can count cycles, else the
-	clock.
+	*valgrind*, *papi*, *perf*, *clock*, *off* or *auto*. The default, *auto*, takes
+	Valgrind when already under it, else PAPI if it can count cycles, else
+	*perf*, else the clock. On a hybrid processor *perf* comes before PAPI.
 
 *PEAKPROF_STRICT*
 	A switch: exit with status 2 at start-up rather than fall back.
@@ -116,11 +121,11 @@ that is no setting gets a warning with the nearest name.
 *PEAKPROF_QUIET*
 	A switch: leave out the line that names the capture at exit.
 
-## The papi and clock backends
+## The papi, perf and clock backends
 
 *PEAKPROF_EVENTS*
 	Up to 11 PAPI events, separated by commas. The first ranks the iterations.
-	Default: *cycles,instructions*.
+	Default: *cycles,instructions*, the only two that *perf* knows.
 
 *PEAKPROF_CALLERS*
 	A switch: split a region's figures by the call stack that entered it, as

@@ -16,7 +16,6 @@ if pytest.found()
       'MALLOC_PERTURB_': '0',
     },
     timeout: 1800,
-    verbose: true,
   )
 else
   test(

@@ -2,7 +2,9 @@
 /* Steps that call into libc and back, of which number 7 is long. */
 #include <fenv.h>
 #include <peakprof.h>
+#include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 #include <valgrind/callgrind.h>
 
 static int values[2000];
@@ -47,12 +49,40 @@ __attribute__((noipa)) static void step_and_dump(int number, int length)
     CALLGRIND_DUMP_STATS;
 }
 
+static volatile int busy;
+
+static void *release_late(void *unused)
+{
+    usleep(300000);
+    busy = 0;
+    return unused;
+}
+
+/* Only the first time has it to wait. */
+static void wait_twice(peakprof_region *region)
+{
+    pthread_t thread;
+    busy = 1;
+    pthread_create(&thread, NULL, release_late, NULL);
+    for (volatile int i = 0; i < 2; i++) {
+        peakprof_region_begin(region);
+        while (busy) {
+        }
+        peakprof_region_end(region);
+    }
+    pthread_join(thread, NULL);
+}
+
 int main(int count, char **words)
 {
     int mode = count > 1 ? words[1][0] : 0;
     if (mode == 'f')
         __builtin_aarch64_set_fpcr(1 << 24);
     peakprof_region *region = peakprof_region_get("marked");
+    if (mode == 'w') {
+        wait_twice(region);
+        return 0;
+    }
     for (int i = 0; i < 12; i++) {
         volatile int length = length_of(i);
         if (mode == 'd') {

@@ -95,3 +95,9 @@ def test_what_valgrind_ignores_of_floats_is_told(build, work):
     capture = work.measure(build(PROGRAM, "-lm"), "floats", BACKEND="valgrind", DENORMALS=1)
     for text in "flush-to-zero", "exception flags", "PEAKPROF_DENORMALS has no effect":
         assert any(text in warning for warning in capture["warnings"]), text
+
+
+def test_wait_for_a_flag_costs_one_look(build, work):
+    capture = work.measure(build(PROGRAM, "-lm"), "wait", BACKEND="valgrind", THREADS="own")
+    found = region(capture, "marked")
+    assert found["count"] == 2 and found["min"] == found["max"] < 20

@@ -9,12 +9,10 @@
 #define COUNT_DOWN "1: dec %0; jnz 1b"
 #define LOOP(turns)                                                                                \
     __asm__ volatile("mov %0, %%ecx; 1: dec %%ecx; jnz 1b" : : "i"(turns) : "ecx", "cc")
-#define PAUSE() __builtin_ia32_pause()
 #elif defined(__aarch64__)
 #define COUNT_DOWN "1: subs %0, %0, #1\n bne 1b"
 #define LOOP(turns)                                                                                \
     __asm__ volatile("ldr w9, =%0\n 1: subs w9, w9, #1\n bne 1b" : : "i"(turns) : "x9", "cc")
-#define PAUSE() __asm__ volatile("yield")
 #else
 #define COUNT_DOWN "1: subs %0, %0, #1\n bne 1b"
 #define LOOP(turns) __asm__ volatile(COUNT_DOWN : "+r"((long){turns}) : : "cc")

@@ -9,9 +9,8 @@
 #include <thread>
 #include <unistd.h>
 
-#include "../hand_counted.h"
-
 #define KEPT extern "C" __attribute__((noinline)) void
+#define PAUSE() __builtin_ia32_pause()
 
 static volatile int busy;
 static volatile int stop;

@@ -20,8 +20,6 @@
 #ifndef EXTRA
 #define EXTRA 300000
 #endif
-#include "../hand_counted.h"
-
 enum { FRAMES = 12, TASKS = 3, USUAL = 20000 };
 
 static volatile long passes;
@@ -30,7 +28,7 @@ static std::mutex shared_with_noise;
 extern "C" __attribute__((noinline)) void task()
 {
     long left = passes;
-    __asm__ volatile(COUNT_DOWN : "+r"(left) : : "cc"); // the task's line
+    __asm__ volatile("1: dec %0; jnz 1b" : "+r"(left)); // the task's line
 }
 
 static void all_tasks()
