@@ -77,7 +77,7 @@ int main(int count, char **words)
 {
     int mode = count > 1 ? words[1][0] : 0;
     if (mode == 'f')
-        __builtin_aarch64_set_fpcr(1 << 24);
+        __asm__ volatile("msr fpcr, %0" : : "r"(1L << 24));
     peakprof_region *region = peakprof_region_get("marked");
     if (mode == 'w') {
         wait_twice(region);

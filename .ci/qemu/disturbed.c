@@ -4,7 +4,6 @@
  *   evict    pinned events of the whole core take every counter for a while; needs root
  *   forbid   nothing, but from step 1 on each read() fails
  *   alone    nothing */
-#define _GNU_SOURCE
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <peakprof.h>

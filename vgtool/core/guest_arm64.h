@@ -22,6 +22,7 @@ enum {
 };
 
 /* The system calls that arm64 never had, under numbers that none has. */
+/* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl*): the kernel's names */
 enum {
     PP_ABSENT_CALLS = 1 << 30,
     __NR_alarm,
@@ -32,6 +33,7 @@ enum {
     __NR_select,
     __NR_time,
 };
+/* NOLINTEND(bugprone-reserved-identifier, cert-dcl*) */
 
 /* For spins/decode.h. */
 enum pp_register {
