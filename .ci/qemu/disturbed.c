@@ -2,16 +2,14 @@
 /* arm64 only. Six steps of two million instructions. In the middle of step 2:
  *   move     the thread goes from core 0 to core 1
  *   evict    pinned events of the whole core take every counter for a while; needs root
- *   forbid   nothing, but from step 1 on each read() fails
+ *   close    nothing, but before step 1 all descriptors are closed, so that any read() fails
  *   alone    nothing */
-#include <errno.h>
 #include <linux/perf_event.h>
 #include <peakprof.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
-
-#include "../../tests/programs/library/seccomp.h"
 
 enum { MORE_THAN_ALL_COUNTERS = 8 };
 
@@ -48,9 +46,8 @@ int main(int count, char **words)
     move_to(0);
     peakprof_region *region = peakprof_region_get("step");
     for (int i = 0; i < 6; i++) {
-        if (i == 1 && strcmp(what, "forbid") == 0 &&
-            filter_calls(SYS_read, SECCOMP_RET_ERRNO | EPERM, SECCOMP_RET_ALLOW))
-            return 1;
+        if (i == 1 && strcmp(what, "close") == 0)
+            closefrom(3);
         peakprof_region_begin(region);
         run_a_million();
         if (i == 2 && moves)

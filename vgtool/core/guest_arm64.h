@@ -22,7 +22,6 @@ enum {
 };
 
 /* The system calls that arm64 never had, under numbers that none has. */
-/* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl*): the kernel's names */
 enum {
     PP_ABSENT_CALLS = 1 << 30,
     __NR_alarm,
@@ -33,7 +32,6 @@ enum {
     __NR_select,
     __NR_time,
 };
-/* NOLINTEND(bugprone-reserved-identifier, cert-dcl*) */
 
 /* For spins/decode.h. */
 enum pp_register {
