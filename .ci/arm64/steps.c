@@ -83,6 +83,9 @@ int main(int count, char **words)
         wait_twice(region);
         return 0;
     }
+    /* Its first dump keeps a few instructions of the calls that were open. */
+    if (mode == 'd')
+        step_and_dump(0, 100);
     for (int i = 0; i < 12; i++) {
         volatile int length = length_of(i);
         if (mode == 'd') {

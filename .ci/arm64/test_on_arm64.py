@@ -48,7 +48,7 @@ def test_counts_equal_callgrinds_but_for_a_constant_and_lines_exactly(build, wor
     work.run(LAUNCHER, "-q", "--tool=callgrind", "--callgrind-out-file=calls", "--dump-line=yes",
              "--compress-strings=no", "--compress-pos=no", program, "dump", BACKEND="off",
              env=BOUND)
-    dumps = [(work.folder / f"calls.{number + 1}").read_text() for number in range(STEPS)]
+    dumps = [(work.folder / f"calls.{number + 2}").read_text() for number in range(STEPS)]
     theirs = [int(re.search(r"^totals: (\d+)", dump, re.M)[1]) for dump in dumps]
     assert theirs.index(max(theirs)) == SPIKE
     for name in "step", "marked":
