@@ -17,7 +17,8 @@ def test_case_blanks_and_empty_values_do_not_matter(host):
 
 
 @pytest.mark.parametrize("name, value, hint", [
-    ("BACKEND", "vallgrind", "auto, valgrind, papi, perf, clock, off"), ("PEAKS", "many", "1 to 1000"),
+    ("BACKEND", "vallgrind", "auto, valgrind, papi, perf, clock, off"),
+    ("PEAKS", "many", "1 to 1000"),
     ("PEAKS", "0", "1 to 1000"), ("WARMUP", "-1", "valid values"), ("LOG", "1.5", "valid values"),
     ("CALLERS", "2", "0, 1"), ("STRICT", "very", "0, 1"), ("CAUSES", "all", "perf, rusage, off"),
     ("KEEP", "step", "REGION:ITERATION"), ("BUDGET", "step", "REGION=LIMIT"),
