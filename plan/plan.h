@@ -11,7 +11,8 @@
 #define PP_PLANNER_SOCKET ".planner"
 #define PP_HOOKS_FILE "libpeakprof-hooks.so"
 
-/* What a call holds at its entry or return. lib/hooks/trampoline.S saves them in this order. */
+/* What a call holds at its entry or return. lib/hooks/trampoline.S saves them in this order.
+ * On arm64 the same words are the first arguments, the result and the vector registers. */
 enum pp_word {
     PP_WORD_RDI,
     PP_WORD_RSI,
@@ -21,6 +22,7 @@ enum pp_word {
     PP_WORD_R9,
     PP_WORD_RAX,
     PP_WORD_XMM0,       /* the low halves of eight */
+    PP_WORD_X6 = 15,    /* and X7, which only arm64 has */
     PP_WORD_STACK = 18, /* the return address, and after it the arguments on the stack */
 };
 

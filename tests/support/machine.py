@@ -32,8 +32,8 @@ def is_disabled(feature):
 def lacks_valgrind():
     if is_disabled("valgrind"):
         return "the build was told to leave Valgrind out"
-    if pkg_config("valgrind", "platform") != "amd64-linux":
-        return "there is no Valgrind for x86-64 here"
+    if pkg_config("valgrind", "platform") not in ("amd64-linux", "arm64-linux"):
+        return "there is no Valgrind for x86-64 or arm64 here"
     return ""
 
 
@@ -64,6 +64,11 @@ class Probes:
             os.chmod(folder, 0o755)
             probe = self.build("machine/perf_event.c", "-fno-sanitize=all", link=None)
             return subprocess.check_output([*prefix, shutil.copy(probe, folder)], text=True)
+
+    @functools.cache
+    def lacks_cycles(self):
+        probe = self.build("machine/perf_event.c", "-fno-sanitize=all", link=None)
+        return subprocess.check_output([probe, "cycles"], text=True)
 
     def warnings_of(self, report):
         """Without the one that every native run must have where the kernel denies perf_event."""

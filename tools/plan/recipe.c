@@ -313,13 +313,14 @@ static bool start_at_variable(struct subject *subject, Dwarf_Die *variable, stru
 }
 
 /* With no declaration to go by, each kind of register is counted by itself. */
-static void start_at_register(uint64_t number, bool is_real, struct value *value)
+static void start_at_register(const struct subject *subject, uint64_t number, bool is_real,
+                              struct value *value)
 {
-    uint64_t registers = is_real ? 8 : 6;
+    uint64_t registers = is_real ? VECTOR_WORDS : integer_words(subject->is_arm64);
     value->holder = IN_WORDS;
     value->words[0] = (int)(number >= registers ? PP_WORD_STACK + 1 + number - registers
                             : is_real           ? PP_WORD_XMM0 + number
-                                                : number);
+                                                : (uint64_t)integer_word((unsigned)number));
     value->words[1] = -1;
 }
 
@@ -344,8 +345,9 @@ static bool start(struct subject *subject, struct signature *signature,
     if (number < count)
         return true;
     if (number != UINT64_MAX && (!signature->function.addr || signature->has_varargs)) {
-        start_at_register(
-            number, !tag->steps->len && tag->type && tag->type->kind == PP_VALUE_FLOAT, value);
+        start_at_register(subject, number,
+                          !tag->steps->len && tag->type && tag->type->kind == PP_VALUE_FLOAT,
+                          value);
         return true;
     }
     struct member member;

@@ -6,13 +6,14 @@
 #include <dwarf.h>
 #include <string.h>
 
-enum { WORD = 8, INTEGER_WORDS = 6, VECTOR_WORDS = 8, MAX_DEPTH = 16 };
+enum { WORD = 8, MAX_DEPTH = 16 };
 /* Of eight bytes; the greater holds for a mixture. */
 enum word_class { EMPTY, VECTOR, INTEGER };
 /* Of a whole value; likewise. */
 enum passing { IN_REGISTERS, ON_STACK, BY_ADDRESS, UNKNOWN };
 
 struct convention {
+    bool is_arm64;
     unsigned integers;
     unsigned vectors;
     uint64_t stack;
@@ -95,6 +96,34 @@ static enum passing classify(Dwarf_Die *type, uint64_t offset, enum word_class c
     return passing;
 }
 
+static bool is_wide(Dwarf_Die *type, unsigned depth)
+{
+    if (number_of(type, DW_AT_alignment, 0) > WORD)
+        return true;
+    if (tag_of(type) == DW_TAG_array_type) {
+        Dwarf_Die element = type_of(type);
+        return depth < MAX_DEPTH && is_wide(&element, depth + 1);
+    }
+    if (!is_structure(type))
+        return size_of(type) > WORD && number_of(type, DW_AT_encoding, 0) != DW_ATE_complex_float;
+    Dwarf_Die child;
+    struct member member;
+    for (int more = dwarf_child(type, &child); more == 0; more = dwarf_siblingof(&child, &child))
+        if (place_member(&child, &member) && depth < MAX_DEPTH && is_wide(&member.type, depth + 1))
+            return true;
+    return false;
+}
+
+/* One of floats alone has a register for each, and a wide one skips odd registers. */
+static enum passing pass_whole_on_arm64(Dwarf_Die *type, enum word_class classes[2])
+{
+    if ((classes[0] != INTEGER && classes[1] != INTEGER) || is_wide(type, 0))
+        return UNKNOWN;
+    classes[0] = INTEGER;
+    classes[1] = size_of(type) > WORD ? INTEGER : EMPTY;
+    return size_of(type) > 2 * WORD ? BY_ADDRESS : IN_REGISTERS;
+}
+
 static enum passing passing_of(const struct convention *convention, Dwarf_Die *type,
                                enum word_class classes[2])
 {
@@ -103,6 +132,8 @@ static enum passing passing_of(const struct convention *convention, Dwarf_Die *t
     if (!convention->takes_structures && kind_of(type) == PP_VALUE_NONE && !is_named(type, "&"))
         return UNKNOWN;
     enum passing passing = classify(type, 0, classes, 0);
+    if (convention->is_arm64 && passing != BY_ADDRESS && kind_of(type) == PP_VALUE_NONE)
+        return passing == IN_REGISTERS ? pass_whole_on_arm64(type, classes) : UNKNOWN;
     return passing == IN_REGISTERS && size_of(type) > 2 * WORD ? ON_STACK : passing;
 }
 
@@ -122,24 +153,6 @@ static void go_through(struct value *value)
     value->holder = IN_MEMORY;
 }
 
-static bool is_wide(Dwarf_Die *type, unsigned depth)
-{
-    if (number_of(type, DW_AT_alignment, 0) > WORD)
-        return true;
-    if (tag_of(type) == DW_TAG_array_type) {
-        Dwarf_Die element = type_of(type);
-        return depth < MAX_DEPTH && is_wide(&element, depth + 1);
-    }
-    if (!is_structure(type))
-        return size_of(type) > WORD && number_of(type, DW_AT_encoding, 0) != DW_ATE_complex_float;
-    Dwarf_Die child;
-    struct member member;
-    for (int more = dwarf_child(type, &child); more == 0; more = dwarf_siblingof(&child, &child))
-        if (place_member(&child, &member) && depth < MAX_DEPTH && is_wide(&member.type, depth + 1))
-            return true;
-    return false;
-}
-
 static void pass(struct convention *convention, struct value *value, bool by_address)
 {
     enum word_class classes[2];
@@ -152,14 +165,18 @@ static void pass(struct convention *convention, struct value *value, bool by_add
     unsigned integers = convention->integers;
     unsigned vectors = convention->vectors;
     for (int i = 0; i < 2; i++)
-        value->words[i] = classes[i] == INTEGER  ? (int)integers++
+        value->words[i] = classes[i] == INTEGER  ? integer_word(integers++)
                           : classes[i] == VECTOR ? PP_WORD_XMM0 + (int)vectors++
                                                  : -1;
-    if (passing != ON_STACK && integers <= INTEGER_WORDS && vectors <= VECTOR_WORDS) {
+    if (passing != ON_STACK && integers <= integer_words(convention->is_arm64) &&
+        vectors <= VECTOR_WORDS) {
         value->holder = IN_WORDS;
         convention->integers = integers;
         convention->vectors = vectors;
     } else {
+        /* There no later argument takes a register that this one left over. */
+        if (convention->is_arm64 && classes[0] == INTEGER)
+            convention->integers = integer_words(true);
         uint64_t alignment = passing != BY_ADDRESS && is_wide(&value->type, 0)
                                  ? MAX(number_of(&value->type, DW_AT_alignment, 0), 2 * WORD)
                                  : WORD;
@@ -173,21 +190,21 @@ static void pass(struct convention *convention, struct value *value, bool by_add
 }
 
 /* By its DWARF number; -1 if it holds no argument. */
-static int word_of_register(uint64_t number)
+static int word_of_register(bool is_arm64, uint64_t number)
 {
-    enum { FIRST_VECTOR = 17 };
-    static const uint64_t integers[] = {5, 4, 1, 2, 8, 9};
-    for (int i = 0; i < INTEGER_WORDS; i++)
-        if (integers[i] == number)
-            return i;
-    return number - FIRST_VECTOR < VECTOR_WORDS ? PP_WORD_XMM0 + (int)(number - FIRST_VECTOR) : -1;
+    static const uint64_t on_x86_64[] = {5, 4, 1, 2, 8, 9};
+    for (unsigned i = 0; i < integer_words(is_arm64); i++)
+        if (number == (is_arm64 ? i : on_x86_64[i]))
+            return integer_word(i);
+    uint64_t vector = number - (is_arm64 ? 64 : 17);
+    return vector < VECTOR_WORDS ? PP_WORD_XMM0 + (int)vector : -1;
 }
 
-static int word_named_by(const Dwarf_Op *op)
+static int word_named_by(bool is_arm64, const Dwarf_Op *op)
 {
-    return op->atom == DW_OP_regx ? word_of_register(op->number)
+    return op->atom == DW_OP_regx ? word_of_register(is_arm64, op->number)
            : op->atom >= DW_OP_reg0 && op->atom <= DW_OP_reg31
-               ? word_of_register(op->atom - (unsigned)DW_OP_reg0)
+               ? word_of_register(is_arm64, op->atom - (unsigned)DW_OP_reg0)
                : -1;
 }
 
@@ -201,7 +218,8 @@ static size_t location_at(Dwarf_Die *entry, unsigned name, uint64_t address, Dwa
                : 0;
 }
 
-static void locate(Dwarf_Die *function, Dwarf_Die *parameter, uint64_t address, struct value *value)
+static void locate(bool is_arm64, Dwarf_Die *function, Dwarf_Die *parameter, uint64_t address,
+                   struct value *value)
 {
     Dwarf_Attribute attribute;
     Dwarf_Op *ops = NULL;
@@ -210,16 +228,16 @@ static void locate(Dwarf_Die *function, Dwarf_Die *parameter, uint64_t address, 
     bool has_cfa_base = location_at(function, DW_AT_frame_base, address, &base) == 1 &&
                         base->atom == DW_OP_call_frame_cfa;
     int pointer = count == 1 && ops->atom >= DW_OP_breg0 && ops->atom <= DW_OP_breg31
-                      ? word_of_register(ops->atom - (unsigned)DW_OP_breg0)
+                      ? word_of_register(is_arm64, ops->atom - (unsigned)DW_OP_breg0)
                       : -1;
     bool has_halves = count >= 2 && ops[1].atom == DW_OP_piece && ops[1].number == WORD;
-    if ((count == 1 || has_halves) && word_named_by(ops) >= 0) {
-        if (value->holder == IN_WORDS && value->words[0] == word_named_by(ops))
+    if ((count == 1 || has_halves) && word_named_by(is_arm64, ops) >= 0) {
+        if (value->holder == IN_WORDS && value->words[0] == word_named_by(is_arm64, ops))
             return;
         value->recipe = (struct pp_recipe){0};
         value->holder = IN_WORDS;
-        value->words[0] = word_named_by(ops);
-        value->words[1] = count == 4 ? word_named_by(ops + 2) : -1;
+        value->words[0] = word_named_by(is_arm64, ops);
+        value->words[1] = count == 4 ? word_named_by(is_arm64, ops + 2) : -1;
     } else if (pointer >= 0) {
         value->holder = IN_MEMORY;
         value->recipe =
@@ -326,7 +344,7 @@ static struct value read_result(Dwarf_Die *function, struct convention *conventi
     if (kind != PP_VALUE_NONE) {
         result.holder = IN_WORDS;
         result.words[0] = kind == PP_VALUE_FLOAT ? PP_WORD_XMM0 : PP_WORD_RAX;
-    } else if (result.type.addr) {
+    } else if (result.type.addr && !convention->is_arm64) {
         enum passing passing = passing_of(convention, &result.type, classes);
         /* The caller says where to put it; but a long double comes back in a register. */
         convention->integers +=
@@ -357,6 +375,7 @@ struct signature signature_read(struct subject *subject, const struct entry *ent
                    has_suffix(entry, ".part") ||
                    number_of(&function, DW_AT_calling_convention, 0) > DW_CC_program;
     struct convention convention = {
+        .is_arm64 = subject->is_arm64,
         .is_lost = is_copy || !(is_unoptimised || (is_c && has_flag(&function, DW_AT_external))),
         .takes_structures = is_c};
     signature.result = read_result(&function, &convention);
@@ -372,7 +391,7 @@ struct signature signature_read(struct subject *subject, const struct entry *ent
                 continue;
         pass(&convention, &value, is_fortran(language) && in_frame(parameter) > 1);
         if (value.holder == NOWHERE || has_location_list(parameter))
-            locate(&function, parameter, address, &value);
+            locate(subject->is_arm64, &function, parameter, address, &value);
         g_array_append_val(signature.parameters, value);
     }
     return signature;

@@ -26,6 +26,18 @@ struct signature {
     bool has_varargs;
 };
 
+enum { VECTOR_WORDS = 8 };
+
+static inline unsigned integer_words(bool is_arm64)
+{
+    return is_arm64 ? 8 : 6;
+}
+
+static inline int integer_word(unsigned number)
+{
+    return (int)(number < PP_WORD_RAX ? number : number - PP_WORD_RAX + PP_WORD_X6);
+}
+
 struct signature signature_read(struct subject *subject, const struct entry *entry);
 
 #endif

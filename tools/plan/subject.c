@@ -114,7 +114,8 @@ static struct code_file *open_code(const char *path)
     close(fd);
     struct code_file *code = is_elf ? code_file_open(path, path, head) : NULL;
     GElf_Ehdr header;
-    return code && gelf_getehdr(code->elf, &header) && header.e_machine == EM_X86_64 &&
+    return code && gelf_getehdr(code->elf, &header) &&
+                   (header.e_machine == EM_X86_64 || header.e_machine == EM_AARCH64) &&
                    header.e_ident[EI_CLASS] == ELFCLASS64
                ? code
                : NULL;
@@ -139,6 +140,7 @@ struct subject *subject_open(const char *path)
         .path = g_strdup(path), .name = g_path_get_basename(path), .binary = binary, .code = code};
     /* Before libelf has read any part of it. */
     elf_rawfile(code->elf, NULL);
+    subject->is_arm64 = elf64_getehdr(code->elf)->e_machine == EM_AARCH64;
     subject->entries = list_entries(subject);
     read_sections(subject);
     g_hash_table_insert(opened, code, subject);
@@ -206,7 +208,8 @@ uint64_t subject_variable_slot(const struct subject *subject, uint64_t address)
         GElf_Rela each;
         GElf_Sym symbol;
         for (int i = 0; gelf_getrela(data, i, &each); i++)
-            if (GELF_R_TYPE(each.r_info) == R_X86_64_GLOB_DAT &&
+            if (GELF_R_TYPE(each.r_info) ==
+                    (subject->is_arm64 ? R_AARCH64_GLOB_DAT : R_X86_64_GLOB_DAT) &&
                 gelf_getsym(symbols, (int)GELF_R_SYM(each.r_info), &symbol) &&
                 symbol.st_shndx != SHN_UNDEF && symbol.st_value == address)
                 return each.r_offset;

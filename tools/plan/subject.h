@@ -21,6 +21,7 @@ struct subject {
     struct binary *binary;
     struct code_file *code;
     GArray *entries; /* by address */
+    bool is_arm64;
     bool is_libc;
     bool is_loader;
     const char *obstacle; /* to hooking any of it, or NULL */
@@ -30,7 +31,7 @@ struct subject {
     GHashTable *structures;
 };
 
-/* Cached, and never freed. NULL unless it is an ELF file for x86-64. */
+/* Cached, and never freed. NULL unless it is an ELF file for x86-64 or arm64. */
 struct subject *subject_open(const char *path);
 /* The last one that starts at or before the address, or NULL. */
 const struct entry *subject_entry(const struct subject *subject, uint64_t address);

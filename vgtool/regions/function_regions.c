@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "function_regions.h"
 
-#include <libvex_guest_amd64.h>
 #include <pub_tool_vkiscnums.h>
 
+#include "engine/calling_rules.h"
 #include "engine/capture.h"
 #include "function_patterns.h"
 #include "iterations.h"
@@ -11,8 +11,6 @@
 #include "recorder/open.h"
 #include "vgtool/core/images.h"
 #include "vgtool/spins/spins.h"
-
-#define REGISTER(name) offsetof(VexGuestAMD64State, guest_##name)
 
 static bool read_memory(uint64_t address, void *into, size_t size)
 {
@@ -27,16 +25,22 @@ static bool read_memory(uint64_t address, void *into, size_t size)
     return true;
 }
 
+static size_t register_of(uint64_t word)
+{
+    if (word == PP_WORD_RAX)
+        return PP_RESULT_REGISTER;
+    if (word >= PP_WORD_X6)
+        return pp_argument_register(word - PP_WORD_X6 + PP_WORD_RAX);
+    return word < PP_WORD_XMM0 ? pp_argument_register(word)
+                               : PP_VECTOR_REGISTER(word - PP_WORD_XMM0);
+}
+
 static uint64_t word_of(const struct pp_call_state *call, uint64_t word)
 {
-    static const size_t integers[] = {REGISTER(RDI), REGISTER(RSI), REGISTER(RDX), REGISTER(RCX),
-                                      REGISTER(R8),  REGISTER(R9),  REGISTER(RAX)};
     uint64_t value = 0;
     uint64_t address = call->sp + (word - PP_WORD_STACK) * sizeof(value);
     if (word < PP_WORD_STACK)
-        return pp_running_register((
-            PtrdiffT)(word < PP_WORD_XMM0 ? integers[word]
-                                          : REGISTER(YMM0) + (word - PP_WORD_XMM0) * sizeof(U256)));
+        return pp_running_register((PtrdiffT)register_of(word));
     if (VG_(am_is_valid_for_client)(address, sizeof(value), VKI_PROT_READ))
         value = *(const uint64_t *)address;
     return value;
@@ -68,7 +72,7 @@ static void find_plan(struct pp_tool_function *function)
 static void note_choice(struct pp_tool_function *chooser)
 {
     struct pp_tool_function *chosen =
-        pp_tool_function(pp_function_called(pp_running_register(REGISTER(RAX))));
+        pp_tool_function(pp_function_called(pp_running_register(PP_RESULT_REGISTER)));
     if (chosen->base.flags)
         return;
     pp_function_make_region(chosen, pp_span_of(chooser->region_name));
@@ -103,7 +107,9 @@ bool pp_function_region_begin(struct pp_guest_thread *thread, struct pp_function
     if (function->lacks_beginning && recorder->top->outer &&
         recorder->top->region == function->region)
         pp_incident(PP_INLINED_CALLS, recorder->top->row->region);
-    struct pp_call_state call = {word_of, read_memory, thread->top->sp,
+    /* A plan takes the stack's first word for the return address, also where a call pushes none. */
+    struct pp_call_state call = {word_of, read_memory,
+                                 thread->top->sp + PP_RETURN_POPS - sizeof(uint64_t),
                                  function->entry - PP_CODE_ADDRESS(called->code)};
     for (unsigned i = 0; i < PP_ARGUMENT_TAGS; i++)
         tag_default(recorder, function, i, &call);
