@@ -1,5 +1,6 @@
 # What a program of ours needs to handle captures as files, apart from the format and the parsers.
-plain_storage_sources = base_sources + storage_sources + files('host.c')
+plain_host_sources = files('host.c')
+plain_storage_sources = base_sources + storage_sources + plain_host_sources
 
 copier = executable(
   'peakprof-copier',

@@ -136,8 +136,9 @@ PP_INLINE void pp_track_descend(struct pp_track *track, struct pp_node *node, ui
     node->entered = pp_track_time(track, count);
     track->cursor = node;
     track->expected = &node->first_callee;
-    __builtin_prefetch(node->first_callee);
-    __builtin_prefetch(node->next_callee);
+    /* Prefetching NULL would walk the page tables each time. */
+    __builtin_prefetch(node->first_callee ? node->first_callee : node);
+    __builtin_prefetch(node->next_callee ? node->next_callee : node);
 }
 
 PP_INLINE void pp_track_enter(struct pp_track *track, const struct pp_function *function,

@@ -13,6 +13,8 @@
  * PEAKPROF_* settings, which are read at the first call. -DPEAKPROF_DISABLE compiles every call
  * away and needs no library.
  *
+ * On an M-profile Arm processor this header is all there is to it: see the part for firmware below.
+ *
  * Every function may be called from any thread, keeps errno, and is no cancellation point. Misuse
  * is counted, reported once, and otherwise ignored.
  *
@@ -66,7 +68,30 @@ typedef void (*peakprof_peak_callback)(const peakprof_peak *peak, void *context)
 
 #define PEAKPROF_NO_BUDGET UINT64_MAX
 
-#ifndef PEAKPROF_DISABLE
+/* What firmware signals to peakprof-run: a request, its bytes in halves of 0 to 15, and OVER. */
+enum {
+    PEAKPROF_GET_ = 16,
+    PEAKPROF_BEGIN_,
+    PEAKPROF_END_,
+    PEAKPROF_CANCEL_,
+    PEAKPROF_INT_,
+    PEAKPROF_DOUBLE_,
+    PEAKPROF_STRING_,
+    PEAKPROF_BUDGET_,
+    PEAKPROF_PAUSE_,
+    PEAKPROF_RESUME_,
+    PEAKPROF_NAME_,
+    PEAKPROF_RESET_,
+    PEAKPROF_JOB_,
+    PEAKPROF_NULL_,
+    PEAKPROF_OVER_ = 31
+};
+
+#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
+#define PEAKPROF_FIRMWARE_
+#endif
+
+#if !defined(PEAKPROF_DISABLE) && !defined(PEAKPROF_FIRMWARE_)
 
 /* Lazy binding would put the loader's work into a region's first iteration. */
 #if defined(__has_attribute)
@@ -230,33 +255,178 @@ peakprof_job_end_inline_(peakprof_job job)
 /* An iteration from here to the end of the enclosing block. */
 #define PEAKPROF_SCOPE(name) PEAKPROF_SCOPE_WITH_(name, __COUNTER__)
 
-#else /* PEAKPROF_DISABLE */
+#else
 
 #define PEAKPROF_STUB_ static __inline__ __attribute__((always_inline, unused))
+
+#ifndef PEAKPROF_DISABLE
+
+/* Firmware, for `peakprof-run --target cortex-m4`. There is no library, no libc and no state: a
+ * call only reads bytes of a constant array, and QEMU sees which. That is harmless on a real chip,
+ * in any mode. Nothing comes back, so costs read as 0 and the backend as "off". Jobs are not
+ * measured. */
+#define PEAKPROF_SENDER_ static __attribute__((noinline, unused))
+
+static const unsigned char peakprof_wire_[PEAKPROF_OVER_ + 1] __attribute__((unused)) = {0};
+
+PEAKPROF_STUB_ void peakprof_signal_(unsigned index)
+{
+    unsigned ignored;
+    __asm__ __volatile__("ldrb %0, [%1, %2]"
+                         : "=l"(ignored)
+                         : "l"(peakprof_wire_), "l"(index)
+                         : "memory");
+}
+
+PEAKPROF_STUB_ void peakprof_send_bits_(uint32_t bits, int count)
+{
+    for (; count > 0; count -= 4, bits >>= 4)
+        peakprof_signal_(bits & 15);
+}
+
+PEAKPROF_STUB_ void peakprof_send_wide_(uint64_t bits)
+{
+    peakprof_send_bits_((uint32_t)bits, 32);
+    peakprof_send_bits_((uint32_t)(bits >> 32), 32);
+}
+
+/* Returns a hash of it. */
+PEAKPROF_SENDER_ uint32_t peakprof_send_text_(const char *text)
+{
+    uint32_t hash = 2166136261U;
+    if (!text) {
+        peakprof_signal_(PEAKPROF_NULL_);
+        return 0;
+    }
+    do {
+        peakprof_send_bits_((unsigned char)*text, 8);
+        hash = (hash ^ (unsigned char)*text) * 16777619U;
+    } while (*text++);
+    return hash;
+}
+
+PEAKPROF_SENDER_ void peakprof_send_(unsigned request, peakprof_region *region)
+{
+    peakprof_signal_(request);
+    peakprof_send_bits_((uint32_t)(uintptr_t)region, 32);
+    peakprof_signal_(PEAKPROF_OVER_);
+}
+
+PEAKPROF_SENDER_ peakprof_region *peakprof_region_get(const char *name)
+{
+    uint32_t handle;
+    peakprof_signal_(PEAKPROF_GET_);
+    handle = peakprof_send_text_(name) | 1;
+    peakprof_send_bits_(handle, 32);
+    peakprof_signal_(PEAKPROF_OVER_);
+    return (peakprof_region *)(uintptr_t)handle;
+}
+
+PEAKPROF_SENDER_ void peakprof_thread_register(const char *name)
+{
+    if (!name)
+        return;
+    peakprof_signal_(PEAKPROF_NAME_);
+    peakprof_send_text_(name);
+    peakprof_signal_(PEAKPROF_OVER_);
+}
+
+PEAKPROF_SENDER_ void peakprof_tag_int(const char *key, int64_t value)
+{
+    peakprof_signal_(PEAKPROF_INT_);
+    peakprof_send_text_(key);
+    peakprof_send_wide_((uint64_t)value);
+    peakprof_signal_(PEAKPROF_OVER_);
+}
+
+PEAKPROF_SENDER_ void peakprof_tag_double(const char *key, double value)
+{
+    union {
+        double number;
+        uint64_t bits;
+    } both;
+    both.number = value;
+    peakprof_signal_(PEAKPROF_DOUBLE_);
+    peakprof_send_text_(key);
+    peakprof_send_wide_(both.bits);
+    peakprof_signal_(PEAKPROF_OVER_);
+}
+
+PEAKPROF_SENDER_ void peakprof_tag_string(const char *key, const char *value)
+{
+    peakprof_signal_(PEAKPROF_STRING_);
+    peakprof_send_text_(key);
+    peakprof_send_text_(value);
+    peakprof_signal_(PEAKPROF_OVER_);
+}
+
+PEAKPROF_SENDER_ int peakprof_region_set_budget(peakprof_region *region, const char *metric,
+                                                uint64_t limit)
+{
+    peakprof_signal_(PEAKPROF_BUDGET_);
+    peakprof_send_bits_((uint32_t)(uintptr_t)region, 32);
+    peakprof_send_text_(metric);
+    peakprof_send_wide_(limit);
+    peakprof_signal_(PEAKPROF_OVER_);
+    return 0;
+}
+
+/* clang-format off */
+PEAKPROF_SENDER_ void peakprof_region_begin(peakprof_region *region) { peakprof_send_(PEAKPROF_BEGIN_, region); }
+PEAKPROF_SENDER_ uint64_t peakprof_region_end(peakprof_region *region) { peakprof_send_(PEAKPROF_END_, region); return 0; }
+PEAKPROF_SENDER_ void peakprof_region_cancel(peakprof_region *region) { peakprof_send_(PEAKPROF_CANCEL_, region); }
+PEAKPROF_SENDER_ void peakprof_pause(void) { peakprof_send_(PEAKPROF_PAUSE_, NULL); }
+PEAKPROF_SENDER_ void peakprof_resume(void) { peakprof_send_(PEAKPROF_RESUME_, NULL); }
+PEAKPROF_SENDER_ void peakprof_reset(void) { peakprof_send_(PEAKPROF_RESET_, NULL); }
+PEAKPROF_SENDER_ peakprof_job peakprof_job_begin(peakprof_region *region) { peakprof_send_(PEAKPROF_JOB_, region); return 0; }
+PEAKPROF_SENDER_ peakprof_region *peakprof_begin_named_(const char *name) { peakprof_region *region = peakprof_region_get(name); peakprof_send_(PEAKPROF_BEGIN_, region); return region; }
+PEAKPROF_SENDER_ void peakprof_end_named_(const char *name) { peakprof_send_(PEAKPROF_END_, peakprof_region_get(name)); }
+PEAKPROF_STUB_ void peakprof_end_scope_(peakprof_region **region) { peakprof_region_end(*region); }
+/* clang-format on */
+
+#define PEAKPROF_SCOPE_AS_(name, id)                                                               \
+    __attribute__((cleanup(peakprof_end_scope_), unused)) peakprof_region *peakprof_scope_##id =   \
+        peakprof_begin_named_(name)
+#define PEAKPROF_SCOPE_WITH_(name, id) PEAKPROF_SCOPE_AS_(name, id)
+
+#define PEAKPROF_BEGIN(name) ((void)peakprof_begin_named_(name))
+#define PEAKPROF_END(name) peakprof_end_named_(name)
+#define PEAKPROF_SCOPE(name) PEAKPROF_SCOPE_WITH_(name, __COUNTER__)
+
+#else /* PEAKPROF_DISABLE */
 
 /* clang-format off */
 PEAKPROF_STUB_ peakprof_region *peakprof_region_get(const char *name) { static char handle; (void)name; return (peakprof_region *)&handle; }
 PEAKPROF_STUB_ void peakprof_thread_register(const char *name) { (void)name; }
-PEAKPROF_STUB_ void peakprof_thread_unregister(void) {}
 PEAKPROF_STUB_ void peakprof_region_begin(peakprof_region *region) { (void)region; }
 PEAKPROF_STUB_ uint64_t peakprof_region_end(peakprof_region *region) { (void)region; return 0; }
 PEAKPROF_STUB_ void peakprof_region_cancel(peakprof_region *region) { (void)region; }
 PEAKPROF_STUB_ peakprof_job peakprof_job_begin(peakprof_region *region) { (void)region; return 0; }
-PEAKPROF_STUB_ void peakprof_job_leave(peakprof_job job) { (void)job; }
-PEAKPROF_STUB_ void peakprof_job_enter(peakprof_job job) { (void)job; }
-PEAKPROF_STUB_ uint64_t peakprof_job_end(peakprof_job job) { (void)job; return 0; }
-PEAKPROF_STUB_ void peakprof_job_cancel(peakprof_job job) { (void)job; }
 PEAKPROF_STUB_ void peakprof_pause(void) {}
 PEAKPROF_STUB_ void peakprof_resume(void) {}
 PEAKPROF_STUB_ void peakprof_tag_int(const char *key, int64_t value) { (void)key; (void)value; }
 PEAKPROF_STUB_ void peakprof_tag_double(const char *key, double value) { (void)key; (void)value; }
 PEAKPROF_STUB_ void peakprof_tag_string(const char *key, const char *value) { (void)key; (void)value; }
 PEAKPROF_STUB_ int peakprof_region_set_budget(peakprof_region *region, const char *metric, uint64_t limit) { (void)region; (void)metric; (void)limit; return 0; }
+PEAKPROF_STUB_ void peakprof_reset(void) {}
+/* clang-format on */
+
+#define PEAKPROF_BEGIN(name) ((void)(name))
+#define PEAKPROF_END(name) ((void)(name))
+#define PEAKPROF_SCOPE(name) ((void)(name))
+
+#endif
+
+/* clang-format off */
+PEAKPROF_STUB_ void peakprof_thread_unregister(void) {}
+PEAKPROF_STUB_ void peakprof_job_leave(peakprof_job job) { (void)job; }
+PEAKPROF_STUB_ void peakprof_job_enter(peakprof_job job) { (void)job; }
+PEAKPROF_STUB_ uint64_t peakprof_job_end(peakprof_job job) { (void)job; return 0; }
+PEAKPROF_STUB_ void peakprof_job_cancel(peakprof_job job) { (void)job; }
 PEAKPROF_STUB_ void peakprof_on_peak(peakprof_peak_callback callback, void *context) { (void)callback; (void)context; }
 PEAKPROF_STUB_ const char *peakprof_backend_name(void) { return "off"; }
 PEAKPROF_STUB_ const char *peakprof_metric_name(void) { return "none"; }
 PEAKPROF_STUB_ int peakprof_dump(const char *path) { (void)path; return 0; }
-PEAKPROF_STUB_ void peakprof_reset(void) {}
 /* clang-format on */
 
 PEAKPROF_STUB_ int peakprof_region_get_stats(peakprof_region *region, peakprof_stats *stats)
@@ -264,15 +434,13 @@ PEAKPROF_STUB_ int peakprof_region_get_stats(peakprof_region *region, peakprof_s
     (void)region;
     if (stats) {
         size_t size = stats->size;
-        __builtin_memset(stats, 0, size < sizeof(*stats) ? size : sizeof(*stats));
+        size_t at = size < sizeof(*stats) ? size : sizeof(*stats);
+        while (at--) /* with no call of memset */
+            ((volatile char *)stats)[at] = 0;
         stats->size = size;
     }
     return 0;
 }
-
-#define PEAKPROF_BEGIN(name) ((void)(name))
-#define PEAKPROF_END(name) ((void)(name))
-#define PEAKPROF_SCOPE(name) ((void)(name))
 
 #endif
 

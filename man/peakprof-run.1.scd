@@ -8,6 +8,8 @@ peakprof-run - run a program and report its worst iterations
 
 *peakprof-run* [*--backend* _B_] [*--function* _NAME_]... [*--compare*] [*--waits=off*] [*-o* _FILE_] *--* _PROGRAM_ [_ARG_]...
 
+*peakprof-run --target cortex-m4* [*--function* _NAME_]... [_FIRMWARE OPTION_]... [*-o* _FILE_] *--* _FIRMWARE.elf_
+
 *peakprof-run --doctor*
 
 *peakprof-run --tool* [_VALGRIND OPTION_]... _PROGRAM_ [_ARG_]...
@@ -51,6 +53,31 @@ together. A second process, *signal-witness*, sees to that.
 	Start peakprof's Valgrind tool with Valgrind's own options, and print no
 	report. *--load-op-table=*_FILE_ and *--dump-op-table=*_FILE_ read and
 	write a table of costs, which replaces only an earlier one.
+
+# FIRMWARE
+
+*--target cortex-m4*
+	Run a bare-metal ELF file under *qemu-system-arm*, and count its cycles by
+	Arm's manual. Regions are those of *--function*, which may name an
+	interrupt's handler, and those marked with _peakprof.h_, which needs no
+	library there. The run ends at a semihosting exit, a limit or Ctrl-C; a
+	fault ends it with status 1.
+
+*--iterations* _N_
+	End the run when any region has had so many.
+
+*--seconds* _S_
+	End the run after so long, by the host's clock.
+
+*--board* _B_
+	QEMU's board. Default: _mps2-an386_.
+
+*--qemu* '_OPTION_...'
+	QEMU's own options, split as by a shell. May be repeated.
+
+*--dump-prices*
+	Print the table of cycles and flash wait states, to edit and name in
+	*PEAKPROF_MODEL*.
 
 # EXIT STATUS
 

@@ -145,7 +145,8 @@ that is no setting gets a warning with the nearest name.
 
 *PEAKPROF_MODEL*
 	A built-in processor model's name, or a _.cut_ file. Iterations are then
-	ranked by *model_cycles*, an estimate.
+	ranked by *model_cycles*, an estimate. For firmware, an edited copy of what
+	*peakprof-run --target cortex-m4 --dump-prices* prints.
 
 *PEAKPROF_CACHE*
 	A switch: simulate caches.
@@ -166,6 +167,9 @@ that is no setting gets a warning with the nearest name.
 *PEAKPROF_TOOL_DIR*
 	The folder of peakprof's Valgrind tool. Default: _peakprof_ beside the
 	library.
+
+*PEAKPROF_QEMU*
+	The emulator for *peakprof-run --target*. Default: _qemu-system-arm_.
 
 *PEAKPROF_VALGRIND*
 	The path of Valgrind's launcher. Default: the one that the tool was built

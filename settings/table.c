@@ -32,6 +32,7 @@ const struct pp_setting_entry pp_setting_table[PP_SETTINGS] = {
     SETTING(LINES, "count each source line under Valgrind", SWITCH(true)),
     SETTING(THREADS, "whose work counts under Valgrind", CHOICE("auto, own, all")),
     SETTING(DENORMALS, "list arithmetic on denormal numbers as a hazard", SWITCH(false)),
+    SETTING(QEMU, "the emulator for --target", TEXT("qemu-system-arm")),
     SETTING(TOOL_DIR, "the folder of the Valgrind tool", TEXT(NULL)),
     SETTING(VALGRIND, "Valgrind's launcher", TEXT(NULL)),
 };

@@ -15,6 +15,7 @@ foreach needed : [glib, json_c, libdw, iberty, zlib, zstd, protobuf_c, protoc_c]
   endif
 endforeach
 
+subdir('qemu')
 subdir('report')
 subdir('waits')
 
@@ -32,6 +33,8 @@ executable(
   files(
     'run/compare.c',
     'run/doctor.c',
+    'run/emulator.c',
+    'run/firmware_run.c',
     'run/measure.c',
     'run/notify.c',
     'run/older.c',
@@ -44,6 +47,7 @@ executable(
   ),
   watcher_sources,
   launch_sources,
+  firmware_sources,
   path_pattern_sources,
   c_args: strict_warnings,
   dependencies: report,

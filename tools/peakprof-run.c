@@ -9,6 +9,7 @@
 #include "launch/sanitizer.h"
 #include "settings/path_pattern.h"
 #include "tools/report/commands/output.h"
+#include "tools/run/firmware_run.h"
 #include "tools/run/run.h"
 
 #define BACKENDS (pp_setting_table[PP_SETTING_BACKEND].text)
@@ -165,6 +166,7 @@ int main(int count, char **arguments)
     g_autofree char *settings = describe_settings();
     g_option_context_set_description(parser, settings);
     g_option_context_add_main_entries(parser, options, NULL);
+    g_option_context_add_main_entries(parser, firmware_options, NULL);
     g_option_context_set_strict_posix(parser, true);
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse(parser, &count, &arguments, &error))
@@ -173,6 +175,7 @@ int main(int count, char **arguments)
         return puts("peakprof-run " PP_VERSION) < 0;
     if (doctor)
         return run_doctor();
+    apply_firmware_options();
     request.command = arguments + 1 + (count > 1 && strcmp(arguments[1], "--") == 0);
     if (!*request.command)
         fail(EXIT_USAGE, "no program to run; see --help.");
@@ -183,6 +186,8 @@ int main(int count, char **arguments)
     char *path = output_path(output);
     require_capture_path(path);
     expect_capture_at(path);
+    if (has_target())
+        exit_like(run_firmware(&request, path, backend || compares || waits));
     g_autofree char *program = g_find_program_in_path(request.command[0]);
     if (!program)
         fail(access(request.command[0], F_OK) == 0 && strchr(request.command[0], '/')

@@ -62,6 +62,8 @@ int measure(const struct request *request, char **path, const char *const *setti
 int run_comparison(struct request *request, char *path);
 /* Says why each of `functions` that is no region of `capture` matched nothing in `parts`. */
 void explain_unmatched(char **functions, const char *capture, GPtrArray *parts);
+/* Says why `pattern` matches no function of the file, unless it does. `path` has no link. */
+bool expect_function_in(const char *pattern, const char *path);
 int run_doctor(void);
 
 #endif

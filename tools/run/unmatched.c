@@ -2,6 +2,7 @@
 /* Why a --function name matched nothing, judged from the files that the program loaded. */
 #include <string.h>
 
+#include "base/files.h"
 #include "run.h"
 #include "settings/function_names.h"
 #include "settings/spelling.h"
@@ -150,4 +151,33 @@ void explain_unmatched(char **functions, const char *capture, GPtrArray *parts)
             files = loaded_files(parts);
         explain(*pattern, files);
     }
+}
+
+struct lookup {
+    const char *pattern;
+    bool found;
+};
+
+static void look_up(const char *symbol, const char *name, void *context)
+{
+    struct lookup *lookup = context;
+    lookup->found |= pp_match_function(lookup->pattern, symbol, name).length > 0;
+}
+
+bool expect_function_in(const char *pattern, const char *path)
+{
+    struct pp_file_info file = {0};
+    pp_file_inspect(-1, path, &file);
+    struct module module = {path, "", file.size, file.modified};
+    struct lookup lookup = {pattern, false};
+    const char *problem;
+    struct binary *binary = binary_open(&module, NULL, &problem);
+    if (binary)
+        binary_each_function(binary, look_up, &lookup);
+    if (!binary || lookup.found)
+        return true;
+    g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_insert(files, (void *)path, &module);
+    explain(pattern, files);
+    return false;
 }

@@ -325,6 +325,9 @@ void capture_finish(struct capture *capture)
     FOR_EACH (const struct warning, warning, capture->stored_warnings)
         if (!warning->region || capture->state != RUN_RUNNING)
             warn(capture, warning->text);
+    if (capture->valgrind[0] && g_str_has_prefix(capture->model, "cortex-m4"))
+        warn(capture, "this model prices x86 code, and is typically 34% off a real Cortex-M4; "
+                      "`peakprof-run --target cortex-m4` runs the firmware itself");
     warn_of_unmeasured_budgets(capture);
     if (capture->state != RUN_RUNNING)
         warn_of_open_iterations(capture);

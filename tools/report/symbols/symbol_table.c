@@ -34,11 +34,19 @@ static int preference_of(const GElf_Sym *symbol, const char *name)
            (looks_own && GELF_ST_TYPE(symbol->st_info) == STT_FUNC ? NO_ALIAS : 0);
 }
 
+static bool is_arm(Dwfl_Module *module)
+{
+    GElf_Addr bias;
+    GElf_Ehdr header;
+    return gelf_getehdr(dwfl_module_getelf(module, &bias), &header) && header.e_machine == EM_ARM;
+}
+
 /* libdw's own look-up walks the whole table for each address. */
 GArray *symbol_table_read(Dwfl_Module *module)
 {
     GArray *symbols = g_array_new(false, false, sizeof(struct span));
     int count = dwfl_module_getsymtab(module);
+    bool has_thumb_bits = is_arm(module);
     for (int i = 1; i < count; i++) {
         GElf_Sym symbol;
         GElf_Addr start;
@@ -50,6 +58,8 @@ GArray *symbol_table_read(Dwfl_Module *module)
         int type = GELF_ST_TYPE(symbol.st_info);
         if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE)
             continue;
+        if (has_thumb_bits && type != STT_NOTYPE)
+            start &= ~(GElf_Addr)1;
         struct span span = {.start = start,
                             .end = start + MAX(symbol.st_size, 1),
                             .item = name,
