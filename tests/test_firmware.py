@@ -178,6 +178,9 @@ def test_what_cannot_run_gets_its_cause(work):
         ([file], {"QEMU": old}, "built with plug-ins"),
     ]:
         assert words in work.run(*TARGET, *options, status=2, **settings).stderr
+    said = work.run(*TARGET, "--function", "spin", "--qemu", "-absent", file, status=1).stderr
+    assert "--qemu options" in said
+    assert "never called" in work.run(*TARGET, "--function", "Default_*", file, status=7).stderr
     assert "--target" in work.run(RUN, "--iterations", "5", "true", status=2).stderr
 
 

@@ -134,14 +134,10 @@ static void require_regions(const struct firmware *firmware, const char *file, c
              "%s marks no region. Name a function or an interrupt's handler with --function, or "
              "mark one with peakprof.h.",
              file);
-    bool finds_all = true;
-    g_autofree char *real = realpath(file, NULL);
-    for (char **name = functions; name && *name; name++) {
+    for (char **name = functions; name && *name; name++)
         if (!*g_strstrip(*name))
             fail(EXIT_USAGE, "--function needs a name.");
-        finds_all &= !real || expect_function_in(*name, real);
-    }
-    if (!finds_all)
+    if (functions && !explain_unmatched_in(file, functions, NULL))
         fail(EXIT_USAGE, "%s was not run.", file);
 }
 
@@ -225,14 +221,12 @@ int run_firmware(const struct request *request, char *path, bool has_options_for
     struct request emulation = *request;
     emulation.command = (char **)command->pdata;
     emulation.functions = NULL;
+    emulation.backend = "qemu";
     emulation.ignores_waits = true;
     take_signals();
     int status = measure(&emulation, &path, NULL);
-    if (path && request->functions) {
-        g_autoptr(GPtrArray) parts = g_ptr_array_new();
-        g_ptr_array_add(parts, path);
-        explain_unmatched(request->functions, path, parts);
-    }
+    if (path && request->functions)
+        explain_unmatched_in(file, request->functions, path);
     if (path && run_report(show_command, (const char *[]){"show", "--", path, NULL}))
         notify("wrote %s.", path);
     g_free(path);

@@ -83,6 +83,8 @@ static char **child_environment(const struct request *request, const struct resu
 
 static const char *why_no_capture(const struct request *request)
 {
+    if (g_strcmp0(request->backend, "qemu") == 0)
+        return "QEMU did not start the firmware; is one of the --qemu options wrong?";
     if (g_strcmp0(request->backend, "off") == 0)
         return "The backend is off.";
     if (request->under_tool)

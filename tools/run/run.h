@@ -62,8 +62,8 @@ int measure(const struct request *request, char **path, const char *const *setti
 int run_comparison(struct request *request, char *path);
 /* Says why each of `functions` that is no region of `capture` matched nothing in `parts`. */
 void explain_unmatched(char **functions, const char *capture, GPtrArray *parts);
-/* Says why `pattern` matches no function of the file, unless it does. `path` has no link. */
-bool expect_function_in(const char *pattern, const char *path);
+/* The same for one file, and before its run if `capture` is NULL. True if all match. */
+bool explain_unmatched_in(const char *file, char **functions, const char *capture);
 int run_doctor(void);
 
 #endif

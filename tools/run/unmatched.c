@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Why a --function name matched nothing, judged from the files that the program loaded. */
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
-#include "base/files.h"
 #include "run.h"
 #include "settings/function_names.h"
 #include "settings/spelling.h"
@@ -164,20 +165,28 @@ static void look_up(const char *symbol, const char *name, void *context)
     lookup->found |= pp_match_function(lookup->pattern, symbol, name).length > 0;
 }
 
-bool expect_function_in(const char *pattern, const char *path)
+bool explain_unmatched_in(const char *file, char **functions, const char *capture)
 {
-    struct pp_file_info file = {0};
-    pp_file_inspect(-1, path, &file);
-    struct module module = {path, "", file.size, file.modified};
-    struct lookup lookup = {pattern, false};
+    g_autofree char *path = realpath(file, NULL);
+    struct stat status;
+    if (!path || stat(path, &status) != 0)
+        return true;
+    struct module module = {path, "", (uint64_t)status.st_size,
+                            (uint64_t)status.st_mtim.tv_sec * 1000000000 +
+                                (uint64_t)status.st_mtim.tv_nsec};
+    g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_insert(files, path, &module);
+    g_autoptr(Capture) merged = capture ? command_read(capture) : NULL;
     const char *problem;
     struct binary *binary = binary_open(&module, NULL, &problem);
-    if (binary)
-        binary_each_function(binary, look_up, &lookup);
-    if (!binary || lookup.found)
-        return true;
-    g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
-    g_hash_table_insert(files, (void *)path, &module);
-    explain(pattern, files);
-    return false;
+    bool all_match = true;
+    for (char **pattern = functions; binary && pattern && *pattern; pattern++) {
+        struct lookup lookup = {*pattern, merged && names_a_region(*pattern, merged)};
+        if (!merged)
+            binary_each_function(binary, look_up, &lookup);
+        if (!lookup.found)
+            explain(*pattern, files);
+        all_match &= lookup.found;
+    }
+    return all_match;
 }
