@@ -150,7 +150,8 @@ that is no setting gets a warning with the nearest name.
 
 *PEAKPROF_MODEL*
 	A built-in processor model's name, or a _.cut_ file. Iterations are then
-	ranked by *model_cycles*, an estimate.
+	ranked by *model_cycles*, an estimate. For firmware, an edited copy of what
+	*peakprof-run --target cortex-m4 --dump-prices* prints.
 
 *PEAKPROF_CACHE*
 	A switch: simulate caches.
@@ -175,6 +176,9 @@ that is no setting gets a warning with the nearest name.
 *PEAKPROF_PLANNER*
 	Where a process learns how to hook and tag the functions that *--function*
 	names. *peakprof-run* sets it.
+
+*PEAKPROF_QEMU*
+	The emulator for *peakprof-run --target*. Default: _qemu-system-arm_.
 
 *PEAKPROF_VALGRIND*
 	The path of Valgrind's launcher. Default: the one that the tool was built

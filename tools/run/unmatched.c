@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* Why a --function name matched nothing, judged from the files that the program loaded. */
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "plan/plan.h"
 #include "run.h"
@@ -175,4 +177,41 @@ void explain_unmatched(char **functions, const char *capture, GPtrArray *parts)
         if (!names_a_file(*pattern, files))
             explain(*pattern, files);
     }
+}
+
+struct lookup {
+    const char *pattern;
+    bool found;
+};
+
+static void look_up(const char *symbol, const char *name, void *context)
+{
+    struct lookup *lookup = context;
+    lookup->found |= pp_match_function(lookup->pattern, symbol, name).length > 0;
+}
+
+bool explain_unmatched_in(const char *file, char **functions, const char *capture)
+{
+    g_autofree char *path = realpath(file, NULL);
+    struct stat status;
+    if (!path || stat(path, &status) != 0)
+        return true;
+    struct module module = {path, "", (uint64_t)status.st_size,
+                            (uint64_t)status.st_mtim.tv_sec * 1000000000 +
+                                (uint64_t)status.st_mtim.tv_nsec};
+    g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_insert(files, path, &module);
+    g_autoptr(Capture) merged = capture ? command_read(capture) : NULL;
+    const char *problem;
+    struct binary *binary = binary_open(&module, NULL, &problem);
+    bool all_match = true;
+    for (char **pattern = functions; binary && pattern && *pattern; pattern++) {
+        struct lookup lookup = {*pattern, merged && names_a_region(*pattern, merged)};
+        if (!merged)
+            binary_each_function(binary, look_up, &lookup);
+        if (!lookup.found)
+            explain(*pattern, files);
+        all_match &= lookup.found;
+    }
+    return all_match;
 }
