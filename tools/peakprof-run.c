@@ -211,7 +211,7 @@ int main(int count, char **arguments)
     require_capture_path(path);
     expect_capture_at(path);
     if (has_target())
-        exit_like(run_firmware(&request, path, backend || compares || waits));
+        exit_like(run_firmware(&request, path, backend || compares || waits || tags));
     g_autofree char *program = g_find_program_in_path(request.command[0]);
     if (!program)
         fail(access(request.command[0], F_OK) == 0 && strchr(request.command[0], '/')

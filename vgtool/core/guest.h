@@ -21,7 +21,7 @@
 
 PP_INLINE size_t pp_argument_register(size_t number)
 {
-    static const size_t offsets[] = {PP_ARGUMENT_REGISTERS};
+    static const size_t offsets[8] = {PP_ARGUMENT_REGISTERS};
     return offsets[number];
 }
 
