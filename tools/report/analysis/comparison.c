@@ -356,7 +356,8 @@ static void warn_of_run(struct comparison *comparison, const struct capture *run
                                  fmt_region_in_case(run, region), where));
     FOR_EACH (const char, warning, run->warnings) {
         bool is_shared = g_ptr_array_find(other->warnings, warning, NULL);
-        if (!is_of_shared_setting(run, warning, is_shared) && (!is_shared || run == comparison->real))
+        if (!is_of_shared_setting(run, warning, is_shared) &&
+            (!is_shared || run == comparison->real))
             warn(comparison, fmt("%s: %s", is_shared ? "in both runs" : where, fmt_text(warning)));
     }
 }

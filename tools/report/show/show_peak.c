@@ -139,10 +139,11 @@ void print_reason(const struct view *view, const struct topic *topic)
         print_headline(view, region, peak, explanation);
     const char *lead = "  called from  ";
     if (peak->stack->count)
-        print_paragraph(out, lead,
-                        view->options->region
-                            ? fmt_stack(peak->stack, STACK_FRAMES)
-                            : fmt_short_stack(peak->stack, (TERMINAL_COLUMNS - strlen(lead)) * 3 / 2));
+        print_paragraph(
+            out, lead,
+            view->options->region
+                ? fmt_stack(peak->stack, STACK_FRAMES)
+                : fmt_short_stack(peak->stack, (TERMINAL_COLUMNS - strlen(lead)) * 3 / 2));
     if (peak->dump)
         print_paragraph(out, "  dump         ", fmt_text(peak->dump));
 }
