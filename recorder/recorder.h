@@ -163,7 +163,7 @@ PP_INLINE struct pp_iteration *pp_recorder_begin(struct pp_recorder *recorder, u
     iteration->row = row;
     iteration->region = region;
     iteration->tag_scope = recorder->tags.used;
-    if (PP_UNLIKELY(PP_LOAD(row->region->has_had_budget))) {
+    if (PP_UNLIKELY(PP_LOAD(pp_session.has_had_budget)) && PP_LOAD(row->region->has_had_budget)) {
         iteration->has_limits = true;
         pp_region_read_budgets(row->region, &iteration->limits);
     }

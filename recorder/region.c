@@ -26,6 +26,12 @@ static struct pp_region *find(struct pp_span name)
     return region;
 }
 
+static void note_budget(struct pp_region *region)
+{
+    PP_STORE(region->has_had_budget, true);
+    PP_STORE(pp_session.has_had_budget, true);
+}
+
 static void apply_budget_setting(struct pp_region *region, const struct pp_budget *budget)
 {
     int metric = budget->metric.length ? pp_session_find_metric(budget->metric) : 0;
@@ -44,7 +50,7 @@ static void apply_budget_setting(struct pp_region *region, const struct pp_budge
         region->rates[metric] = budget;
     else
         region->budgets[metric] = budget->limit;
-    PP_STORE(region->has_had_budget, true);
+    note_budget(region);
 }
 
 /* Not at creation: a region may be named before the metrics are known. */
@@ -174,7 +180,7 @@ int pp_region_set_budget(struct pp_region *region, const char *metric, uint64_t 
     }
     PP_STORE(region->budgets[index], limit);
     if (limit != PP_NO_BUDGET)
-        PP_STORE(region->has_had_budget, true);
+        note_budget(region);
     struct pp_region_record *record = PP_ACQUIRE(region->record);
     if (record)
         PP_STORE(((uint64_t *)PP_ITEMS(record, budgets))[index], limit);

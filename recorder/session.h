@@ -9,6 +9,7 @@
 
 struct pp_session {
     uint64_t epoch;
+    bool has_had_budget; /* any region; a begin reaches this sooner than its region's flag */
     struct pp_process_record *process; /* in the capture; NULL until it is open */
     /* The host fills these in before the capture opens. */
     uint32_t metric_count;
