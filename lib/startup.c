@@ -35,6 +35,7 @@ volatile uint64_t *pp_fork_mark = &no_fork_mark;
 
 static bool constructed;
 static bool deciding;
+static bool finish_is_postponed;
 static PP_THREAD_LOCAL bool starting_here;
 static const char *restart_problem;
 static const char *exit_remark = "";
@@ -341,7 +342,7 @@ __attribute__((constructor(101))) static void on_load(int count, char **argument
     errno = saved;
 }
 
-__attribute__((destructor(101))) static void on_unload(void)
+void pp_library_finish(void)
 {
     if (*pp_fork_mark != PP_OWN_CAPTURE)
         return;
@@ -351,4 +352,15 @@ __attribute__((destructor(101))) static void on_unload(void)
     pp_host_unlock();
     if (PP_ACQUIRE(pp_mode) == PP_MODE_NATIVE)
         pp_session_finish(true, exit_remark);
+}
+
+void pp_library_postpone_finish(void)
+{
+    finish_is_postponed = true;
+}
+
+__attribute__((destructor(101))) static void on_unload(void)
+{
+    if (!finish_is_postponed)
+        pp_library_finish();
 }

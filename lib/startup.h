@@ -11,6 +11,9 @@ extern PP_HIDDEN volatile uint64_t *pp_fork_mark;
 
 enum pp_mode pp_library_start(void);
 void pp_library_notice_fork(void);
+/* The library's destructor calls this, unless someone has promised to do so later. */
+void pp_library_finish(void);
+void pp_library_postpone_finish(void);
 
 PP_INLINE enum pp_mode pp_library_mode(void)
 {

@@ -130,6 +130,14 @@ def test_library_is_hooked_before_its_constructor_each_time(build, work, flags):
         "plugin_step": 2}
 
 
+@pytest.mark.parametrize("backend", BOTH_WAYS)
+def test_call_from_a_librarys_destructor_at_exit_counts(build, work, backend):
+    plugin = build("hooks/plugin.c", "-shared", "-fPIC", "-DWITH_DESTRUCTOR", link=None)
+    linked = build("hooks/plugin.c", "-DHOST", "-Wl,--no-as-needed", plugin, link=None)
+    capture, _ = hook(work, ["plugin_step"], linked, backend=backend)
+    assert counts(capture) == {"plugin_step": 2} and capture["complete"]
+
+
 def test_names_are_those_of_the_source(build, work):
     names = ["hidden", "dsp::Filter::run", "dsp::gain", "second_name", "chosen", "dsp::label",
              "sin"]

@@ -223,13 +223,32 @@ __attribute__((constructor(102))) static void start(void)
 }
 
 /* Even with nothing in it, the capture tells which files were searched for a function. */
-__attribute__((destructor(102))) static void finish(void)
+static void list_files(void)
 {
-    uintptr_t before = pp_hooks_busy;
-    pp_hooks_busy = UINTPTR_MAX;
     if (!run_is_over() && *pp_fork_mark == PP_OWN_CAPTURE && !pp_session.forked &&
         pp_library_mode() == PP_MODE_NATIVE && pp_session_open())
         for (const struct file *file = files; file; file = file->next)
             pp_module_at((uintptr_t)file->headers);
+}
+
+static void finish(int status, void *unused)
+{
+    (void)status, (void)unused;
+    uintptr_t before = pp_hooks_busy;
+    pp_hooks_busy = UINTPTR_MAX;
+    list_files();
+    pp_library_finish();
+    pp_hooks_busy = before;
+}
+
+/* Other libraries' destructors come after this one, and a handler that is added now after them. */
+__attribute__((destructor(102))) static void on_unload(void)
+{
+    uintptr_t before = pp_hooks_busy;
+    pp_hooks_busy = UINTPTR_MAX;
+    if (on_exit(finish, NULL) == 0)
+        pp_library_postpone_finish();
+    else
+        list_files();
     pp_hooks_busy = before;
 }

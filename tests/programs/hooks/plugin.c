@@ -28,4 +28,11 @@ __attribute__((constructor)) static void start(void)
 {
     plugin_step(0);
 }
+
+#ifdef WITH_DESTRUCTOR
+__attribute__((destructor)) static void stop(void)
+{
+    plugin_step(1);
+}
+#endif
 #endif
