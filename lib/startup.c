@@ -314,6 +314,11 @@ enum pp_mode pp_library_start(void)
     return mode == PP_MODE_UNDECIDED ? PP_MODE_OFF : (enum pp_mode)mode;
 }
 
+bool pp_library_is_starting(void)
+{
+    return starting_here;
+}
+
 /* Settings are read at the first call, so that a program may make its own. Only what cannot wait
  * is done here. */
 __attribute__((constructor(101))) static void on_load(int count, char **arguments)

@@ -10,6 +10,8 @@ enum { PP_PARENTS_CAPTURE, PP_OWN_CAPTURE, PP_LEAVING_PARENT };
 extern PP_HIDDEN volatile uint64_t *pp_fork_mark;
 
 enum pp_mode pp_library_start(void);
+/* On this thread. */
+bool pp_library_is_starting(void);
 void pp_library_notice_fork(void);
 /* The library's destructor calls this, unless someone has promised to do so later. */
 void pp_library_finish(void);

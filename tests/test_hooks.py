@@ -138,6 +138,23 @@ def test_call_from_a_librarys_destructor_at_exit_counts(build, work, backend):
     assert counts(capture) == {"plugin_step": 2} and capture["complete"]
 
 
+@pytest.mark.skipif(tuple(map(int, os.confstr("CS_GNU_LIBC_VERSION").split()[1].split(".")[:2]))
+                    < (2, 35), reason="this loader does not list its other namespaces")
+def test_library_in_another_namespace_is_refused_and_fails_a_gate(build, work):
+    plugin = build("hooks/plugin.c", "-shared", "-fPIC", "-Wl,--no-as-needed", link=None)
+    program = [build("hooks/plugin.c", "-DHOST", link=None), plugin, "apart"]
+    capture, messages = hook(work, ["plugin_step"], *program)
+    assert counts(capture) == {"plugin_step": 3} and "another namespace" in messages
+    assert work.report("check", "--budget", "plugin_step=100s", "capture", status=1)
+    assert "namespace" not in hook(work, ["main"], *program)[1]
+
+
+def test_papis_own_namespace_is_not_the_programs(build, work):
+    _, messages = hook(work, ["getenv"], build("hooks/steps.c", link=None), backend="papi",
+                       EVENTS="perf::TASK-CLOCK")
+    assert "namespace" not in messages
+
+
 def test_names_are_those_of_the_source(build, work):
     names = ["hidden", "dsp::Filter::run", "dsp::gain", "second_name", "chosen", "dsp::label",
              "sin"]

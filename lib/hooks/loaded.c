@@ -131,15 +131,19 @@ static void find_loaders_list(const struct pp_object *program)
             loaders_list = (const void *)tag->d_un.d_ptr;
 }
 
+static bool see_again(const void *headers)
+{
+    for (struct file *file = files; file; file = file->next)
+        if (file->headers == headers)
+            return file->is_seen = true;
+    return false;
+}
+
 static int visit(struct dl_phdr_info *info, size_t size, void *unused)
 {
     (void)size, (void)unused;
-    for (struct file *file = files; file; file = file->next) {
-        if (file->headers == info->dlpi_phdr) {
-            file->is_seen = true;
-            return 0;
-        }
-    }
+    if (see_again(info->dlpi_phdr))
+        return 0;
     struct pp_object object = {0, info->dlpi_addr, info->dlpi_name};
     for (unsigned i = info->dlpi_phnum; i--;)
         if (info->dlpi_phdr[i].p_type == PT_LOAD)
@@ -153,12 +157,39 @@ static int visit(struct dl_phdr_info *info, size_t size, void *unused)
     return 0;
 }
 
+/* From glibc 2.35 on, the loader links its list to those of the other namespaces. */
+static const volatile struct r_debug *next_namespace(const volatile struct r_debug *list)
+{
+    return list->r_version >= 2 ? *(const struct r_debug *const volatile *)(list + 1) : NULL;
+}
+
+static bool has_named_function(const char *name)
+{
+    const struct pp_plan *plan = find_path(name) ? pp_plan_ask(folder, &request, NULL) : NULL;
+    for (uint32_t i = 0; plan && i < plan->count; i++)
+        if (plan->functions[i].role == PP_ROLE_REGION || plan->functions[i].role == PP_ROLE_CHOOSER)
+            return true;
+    return plan && plan->warning;
+}
+
+/* Each has a C library of its own, whose threads and jumps we do not know. */
+static void visit_other_namespaces(void)
+{
+    for (const volatile struct r_debug *list = loaders_list; (list = next_namespace(list));)
+        for (const struct link_map *map = list->r_map; map; map = map->l_next)
+            if (map->l_ld && map->l_addr != list->r_ldbase && !see_again(map->l_ld) &&
+                list->r_state == RT_CONSISTENT && add_file(map->l_ld) && !is_ours &&
+                !pp_library_is_starting() && has_named_function(map->l_name))
+                refuse(request.path, "it lies in another namespace, as dlmopen makes them");
+}
+
 static PP_NOINLINE void visit_files(void)
 {
     int saved = errno;
     for (struct file *file = files; file; file = file->next)
         file->is_seen = false;
     dl_iterate_phdr(visit, NULL);
+    visit_other_namespaces();
     for (struct file *file = files; file; file = file->next) {
         if (!file->is_seen) {
             pp_stubs_release(file->stubs);

@@ -1,13 +1,17 @@
 /* SPDX-License-Identifier: MIT */
 /* A library whose constructor calls it too; and, with -DHOST, a program that loads it three times.
- */
+ * After a second argument, the last two are in namespaces of their own. */
 #ifdef HOST
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include <dlfcn.h>
 
 int main(int count, char **arguments)
 {
     for (int i = 0; i < 3 && count > 1; i++) {
-        void *library = dlopen(arguments[1], RTLD_NOW);
+        void *library = i && count > 2 ? dlmopen(LM_ID_NEWLM, arguments[1], RTLD_NOW)
+                                       : dlopen(arguments[1], RTLD_NOW);
         int (*step)(int) = (int (*)(int))dlsym(library, "plugin_step");
         if (step(7) + step(8) != 30)
             return 1;
