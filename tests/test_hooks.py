@@ -212,11 +212,12 @@ def test_budget_may_be_for_each_unit_of_a_tag(build, work, backend):
     assert budgets[11] == 100 * 1011
 
 
-def test_daemon_is_hooked_in_what_it_loads_after_the_run_has_ended(build, work):
+@pytest.mark.parametrize("execs", [0, 100])
+def test_daemon_is_hooked_in_what_it_loads_after_the_run_has_ended(build, work, execs):
     plugin = build("hooks/plugin.c", "-shared", "-fPIC", link=None)
     host = build("hooks/plugin.c", "-DHOST", link=None)
     os.mkfifo(work.folder / "go")
-    script = f"(read word < go; exec {host} {plugin}) > /dev/null 2>&1 &"
+    script = f"(read word < go; exec {'env ' * execs}{host} {plugin}) > /dev/null 2>&1 &"
     work.run(*command("clock", ["plugin_step"], "dash", "-c", script), status=None)
     (work.folder / "go").write_text("now\n")
     for _ in range(600):

@@ -115,7 +115,7 @@ G_GNUC_NORETURN static void serve(const struct request *request, const struct re
             dup2(STDIN_FILENO, STDERR_FILENO);
             parent = -1;
             setsid();
-        } else if (ready == 0 && !run_goes_on(result)) {
+        } else if (ready == 0 && run_has_ended(result)) {
             _exit(0);
         }
     }

@@ -56,6 +56,18 @@ bool run_goes_on(const struct result *result)
     return false;
 }
 
+/* A process in the middle of an exec shows neither its environment nor its libraries. */
+bool run_has_ended(const struct result *result)
+{
+    enum { LOOKS = 5, NAP_MS = 40 };
+    for (unsigned look = 1; !run_goes_on(result); look++) {
+        if (look == LOOKS)
+            return true;
+        pp_nap_ms(NAP_MS);
+    }
+    return false;
+}
+
 /* Returns how long to rest. */
 static int publish_so_far(struct result *result)
 {
@@ -71,7 +83,7 @@ G_GNUC_NORETURN static void finish_alone(struct result *result)
 {
     /* With peakprof-run gone, only fresh copies can show that the run is alive. */
     result->owner.place = 0;
-    while (run_goes_on(result) && access(result->folder, F_OK) == 0)
+    while (!run_has_ended(result) && access(result->folder, F_OK) == 0)
         pp_nap_ms((unsigned)publish_so_far(result));
     g_autoptr(GPtrArray) parts = result_parts(result);
     if (parts->len == 0 || result_publish(result, parts, true))

@@ -41,5 +41,7 @@ void relay_stop(struct relay relay);
 void relay_detach(struct result *result);
 /* Whether a process of the run, such as a daemon, measures or may yet do so. */
 bool run_goes_on(const struct result *result);
+/* Surer and slower, for when nobody waits. */
+bool run_has_ended(const struct result *result);
 
 #endif
