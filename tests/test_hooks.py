@@ -130,6 +130,31 @@ def test_library_is_hooked_before_its_constructor_each_time(build, work, flags):
         "plugin_step": 2}
 
 
+@pytest.mark.parametrize("backend", BOTH_WAYS)
+def test_call_from_a_librarys_destructor_at_exit_counts(build, work, backend):
+    plugin = build("hooks/plugin.c", "-shared", "-fPIC", "-DWITH_DESTRUCTOR", link=None)
+    linked = build("hooks/plugin.c", "-DHOST", "-Wl,--no-as-needed", plugin, link=None)
+    capture, _ = hook(work, ["plugin_step"], linked, backend=backend)
+    assert counts(capture) == {"plugin_step": 2} and capture["complete"]
+
+
+@pytest.mark.skipif(tuple(map(int, os.confstr("CS_GNU_LIBC_VERSION").split()[1].split(".")[:2]))
+                    < (2, 35), reason="this loader does not list its other namespaces")
+def test_library_in_another_namespace_is_refused_and_fails_a_gate(build, work):
+    plugin = build("hooks/plugin.c", "-shared", "-fPIC", "-Wl,--no-as-needed", link=None)
+    program = [build("hooks/plugin.c", "-DHOST", link=None), plugin, "apart"]
+    capture, messages = hook(work, ["plugin_step"], *program)
+    assert counts(capture) == {"plugin_step": 3} and "another namespace" in messages
+    assert work.report("check", "--budget", "plugin_step=100s", "capture", status=1)
+    assert "namespace" not in hook(work, ["main"], *program)[1]
+
+
+def test_papis_own_namespace_is_not_the_programs(build, work):
+    _, messages = hook(work, ["getenv"], build("hooks/steps.c", link=None), backend="papi",
+                       EVENTS="perf::TASK-CLOCK")
+    assert "namespace" not in messages
+
+
 def test_names_are_those_of_the_source(build, work):
     names = ["hidden", "dsp::Filter::run", "dsp::gain", "second_name", "chosen", "dsp::label",
              "sin"]
@@ -187,11 +212,12 @@ def test_budget_may_be_for_each_unit_of_a_tag(build, work, backend):
     assert budgets[11] == 100 * 1011
 
 
-def test_daemon_is_hooked_in_what_it_loads_after_the_run_has_ended(build, work):
+@pytest.mark.parametrize("execs", [0, 100])
+def test_daemon_is_hooked_in_what_it_loads_after_the_run_has_ended(build, work, execs):
     plugin = build("hooks/plugin.c", "-shared", "-fPIC", link=None)
     host = build("hooks/plugin.c", "-DHOST", link=None)
     os.mkfifo(work.folder / "go")
-    script = f"(read word < go; exec {host} {plugin}) > /dev/null 2>&1 &"
+    script = f"(read word < go; exec {'env ' * execs}{host} {plugin}) > /dev/null 2>&1 &"
     work.run(*command("clock", ["plugin_step"], "dash", "-c", script), status=None)
     (work.folder / "go").write_text("now\n")
     for _ in range(600):
