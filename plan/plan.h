@@ -69,6 +69,7 @@ enum pp_role {
     PP_ROLE_SETCONTEXT,
     PP_ROLE_SWAPCONTEXT,
     PP_ROLE_THREAD_END,
+    PP_ROLE_EXEC,
 };
 
 enum { PP_JUMP_BYTES = 5, PP_MOST_MOVED = 20, PP_MOST_CODE = 80, PP_MOST_FIXUPS = 6 };
@@ -115,13 +116,19 @@ struct pp_choice {
     uint64_t code;
 };
 
+/* A program that is about to start gets an empty plan, but is checked for what would go unhooked.
+ */
+enum pp_occasion { PP_LOADED, PP_STARTING, PP_STARTING_WITHOUT_HOOKS };
+
 /* Its choices follow it. */
 struct pp_plan_request {
+    uint32_t occasion;
     uint32_t choice_count;
     char path[PP_PATH_SIZE];
 };
 
-/* Never freed. NULL if there is no planner, or no answer. Takes the lock. */
+/* Never freed. NULL if there is no planner, or no answer. Takes the lock, unless the plan is
+ * empty. */
 const struct pp_plan *pp_plan_ask(const char *folder, const struct pp_plan_request *request,
                                   const struct pp_choice *choices);
 const struct pp_planned_function *pp_plan_find(const struct pp_plan *plan, uint64_t address);

@@ -112,6 +112,15 @@ def test_static_program_runs_unhooked(build, work):
     assert result.stdout == work.run(program).stdout and "linked statically" in result.stderr
 
 
+@pytest.mark.parametrize("start", ["{static}", "env -i {shared}", "env -u LD_PRELOAD {shared}"])
+def test_child_that_runs_unhooked_passes_no_check(build, work, start):
+    shared, static = (build("hooks/unhookable.c", *flags, link=None) for flags in ([], ["-static"]))
+    for child, status in (start.format(shared=shared, static=static), 1), ("env -i /bin/true", 0):
+        capture, messages = hook(work, ["sound"], "sh", "-c", f"{shared}; {child}; true")
+        assert counts(capture) and ("in the child" in messages) == bool(status)
+        work.report("check", "--budget=sound=1000s", "capture", status=status)
+
+
 def test_system_that_forbids_it_is_named(build, work):
     program = build("hooks/unhookable.c", link=None)
     if work.run(program, program, status=None).returncode:

@@ -6,6 +6,7 @@
 #include <sys/uio.h>
 
 #include "base/memory.h"
+#include "children.h"
 #include "lib/startup.h"
 #include "plan/call_tags.h"
 
@@ -378,6 +379,12 @@ uintptr_t pp_call_begin(uint64_t *words, uint64_t site_address)
 {
     struct pp_site *site = (void *)site_address;
     enum pp_role role = site->function->role;
+    if (role == PP_ROLE_EXEC) {
+        int saved = errno;
+        pp_children_note_exec((const char *)words[PP_WORD_RDI], (const void *)words[PP_WORD_RDX]);
+        errno = saved;
+        return 0;
+    }
     if ((role != PP_ROLE_REGION && role != PP_ROLE_SWAPCONTEXT && !has_open_calls()) ||
         is_inside_peakprof(site, &words[PP_WORD_STACK]))
         return 0;

@@ -9,6 +9,7 @@
 
 #include "base/memory.h"
 #include "calls.h"
+#include "children.h"
 #include "format/warning.h"
 #include "lib/stacks/loaded_files.h"
 #include "lib/startup.h"
@@ -239,6 +240,7 @@ __attribute__((constructor(102))) static void start(void)
     if (run_is_over())
         return;
     int saved = errno;
+    pp_children_start(folder);
     pp_thunks_start(pp_stubs_leave);
     if (has_shadow_stack()) {
         refuse(program_invocation_name, "its shadow stack allows no other return address");

@@ -14,6 +14,7 @@ quick_hooks = static_library(
 shared_module(
   'peakprof-hooks',
   'calls.c',
+  'children.c',
   'exceptions.c',
   'loaded.c',
   'patch.c',

@@ -112,7 +112,8 @@ static enum pp_role way_out(const struct entry *entry)
                 {"__longjmp_chk", PP_ROLE_LONGJMP},
                 {"setcontext", PP_ROLE_SETCONTEXT},
                 {"swapcontext", PP_ROLE_SWAPCONTEXT},
-                {"__call_tls_dtors", PP_ROLE_THREAD_END}};
+                {"__call_tls_dtors", PP_ROLE_THREAD_END},
+                {"execve", PP_ROLE_EXEC}};
     FOR_EACH (const char, symbol, entry->symbols)
         for (size_t i = 0; i < G_N_ELEMENTS(ways); i++)
             if (strcmp(symbol, ways[i].name) == 0)
@@ -325,6 +326,18 @@ GBytes *planner_plan(struct planner *planner, const char *path, const struct pp_
         g_hash_table_insert(planner->plans, key,
                             make_plan(planner, subject, choices, choice_count));
     return g_bytes_ref(g_hash_table_lookup(planner->plans, key));
+}
+
+const char *planner_find_named(struct planner *planner, const GPtrArray *paths)
+{
+    FOR_EACH (const char, path, paths) {
+        struct subject *subject = subject_open(path);
+        g_autoptr(GArray) matches = subject ? find_matches(planner, subject) : NULL;
+        for (guint i = 0; matches && i < matches->len; i++)
+            if (g_array_index(matches, struct match, i).region)
+                return g_array_index(matches, struct match, i).region;
+    }
+    return NULL;
 }
 
 bool planner_check_tags(struct planner *planner, const GPtrArray *paths, GError **error)

@@ -140,10 +140,15 @@ int measure(const struct request *request, char **path, const char *const *setti
         run_program((char **)command->pdata, environment, request->input, request->output, watcher);
     g_clear_pointer(&watcher, watcher_free);
     relay_stop(relay);
-    bool goes_on = run_goes_on(result);
-    planning_stop(planning, goes_on);
     g_autoptr(GPtrArray) parts = result_parts(result);
+    /* With no capture yet, all may hang on a daemon that is just starting. */
+    bool goes_on = parts->len ? run_goes_on(result) : !run_has_ended(result);
+    planning_stop(planning, goes_on);
+    g_ptr_array_unref(parts);
+    parts = result_parts(result);
     bool blamed = request->under_tool && status && blame_sanitizer(request->command);
+    if (parts->len == 0 && result->unhooked[0])
+        notify("%s", result->unhooked);
     if (parts->len == 0 && !goes_on && !blamed)
         notify("the program left no capture. %s", why_no_capture(request));
     bool written = parts->len && result_publish(result, parts, !goes_on);

@@ -79,7 +79,26 @@ static bool receive(int client, void *into, size_t size)
     return !size || recv(client, into, size, MSG_WAITALL) == (ssize_t)size;
 }
 
-static void answer(struct planner *planner, int client)
+/* Such a child leaves no capture of its own, which could say so. */
+static void check_child(struct planner *planner, struct result *result,
+                        const struct pp_plan_request *request)
+{
+    if (result->unhooked[0])
+        return;
+    const char *reason = request->occasion == PP_STARTING
+                             ? why_not_preloaded(request->path)
+                             : "it starts without the environment that brings the hooks";
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(free);
+    if (reason)
+        add_files_of(request->path, paths);
+    const char *name = planner_find_named(planner, paths);
+    if (name)
+        g_snprintf(result->unhooked, sizeof(result->unhooked),
+                   "--function cannot hook %s in the child %s: %s. It runs unhooked.", name,
+                   request->path, reason);
+}
+
+static void answer(struct planner *planner, struct result *result, int client)
 {
     enum { MOST_CHOICES = 1 << 16 };
     /* A process that is stopped must not hold up the others for good. */
@@ -90,6 +109,11 @@ static void answer(struct planner *planner, int client)
     if (!receive(client, &request, sizeof(request)) || request.choice_count > MOST_CHOICES)
         return;
     request.path[sizeof(request.path) - 1] = '\0';
+    if (request.occasion != PP_LOADED) {
+        check_child(planner, result, &request);
+        send(client, &(struct pp_plan){0}, sizeof(struct pp_plan), MSG_NOSIGNAL);
+        return;
+    }
     static struct pp_choice choices[MOST_CHOICES];
     if (!receive(client, choices, request.choice_count * sizeof(*choices)))
         return;
@@ -97,7 +121,7 @@ static void answer(struct planner *planner, int client)
     send(client, g_bytes_get_data(plan, NULL), g_bytes_get_size(plan), MSG_NOSIGNAL);
 }
 
-G_GNUC_NORETURN static void serve(const struct request *request, const struct result *result,
+G_GNUC_NORETURN static void serve(const struct request *request, struct result *result,
                                   int listener, int parent)
 {
     enum { LOOK_EVERY_MS = 500 };
@@ -108,7 +132,7 @@ G_GNUC_NORETURN static void serve(const struct request *request, const struct re
         int ready = poll(sources, G_N_ELEMENTS(sources), parent < 0 ? LOOK_EVERY_MS : -1);
         int client = sources[0].revents ? accept(listener, NULL, NULL) : -1;
         if (client >= 0) {
-            answer(planner, client);
+            answer(planner, result, client);
             close(client);
         } else if (sources[1].revents) {
             /* Somebody may be waiting for the end of our output. */
@@ -137,7 +161,7 @@ static int listen_in(const struct result *result)
          result->folder, g_strerror(errno));
 }
 
-struct planning planning_start(const struct request *request, const struct result *result)
+struct planning planning_start(const struct request *request, struct result *result)
 {
     int ends[2];
     if (!request->functions)

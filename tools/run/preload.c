@@ -30,7 +30,7 @@ char *find_hooks(void)
     return NULL;
 }
 
-static const char *why_not_preloaded(const char *path)
+const char *why_not_preloaded(const char *path)
 {
     struct stat status;
     if (stat(path, &status) == 0 && ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||

@@ -9,9 +9,11 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "format/pack.h"
+#include "format/warning.h"
 #include "plan/plan.h"
 #include "run.h"
 #include "tools/report/commands/output.h"
+#include "tools/report/file/layout.h"
 
 struct result *result_begin(const char *path, const char *program)
 {
@@ -78,9 +80,19 @@ static void append_packed(GString *bytes, const struct pp_section *section)
     g_string_append_len(bytes, (const char *)packed, (gssize)packed->packed_size);
 }
 
-/* Puts the owner's record behind the first section of a capture that we have just merged. */
-static bool sign(const char *file, struct pp_owner_record *owner, bool last, GError **error)
+static void append_warning(GString *bytes, const char *text)
 {
+    struct pp_warning_record *record = record_new(PP_SECTION_WARNING);
+    record->code = PP_WARNING_UNMEASURED;
+    ADD_TEXT(record, text, text);
+    append_packed(bytes, &record->section);
+    g_free(record);
+}
+
+/* Puts what only we know behind the first section of a capture that we have just merged. */
+static bool sign(const char *file, struct result *result, bool last, GError **error)
+{
+    struct pp_owner_record *owner = &result->owner;
     g_autofree char *merged = NULL;
     gsize size = 0;
     if (!g_file_get_contents(file, &merged, &size, error))
@@ -94,6 +106,8 @@ static bool sign(const char *file, struct pp_owner_record *owner, bool last, GEr
     g_autoptr(GString) bytes = g_string_new_len(merged, sizeof(struct pp_file_header));
     append_packed(bytes, &process->section);
     append_packed(bytes, &owner->section);
+    if (result->unhooked[0])
+        append_warning(bytes, result->unhooked);
     size_t rest = sizeof(struct pp_file_header) + first->packed_size;
     g_string_append_len(bytes, merged + rest, (gssize)(size - rest));
     g_unlink(file);
@@ -110,7 +124,7 @@ bool result_publish(struct result *result, const GPtrArray *parts, bool last)
     const char *problem = capture_obstacle(claim->path);
     if (!problem && !merge(parts, merged))
         return false;
-    if (!problem && !sign(merged, &result->owner, last, &failure))
+    if (!problem && !sign(merged, result, last, &failure))
         problem = failure->message;
     if (!problem && !result->swept) {
         pp_claim_sweep(claim);

@@ -13,7 +13,8 @@ struct result {
     struct pp_owner_record owner;
     struct pp_claim claim;
     bool swept;
-    int lock; /* on the folder, which tells `watch` to wait */
+    char unhooked[1024]; /* a warning from the planner, or empty */
+    int lock;            /* on the folder, which tells `watch` to wait */
     char *folder;
     char *pattern;  /* the processes' PEAKPROF_OUTPUT */
     char *run_name; /* for their PEAKPROF_RUN; NULL if the environment names the run */

@@ -61,6 +61,8 @@ void close_all_but(const int *kept, size_t count);
 char *find_hooks(void);
 /* Exits if there are none, and tells if the program cannot take them. */
 void prepare_hooks(struct request *request);
+/* NULL if the loader takes the hooks into that program. */
+const char *why_not_preloaded(const char *path);
 char **preload_hooks(char **environment, const struct request *request, pid_t planner);
 
 /* planning.c */
@@ -74,7 +76,7 @@ struct planning {
 /* Exits if one of them fits none of the functions. */
 void require_tags_to_fit(const struct request *request);
 /* Does nothing for a run with no --function. */
-struct planning planning_start(const struct request *request, const struct result *result);
+struct planning planning_start(const struct request *request, struct result *result);
 void planning_stop(struct planning planning, bool run_goes_on);
 
 /* measure.c */
