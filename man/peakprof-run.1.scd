@@ -74,7 +74,8 @@ together. A second process, *signal-witness*, sees to that.
 	fault ends it with status 1.
 
 *--iterations* _N_
-	End the run when any region has had so many.
+	End the run when any region has had so many, and the iterations that were
+	open then have ended.
 
 *--seconds* _S_
 	End the run after so long, by the host's clock.

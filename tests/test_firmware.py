@@ -126,6 +126,15 @@ def test_a_limit_ends_firmware_that_never_exits(work):
     assert work.load()["complete"]
 
 
+@pytest.mark.parametrize("limit", [["--iterations", "50"], ["--seconds", "2"]])
+@pytest.mark.parametrize("endless", [False, True])
+def test_a_limit_lets_open_iterations_end(work, limit, endless):
+    names = ["step", "SysTick_Handler", *["main"] * endless]
+    emulate(work, link(work, "tasks.c"), *[f"--function={name}" for name in names], *limit)
+    said = work.report("check", "--budget=step=1000M", "capture", status=endless).stdout
+    assert "step" in said
+
+
 def test_ctrl_c_gives_a_whole_report(work):
     process = work.start(*TARGET, "--function", "spin", link(work, "endings.c", "-DSLEEP"))
     assert process.stdout.readline() == "\n"

@@ -31,13 +31,41 @@ void end_in_failure(const char *format, ...)
     _Exit(EXIT_FAILURE);
 }
 
+static gboolean set_timer(timer_t timer, double seconds)
+{
+    time_t whole = (time_t)seconds;
+    struct itimerspec when = {.it_value = {whole, (long)((seconds - (double)whole) * 1e9)}};
+    return timer_settime(timer, 0, &when, NULL) == 0;
+}
+
 /* Sleeping firmware calls no hook, but QEMU shuts down in good order at this signal. */
 gboolean end_after(double seconds)
 {
+    static timer_t timer;
+    static gboolean exists;
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGTERM};
-    time_t whole = (time_t)seconds;
-    struct itimerspec when = {.it_value = {whole, (long)((seconds - (double)whole) * 1e9)}};
+    exists = exists || timer_create(CLOCK_MONOTONIC, &event, &timer) == 0;
+    return exists && set_timer(timer, seconds);
+}
+
+static gint has_rung;
+
+static void ring(union sigval unused)
+{
+    (void)unused;
+    g_atomic_int_set(&has_rung, 1);
+}
+
+gboolean limit_time(double seconds)
+{
+    enum { SECONDS_TO_NOTICE = 1 };
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD, .sigev_notify_function = ring};
     timer_t timer;
-    return timer_create(CLOCK_MONOTONIC, &event, &timer) == 0 &&
-           timer_settime(timer, 0, &when, NULL) == 0;
+    return timer_create(CLOCK_MONOTONIC, &event, &timer) == 0 && set_timer(timer, seconds) &&
+           end_after(seconds + SECONDS_TO_NOTICE);
+}
+
+gboolean time_is_up(void)
+{
+    return g_atomic_int_get(&has_rung);
 }

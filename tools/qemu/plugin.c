@@ -168,7 +168,7 @@ int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int count, ch
     const char *problem = firmware_read(path, &firmware);
     if (!problem)
         problem = prices_load();
-    if (!problem && seconds > 0 && !end_after(seconds))
+    if (!problem && seconds > 0 && !limit_time(seconds))
         problem = g_strerror(errno);
     if (problem) {
         pp_print("cannot run %s: %s.", path, problem);

@@ -7,6 +7,44 @@
 static uint64_t limit;
 static uint64_t ended[PP_MAX_REGIONS];
 
+/* The count of instructions at which a limit was reached. */
+static uint64_t limit_reached_at = UINT64_MAX;
+
+static bool has_earlier_iteration(struct pp_recorder *recorder)
+{
+    PP_FOR_EACH_OPEN (open, recorder)
+        if (open->began < limit_reached_at)
+            return true;
+    return false;
+}
+
+static bool cancel_open(struct pp_recorder *recorder)
+{
+    while (pp_recorder_is_inside(recorder))
+        pp_recorder_cancel(recorder, recorder->top->region);
+    return false;
+}
+
+/* Iterations that are open at a limit run to their ends, lest the worst be cut off. One that takes
+ * too long over that stays open, and fails the gate. */
+static void heed_limits(uint32_t region)
+{
+    enum { MOST_FURTHER = 100000, MOST_SECONDS = 10 };
+    static uint64_t further;
+    if (PP_LIKELY(++ended[region] != limit && !time_is_up() && !further))
+        return;
+    if (further++ == 0) {
+        limit_reached_at = cpu.instructions;
+        end_after(MOST_SECONDS);
+    }
+    if (!any_recorder(has_earlier_iteration)) {
+        any_recorder(cancel_open);
+        end_at_limit();
+    }
+    if (further == MOST_FURTHER)
+        end_at_limit();
+}
+
 static struct pp_iteration *begin(struct pp_recorder *recorder, uint32_t region, uint32_t frame,
                                   uint32_t caller)
 {
@@ -33,8 +71,7 @@ static void end_top(struct pp_recorder *recorder, uint32_t frame)
     pp_track_finish(track);
     track->end_frame = frame;
     pp_recorder_end(recorder, values, false);
-    if (++ended[region] == limit)
-        end_at_limit();
+    heed_limits(region);
 }
 
 /* Interrupts share a recorder, in which those that this one interrupted have iterations too. */

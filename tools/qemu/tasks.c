@@ -167,3 +167,14 @@ struct pp_recorder *running_recorder(enum opener opener)
     }
     return recorders->of[opener];
 }
+
+bool any_recorder(bool (*holds)(struct pp_recorder *recorder))
+{
+    for (size_t i = 0; i <= task_count; i++) {
+        const struct recorders *each = i < task_count ? &tasks[i]->recorders : &of_interrupts;
+        for (enum opener opener = 0; opener < OPENERS; opener++)
+            if (each->of[opener] && holds(each->of[opener]))
+                return true;
+    }
+    return false;
+}

@@ -68,5 +68,7 @@ void level_pop(void);
 /* Of the running task, or those that all interrupts share. */
 struct recorders *running_recorders(void);
 struct pp_recorder *running_recorder(enum opener opener);
+/* Asks each until one `holds`. */
+bool any_recorder(bool (*holds)(struct pp_recorder *recorder));
 
 #endif
