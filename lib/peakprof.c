@@ -271,7 +271,7 @@ PP_ENTRY peakprof_job peakprof_job_begin(peakprof_region *region)
 
 static uint64_t arrival(void)
 {
-    return PP_LOAD(pp_mode) == PP_MODE_NATIVE ? pp_job_arrival() : 0;
+    return PP_ACQUIRE(pp_mode) == PP_MODE_NATIVE ? pp_job_arrival() : 0;
 }
 
 static void on_job(enum pp_request request, peakprof_job job, struct pp_call call)
@@ -450,7 +450,7 @@ PP_ENTRY int peakprof_region_get_stats(peakprof_region *region, peakprof_stats *
 
 PP_ENTRY void peakprof_on_peak(peakprof_peak_callback callback, void *context)
 {
-    if (PP_LOAD(pp_mode) == PP_MODE_NATIVE)
+    if (PP_ACQUIRE(pp_mode) == PP_MODE_NATIVE)
         pp_library_mode(); /* it notices a fork, whose lock may be taken */
     pp_callback_set(callback, context);
 }
