@@ -13,6 +13,11 @@ uint64_t pp_random(uint64_t *state)
     return mixed ^ mixed >> 32;
 }
 
+static size_t pick_below(size_t limit, uint64_t *random)
+{
+    return (size_t)(pp_random(random) % limit);
+}
+
 size_t pp_fill_at_random(uint8_t *bytes, size_t room, uint64_t *random)
 {
     for (size_t i = 0; i < room; i++)
@@ -43,10 +48,11 @@ static void change_rank(uint8_t *bytes, size_t size, size_t at, uint8_t value)
 /* What is costly once is often costlier over again. */
 static size_t repeat_piece(uint8_t *bytes, size_t size, size_t room, uint64_t *random)
 {
-    size_t start = pp_random(random) % size;
-    size_t length = 1 + pp_random(random) % ((size_t)1 << pp_random(random) % 7);
+    size_t start = pick_below(size, random);
+    size_t length = 1 + pick_below((size_t)1 << pick_below(7, random), random);
     size_t end = start + length < size ? start + length : size;
-    size_t last = end + (pp_random(random) % (room - end + 1) >> pp_random(random) % 4);
+    size_t reach = pick_below(room - end + 1, random);
+    size_t last = end + (reach >> pick_below(4, random));
     for (size_t at = end; at < last; at++)
         bytes[at] = bytes[at - (end - start)];
     return last > size ? last : size;
@@ -56,8 +62,8 @@ size_t pp_mutate(uint8_t *bytes, size_t size, size_t room, uint64_t *random)
 {
     if (!size)
         return LLVMFuzzerMutate(bytes, size, room);
-    size_t one = pp_random(random) % size;
-    size_t other = pp_random(random) % size;
+    size_t one = pick_below(size, random);
+    size_t other = pick_below(size, random);
     uint8_t byte = bytes[one];
     switch (pp_random(random) % 14) {
     case 0:
