@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from harness import RUN, region
+from hooking import command, needs_hooks
 from hosting import TASK_CLOCK
 
 pytestmark = [pytest.mark.unsanitized, pytest.mark.usefixtures("perf")]
@@ -66,6 +67,16 @@ def test_perf_counts_both_events_and_is_named(host, fake, count):
     assert costs(host) == {0: 100 * CYCLES, 1: 9000 * CYCLES, 2: 200 * CYCLES}
     assert costs(host, "instructions")[1] == 9000 * INSTRUCTIONS
     assert "counted by perf_event" in host.work.report("capture").stdout
+
+
+@needs_hooks
+def test_perf_counts_a_hooked_function(host, fake):
+    program = host.build("counted.c", "-fPIC")
+    capture = host.work.measure(*command("perf", ["fake_pmu_run"], program, "0:100", "1:9000"),
+                                env=fake(HYBRID))
+    peaks = region(capture, "fake_pmu_run")["peaks"]
+    assert {peak["tags"]["arg1"]: peak["cost"] for peak in peaks} == {
+        9000: 9000 * CYCLES, 100: 100 * CYCLES}
 
 
 def test_perf_takes_the_events_that_it_knows_and_names_the_others(host, fake, count):
