@@ -9,7 +9,7 @@
 #include "edges.h"
 
 /* Lists what an earlier search left there. Ends the program if it cannot be written. */
-void pp_kept_open(const char *folder);
+void pp_kept_open(const char *path);
 /* Puts the next of those into `bytes`, to be run again; false if none is left. */
 bool pp_kept_next_earlier(uint8_t *bytes, size_t room, size_t *size);
 /* Of the input of pp_run. */

@@ -39,7 +39,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigne
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    if (size < 4)
+    if (!bytes || size < 4)
         return 0;
 #if defined(KINDS)
     if (bytes[0] & 1)

@@ -141,7 +141,7 @@ static void put_region(struct page_data *page, json_object *object, const struct
     /* The counted run has the exact tree, and saw the hazards. */
     struct page_data counted = *page;
     const struct region *seen = pair ? pair->deterministic : region;
-    counted.capture = pair ? comparison->deterministic : page->capture;
+    counted.capture = comparison && pair ? comparison->deterministic : page->capture;
     put_hazards(object, counted.capture, seen);
     put_whole_tree(seen->tree ? &counted : page, object, seen->tree ? seen : region);
     put(object, "log", page_log(page, region));

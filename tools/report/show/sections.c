@@ -52,8 +52,8 @@ void print_sections(const struct view *view, struct topic topic, const struct se
                     size_t count)
 {
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(free);
-    g_autofree guint *wanted = g_new(guint, count);
-    g_autofree guint *given = g_new0(guint, count);
+    guint *wanted = g_new(guint, count);
+    guint *given = g_new0(guint, count);
     topic.room = UINT_MAX;
     for (size_t i = 0; i < count; i++) {
         g_ptr_array_add(texts, section_text(view, &topic, sections[i].print));
@@ -69,4 +69,6 @@ void print_sections(const struct view *view, struct topic topic, const struct se
         }
         print_lines(view->out, texts->pdata[i], given[i]);
     }
+    g_free(wanted);
+    g_free(given);
 }
