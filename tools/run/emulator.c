@@ -46,22 +46,13 @@ void emulator_append(GString *option, const char *key, const char *value)
 
 GString *emulator_plugin(void)
 {
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *own_folder = g_path_get_dirname(self ? self : ".");
-    g_autofree char *installed = g_build_filename(own_folder, PP_TOOL_DIR_FROM_BIN, NULL);
-    g_autofree char *built = g_build_filename(own_folder, "qemu", NULL);
-    const char *chosen = g_getenv(pp_setting_name(PP_SETTING_TOOL_DIR));
-    const char *folders[] = {chosen && *chosen ? chosen : installed, installed, built, PP_TOOL_DIR};
-    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
-        g_autofree char *path = g_build_filename(folders[i], PLUGIN_FILE, NULL);
-        if (access(path, R_OK) != 0)
-            continue;
-        GString *option = g_string_new(NULL);
-        emulator_append(option, "file", path);
-        return option;
-    }
-    fail(EXIT_USAGE, PLUGIN_FILE " is not in %s; set PEAKPROF_TOOL_DIR to its folder.",
-         PP_TOOL_DIR);
+    g_autofree char *path = find_tool_file(PLUGIN_FILE, "qemu");
+    if (!path)
+        fail(EXIT_USAGE, PLUGIN_FILE " is not in %s; set PEAKPROF_TOOL_DIR to its folder.",
+             PP_TOOL_DIR);
+    GString *option = g_string_new(NULL);
+    emulator_append(option, "file", path);
+    return option;
 }
 
 static void take_input(void *fd)

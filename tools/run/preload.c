@@ -14,20 +14,8 @@
 
 char *find_hooks(void)
 {
-    if (!PP_HAVE_HOOKS)
-        return NULL;
-    /* From an installed program, within a build folder, and where it was installed. */
-    g_autofree char *installed = beside_self(PP_TOOL_DIR_FROM_BIN);
-    g_autofree char *built = beside_self("../lib/hooks");
-    const char *chosen = g_getenv(pp_setting_name(PP_SETTING_TOOL_DIR));
-    const char *folders[] = {chosen && *chosen ? chosen : installed, installed, built, PP_TOOL_DIR};
-    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
-        g_autofree char *path = g_build_filename(folders[i], PP_HOOKS_FILE, NULL);
-        char *real = realpath(path, NULL);
-        if (real)
-            return real;
-    }
-    return NULL;
+    g_autofree char *path = PP_HAVE_HOOKS ? find_tool_file(PP_HOOKS_FILE, "../lib/hooks") : NULL;
+    return path ? realpath(path, NULL) : NULL;
 }
 
 const char *why_not_preloaded(const char *path)

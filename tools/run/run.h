@@ -50,6 +50,8 @@ int run_program(char **command, char **environment, int input, int output, struc
 G_GNUC_NORETURN void exit_like(int wait_status);
 /* A file of ours, by its path from this program's folder. */
 char *beside_self(const char *path);
+/* The path of a file of PEAKPROF_TOOL_DIR, or NULL. `in_build` is its folder before installing. */
+char *find_tool_file(const char *name, const char *in_build);
 /* Runs one of the report's commands, its output going to stderr. `arguments` start with its name.
  */
 bool run_report(int (*command)(int argc, char **argv), const char *const *arguments);
