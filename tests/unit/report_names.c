@@ -4,12 +4,15 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include <cmocka.h>
 
 #include "base/compiler.h"
 #include "tools/report/symbols/source_path.h"
+#include "tools/report/symbols/sources.h"
 #include "tools/report/util/fmt.h"
+#include "tools/report/util/intern.h"
 #include "tools/report/util/short_name.h"
 
 static void a_short_name_keeps_scopes_and_the_own_name(void **state)
@@ -76,6 +79,17 @@ static void a_path_is_joined_and_loses_its_dots(void **state)
     assert_string_equal(source_path(NULL, "a.c"), "a.c");
 }
 
+static void nothing_remembered_of_a_source_outlives_the_interned_names(void **state)
+{
+    (void)state;
+    for (int round = 0; round < 2; round++) {
+        const char *problem = source_find("/no/a.c", intern_location(NULL, 0, "f"))->problem;
+        assert_non_null(strstr(problem, "--source-dir"));
+        assert_ptr_equal(intern(problem), problem);
+        intern_forget();
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -83,6 +97,7 @@ int main(void)
         cmocka_unit_test(other_names_stay_whole),
         cmocka_unit_test(outer_scopes_go_first),
         cmocka_unit_test(a_path_is_joined_and_loses_its_dots),
+        cmocka_unit_test(nothing_remembered_of_a_source_outlives_the_interned_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

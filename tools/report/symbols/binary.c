@@ -85,12 +85,10 @@ static struct binary *load_once(int fd, const struct stat *status, const char *p
                                 const char *sysroot)
 {
     static GHashTable *loaded;
-    if (!loaded)
-        loaded = g_hash_table_new(NULL, NULL);
     const char *key =
         intern_format("%ju %ju %jd %ju %s", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino,
                       (intmax_t)status->st_size, (uintmax_t)time_of(status), sysroot);
-    if (g_hash_table_contains(loaded, key))
+    if (g_hash_table_contains(intern_cache(&loaded, NULL), key))
         close(fd);
     else
         g_hash_table_insert(loaded, (void *)key, load(fd, path, sysroot));

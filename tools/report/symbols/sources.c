@@ -169,14 +169,12 @@ static struct source load(const char *file, const struct location *place)
 const struct source *source_find(const char *file, const struct location *place)
 {
     static GHashTable *sources;
-    if (!sources)
-        sources = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autofree char *key = g_strdup_printf("%p %s", (const void *)place->module, file);
-    struct source *source = g_hash_table_lookup(sources, key);
+    const char *key = intern_format("%p %s", (const void *)place->module, file);
+    struct source *source = g_hash_table_lookup(intern_cache(&sources, g_free), key);
     if (!source) {
         source = g_new(struct source, 1);
         *source = load(file, place);
-        g_hash_table_insert(sources, g_steal_pointer(&key), source);
+        g_hash_table_insert(sources, (void *)key, source);
     }
     return source;
 }

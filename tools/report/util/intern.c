@@ -7,6 +7,7 @@
 
 static GHashTable *names;
 static GHashTable *blocks;
+static GSList *caches; /* of the variables that hold them */
 
 static const char *intern_owned(char *text)
 {
@@ -56,8 +57,19 @@ const void *intern_block(void *block, size_t size)
     return block;
 }
 
+GHashTable *intern_cache(GHashTable **cache, GDestroyNotify free_value)
+{
+    if (!*cache) {
+        *cache = g_hash_table_new_full(NULL, NULL, NULL, free_value);
+        caches = g_slist_prepend(caches, (void *)cache);
+    }
+    return *cache;
+}
+
 void intern_forget(void)
 {
+    for (; caches; caches = g_slist_delete_link(caches, caches))
+        g_clear_pointer((GHashTable **)caches->data, g_hash_table_unref);
     g_clear_pointer(&names, g_hash_table_unref);
     g_clear_pointer(&blocks, g_hash_table_unref);
 }

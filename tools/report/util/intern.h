@@ -14,6 +14,9 @@ const char *intern_field(const char *text, size_t size);
 const char *intern_format(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Takes `block`, which is from g_malloc(). Its first `size` bytes tell it from others. */
 const void *intern_block(void *block, size_t size);
+/* Makes the table in a static variable, if need be. Its keys are interned, and so may be what its
+ * values point to: it is forgotten with them. */
+GHashTable *intern_cache(GHashTable **cache, GDestroyNotify free_value);
 
 /* For a fuzzer, between inputs: nothing interned may be in use. */
 void intern_forget(void);
