@@ -27,11 +27,19 @@ PP_INLINE uint32_t pp_counting_implausible(const uint64_t *values, unsigned even
     return mask;
 }
 
+/* One that lasts a period with no tick may have been in the kernel, which its tree has to show. */
+PP_INLINE bool pp_counting_owes_samples(const struct pp_sampler *sampler, uint64_t ns)
+{
+    return sampler && (pp_sampler_has_ticked(sampler) || ns >= sampler->period_ns);
+}
+
 PP_INLINE void pp_counting_begin(struct pp_thread *thread, uint32_t region, struct pp_call call,
                                  uintptr_t place, pp_counting_read *read, unsigned events)
 {
     int saved = errno;
-    struct pp_iteration *iteration = pp_measure_open_quickly(thread, region, place);
+    struct pp_iteration *iteration = pp_sampler_has_ticked(thread->sampler)
+                                         ? NULL
+                                         : pp_measure_open_quickly(thread, region, place);
     if (PP_LIKELY(iteration)) {
         pp_measure_note_faults(thread, read(&thread->counters, iteration->start, PP_OPENING));
         if (PP_UNLIKELY(pp_iteration_note_time(iteration, iteration->start[events])))
@@ -57,6 +65,7 @@ PP_INLINE uint64_t pp_counting_end(struct pp_thread *thread, uint32_t region, st
                  !pp_counting_implausible(values, events, advancing);
     pp_measure_discount_reads(values, count);
     if (PP_UNLIKELY(!sound || iteration->region != region ||
+                    pp_counting_owes_samples(thread->sampler, values[events]) ||
                     !pp_measure_close_quickly(thread, values, count, place)))
         values[0] = pp_measure_end_at(thread, region, call, place, totals);
     pp_thread_leave(thread);

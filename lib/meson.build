@@ -1,10 +1,10 @@
 library_host_sources = files('host/lock.c', 'host/mapping.c', 'host/stderr.c', 'host/system.c')
 library_sources = recorder_sources + launch_sources + library_host_sources + core_kind_sources + files(
   'counters/backend.c',
-  'counters/clock_backend.c',
   'counters/perf_events.c',
   'counters/perf_groups.c',
   'callgrind_options.c',
+  'clock_backend.c',
   'foreign_tools.c',
   'host/fork_mark.c',
   'host/mode.c',

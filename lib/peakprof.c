@@ -131,19 +131,31 @@ PP_INLINE bool enter_for(struct pp_thread *thread, const peakprof_region *region
     return thread && index_of(region) < PP_NO_REGION && pp_thread_try_enter(thread);
 }
 
-/* Inlined, so that PP_THIS_CALL is the user's call. */
+static PP_NOINLINE void begin_after_reading(struct pp_thread *thread)
+{
+    struct pp_iteration *iteration = thread->recorder.top;
+    if (pp_row_note_begin(iteration->row, iteration->number, iteration->began))
+        iteration->start[0] = pp_clock_quick_ns();
+    pp_thread_leave(thread);
+}
+
+/* Inlined, so that PP_THIS_CALL is the user's call. Nothing is needed after any call that it makes,
+ * so it saves no registers. */
 PP_INLINE void begin(peakprof_region *region, const void *scope)
 {
     struct pp_thread *thread = pp_quick_thread;
     if (PP_LIKELY(enter_for(thread, region))) {
         struct pp_iteration *iteration = pp_measure_open_quickly(thread, (uint32_t)index_of(region),
                                                                  place_of(scope, PP_THIS_SP()));
-        if (PP_LIKELY(iteration) && PP_UNLIKELY(pp_iteration_note_time(
-                                        iteration, iteration->start[0] = pp_clock_quick_ns())))
-            iteration->start[0] = pp_clock_quick_ns();
-        pp_thread_leave(thread);
-        if (PP_LIKELY(iteration))
+        if (PP_LIKELY(iteration)) {
+            uint64_t ns = iteration->began = iteration->start[0] = pp_clock_quick_ns();
+            if (PP_LIKELY(pp_row_note_begin_quickly(iteration->row, iteration->number, ns)))
+                pp_thread_leave(thread);
+            else
+                begin_after_reading(thread);
             return;
+        }
+        pp_thread_leave(thread);
     }
     if (enter_for(pp_counting_thread, region))
         pp_backend->begin(pp_counting_thread, (uint32_t)index_of(region), PP_THIS_CALL(),

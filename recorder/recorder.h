@@ -12,8 +12,6 @@
 #include "session.h"
 
 enum { PP_MAX_DEPTH = 256 };
-/* Over a year: a longer time comes from a clock that was reset. */
-#define PP_LONGEST_NS ((uint64_t)1 << 55)
 /* The `region` of a thread's visit to a job, which no plain end matches. */
 #define PP_VISIT (UINT32_MAX - 1)
 /* In a `place`, marks the address of a scope's variable. */
@@ -178,23 +176,9 @@ PP_INLINE struct pp_iteration *pp_recorder_begin(struct pp_recorder *recorder, u
  * ranking took a while: the iteration's `start` is then to be read again. */
 PP_INLINE bool pp_iteration_note_time(struct pp_iteration *iteration, uint64_t ns)
 {
-    struct pp_row_section *record = iteration->row->record;
-    uint64_t interval = ns - record->head.last_begin;
-    uint64_t number = iteration->number;
-    record->head.last_begin = iteration->began = ns;
-    if (PP_UNLIKELY(number < iteration->row->first_interval))
-        return false;
-    if (PP_UNLIKELY(interval > record->head.interval_floor)) {
-        if (interval > PP_LONGEST_NS) {
-            pp_incident(PP_INTERVAL_DROPPED, iteration->row->region);
-            return false;
-        }
-        record->recent_intervals[number % PP_RECENT_INTERVALS] = interval;
-        pp_row_note_interval(iteration->row, interval, number);
-        return true;
-    }
-    record->recent_intervals[number % PP_RECENT_INTERVALS] = interval;
-    return false;
+    iteration->began = ns;
+    return PP_UNLIKELY(!pp_row_note_begin_quickly(iteration->row, iteration->number, ns)) &&
+           pp_row_note_begin(iteration->row, iteration->number, ns);
 }
 
 /* For the top iteration, with no attachment and nothing dropped inside it. */

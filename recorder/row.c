@@ -118,17 +118,28 @@ static void rank_interval(struct pp_row_record *head, const struct pp_interval *
         head->interval_floor = PP_MIN(head->interval_floor, all[i].ns);
 }
 
-void pp_row_note_interval(struct pp_row *row, uint64_t ns, uint64_t iteration)
+bool pp_row_note_begin(struct pp_row *row, uint64_t number, uint64_t ns)
 {
     struct pp_row_record *head = &row->record->head;
-    struct pp_interval fresh = {.ns = ns, .ended = head->last_begin, .iteration = iteration};
-    if (row->explained == iteration)
+    struct pp_interval fresh = {.ns = ns - head->last_begin, .ended = ns, .iteration = number};
+    head->last_begin = ns;
+    if (number < row->first_interval)
+        return false;
+    if (fresh.ns > PP_LONGEST_NS) {
+        pp_incident(PP_INTERVAL_DROPPED, row->region);
+        return false;
+    }
+    row->record->recent_intervals[number % PP_RECENT_INTERVALS] = fresh.ns;
+    if (fresh.ns <= head->interval_floor)
+        return false;
+    if (row->explained == number)
         fresh.evidence = row->in_interval;
     rank_interval(head, &fresh);
-    if (ns > head->longest_interval) {
-        head->longest_interval = ns;
-        head->longest_interval_iteration = iteration;
+    if (fresh.ns > head->longest_interval) {
+        head->longest_interval = fresh.ns;
+        head->longest_interval_iteration = number;
     }
+    return true;
 }
 
 static void read_histogram(const struct pp_row *row)

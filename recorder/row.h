@@ -10,6 +10,9 @@
 #include "peaks.h"
 #include "region.h"
 
+/* Over a year: a longer time comes from a clock that was reset. */
+#define PP_LONGEST_NS ((uint64_t)1 << 55)
+
 /* The record with its arrays, at places that the compiler knows. */
 struct pp_row_section {
     struct pp_row_record head;
@@ -54,8 +57,21 @@ void pp_row_clear(struct pp_row *row);
 /* Gives the histogram the last iteration. */
 void pp_row_settle_histogram(struct pp_row *row);
 
-/* For an interval above the row's `interval_floor`, which ends with the last begin. */
-void pp_row_note_interval(struct pp_row *row, uint64_t ns, uint64_t iteration);
+/* Notes the time of begin `number`, and the interval that it ends; true if that was ranked. */
+bool pp_row_note_begin(struct pp_row *row, uint64_t number, uint64_t ns);
+
+/* The same for an interval that counts, and is not among the longest; else false. */
+PP_INLINE bool pp_row_note_begin_quickly(struct pp_row *row, uint64_t number, uint64_t ns)
+{
+    struct pp_row_section *record = row->record;
+    uint64_t interval = ns - record->head.last_begin;
+    if (PP_UNLIKELY(number < row->first_interval) ||
+        PP_UNLIKELY(interval > record->head.interval_floor))
+        return false;
+    record->head.last_begin = ns;
+    record->recent_intervals[number % PP_RECENT_INTERVALS] = interval;
+    return true;
+}
 
 /* Once the histogram has the last iteration. */
 PP_INLINE void pp_row_note_bucket(struct pp_row_section *record, uint64_t cost)

@@ -3,20 +3,16 @@
  * through pp_keeping_vectors, so that those need no saving. A test holds it to that. */
 #include "calls.h"
 
-/* pp_iteration_note_time, unless the interval is among the longest. */
+/* False if the interval that it ends is among the longest. */
 PP_INLINE bool begin_now(struct pp_thread *thread, uint32_t region, struct pp_row *row,
                          struct pp_open_call *call)
 {
-    struct pp_row_section *record = row->record;
     uint64_t ns = pp_clock_quick_ns();
-    uint64_t interval = ns - record->head.last_begin;
-    uint64_t number = record->head.begun;
-    if (PP_UNLIKELY(interval > record->head.interval_floor || number < row->first_interval))
+    if (PP_UNLIKELY(!pp_row_note_begin_quickly(row, row->record->head.begun, ns)))
         return false;
     struct pp_iteration *iteration = pp_recorder_begin(&thread->recorder, region, row);
     iteration->place = (uintptr_t)call->slot;
-    record->head.last_begin = iteration->began = iteration->start[0] = ns;
-    record->recent_intervals[number % PP_RECENT_INTERVALS] = interval;
+    iteration->began = iteration->start[0] = ns;
     call->iteration = iteration;
     return true;
 }

@@ -150,7 +150,7 @@ void pp_measure_job_leave(struct pp_thread *thread, uint64_t handle, struct pp_c
 static uint64_t suspended_samples(struct pp_sampler *sampler, uint64_t samples, uint64_t running,
                                   uint64_t suspended)
 {
-    uint64_t period = 1000000000 / pp_session.description.sample_hz;
+    uint64_t period = sampler->period_ns;
     if (samples > 2 + running / period)
         period = PP_MAX(running / samples, 1U);
     uint64_t count = suspended ? (sampler->suspended_ns + suspended) / period : 0;

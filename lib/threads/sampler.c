@@ -107,6 +107,7 @@ static void start_timer(struct pp_sampler *sampler, int number)
 void pp_sampler_start(struct pp_sampler *sampler)
 {
     sampler->timer = NULL;
+    sampler->period_ns = 1000000000 / PP_MAX(rate, 1U);
     sampler->ticks_taken = 0;
     sampler->free_trees = NULL;
     for (size_t i = 0; i < PP_SAMPLED_LEVELS; i++) {

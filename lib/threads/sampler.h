@@ -12,9 +12,10 @@ enum { PP_SAMPLED_LEVELS = 8 };
 
 struct pp_sampler {
     const struct perf_event_mmap_page *timer; /* or NULL */
-    uint64_t last_ended;                      /* ns: the taking of the last sample */
-    uint64_t ticks_seen;                      /* the place in its ring, at the last signal */
-    uint64_t ticks_taken;                     /* the same, at the last pp_sampler_take_ticks() */
+    uint64_t period_ns;
+    uint64_t last_ended;  /* ns: the taking of the last sample */
+    uint64_t ticks_seen;  /* the place in its ring, at the last signal */
+    uint64_t ticks_taken; /* the same, at the last pp_sampler_take_ticks() */
     uint64_t faults_seen; /* the place in the ring of faults, at the CPU timer's last signal */
     uint64_t owed_ns[2];  /* blocked and preempted time that has made no whole sample yet */
     int cpu_timer;        /* while there is a `timer` */
@@ -38,6 +39,11 @@ PP_INLINE void pp_sampler_note_signal(struct pp_sampler *sampler)
 {
     if (sampler->timer)
         PP_STORE(sampler->ticks_seen, PP_LOAD(sampler->timer->data_head));
+}
+
+PP_INLINE bool pp_sampler_has_ticked(const struct pp_sampler *sampler)
+{
+    return sampler && sampler->timer && PP_LOAD(sampler->timer->data_head) != sampler->ticks_taken;
 }
 
 /* How often the timer has ticked in user code since the last call. */

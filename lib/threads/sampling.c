@@ -27,8 +27,7 @@ static void take_sample(struct pp_thread *thread, const ucontext_t *context)
  * time, and to sample it too would leave the program none. */
 static bool has_run_since_last(const struct pp_sampler *sampler)
 {
-    uint64_t half_period = 500000000 / PP_MAX(pp_session.description.sample_hz, 1U);
-    return pp_real_clock_ns(CLOCK_MONOTONIC) - sampler->last_ended >= half_period;
+    return pp_real_clock_ns(CLOCK_MONOTONIC) - sampler->last_ended >= sampler->period_ns / 2;
 }
 
 static void on_signal(int number, siginfo_t *info, void *context)

@@ -30,9 +30,10 @@ static uint32_t last_serial;
 
 void pp_thread_update_quickness(struct pp_thread *thread)
 {
-    bool plain = !thread->pauses && !thread->sampler && !pp_session.split_by_caller &&
-                 thread->causes.source != PP_CAUSES_RUSAGE;
-    pp_quick_thread = plain && pp_session.ns_metric == 0 && PP_CLOCK_IS_QUICK() ? thread : NULL;
+    bool plain =
+        !thread->pauses && !pp_session.split_by_caller && thread->causes.source != PP_CAUSES_RUSAGE;
+    bool needs_only_clock = !thread->sampler && pp_session.ns_metric == 0 && PP_CLOCK_IS_QUICK();
+    pp_quick_thread = plain && needs_only_clock ? thread : NULL;
     pp_counting_thread = plain && pp_backend->begin ? thread : NULL;
     if (thread->record)
         PP_STORE(thread->record->paused, thread->pauses);

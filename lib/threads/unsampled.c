@@ -5,19 +5,14 @@
 #include "lib/kernel/clock.h"
 #include "lib/kernel/cpu_timer.h"
 
-static uint64_t period_ns(void)
-{
-    return 1000000000 / pp_session.description.sample_hz;
-}
-
 /* The periods of `ns` in which it was neither off the CPU nor seen on it. */
-static uint64_t periods_unseen(const struct pp_iteration *iteration, uint64_t ns)
+static uint64_t periods_unseen(const struct pp_iteration *iteration, uint64_t ns, uint64_t period)
 {
     const struct pp_extras *extras = iteration->attachment;
     uint64_t seen = extras ? pp_evidence_off_cpu(&extras->evidence) +
-                                 ((uint64_t)extras->ticks + extras->kernel_samples) * period_ns()
+                                 ((uint64_t)extras->ticks + extras->kernel_samples) * period
                            : 0;
-    return ns > seen && ns <= PP_LONGEST_NS ? (ns - seen) / period_ns() : 0;
+    return ns > seen && ns <= PP_LONGEST_NS ? (ns - seen) / period : 0;
 }
 
 void pp_unsampled_note_kernel(struct pp_thread *thread, const siginfo_t *info,
@@ -31,10 +26,11 @@ void pp_unsampled_note_kernel(struct pp_thread *thread, const siginfo_t *info,
         return;
     uint64_t now = pp_clock_ns();
     pp_extras_gather(thread);
-    uint64_t since_last = (1 + (uint64_t)info->si_overrun) * PP_CPU_TIMER_NS / period_ns();
+    uint64_t period = sampler->period_ns;
+    uint64_t since_last = (1 + (uint64_t)info->si_overrun) * PP_CPU_TIMER_NS / period;
     size_t count = 0;
     PP_FOR_EACH_OPEN (open, &thread->recorder) {
-        uint64_t samples = PP_MIN(since_last, periods_unseen(open, now - open->start[0]));
+        uint64_t samples = PP_MIN(since_last, periods_unseen(open, now - open->start[0], period));
         struct pp_sample_tree *tree = samples ? pp_extras_samples(thread, open) : NULL;
         if (!tree)
             continue;
@@ -47,10 +43,10 @@ void pp_unsampled_note_kernel(struct pp_thread *thread, const siginfo_t *info,
     }
 }
 
-static uint64_t take_periods(uint64_t *owed_ns, uint64_t ns)
+static uint64_t take_periods(uint64_t *owed_ns, uint64_t ns, uint64_t period)
 {
-    uint64_t periods = ns ? (*owed_ns + ns) / period_ns() : 0;
-    *owed_ns += ns - periods * period_ns();
+    uint64_t periods = ns ? (*owed_ns + ns) / period : 0;
+    *owed_ns += ns - periods * period;
     return periods;
 }
 
@@ -67,15 +63,17 @@ void pp_unsampled_finish(struct pp_thread *thread, struct pp_iteration *iteratio
     /* Beside a few samples that came through, these leaves would get far too much. */
     if (extras->ticks > BY_CHANCE + 4 * (extras->samples ? extras->samples->nodes[0].total : 0))
         return;
-    uint64_t unseen = periods_unseen(iteration, ns);
+    uint64_t period = sampler->period_ns;
+    uint64_t unseen = periods_unseen(iteration, ns, period);
     if (unseen <= BY_CHANCE + extras->ticks / SHARE_BY_CHANCE)
         unseen = 0;
     /* What is of no known kind stays with the root, which was on the stack throughout. */
     struct pp_sample_leaf leaves[] = {
         {thread->causes.source == PP_CAUSES_NONE ? 0 : PP_CODE_KERNEL, unseen},
-        {PP_CODE_BLOCKED, take_periods(&sampler->owed_ns[0], extras->evidence.blocked_ns)},
-        {PP_CODE_PREEMPTED, take_periods(&sampler->owed_ns[1], extras->evidence.preempted_ns)},
-        {0, extras->evidence.lost_ns / period_ns()},
+        {PP_CODE_BLOCKED, take_periods(&sampler->owed_ns[0], extras->evidence.blocked_ns, period)},
+        {PP_CODE_PREEMPTED,
+         take_periods(&sampler->owed_ns[1], extras->evidence.preempted_ns, period)},
+        {0, extras->evidence.lost_ns / period},
     };
     for (size_t i = 0; i < PP_COUNT(leaves); i++) {
         struct pp_sample_tree *tree =
