@@ -187,6 +187,20 @@ static PP_NOINLINE int read_undisturbed(struct pp_counters *counters, unsigned i
     return status;
 }
 
+static PP_NOINLINE int read_carefully(struct pp_counters *counters, unsigned index,
+                                      long long *counts, uint32_t *failed)
+{
+    const struct pp_papi_set *set = &pp_papi_events.sets[index];
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    int status = set->is_timed ? read_timed(counters, index, counts, failed)
+                 : set->component == PP_PERF_EVENT_COMPONENT
+                     ? pp_papi.read(counters->event_sets[index], counts)
+                     : read_undisturbed(counters, index, counts);
+    pthread_setcancelstate(cancel_state, NULL);
+    return status;
+}
+
 PP_INLINE uint32_t read_counters(struct pp_counters *counters, uint64_t *totals, enum pp_edge edge)
 {
     /* The clock goes inside, since its read is the cheaper one. */
@@ -194,29 +208,26 @@ PP_INLINE uint32_t read_counters(struct pp_counters *counters, uint64_t *totals,
         totals[pp_papi_events.count] = pp_clock_ns();
     uint32_t all_events = (1U << pp_papi_events.count) - 1;
     uint32_t failed = counters->running ? 0 : all_events;
-    /* PAPI calls read(), which would act on a pending cancellation. */
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     for (unsigned i = 0; i < pp_papi_events.set_count && counters->running; i++) {
+        const struct pp_papi_set *set = &pp_papi_events.sets[i];
         long long counts[PP_MAX_EVENTS + 1];
-        int status = pp_papi_events.sets[i].is_timed ? read_timed(counters, i, counts, &failed)
-                     : pp_papi_events.sets[i].component == PP_PERF_EVENT_COMPONENT
+        int status = PP_LIKELY(pp_papi.read_is_uncancellable && !set->is_timed &&
+                               set->component == PP_PERF_EVENT_COMPONENT)
                          ? pp_papi.read(counters->event_sets[i], counts)
-                         : read_undisturbed(counters, i, counts);
+                         : read_carefully(counters, i, counts, &failed);
         if (PP_UNLIKELY(status != PAPI_OK)) {
             recover(counters, status);
             failed = all_events;
             break;
         }
-        for (unsigned k = 0; k < pp_papi_events.sets[i].count; k++) {
-            unsigned metric = pp_papi_events.sets[i].metrics[k];
+        for (unsigned k = 0; k < set->count; k++) {
+            unsigned metric = set->metrics[k];
             failed |= (uint32_t)(((uint64_t)counts[k] - counters->last[metric]) >> 63) << metric;
-            counters->last[metric] = (uint64_t)counts[k];
+            totals[metric] = counters->last[metric] = (uint64_t)counts[k];
         }
     }
-    pthread_setcancelstate(cancel_state, NULL);
-    for (unsigned i = 0; i < pp_papi_events.count; i++)
-        totals[i] = counters->last[i];
+    if (PP_UNLIKELY(failed))
+        memcpy(totals, counters->last, pp_papi_events.count * sizeof(*totals));
     if (edge == PP_OPENING)
         totals[pp_papi_events.count] = pp_clock_ns();
     return failed;

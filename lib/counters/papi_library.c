@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "config.h"
@@ -47,6 +48,37 @@ static bool is_wrapped(void)
     return false;
 }
 
+/* PAPI calls read(), which would act on a pending cancellation. To turn that off around each read
+ * takes eight atomic steps a pair, so our copy is bound to the C library's other read instead. */
+static bool bind_to_uncancellable_read(void *handle)
+{
+    uintptr_t usual = (uintptr_t)dlsym(handle, "read");
+    uintptr_t uncancellable = (uintptr_t)dlsym(handle, "__read_nocancel");
+    struct pp_object papi;
+    if (!usual || !uncancellable || !pp_object_at((uintptr_t)dlsym(handle, "PAPI_read"), &papi))
+        return false;
+    const ElfW(Phdr) *slots = pp_object_segment(&papi, PT_GNU_RELRO, 0);
+    if (!slots)
+        return false;
+    uintptr_t page = getauxval(AT_PAGESZ);
+    uintptr_t start = papi.bias + slots->p_vaddr;
+    void *pages = (void *)(start & -page);
+    size_t size = ((start + slots->p_memsz) & -page) - (uintptr_t)pages;
+    if (mprotect(pages, size, PROT_READ | PROT_WRITE) != 0)
+        return false;
+    const ElfW(Phdr) *data = pp_object_segment(&papi, PT_LOAD, start);
+    uintptr_t end = data ? papi.bias + data->p_vaddr + data->p_filesz : start;
+    bool bound = false;
+    for (uintptr_t *slot = (uintptr_t *)start; (uintptr_t)(slot + 1) <= end; slot++) {
+        if (*slot == usual) {
+            *slot = uncancellable;
+            bound = true;
+        }
+    }
+    mprotect(pages, size, PROT_READ);
+    return bound;
+}
+
 const char *pp_papi_load(void)
 {
     if (!getauxval(AT_BASE))
@@ -66,6 +98,7 @@ const char *pp_papi_load(void)
         return dlerror();
     if (private_copy)
         resolve(handle, "uselocale", &private_uselocale);
+    pp_papi.read_is_uncancellable = private_copy && bind_to_uncancellable_read(handle);
     bool complete = true;
 #define RESOLVE(name)                                                                              \
     complete &= resolve(private_copy ? handle : RTLD_DEFAULT, "PAPI_" #name, &pp_papi.name);

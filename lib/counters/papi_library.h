@@ -27,6 +27,7 @@
 struct pp_papi {
 #define PP_PAPI_MEMBER(name) __typeof__(PAPI_##name) *(name);
     PP_PAPI_FUNCTIONS(PP_PAPI_MEMBER)
+    bool read_is_uncancellable; /* for the perf_event component */
 };
 
 extern struct pp_papi pp_papi;
