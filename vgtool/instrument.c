@@ -22,7 +22,7 @@
 
 struct progress {
     uint64_t pending[PP_INLINE_COUNTERS];
-    IRExpr *primary; /* the counter's value after the last flush */
+    IRExpr *primary; /* the counter's value after the last flush, or NULL if it is to be read */
     bool has_branched;
     bool sets_sp;
     uint64_t in_lines; /* of the primary counter's pending amount */
@@ -69,6 +69,11 @@ static Int counter_offset(const struct pp_block *block, unsigned counter)
     return block->layout->total_sizeB + (Int)(counter * sizeof(uint64_t));
 }
 
+static IRExpr *read_counter(struct pp_block *block, unsigned counter)
+{
+    return pp_ir_let(block, IRExpr_Get(counter_offset(block, counter), Ity_I64));
+}
+
 static void price_line(struct pp_block *block, struct progress *progress, bool begins)
 {
     pp_lines_price(block, progress->pending[PP_PRIMARY] - progress->in_lines, begins);
@@ -83,16 +88,27 @@ static void flush(struct pp_block *block, struct progress *progress, bool may_go
         pp_lines_end_stretch(block);
     progress->in_lines = 0;
     for (unsigned counter = 0; counter < PP_INLINE_COUNTERS; counter++) {
-        if (progress->pending[counter] == 0 && (counter != PP_PRIMARY || progress->primary))
+        uint64_t amount = progress->pending[counter];
+        progress->pending[counter] = 0;
+        if (amount == 0)
             continue;
         Int offset = counter_offset(block, counter);
-        IRExpr *sum = pp_ir_binary(block, Iop_Add64, pp_ir_let(block, IRExpr_Get(offset, Ity_I64)),
-                                   pp_ir_word(progress->pending[counter]));
+        if (block->may_count_first && amount <= INT32_MAX) {
+            pp_prefix_add(offset, (uint32_t)amount);
+            continue;
+        }
+        IRExpr *sum =
+            pp_ir_binary(block, Iop_Add64, read_counter(block, counter), pp_ir_word(amount));
         addStmtToIRSB(block->out, IRStmt_Put(offset, sum));
-        progress->pending[counter] = 0;
         if (counter == PP_PRIMARY)
             progress->primary = sum;
     }
+    block->may_count_first = false;
+}
+
+static IRExpr *primary_count(struct pp_block *block, const struct progress *progress)
+{
+    return progress->primary ? progress->primary : read_counter(block, PP_PRIMARY);
 }
 
 static IRExpr *get_sp(struct pp_block *block)
@@ -103,13 +119,12 @@ static IRExpr *get_sp(struct pp_block *block)
 static IRExpr **transfer(struct pp_block *block, const struct progress *progress, IRExpr *where)
 {
     if (pp_driver.has_secondary_counter)
-        addStmtToIRSB(
-            block->out,
-            IRStmt_Store(
-                Iend_LE, pp_ir_word((uintptr_t)&pp_running.guest.raw[PP_SECONDARY]),
-                pp_ir_let(block, IRExpr_Get(counter_offset(block, PP_SECONDARY), Ity_I64))));
+        addStmtToIRSB(block->out,
+                      IRStmt_Store(Iend_LE,
+                                   pp_ir_word((uintptr_t)&pp_running.guest.raw[PP_SECONDARY]),
+                                   read_counter(block, PP_SECONDARY)));
     return mkIRExprVec_4(where, pp_ir_word(block->next_instruction), get_sp(block),
-                         progress->primary);
+                         primary_count(block, progress));
 }
 
 static void exit_to(struct pp_block *block, IRExpr *guard, Addr target)
@@ -130,7 +145,7 @@ static void add_if(struct pp_block *block, IRExpr *guard, unsigned counter, uint
                    struct progress *progress)
 {
     Int offset = counter_offset(block, counter);
-    IRExpr *before = pp_ir_let(block, IRExpr_Get(offset, Ity_I64));
+    IRExpr *before = read_counter(block, counter);
     IRExpr *sum = pp_ir_let(
         block,
         IRExpr_ITE(guard, pp_ir_binary(block, Iop_Add64, before, pp_ir_word(amount)), before));
@@ -274,7 +289,7 @@ static void follow_end(struct pp_block *block, const struct progress *progress, 
         block->instruction ? pp_true_jump_kind(in->jumpkind, block->instruction) : in->jumpkind;
     if (kind == Ijk_Ret)
         PP_IR_CALL(block, NULL, pp_on_return,
-                   mkIRExprVec_3(in->next, get_sp(block), progress->primary));
+                   mkIRExprVec_3(in->next, get_sp(block), primary_count(block, progress)));
     else if (kind == Ijk_Call && !target)
         PP_IR_CALL(block, NULL, pp_on_indirect_call, transfer(block, progress, in->next));
     else if (kind == Ijk_Call && target != block->next_instruction)
@@ -422,6 +437,9 @@ IRSB *pp_instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *
     struct progress progress = {.priced = pp_plain_block ? first_instruction(pp_plain_block) : 0};
     if (pp_prices.counts_cycles)
         progress.pending[pp_prices.cycle_counter] = pp_prices.parameters[PP_BLOCK_COST];
+    /* What the core has put first may leave the block. */
+    block.may_count_first =
+        block.out->stmts_used == 0 && !pp_faults_are_precise && pp_prefix_can_count();
     pp_lines_begin_block(&block, extents->base[0]);
     watch_entry(&block, extents->base[0]);
     for (Int i = first; i < in->stmts_used; i++)

@@ -42,9 +42,7 @@ void pp_lines_begin_block(struct pp_block *block, Addr start)
     bool is_stub = (function && function->flags & PP_FUNCTION_STUB) ||
                    VG_(DebugInfo_sect_kind)(NULL, start) == Vg_SectPLT;
     stretch.count = 0;
-    /* What the core has put first, such as a check for changed code, may leave the block. */
-    stretch.in_prefix =
-        block->out->stmts_used == 0 && !pp_faults_are_precise && pp_prefix_can_count();
+    stretch.in_prefix = block->may_count_first;
     block->counts_lines = pp_driver.counts_lines && !is_stub;
 }
 

@@ -12,6 +12,7 @@ struct pp_block {
     Addr next_instruction;
     bool restores_float_modes; /* an instruction so far may have, and not ended the block */
     bool counts_lines;
+    bool may_count_first; /* in its prefix: nothing so far can leave it, or look at a count */
     /* For the cache simulation. */
     uint64_t fetched_line;
     const IRExpr *loaded_address;
@@ -47,6 +48,7 @@ static inline void pp_ir_call(struct pp_block *block, IRExpr *guard, const char 
     IRDirty *call = unsafeIRDirty_0_N(0, name, (void *)helper, arguments);
     if (guard)
         call->guard = guard;
+    block->may_count_first = false;
     addStmtToIRSB(block->out, IRStmt_Dirty(call));
 }
 

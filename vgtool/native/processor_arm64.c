@@ -21,6 +21,11 @@ void pp_processor_mend(IRSB *block)
     (void)block;
 }
 
+void pp_processor_trim(IRSB *block)
+{
+    (void)block;
+}
+
 static void explain_sve(void)
 {
     pp_warn(PP_WARNING_UNSUPPORTED_CODE,
@@ -43,6 +48,11 @@ bool pp_prefix_can_count(void)
 void pp_prefix_count_run(uint32_t stretch)
 {
     tl_assert2(0, "no prefix for stretch %u", stretch);
+}
+
+void pp_prefix_add(Int offset, uint32_t amount)
+{
+    tl_assert2(0, "no prefix to add %u at %d", amount, offset);
 }
 
 static void on_setting_modes(uint64_t modes)

@@ -109,7 +109,9 @@ PP_WRAP(IRSB *, optimise, "do_iropt_BB",
                          ? real_optimise(deepCopyIRSB(block), specialise, is_precise,
                                          VexRegUpdSpAtMemAccess, address, processor)
                          : NULL;
-    return real_optimise(block, specialise, is_precise, updates, address, processor);
+    block = real_optimise(block, specialise, is_precise, updates, address, processor);
+    pp_processor_trim(block);
+    return block;
 }
 
 void pp_translation_protect(Addr start, SizeT length, Bool readable, Bool writable, Bool runnable)

@@ -16,7 +16,7 @@ extern const IRSB *pp_plain_block;
  * and must work at any address. */
 extern struct pp_block_prefix {
     size_t size;
-    uint8_t bytes[48];
+    uint8_t bytes[64];
 } pp_block_prefix;
 
 void pp_translation_after_syscall(UInt number, const UWord *arguments, SysRes result);
