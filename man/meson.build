@@ -3,7 +3,7 @@ if not scdoc.found()
   subdir_done()
 endif
 
-pages = ['peakprof.7']
+pages = ['peakprof.7', 'peakprof-search.7']
 if get_option('tools').allowed()
   pages += ['peakprof-report.1', 'peakprof-run.1']
 endif

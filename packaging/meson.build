@@ -31,6 +31,18 @@ pkgconfig.generate(
   description: 'Find the worst iteration of code that has a deadline',
   kwargs: flags,
 )
+pkgconfig.generate(
+  name: 'peakprof-search',
+  description: 'Makes a libFuzzer target search for its costliest input',
+  extra_cflags: search_compile_flags,
+  libraries: [search_link_flags, search],
+)
+pkgconfig.generate(
+  name: 'peakprof-replay',
+  description: 'Gives a libFuzzer target a main that measures each file as an iteration',
+  requires: 'peakprof',
+  libraries: [replay_link_flags, replay],
+)
 
 # Meson's cmake module would need CMake to be installed.
 foreach name : ['peakprof-config.cmake', 'peakprof-config-version.cmake']
@@ -44,6 +56,9 @@ foreach name : ['peakprof-config.cmake', 'peakprof-config-version.cmake']
       'SONAME': '.'.join(['libpeakprof.so', shared_name.split('.')[2]]),
       'LIBDIR': libdir,
       'INCLUDEDIR': get_option('prefix') / get_option('includedir'),
+      'SEARCH_COMPILE_FLAGS': ';'.join(search_compile_flags),
+      'SEARCH_LINK_FLAGS': ';'.join(search_link_flags),
+      'REPLAY_LINK_FLAGS': ';'.join(replay_link_flags),
     },
     install_dir: get_option('libdir') / 'cmake' / 'peakprof',
   )

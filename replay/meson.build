@@ -7,10 +7,5 @@ replay = static_library(
   install: true,
 )
 
-pkgconfig.generate(
-  name: 'peakprof-replay',
-  description: 'Gives a libFuzzer target a main that measures each file as an iteration',
-  requires: 'peakprof',
-  # Lazy binding would make the first file look costly.
-  libraries: ['-Wl,-z,now', replay],
-)
+# Lazy binding would make the first file look costly.
+replay_link_flags = ['-Wl,-z,now']

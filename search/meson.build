@@ -28,9 +28,5 @@ foreach name : [
 ]
   wraps += '--wrap=' + name
 endforeach
-pkgconfig.generate(
-  name: 'peakprof-search',
-  description: 'Makes a libFuzzer target search for its costliest input',
-  extra_cflags: ['-fsanitize=fuzzer-no-link', '-fsanitize-coverage=trace-pc-guard,no-prune'],
-  libraries: ['-fsanitize=fuzzer', '-Wl,' + ','.join(wraps), search],
-)
+search_compile_flags = ['-fsanitize=fuzzer-no-link', '-fsanitize-coverage=trace-pc-guard,no-prune']
+search_link_flags = ['-fsanitize=fuzzer', '-Wl,' + ','.join(wraps)]
