@@ -13,7 +13,7 @@
  * PEAKPROF_* settings, which are read at the first call. -DPEAKPROF_DISABLE compiles every call
  * away and needs no library.
  *
- * On an M-profile Arm processor this header is all there is to it: see the part for firmware below.
+ * Firmware for an M-profile Arm processor needs only this header: see the part for it below.
  *
  * Every function may be called from any thread, keeps errno, and is no cancellation point. Misuse
  * is counted, reported once, and otherwise ignored.
@@ -22,7 +22,7 @@
  * system call. It holds once the region is warm: registered or begun once on this thread. Such
  * calls may also be made from a signal handler; if the handler interrupted another peakprof call,
  * they are dropped and counted, after a few system calls to make sure. With PEAKPROF_SAMPLE_HZ, a
- * call that finds the samples' signal reset, taken or blocked takes the lock to mend that. */
+ * call takes a lock if the program has reset, handled or blocked the sampling signal. */
 #ifndef PEAKPROF_H
 #define PEAKPROF_H
 
@@ -68,7 +68,7 @@ typedef void (*peakprof_peak_callback)(const peakprof_peak *peak, void *context)
 
 #define PEAKPROF_NO_BUDGET UINT64_MAX
 
-/* What firmware signals to peakprof-run: a request, its bytes in halves of 0 to 15, and OVER. */
+/* Internal. Firmware sends peakprof-run a request, then its data 4 bits at a time, then OVER. */
 enum {
     PEAKPROF_GET_ = 16,
     PEAKPROF_BEGIN_,
@@ -114,7 +114,7 @@ PEAKPROF_API void peakprof_thread_register(const char *name);
 PEAKPROF_API void peakprof_thread_unregister(void);
 
 /* Opens an iteration. Regions nest and recurse, and an outer cost includes the inner ones. It must
- * end on this thread, and before any that began earlier; what does not is a job, below.
+ * end on this thread, and before any that began earlier; otherwise use a job, below.
  * Real-time safe. With PEAKPROF_CALLERS=1 it walks the stack as a peak does. */
 PEAKPROF_API void peakprof_region_begin(peakprof_region *region);
 
@@ -137,11 +137,11 @@ PEAKPROF_API void peakprof_region_cancel(peakprof_region *region);
  *
  * Begins one, with the calling thread inside. Returns 0 if it is not measured, as past the limit
  * of 16,384 open ones. All five calls are real-time safe once the process has begun a job, and the
- * region is warm; an end is so as far as peakprof_region_end() is. */
+ * region is warm. peakprof_job_end() has the same exceptions as peakprof_region_end(). */
 PEAKPROF_API peakprof_job peakprof_job_begin(peakprof_region *region);
-/* Before the job is suspended or handed over. A thread may leave its jobs in any order. */
+/* Call it before the job is suspended or handed over. A thread may leave its jobs in any order. */
 PEAKPROF_API void peakprof_job_leave(peakprof_job job);
-/* On any thread, and several may be inside at once. One that is inside already leaves once more. */
+/* On any thread, and several may be inside at once. One that enters twice must leave twice. */
 PEAKPROF_API void peakprof_job_enter(peakprof_job job);
 /* On any thread, inside or not, once all others have left. Returns its cost, or 0. */
 PEAKPROF_API uint64_t peakprof_job_end(peakprof_job job);
@@ -161,8 +161,8 @@ PEAKPROF_API void peakprof_tag_double(const char *key, double value);
 PEAKPROF_API void peakprof_tag_string(const char *key, const char *value);
 
 /* Iterations that begin from now on miss if `metric` ("ns", "instructions", ...) is over `limit`.
- * Returns 0, or -ENOENT if this run does not measure that metric, at which `peakprof-report check`
- * stops too. Real-time safe. */
+ * Returns 0, or -ENOENT if this run does not measure that metric; `peakprof-report check` then
+ * refuses the capture. Real-time safe. */
 PEAKPROF_API int peakprof_region_set_budget(peakprof_region *region, const char *metric,
                                             uint64_t limit);
 

@@ -20,7 +20,9 @@ them, and build with *-g*.
 *show* [*--format=text*|*json*] [*--region* _NAME_] [*--peak* _N_|*--miss* _N_] [*--focus* _FUNCTION_] [*--hazards*] [_FILE_]
 	The default: each region's worst iteration, distribution, tags and stack.
 	The worst is the one furthest over its budget, or else the costliest;
-	*--miss* and *--peak* choose by those two ranks.
+	*--miss* _N_ takes the Nth furthest over, and *--peak* _N_ the Nth costliest.
+	*--region* shows one region in full, and *--focus* keeps only the call paths
+	through one function.
 	*--hazards* lists its allocations, locks, system calls and exceptions instead.
 
 *annotate* [*--region* _NAME_] [*--peak* _N_|*--miss* _N_] [*--all*] [_FILE_]
@@ -44,8 +46,8 @@ them, and build with *-g*.
 	by default. *--on* lists what to judge: *max* (the default), *p99*, *mean*,
 	or *interval*, the longest time from one begin to the next.
 	*--region* _NAME_ narrows the check, and repeats. Budgets that the run itself
-	had count too. It passes only what was measured as asked and in whole, in the
-	baseline too: a lost or misused iteration, a region that did not run, and a
+	had count too. It passes only what was measured completely and as asked, in
+	the baseline too: a lost or misused iteration, a region that did not run, and a
 	budget or model that was not applied each stop it. *--allow-incomplete*
 	forgives only a process that died or still runs.
 
@@ -85,6 +87,9 @@ them, and build with *-g*.
 	Look for source files in _DIR_ first, by the longest end of their paths; it
 	repeats. Without it, a file is read only if the binary that ran is here and
 	names it.
+
+*-o*, *--output* _OUT_
+	The file that *baseline*, *merge* or *export* writes.
 
 *--help*
 	List a command's options.

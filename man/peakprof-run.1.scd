@@ -20,19 +20,22 @@ Runs _PROGRAM_, then prints the report on standard error. If the program dies,
 what it had measured is saved and reported. The settings of *peakprof*(7) apply.
 
 Each signal reaches the program once, whether it is sent to *peakprof-run*, to
-its process group or by the terminal. The two stop, continue and are killed
-together. A second process, *signal-witness*, sees to that.
+its process group or by the terminal. The program and *peakprof-run* stop,
+continue and are killed together. A helper process, *signal-witness*, sees to that.
+
+With no *--backend* and no *--function*, a program that does not link peakprof
+runs under Valgrind, and the report lists functions that are worth measuring.
 
 # OPTIONS
 
 *--backend* _B_
-	*valgrind*, *papi*, *perf*, *clock* or *auto*.
+	*valgrind*, *papi*, *perf*, *clock*, *off* or *auto*, as in *peakprof*(7).
 
 *--function* _NAME_
 	Treat each call of this function as an iteration. The program need not
-	link peakprof. It runs under Valgrind, unless *--backend* names a native
-	one, for which the function is hooked; one that cannot be hooked safely
-	gets a message, and runs as it is. Takes globs, also of a library's name,
+	link peakprof. It runs under Valgrind by default. With *auto* or a native
+	*--backend* it runs at full speed, and the function is hooked (on x86-64); one
+	that cannot be hooked safely gets a message, and is not measured. Takes globs, also of a library's name,
 	as in *'libfoo.so\*'*. May be repeated.
 
 *--tag* [_KEY_*=*]_EXPRESSION_[*:*_TYPE_]
@@ -47,13 +50,14 @@ together. A second process, *signal-witness*, sees to that.
 	peak whether the code, a wait or the machine caused it. A program that
 	was ended by a signal is not run again.
 
-*--waits=off*
-	Do not watch a native run. By default each peak and late start lists its
-	waits with their stacks, a mutex's holder, the rival for its core and the
-	code that faulted. The program is never stopped or signalled for this.
+*--waits=on*|*off*
+	Whether to watch a native run for waits. Default: *on*. Each peak and late
+	start then lists its waits with their stacks, a mutex's holder, the thread
+	that took its core and the code that faulted. The program is never stopped or signalled for this.
 
-*-o* _FILE_
-	Where the capture goes. Only a capture or an empty file is replaced.
+*-o*, *--output* _FILE_
+	Where the capture goes. Only a capture or an empty file is replaced. Default:
+	*PEAKPROF_OUTPUT*, or else _peakprof.out.%p_.
 
 *--doctor*
 	Say which backends work on this machine, why the others do not, and what
@@ -63,6 +67,9 @@ together. A second process, *signal-witness*, sees to that.
 	Start peakprof's Valgrind tool with Valgrind's own options, and print no
 	report. *--load-op-table=*_FILE_ and *--dump-op-table=*_FILE_ read and
 	write a table of costs, which replaces only an earlier one.
+
+*--help*, *--version*
+	List the options and settings; print the version.
 
 # FIRMWARE
 
@@ -74,11 +81,11 @@ together. A second process, *signal-witness*, sees to that.
 	fault ends it with status 1.
 
 *--iterations* _N_
-	End the run when any region has had so many, and the iterations that were
+	End the run when any region has had _N_ iterations, and the iterations that were
 	open then have ended.
 
 *--seconds* _S_
-	End the run after so long, by the host's clock.
+	End the run after _S_ seconds of the host's time.
 
 *--board* _B_
 	QEMU's board. Default: _mps2-an386_.
@@ -93,8 +100,8 @@ together. A second process, *signal-witness*, sees to that.
 # EXIT STATUS
 
 That of _PROGRAM_, but 2 in place of 0 if no capture was written. An older
-capture at _FILE_ then becomes *.*_FILE_*.prev*, where no gate finds it; so do
-those of its other processes. 126 or 127 if _PROGRAM_ cannot be run.
+capture at _FILE_ is then renamed *.*_FILE_*.prev*, so that no check takes it
+for the new one; so are those of that run's other processes. 126 or 127 if _PROGRAM_ cannot be run.
 
 # EXAMPLES
 
@@ -106,4 +113,4 @@ peakprof-run --backend auto --function serve --tag 'request->path' -- ./server
 
 # SEE ALSO
 
-*peakprof*(7), *peakprof-report*(1)
+*peakprof*(7), *peakprof-report*(1), *peakprof-search*(7)

@@ -56,7 +56,7 @@ The header _peakprof.h_ states the contract of each function.
 
 Settings are read at the first call. Outer blanks are ignored, as is the letter
 case of keywords, and an empty value means unset. A switch takes 1, on, yes or
-true, and their opposites; each is off by default. A *PEAKPROF\_* variable
+true, and their opposites; it is off unless its entry says otherwise. A *PEAKPROF\_* variable
 that is no setting gets a warning with the nearest name.
 
 ## What is measured
@@ -149,12 +149,15 @@ that is no setting gets a warning with the nearest name.
 ## The valgrind backend
 
 *PEAKPROF_MODEL*
-	A built-in processor model's name, or a _.cut_ file. Iterations are then
+	*ppc750*, *cortex-m4*, *cortex-m7*, *cortex-a53*, or a _.cut_ file with a
+	table of prices. Iterations are then
 	ranked by *model_cycles*, an estimate. For firmware, an edited copy of what
 	*peakprof-run --target cortex-m4 --dump-prices* prints.
 
 *PEAKPROF_CACHE*
-	A switch: simulate caches.
+	*1* simulates caches and a branch predictor, and adds their misses as metrics
+	and to *model_cycles*. *cold* also empties them at each begin. Sizes and
+	penalties may follow, as in *cold,d1_size=16384,ll_miss=200*. Default: off.
 
 *PEAKPROF_LINES*
 	A switch: count what each source line costs. Default: on. Off, a run is
@@ -169,8 +172,10 @@ that is no setting gets a warning with the nearest name.
 	A switch: list arithmetic on denormal numbers among the hazards. Default:
 	off. It slows all floating point.
 
+## Helpers
+
 *PEAKPROF_TOOL_DIR*
-	The folder of peakprof's Valgrind tool and hooks. Default: _peakprof_
+	The folder of peakprof's Valgrind tool, hooks and QEMU plug-in. Default: _peakprof_
 	beside the library.
 
 *PEAKPROF_PLANNER*
@@ -186,4 +191,5 @@ that is no setting gets a warning with the nearest name.
 
 # SEE ALSO
 
-*peakprof-run*(1), *peakprof-report*(1), *valgrind*(1), *papi_avail*(1)
+*peakprof-run*(1), *peakprof-report*(1), *peakprof-search*(7), *valgrind*(1),
+*papi_avail*(1)
