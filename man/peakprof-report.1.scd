@@ -91,8 +91,8 @@ them, and build with *-g*.
 *-o*, *--output* _OUT_
 	The file that *baseline*, *merge* or *export* writes.
 
-*--help*
-	List a command's options.
+*--help*, *--version*
+	List a command's options; print the version.
 
 # EXIT STATUS
 
