@@ -81,21 +81,16 @@ static GHashTable *list_functions(const struct profile *profile)
     return functions;
 }
 
-/* Rounding the running sum, not each share, makes the shares add up exactly. */
 static void share_own_cost(const struct function *function, struct node *node, uint64_t cost)
 {
-    double all = 0;
+    struct sharing sharing = {.cost = cost};
     FOR_EACH (const struct line_cost, line, function->lines)
-        all += (double)line->cost;
+        sharing.weight += line->cost;
     bool apportioned = g_hash_table_size(function->own_costs) > 1;
-    double seen = 0;
-    uint64_t given = 0;
     FOR_EACH (const struct line_cost, line, function->lines) {
-        seen += (double)line->cost;
-        uint64_t due = MIN(round_to_count(seen / all * (double)cost), cost);
-        if (due > given)
-            descend(node, line->frames, due - given, apportioned);
-        given = due;
+        uint64_t share = next_share(&sharing, line->cost);
+        if (share)
+            descend(node, line->frames, share, apportioned);
     }
 }
 

@@ -17,23 +17,19 @@ static struct source_line *line_for(GArray *lines, GHashTable *indices,
     return &g_array_index(lines, struct source_line, number - 1);
 }
 
-/* Rounding the running sum, not each share, makes the shares add up exactly. */
 static void share_among_samples(GArray *lines, uint64_t samples, uint64_t cost)
 {
-    uint64_t seen = 0;
-    uint64_t given = 0;
+    struct sharing sharing = {.cost = cost, .weight = samples};
     for (guint i = 0; i < lines->len; i++) {
         struct source_line *line = &g_array_index(lines, struct source_line, i);
-        seen += line->samples = line->self;
-        uint64_t due = MIN(round_to_count((double)seen / (double)samples * (double)cost), cost);
-        line->self = due - given;
-        given = due;
+        line->samples = line->self;
+        line->self = next_share(&sharing, line->samples);
     }
-    if (seen >= samples)
+    if (sharing.seen >= samples)
         return;
     struct source_line rest = {.frame.function = intern("[unattributed]"),
-                               .self = cost - given,
-                               .samples = samples - seen};
+                               .self = cost - sharing.given,
+                               .samples = samples - sharing.seen};
     g_array_append_val(lines, rest);
 }
 

@@ -38,22 +38,15 @@ static void add_own_costs(GHashTable *functions, const struct node *node)
         add_own_costs(functions, child);
 }
 
-/* Makes the costs add up to `cost`: rounding the running sum, not each share, does so exactly. */
+/* Makes the costs add up to `cost`. */
 static void scale(GArray *lines, uint64_t cost)
 {
     struct line_share *all = (struct line_share *)lines->data;
-    uint64_t sum = 0;
+    struct sharing sharing = {.cost = cost};
     for (guint i = 0; i < lines->len; i++)
-        sum += all[i].cost;
-    uint64_t seen = 0;
-    uint64_t given = 0;
-    for (guint i = 0; i < lines->len && sum != cost; i++) {
-        seen += all[i].cost;
-        uint64_t due =
-            seen == sum ? cost : round_to_count((double)seen / (double)sum * (double)cost);
-        all[i].cost = less(MIN(due, cost), given);
-        given += all[i].cost;
-    }
+        sharing.weight += all[i].cost;
+    for (guint i = 0; i < lines->len && sharing.weight != cost; i++)
+        all[i].cost = next_share(&sharing, all[i].cost);
 }
 
 struct line_shares *line_shares_new(const struct paths *paths)

@@ -189,23 +189,9 @@ static void settle(struct node *node, bool sampled)
     g_ptr_array_sort(node->children, order_nodes);
 }
 
-struct sharing {
-    uint64_t cost;
-    uint64_t samples;
-    uint64_t seen;
-    uint64_t given;
-};
-
-/* Rounding the running sum, not each share, makes the shares add up exactly. */
 static void share_out(struct node *node, struct sharing *sharing)
 {
-    sharing->seen += node->self;
-    double part = (double)sharing->seen / (double)sharing->samples;
-    uint64_t due = sharing->seen >= sharing->samples
-                       ? sharing->cost
-                       : MIN(round_to_count(part * (double)sharing->cost), sharing->cost);
-    node->total = node->self = due - sharing->given;
-    sharing->given = due;
+    node->total = node->self = next_share(sharing, node->self);
     FOR_EACH (struct node, child, node->children) {
         share_out(child, sharing);
         node->total += child->total;
@@ -218,7 +204,7 @@ void tree_finish(struct node *root, uint64_t cost)
         return;
     settle(root, root->samples > 0);
     if (root->samples)
-        share_out(root, &(struct sharing){.cost = cost, .samples = root->samples});
+        share_out(root, &(struct sharing){.cost = cost, .weight = root->samples});
 }
 
 bool tree_focus(struct node *root, bool (*wanted)(const char *function, const void *context),

@@ -21,3 +21,15 @@ uint64_t round_to_count(double value)
 {
     return value >= 0x1p64 ? UINT64_MAX : value > 0 ? (uint64_t)round(value) : 0;
 }
+
+uint64_t next_share(struct sharing *sharing, uint64_t weight)
+{
+    sharing->seen += weight;
+    uint64_t due = sharing->cost;
+    if (sharing->seen < sharing->weight)
+        due =
+            MIN(due, round_to_count((double)sharing->seen / (double)sharing->weight * (double)due));
+    uint64_t share = less(due, sharing->given);
+    sharing->given += share;
+    return share;
+}

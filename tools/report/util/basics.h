@@ -68,4 +68,14 @@ bool sorted_find(const GPtrArray *array, const void *item, GCompareFunc order, g
 /* Rounds to the nearest count, within the range of one. */
 uint64_t round_to_count(double value);
 
+/* Hands out `cost` by weights that come to `weight` in all. */
+struct sharing {
+    uint64_t cost;
+    uint64_t weight;
+    uint64_t seen; /* this and the next start at 0 */
+    uint64_t given;
+};
+/* Rounds the running sum, not each share, so that the shares add up exactly. */
+uint64_t next_share(struct sharing *sharing, uint64_t weight);
+
 #endif
