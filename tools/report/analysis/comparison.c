@@ -30,11 +30,6 @@ struct pairing {
     const char *first_unlike_tags;
 };
 
-static uint64_t count_of(const struct summary *summary)
-{
-    return summary->metrics[0].figures.count;
-}
-
 static void warn(struct comparison *comparison, const char *text)
 {
     g_ptr_array_add(comparison->warnings, (void *)intern(text));
@@ -158,8 +153,8 @@ static void pair_iterations(struct pairing *pairing, const struct thread *real,
 static void compare_counts(struct pairing *pairing, const struct thread *deterministic,
                            const struct thread *real)
 {
-    uint64_t ours = real ? count_of(&real->summary) : 0;
-    uint64_t theirs = deterministic ? count_of(&deterministic->summary) : 0;
+    uint64_t ours = real ? real->summary.metrics[0].figures.count : 0;
+    uint64_t theirs = deterministic ? deterministic->summary.metrics[0].figures.count : 0;
     if (ours != theirs && !pairing->unlike_threads++)
         pairing->first_unlike_thread = fmt("thread \"%s\" ran %s natively, and %s under Valgrind",
                                            fmt_text((real ? real : deterministic)->name),
@@ -255,7 +250,8 @@ static void list_real_peaks(struct pairing *pairing)
 static bool has_reached(const struct thread *thread, uint64_t iteration)
 {
     const struct summary *summary = &thread->summary;
-    return iteration < count_of(summary) + summary->warmup.count + summary->cancelled;
+    return iteration <
+           summary->metrics[0].figures.count + summary->warmup.count + summary->cancelled;
 }
 
 static void judge(const struct comparison *comparison, const struct region_comparison *region,
@@ -332,7 +328,7 @@ static void region_comparison_free(struct region_comparison *region)
 static const struct region *twin_that_ran(const struct capture *capture, const struct region *of)
 {
     const struct region *region = capture_region_in(capture, of->name, of->test_case);
-    return region && count_of(&region->summary) ? region : NULL;
+    return iterations_of(region) ? region : NULL;
 }
 
 /* Every process is asked to keep the real peaks of all, and the counted run has the real one's
@@ -351,7 +347,7 @@ static void warn_of_run(struct comparison *comparison, const struct capture *run
                         const struct capture *other, const char *where)
 {
     FOR_EACH (const struct region, region, run->regions)
-        if (count_of(&region->summary) && !twin_that_ran(other, region))
+        if (iterations_of(region) && !twin_that_ran(other, region))
             warn(comparison, fmt("the runs differed: region %s ran only %s, and is left out",
                                  fmt_region_in_case(run, region), where));
     FOR_EACH (const char, warning, run->warnings) {
@@ -382,7 +378,7 @@ struct comparison *comparison_new(const struct capture *first, const struct capt
         .warnings = g_ptr_array_new()};
     FOR_EACH (const struct region, real, comparison->real->regions) {
         const struct region *twin = twin_that_ran(comparison->deterministic, real);
-        if (twin && count_of(&real->summary))
+        if (twin && iterations_of(real))
             g_ptr_array_add(comparison->regions, compare_region(comparison, twin, real));
     }
     warn_of_run(comparison, comparison->real, comparison->deterministic, "natively");

@@ -22,24 +22,13 @@ static bool has_inlined(const struct node *node, const char *name)
     return false;
 }
 
-static void add_real_calls(struct node *into, const struct node *from)
-{
-    FOR_EACH (const struct node, child, from->children) {
-        struct node *real = child->inlined ? into : node_child(into, child->function);
-        if (real != into)
-            node_add(real, child);
-        add_real_calls(real, child);
-    }
-}
-
 /* Takes `with_inlined`. */
 static bool focus_tree(struct node **tree, struct node *with_inlined, const char *name)
 {
     if (with_inlined && has_inlined(with_inlined, name)) {
         tree_focus(with_inlined, function_is_named, name);
         node_free(*tree);
-        node_add(*tree = node_new(with_inlined->function), with_inlined);
-        add_real_calls(*tree, with_inlined);
+        *tree = tree_without_inlined(with_inlined);
         tree_finish(*tree, with_inlined->total);
     } else if (*tree && !tree_focus(*tree, function_is_named, name)) {
         g_clear_pointer(tree, node_free);

@@ -24,18 +24,13 @@ struct refresh {
     const GPtrArray *regions;
 };
 
-static uint64_t count_of(const struct region *region)
-{
-    return region ? region->summary.metrics[0].figures.count : 0;
-}
-
 static const char *fmt_rate(const struct refresh *refresh, const struct region *region)
 {
     if (!refresh->previous || refresh->capture->state != RUN_RUNNING)
         return "";
-    uint64_t before = count_of(capture_region(refresh->previous, region->name));
+    uint64_t before = iterations_of(capture_region(refresh->previous, region->name));
     /* peakprof_reset() starts the count again. */
-    uint64_t added = count_of(region) - (before <= count_of(region) ? before : 0);
+    uint64_t added = iterations_of(region) - (before <= iterations_of(region) ? before : 0);
     return fmt_number((double)added / refresh->seconds_since);
 }
 
@@ -47,8 +42,8 @@ static void print_figures(FILE *out, const struct refresh *refresh)
     FOR_EACH (const struct region, region, refresh->regions) {
         const struct summary *summary = &region->summary;
         double share = tightest_budget_share(region);
-        bool ran = count_of(region);
-        table_row(table, fmt_text(region->name), fmt_count(count_of(region)),
+        bool ran = iterations_of(region);
+        table_row(table, fmt_text(region->name), fmt_count(iterations_of(region)),
                   fmt_rate(refresh, region),
                   ran ? fmt_value(summary_percentile(summary, 500), metric) : "-",
                   ran ? fmt_value(summary_percentile(summary, 990), metric) : "-",

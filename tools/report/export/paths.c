@@ -121,10 +121,7 @@ struct paths paths_take(struct paths *paths, const struct part *part, const stru
         return share;
     }
     subtract(paths->root, share.root);
-    FOR_EACH_VALUE (const struct line_cost, taken, paths->lines ? share.lines : NULL) {
-        struct line_cost *line = line_costs_at(paths->lines, taken->frames, taken->place);
-        line->cost = less(line->cost, taken->cost);
-    }
+    line_costs_subtract(paths->lines, share.lines);
     return share;
 }
 

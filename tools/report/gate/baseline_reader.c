@@ -263,26 +263,12 @@ static const char *read_line(struct reading *reading, char *line)
     return fmt("\"%s\" is not known", fmt_within(words[0], 40));
 }
 
-static void add_real_calls(struct node *real, const struct node *node)
-{
-    FOR_EACH (const struct node, child, node->children) {
-        struct node *twin = child->inlined ? real : node_child(real, child->function);
-        if (!child->inlined) {
-            node_add(twin, child);
-            twin->collapsed |= child->collapsed;
-        }
-        add_real_calls(twin, child);
-    }
-}
-
 static bool finish_profile(struct profile *profile)
 {
     struct node *all = profile->trees[WITH_INLINED];
     if (!all)
         return false;
-    struct node *real = profile->trees[REAL_FUNCTIONS] = node_new(all->function);
-    node_add(real, all);
-    add_real_calls(real, all);
+    struct node *real = profile->trees[REAL_FUNCTIONS] = tree_without_inlined(all);
     tree_finish(all, 0);
     tree_finish(real, 0);
     return true;

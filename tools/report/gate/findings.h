@@ -9,11 +9,6 @@
 #include "tools/report/util/fmt.h"
 #include "tools/report/util/intern.h"
 
-static inline uint64_t count_of(const struct region *region)
-{
-    return region ? region->summary.metrics[0].figures.count : 0;
-}
-
 /* findings.c */
 struct finding *check_add(struct check *check, struct finding finding);
 /* A failure for what `capture` lacks. `region` may be NULL. */

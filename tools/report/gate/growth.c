@@ -179,19 +179,19 @@ void check_against_baseline(struct check *check, const struct region *region)
         capture_region_in(check->rules->baseline, region->name, region->test_case);
     const char *name = fmt_region_in_case(check->capture, region);
     require_metric(check, check->rules->baseline, baseline, 0);
-    if (!count_of(baseline)) {
+    if (!iterations_of(baseline)) {
         check_add(check, (struct finding){.test = TEST_GROWTH,
                                           .outcome = OUTCOME_SKIPPED,
                                           .region = region->name,
                                           .test_case = region->test_case});
         return;
     }
-    if (!count_of(region))
+    if (!iterations_of(region))
         return;
-    if (count_of(region) != count_of(baseline))
-        check_warn(check,
-                   fmt("region %s ran %s, but %s in the baseline", name,
-                       fmt_plural(count_of(region), "iteration"), fmt_count(count_of(baseline))));
+    if (iterations_of(region) != iterations_of(baseline))
+        check_warn(check, fmt("region %s ran %s, but %s in the baseline", name,
+                              fmt_plural(iterations_of(region), "iteration"),
+                              fmt_count(iterations_of(baseline))));
     if (region->summary.warmup.count != baseline->summary.warmup.count)
         check_warn(check, fmt("region %s has %s set apart as warm-up, but %s in the baseline", name,
                               fmt_plural(region->summary.warmup.count, "iteration"),

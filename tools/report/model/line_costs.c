@@ -36,6 +36,15 @@ void line_costs_add(GHashTable **into, GHashTable *from)
     }
 }
 
+void line_costs_subtract(GHashTable *from, GHashTable *part)
+{
+    FOR_EACH_VALUE (const struct line_cost, taken, from ? part : NULL) {
+        struct line_cost *line = line_costs_at(from, taken->frames, taken->place);
+        line->cost = less(line->cost, taken->cost);
+        line->runs = less(line->runs, taken->runs);
+    }
+}
+
 static int order_lines(const void *first, const void *second)
 {
     const struct line_cost *a = *(struct line_cost *const *)first;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "assemble.h"
+#include "budgets.h"
 #include "line_costs.h"
 #include "merge.h"
 #include "order.h"
@@ -91,17 +92,12 @@ static void merge_rate(struct rate *into, struct rate from)
         *into = from;
 }
 
-static bool has_varying_budget(const struct region *region, size_t metric)
-{
-    return pp_budgets_vary(&region->summary.metrics[metric].budgets);
-}
-
 static void merge_budgets(struct capture *capture, struct region *into, const struct region *from)
 {
-    for (size_t i = 0; i < capture->metric_count; i++) {
+    for (uint32_t i = 0; i < capture->metric_count; i++) {
         /* Of budgets that vary, the last one says nothing. */
-        if ((into->budgets[i] != from->budgets[i] && !has_varying_budget(into, i) &&
-             !has_varying_budget(from, i)) ||
+        if ((into->budgets[i] != from->budgets[i] && !budgets_vary(into, i) &&
+             !budgets_vary(from, i)) ||
             into->rates[i].tag != from->rates[i].tag ||
             into->rates[i].parts != from->rates[i].parts)
             capture_warn(capture, PP_WARNING_UNLIKE_RUNS,

@@ -322,6 +322,12 @@ struct region {
     guint distinct_callers;             /* when they were last folded */
 };
 
+/* The iterations in its figures. `region` may be NULL. */
+static inline uint64_t iterations_of(const struct region *region)
+{
+    return region ? region->summary.metrics[0].figures.count : 0;
+}
+
 /* A function's calls, in a run that had no region. */
 struct candidate {
     const char *function;

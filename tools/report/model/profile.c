@@ -95,11 +95,7 @@ static void subtract(struct profile *profile, const struct peak *peak)
     if (sites)
         subtract_sites(profile->sites, sites);
     node_free(sites);
-    FOR_EACH_VALUE (const struct line_cost, part, profile->lines ? peak->lines : NULL) {
-        struct line_cost *line = line_costs_at(profile->lines, part->frames, part->place);
-        line->cost = less(line->cost, part->cost);
-        line->runs = less(line->runs, part->runs);
-    }
+    line_costs_subtract(profile->lines, peak->lines);
     profile->iterations--;
 }
 

@@ -242,3 +242,23 @@ void tree_drop_unused(struct node *node)
         g_ptr_array_remove_index_fast(node->children, i);
     }
 }
+
+static void add_real_calls(struct node *real, const struct node *node)
+{
+    FOR_EACH (const struct node, child, node->children) {
+        struct node *twin = child->inlined ? real : node_child(real, child->function);
+        if (!child->inlined) {
+            node_add(twin, child);
+            twin->collapsed |= child->collapsed;
+        }
+        add_real_calls(twin, child);
+    }
+}
+
+struct node *tree_without_inlined(const struct node *root)
+{
+    struct node *real = node_new(root->function);
+    node_add(real, root);
+    add_real_calls(real, root);
+    return real;
+}

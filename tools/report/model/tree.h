@@ -23,6 +23,8 @@ struct node *tree_by_site(const GArray *recorded);
 void tree_merge(struct node **into, struct node *from);
 /* Drops the paths with no calls, which only warm-up or cancelled iterations took. */
 void tree_drop_unused(struct node *node);
+/* A new tree by name, in which an inlined function's calls are its caller's. Not yet finished. */
+struct node *tree_without_inlined(const struct node *root);
 /* Of a tree by name: orders the children and derives self costs. A sampled tree shares out `cost`.
  */
 void tree_finish(struct node *root, uint64_t cost);

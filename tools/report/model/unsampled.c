@@ -16,7 +16,7 @@ static const struct {
               {BLOCKED_LEAF, PP_CODE_BLOCKED},
               {PREEMPTED_LEAF, PP_CODE_PREEMPTED},
               {SUSPENDED_LEAF, PP_CODE_SUSPENDED}};
-enum { KERNEL, BLOCKED, PREEMPTED };
+enum { BLOCKED = 1, PREEMPTED }; /* their places there */
 
 static const struct location *location_of(size_t leaf)
 {
