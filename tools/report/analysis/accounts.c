@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "accounts.h"
 
-#include <string.h>
-
 #include "align.h"
 #include "own_code.h"
 #include "tools/report/model/line_costs.h"
@@ -133,19 +131,22 @@ GHashTable *accounts_new(const struct attribution *how)
     return accounts;
 }
 
-/* Arrays of struct aligned_line, by function and the name of the file, whose folder may differ. */
+/* Lines are matched within a function and the name of its file, whose folder may differ. */
+static const struct stack *group_key(const char *function, const char *file, bool by_file)
+{
+    const char *name = by_file || !file ? without_folder(file) : intern("");
+    return intern_stack(&(struct frame){function, name, 0}, 1);
+}
+
+/* Arrays of struct aligned_line, by group_key(). `renames` may be NULL. */
 static GHashTable *group_lines(GHashTable *accounts, GHashTable *renames, bool by_file)
 {
     GHashTable *groups = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     FOR_EACH_VALUE (struct account, account, accounts) {
         const struct frame *line = &account->owner.key->frames[0];
         const char *renamed = renames ? g_hash_table_lookup(renames, line->function) : NULL;
-        const char *slash = line->file ? strrchr(line->file, '/') : NULL;
-        struct frame function = {renamed ? renamed : line->function,
-                                 slash ? intern(slash + 1) : line->file, 0};
-        if (!by_file && function.file)
-            function.file = intern("");
-        const struct stack *key = intern_stack(&function, 1);
+        const struct stack *key =
+            group_key(renamed ? renamed : line->function, line->file, by_file);
         GArray *group = g_hash_table_lookup(groups, key);
         if (!group)
             g_hash_table_insert(groups, (void *)key,
@@ -157,27 +158,34 @@ static GHashTable *group_lines(GHashTable *accounts, GHashTable *renames, bool b
     return groups;
 }
 
+/* The same by today's names. A function that had its name already comes before one that got it. */
+static GHashTable *group_earlier_lines(GHashTable *accounts, GHashTable *renames, bool by_file)
+{
+    GHashTable *groups = group_lines(accounts, renames, by_file);
+    g_autoptr(GHashTable) by_old_name = group_lines(accounts, NULL, by_file);
+    GHashTableIter at;
+    g_hash_table_iter_init(&at, by_old_name);
+    for (void *key, *lines; g_hash_table_iter_next(&at, &key, &lines);)
+        g_hash_table_insert(groups, key, g_array_ref(lines));
+    return groups;
+}
+
 GHashTable *accounts_aligned(GHashTable *now, GHashTable *before, GHashTable *renames)
 {
     GHashTable *aligned = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) ours = group_lines(now, NULL, true);
-    g_autoptr(GHashTable) renamed = group_lines(before, renames, true);
-    g_autoptr(GHashTable) unchanged = group_lines(before, NULL, true);
-    g_autoptr(GHashTable) moved = group_lines(before, NULL, false);
-    g_autoptr(GHashTable) moved_and_renamed = group_lines(before, renames, false);
+    g_autoptr(GHashTable) in_same_file = group_earlier_lines(before, renames, true);
+    g_autoptr(GHashTable) in_any_file = group_earlier_lines(before, renames, false);
     GHashTableIter at;
     void *key;
     void *value;
     for (g_hash_table_iter_init(&at, ours); g_hash_table_iter_next(&at, &key, &value);) {
         GArray *lines = value;
-        GArray *earlier =
-            g_hash_table_lookup(g_hash_table_contains(unchanged, key) ? unchanged : renamed, key);
-        const struct frame *function = ((const struct stack *)key)->frames;
-        const struct stack *anywhere =
-            intern_stack(&(struct frame){function->function, intern(""), 0}, 1);
-        if (!earlier && function->file)
-            earlier = g_hash_table_lookup(
-                g_hash_table_contains(moved, anywhere) ? moved : moved_and_renamed, anywhere);
+        GArray *earlier = g_hash_table_lookup(in_same_file, key);
+        const struct frame *group = ((const struct stack *)key)->frames;
+        if (!earlier && group->file)
+            earlier =
+                g_hash_table_lookup(in_any_file, group_key(group->function, group->file, false));
         if (earlier)
             align_lines(lines, earlier);
         for (guint i = 0; i < lines->len; i++) {

@@ -73,7 +73,7 @@ struct search {
     const struct attribution *how;
     const struct profile *reference;
     const struct stack *key;
-    GHashTable *leaves; /* two struct leaf, by function: the culprit's own lines, and the unowned */
+    GHashTable *leaves; /* struct leaves, by function */
 };
 
 struct leaf {
@@ -82,13 +82,19 @@ struct leaf {
     double sum;
 };
 
-/* [0] has the lines that the culprit owns; [1], those with no owner; [2], all. */
-static const struct leaf *leaves_of(struct search *search, const char *function)
+/* The excess in one function's own lines. */
+struct leaves {
+    struct leaf owned; /* by the culprit */
+    struct leaf unowned;
+    double sum; /* of all, whoever owns them */
+};
+
+static const struct leaves *leaves_of(struct search *search, const char *function)
 {
-    struct leaf *leaves = g_hash_table_lookup(search->leaves, function);
+    struct leaves *leaves = g_hash_table_lookup(search->leaves, function);
     if (leaves)
         return leaves;
-    g_hash_table_insert(search->leaves, (void *)function, leaves = g_new0(struct leaf, 3));
+    g_hash_table_insert(search->leaves, (void *)function, leaves = g_new0(struct leaves, 1));
     const struct split *split = g_hash_table_lookup(search->how->splits, function);
     const struct profile *reference = search->reference;
     for (guint i = 0; split && i < split->lines->len; i++) {
@@ -98,10 +104,10 @@ static const struct leaf *leaves_of(struct search *search, const char *function)
         double excess = (double)line->cost * search->how->profile->line_cost_factor -
                         (usual ? (double)usual->cost * reference->line_cost_factor : 0);
         const struct stack *key = owner_at(search->how, line->place).key;
-        leaves[2].sum += MAX(excess, 0);
+        leaves->sum += MAX(excess, 0);
         if (excess <= 0 || (key && key != search->key))
             continue;
-        struct leaf *leaf = &leaves[!key];
+        struct leaf *leaf = key ? &leaves->owned : &leaves->unowned;
         leaf->sum += excess;
         if (excess > leaf->excess)
             *leaf = (struct leaf){line, excess, leaf->sum};
@@ -156,18 +162,18 @@ static struct branch search_calls(struct search *search, struct node *node, stru
     double excess =
         (double)node->self * search->how->profile->cost_factor -
         (twins.usual ? part * (double)twins.usual->self * search->reference->cost_factor : 0);
-    const struct leaf *leaves = leaves_of(search, node->function);
+    const struct leaves *leaves = leaves_of(search, node->function);
     struct branch best = {0};
     bool has_any = false;
-    if (leaves[0].line)
-        offer(
-            &best, &has_any,
-            (struct branch){.sum = excess * leaves[0].sum / leaves[2].sum, .line = leaves[0].line});
-    if (owner.key == search->key && (leaves[1].line || !leaves[0].line))
+    if (leaves->owned.line)
         offer(&best, &has_any,
-              (struct branch){.sum = leaves[2].sum > 0 ? excess * leaves[1].sum / leaves[2].sum
-                                                       : excess,
-                              .line = leaves[1].line});
+              (struct branch){.sum = excess * leaves->owned.sum / leaves->sum,
+                              .line = leaves->owned.line});
+    if (owner.key == search->key && (leaves->unowned.line || !leaves->owned.line))
+        offer(&best, &has_any,
+              (struct branch){.sum = leaves->sum > 0 ? excess * leaves->unowned.sum / leaves->sum
+                                                     : excess,
+                              .line = leaves->unowned.line});
     g_ptr_array_sort(node->children, order_sites);
     FOR_EACH (struct node, child, node->children) {
         struct branch branch = search_calls(search, child, twins_of(twins, child), owner);

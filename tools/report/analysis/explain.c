@@ -231,16 +231,15 @@ static struct culprit *find_unusual(struct blame *lines)
 }
 
 /* The calls that hold most of the excess, from the root down to the first that a loop repeats. */
-static GPtrArray *path_to_loop(struct explanation *explanation)
+static GPtrArray *path_to_loop(struct contrast *root, const struct contrast **repeated)
 {
     enum { MANY_CALLS = 8, TIMES_AS_MANY = 4 };
     static const double MOST = 0.6;
-    double excess = excess_of(explanation->root);
     GPtrArray *path = g_ptr_array_new();
-    for (struct contrast *at = explanation->root; at && excess_of(at) >= MOST * excess;
+    for (struct contrast *at = root; at && excess_of(at) >= MOST * excess_of(root);
          at = at->children->len ? at->children->pdata[0] : NULL) {
         if (at->subject.calls >= MAX(MANY_CALLS, TIMES_AS_MANY * at->reference.calls)) {
-            explanation->repeated = at;
+            *repeated = at;
             break;
         }
         g_ptr_array_add(path, at);
@@ -248,10 +247,10 @@ static GPtrArray *path_to_loop(struct explanation *explanation)
     return path;
 }
 
-static void find_spread(struct explanation *explanation, struct profile *subject,
-                        struct profile *reference, const struct alignment *alignment)
+static void find_loop_and_spread(struct explanation *explanation, struct profile *subject,
+                                 struct profile *reference, const struct alignment *alignment)
 {
-    g_autoptr(GPtrArray) path = path_to_loop(explanation);
+    g_autoptr(GPtrArray) path = path_to_loop(explanation->root, &explanation->repeated);
     if (!explanation->blame || blame_is_concentrated(explanation->blame))
         return;
     enum { MAX_TRIED = 12, MAX_UNUSUAL_DEPTH = 4 };
@@ -293,7 +292,7 @@ struct explanation *explain_peak(const struct region *region, const struct peak 
     const struct frame *line = &blame_culprit(explanation->blame, 0)->line;
     explanation->line_ran_in = iterations_with(region, line->function, line->line);
     if (detail == WITH_INLINED)
-        find_spread(explanation, profile, typical, NULL);
+        find_loop_and_spread(explanation, profile, typical, NULL);
     return explanation;
 }
 
@@ -377,7 +376,7 @@ static void blame_growth(struct explanation *explanation, struct profile *subjec
     if (explanation->blame && !lines_are_comparable(explanation->blame, subject, reference))
         g_clear_pointer(&explanation->blame, blame_free);
     if (!reference->is_outline)
-        find_spread(explanation, subject, reference, &alignment);
+        find_loop_and_spread(explanation, subject, reference, &alignment);
 }
 
 struct explanation *explain_growth(struct profile *subject, struct profile *reference,

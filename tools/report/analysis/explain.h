@@ -41,8 +41,8 @@ struct explanation {
     uint64_t line_ran_in; /* the same for the line to change */
     uint64_t iterations;
     struct blame *blame; /* or NULL */
-    const struct contrast
-        *repeated; /* the outermost call that a loop makes far more often; or NULL */
+    /* The outermost call that a loop makes far more often; or NULL. */
+    const struct contrast *repeated;
     /* Where no one line holds most: the lines of the user's innermost function that does and is not
      * `repeated`, each with what it calls. Else NULL. */
     struct blame *spread;

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "tools/report/util/intern.h"
 #include "tools/report/util/short_name.h"
 
 static bool starts_with_any(const char *text, const char *const *prefixes)
@@ -30,12 +31,9 @@ static bool names_toolchain(const char *path)
 static bool is_in_toolchain(const char *path)
 {
     static GHashTable *answers;
-    if (!answers)
-        answers = g_hash_table_new(g_str_hash, g_str_equal);
     void *answer;
-    if (!g_hash_table_lookup_extended(answers, path, NULL, &answer))
-        g_hash_table_insert(answers, g_strdup(path),
-                            answer = GINT_TO_POINTER(names_toolchain(path)));
+    if (!g_hash_table_lookup_extended(intern_cache(&answers, NULL), path, NULL, &answer))
+        g_hash_table_insert(answers, (void *)path, answer = GINT_TO_POINTER(names_toolchain(path)));
     return answer != NULL;
 }
 

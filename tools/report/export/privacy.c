@@ -8,12 +8,6 @@
 #include "tools/report/util/fmt.h"
 #include "tools/report/util/intern.h"
 
-static const char *without_folder(const char *path)
-{
-    const char *slash = path ? strrchr(path, '/') : NULL;
-    return slash ? intern(slash + 1) : path;
-}
-
 static void hide_in_waits(GArray *waits)
 {
     for (guint i = 0; i < waits_count(waits); i++)

@@ -44,6 +44,12 @@ const char *intern_format(const char *format, ...)
     return intern_owned(text);
 }
 
+const char *without_folder(const char *path)
+{
+    const char *slash = path ? strrchr(path, '/') : NULL;
+    return slash ? intern(slash + 1) : path;
+}
+
 const void *intern_block(void *block, size_t size)
 {
     if (!blocks)

@@ -12,6 +12,8 @@ const char *intern(const char *text);
 const char *intern_field(const char *text, size_t size);
 #define INTERN_ARRAY(array) intern_field(array, sizeof(array))
 const char *intern_format(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* `path` is interned or NULL, and so is the result. */
+const char *without_folder(const char *path);
 /* Takes `block`, which is from g_malloc(). Its first `size` bytes tell it from others. */
 const void *intern_block(void *block, size_t size);
 /* Makes the table in a static variable, if need be. Its keys are interned, and so may be what its
