@@ -124,20 +124,12 @@ const char *fmt_test(const struct finding *finding)
 
 static const char *fmt_regions(const struct capture *capture, const char *test_case)
 {
-    const char *text = "";
-    const char *last = NULL;
-    guint count = 0;
-    FOR_EACH (const struct region, region, capture->regions) {
-        if (!region->summary.metrics[0].figures.count || region->name == last ||
-            (test_case && region->test_case != test_case))
-            continue;
-        last = region->name;
-        if (++count <= LISTED_REGIONS)
-            text = fmt("%s%s\"%s\"", text, count > 1 ? ", " : "", fmt_within(region->name, 40));
-    }
-    if (count > LISTED_REGIONS)
-        return fmt("%s and %u more", text, count - LISTED_REGIONS);
-    return count ? text : "none";
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    FOR_EACH (const struct region, region, capture->regions)
+        if (iterations_of(region) && (!test_case || region->test_case == test_case) &&
+            (!names->len || names->pdata[names->len - 1] != region->name))
+            g_ptr_array_add(names, (void *)region->name);
+    return fmt_names(names, LISTED_REGIONS, 40);
 }
 
 static const char *fmt_absent_case(const struct check *check, const char *absent)
@@ -292,10 +284,7 @@ static void print_reason(FILE *out, const struct check *check, const struct find
     if (finding->hazards)
         print_hazards(out, finding->hazards, LISTED_HAZARDS);
     if (peak)
-        print_paragraph(out, "  at     ",
-                        fmt("iteration %" G_GUINT64_FORMAT " on %s%s%s", peak->iteration,
-                            fmt_thread(capture, peak), peak->tags.size ? ", " : "",
-                            fmt_tags(peak->tags)));
+        print_paragraph(out, "  at     ", fmt_iteration(capture, peak));
     if (peak && peak->stack->count)
         print_paragraph(out, "  in     ", fmt_frame(&peak->stack->frames[0]));
     if (peak && peak->cause != CAUSE_NONE)

@@ -14,7 +14,7 @@
 #include "tools/report/util/intern.h"
 #include "tools/report/view/wording.h"
 
-enum { LISTED_NAMES = 12 };
+enum { LISTED_NAMES = 12, NAME_COLUMNS = 60 };
 
 char *command_sysroot;
 static char **source_folders;
@@ -121,15 +121,6 @@ static char *newest_capture(void)
     return newest;
 }
 
-static const char *fmt_some(const GPtrArray *names)
-{
-    const char *text = names->len ? "" : "none";
-    for (guint i = 0; i < MIN(names->len, LISTED_NAMES); i++)
-        text = fmt("%s%s\"%s\"", text, i ? ", " : "", fmt_within(names->pdata[i], 60));
-    return names->len > LISTED_NAMES ? fmt("%s and %u more", text, names->len - LISTED_NAMES)
-                                     : text;
-}
-
 struct capture *command_choose_case(struct capture *capture)
 {
     if (!capture || !only_case)
@@ -140,7 +131,8 @@ struct capture *command_choose_case(struct capture *capture)
         return capture;
     }
     g_ptr_array_remove(cases, (void *)intern(""));
-    command_fail("%s has no case \"%s\"; it has %s", capture->path, only_case, fmt_some(cases));
+    command_fail("%s has no case \"%s\"; it has %s", capture->path, only_case,
+                 fmt_names(cases, LISTED_NAMES, NAME_COLUMNS));
     capture_free(capture);
     return NULL;
 }
@@ -177,7 +169,8 @@ const struct region *command_region(const struct capture *capture, const char *n
     FOR_EACH (const struct region, region, capture->regions)
         if (!names->len || names->pdata[names->len - 1] != region->name)
             g_ptr_array_add(names, (void *)region->name);
-    command_fail("%s has no region \"%s\"; it has %s", capture->path, name, fmt_some(names));
+    command_fail("%s has no region \"%s\"; it has %s", capture->path, name,
+                 fmt_names(names, LISTED_NAMES, NAME_COLUMNS));
     return NULL;
 }
 

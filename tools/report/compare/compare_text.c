@@ -128,9 +128,7 @@ static void add_peak(const struct view *view, struct table *table,
 {
     const struct real_peak *peak = subject->peak;
     const struct peak *real = peak->real;
-    const char *thread = fmt_text(real->thread_name);
-    if (real->origin.rank >= 0)
-        thread = fmt("rank %" G_GINT64_FORMAT " %s", real->origin.rank, thread);
+    const char *thread = fmt_thread_name(real->thread_name, real->origin.rank);
     const char *bound = peak->paired ? "" : "≤";
     bool weighed = subject->weighing.real_ratio > 0 && peak->verdict != VERDICT_UNKNOWN;
     table_row(

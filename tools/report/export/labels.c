@@ -18,8 +18,7 @@ const char *safe_value(GString *scratch, const struct tag *tag)
 
 static const char *fmt_label(const char *name, int64_t rank, uint32_t ordinal)
 {
-    return fmt("%s%s%s", rank < 0 ? "" : fmt("rank %" G_GINT64_FORMAT " ", rank), fmt_text(name),
-               ordinal ? fmt(" #%u", ordinal + 1) : "");
+    return fmt("%s%s", fmt_thread_name(name, rank), ordinal ? fmt(" #%u", ordinal + 1) : "");
 }
 
 const char *fmt_thread_label(const struct thread *thread)

@@ -200,10 +200,7 @@ void print_annotated(FILE *out, const struct capture *capture, const struct regi
                      const struct peak *peak, bool all)
 {
     struct view view = {.out = out, .capture = capture, .metric = capture->metrics[0]};
-    print_paragraph(out, "",
-                    fmt("%s   %s   %s", fmt_within(region->name, 200),
-                        fmt_plural(costs_of(region)->count, "iteration"),
-                        fmt_region_metric(capture, region)));
+    print_title(out, region, fmt_region_metric(capture, region));
     print_answer(&view, region, peak,
                  !misses_rank_apart(region)
                      ? (peak->values[0] == costs_of(region)->max ? "worst" : "cost")

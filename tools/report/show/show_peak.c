@@ -20,12 +20,11 @@ const char *fmt_stack(const struct stack *stack, size_t limit)
 {
     size_t count = 0;
     while (count < stack->count) {
-        const char *function = stack->frames[count].function;
-        if (count &&
-            (strcmp(function, "start_thread") == 0 || g_str_has_prefix(function, "__libc_start_")))
+        const struct frame *frame = &stack->frames[count];
+        if (count && is_start_up_code(frame))
             break;
         count++;
-        if (strcmp(function, "main") == 0)
+        if (strcmp(frame->function, "main") == 0)
             break;
     }
     const char *text = "";
@@ -47,10 +46,7 @@ void print_answer(const struct view *view, const struct region *region, const st
     else if (median && costs_of(region)->count > 1)
         text =
             fmt("%s = %sx the median", text, fmt_number((double)peak->values[0] / (double)median));
-    print_paragraph(view->out, "  ",
-                    fmt("%s, at iteration %" G_GUINT64_FORMAT " on %s%s%s", text, peak->iteration,
-                        fmt_thread(view->capture, peak), peak->tags.size ? ", " : "",
-                        fmt_tags(peak->tags)));
+    print_paragraph(view->out, "  ", fmt("%s, at %s", text, fmt_iteration(view->capture, peak)));
 }
 
 /* Its warning says what to do. */

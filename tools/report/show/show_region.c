@@ -157,11 +157,6 @@ static void print_metrics(const struct view *view, const struct topic *topic)
     table_print(table, view->out, 2);
 }
 
-static const char *fmt_thread_name(const char *name, int64_t rank)
-{
-    return rank < 0 ? fmt_text(name) : fmt("rank %" G_GINT64_FORMAT " %s", rank, fmt_text(name));
-}
-
 static void print_peaks(const struct view *view, const GPtrArray *peaks, const char *title)
 {
     int ns = capture_metric(view->capture, "ns");
@@ -305,13 +300,17 @@ static struct topic choose_peak(const struct view *view, const struct region *re
                           0};
 }
 
+void print_title(FILE *out, const struct region *region, const char *remark)
+{
+    print_paragraph(out, "",
+                    fmt("%s   %s   %s", fmt_within(region->name, 200),
+                        fmt_plural(iterations_of(region), "iteration"), remark));
+}
+
 static void print_heading(const struct view *view, const struct topic *topic)
 {
     const struct region *region = topic->region;
-    print_paragraph(view->out, "",
-                    fmt("%s   %s   %s", fmt_within(region->name, 200),
-                        fmt_plural(costs_of(region)->count, "iteration"),
-                        fmt_region_metric(view->capture, region)));
+    print_title(view->out, region, fmt_region_metric(view->capture, region));
     if (topic->peak)
         print_answer(view, region, topic->peak, topic->title);
     else if (costs_of(region)->count)

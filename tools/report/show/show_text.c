@@ -59,6 +59,13 @@ static const char *name_to_suggest(const struct capture *capture, const struct c
     return best->function;
 }
 
+/* For a line to copy. */
+static const char *fmt_word(const char *raw)
+{
+    g_autofree char *quoted = g_shell_quote(fmt_text(raw));
+    return strpbrk(fmt_text(raw), " !\"#$&'()*;<>?[\\]`{|}~") ? fmt("%s", quoted) : fmt_text(raw);
+}
+
 /* For the first function whose name is short enough for a line to copy. */
 static void print_suggestion(const struct view *view)
 {
@@ -66,10 +73,7 @@ static void print_suggestion(const struct view *view)
         const char *name = name_to_suggest(view->capture, candidate);
         if (strlen(name) > TERMINAL_COLUMNS)
             continue;
-        g_autofree char *quoted = g_shell_quote(fmt_text(name));
-        bool plain = !strpbrk(fmt_text(name), " !\"#$&'()*;<>?[\\]`{|}~");
-        const char *line =
-            fmt("Try: peakprof-run --function %s -- PROGRAM", plain ? fmt_text(name) : quoted);
+        const char *line = fmt("Try: peakprof-run --function %s -- PROGRAM", fmt_word(name));
         if (text_columns(line) <= TERMINAL_COLUMNS) {
             fprintf(view->out, "\n%s\n", line);
             return;
@@ -140,10 +144,7 @@ void show_hazards(FILE *out, const struct capture *capture, const struct show_op
     FOR_EACH (const struct region, region, capture->regions) {
         if (options->region && options->region != region)
             continue;
-        print_paragraph(out, "",
-                        fmt("%s   %s   %s", fmt_within(region->name, 200),
-                            fmt_plural(costs_of(region)->count, "iteration"),
-                            region->hazards->len ? "hazards, by line" : "no hazards"));
+        print_title(out, region, region->hazards->len ? "hazards, by line" : "no hazards");
         print_hazards(out, region->hazards, UINT_MAX);
         if (region->warmup_hazards->len)
             fputs("\nin the warm-up, which no check counts:\n", out);
@@ -154,13 +155,6 @@ void show_hazards(FILE *out, const struct capture *capture, const struct show_op
         print_paragraph(out, "",
                         fmt("%s: %s.", fmt_text(capture->path), fmt_unseen_hazards(capture, true)));
     print_warnings(out, capture->warnings);
-}
-
-/* For a line to copy. */
-static const char *fmt_word(const char *raw)
-{
-    g_autofree char *quoted = g_shell_quote(fmt_text(raw));
-    return strpbrk(fmt_text(raw), " !\"#$&'()*;<>?[\\]`{|}~") ? fmt("%s", quoted) : fmt_text(raw);
 }
 
 static void print_next_command(const struct view *view)

@@ -27,6 +27,8 @@ static inline const char *fmt_cost(const struct view *view, uint64_t cost)
 }
 
 /* show_region.c */
+/* Its name and its count of iterations, then `remark`. */
+void print_title(FILE *out, const struct region *region, const char *remark);
 void print_region(const struct view *view, const struct region *region);
 /* With a tilde, unless it is known exactly. */
 const char *fmt_percentile(const struct view *view, const struct region *region,

@@ -111,6 +111,14 @@ const char *fmt_function(const char *raw, size_t columns)
     return fmt_within(scope ? scope + strlen("::") : name, columns);
 }
 
+const char *fmt_names(const GPtrArray *names, guint most, size_t columns)
+{
+    const char *text = names->len ? "" : "none";
+    for (guint i = 0; i < MIN(names->len, most); i++)
+        text = fmt("%s%s\"%s\"", text, i ? ", " : "", fmt_within(names->pdata[i], columns));
+    return names->len > most ? fmt("%s and %u more", text, names->len - most) : text;
+}
+
 const char *fmt_count(uint64_t count)
 {
     GString *text = g_string_new(NULL);

@@ -18,6 +18,8 @@ const char *fmt_within(const char *raw, size_t columns);
  * that do not fit in `columns`. */
 const char *fmt_function(const char *raw, size_t columns);
 enum { FUNCTION_COLUMNS = 70 };
+/* "a", "b" and 3 more; or none. Each raw name is cut to `columns`. */
+const char *fmt_names(const GPtrArray *names, guint most, size_t columns);
 /* 18,931,129 */
 const char *fmt_count(uint64_t count);
 /* A mean or a ratio: 0.25, 3.1, 1,200. */

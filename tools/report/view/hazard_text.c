@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "hazard_text.h"
 
+#include "source_text.h"
 #include "terminal.h"
 #include "tools/report/symbols/resolver.h"
-#include "tools/report/symbols/sources.h"
 #include "tools/report/util/short_name.h"
 
-enum { NAME_COLUMNS = 40, SOURCE_COLUMNS = 82 };
+enum { NAME_COLUMNS = 40 };
 
 static const char *fmt_name(const struct frame *frame)
 {
@@ -15,10 +15,7 @@ static const char *fmt_name(const struct frame *frame)
 
 static const char *fmt_place(const struct frame *line)
 {
-    if (!line->file)
-        return fmt_name(line);
-    g_autofree char *file = g_path_get_basename(line->file);
-    return fmt("%s:%" G_GUINT64_FORMAT, fmt_within(file, NAME_COLUMNS), line->line);
+    return line->file ? fmt_line(line) : fmt_name(line);
 }
 
 /* Of a kind, the commonest comes first. */
@@ -131,12 +128,9 @@ static void print_line(FILE *out, const struct hazard_group *group)
     for (size_t index = (size_t)(group->line - group->commonest->stack->frames);
          index >= location_frames(trail->places[place])->count; place++)
         index -= location_frames(trail->places[place])->count;
-    const char *raw = source_line(group->line, trail->places[place]);
-    if (!raw)
-        return;
-    g_autofree char *text = g_strstrip(g_strdelimit(g_strdup(raw), "\t", ' '));
-    fprintf(out, "  %7" G_GUINT64_FORMAT " | %s\n", group->line->line,
-            fmt_within(text, SOURCE_COLUMNS));
+    const char *text = fmt_quoted_line(group->line, trail->places[place]);
+    if (text)
+        fprintf(out, "  %7" G_GUINT64_FORMAT " | %s\n", group->line->line, text);
 }
 
 void print_hazards(FILE *out, const GPtrArray *hazards, guint limit)

@@ -3,12 +3,13 @@
 
 #include <string.h>
 
+#include "source_text.h"
 #include "terminal.h"
 #include "tools/report/analysis/own_code.h"
 #include "tools/report/symbols/sources.h"
 #include "tools/report/util/short_name.h"
 
-enum { CALLERS = 3, LISTED_LINES = 4, SOURCE_COLUMNS = 82 };
+enum { CALLERS = 3, LISTED_LINES = 4 };
 static const double WORTH_LISTING = 0.05;
 
 struct headline {
@@ -26,22 +27,11 @@ static void add(struct headline *headline, const char *lead, const char *text)
     g_array_append_vals(headline->rows, &(struct headline_row){lead, text, false}, 1);
 }
 
-static const char *fmt_file(const char *file)
-{
-    g_autofree char *name = g_path_get_basename(file);
-    return fmt_within(name, 40);
-}
-
 static const char *fmt_name(const struct frame *frame)
 {
     /* The file and the line tell overloads apart. */
     return fmt_function(frame->file ? short_name(frame->function) : frame->function,
                         FUNCTION_COLUMNS);
-}
-
-static const char *fmt_line(const struct frame *frame)
-{
-    return fmt("%s:%" G_GUINT64_FORMAT, fmt_file(frame->file), frame->line);
 }
 
 static const char *fmt_share(const struct headline *headline, double share)
@@ -57,13 +47,10 @@ static void quote(struct headline *headline, const struct frame *frame,
     const char *problem = source_find(frame->file, place)->problem;
     if (problem && !headline->source_remark)
         headline->source_remark = fmt("(%s %s)", fmt_file(frame->file), problem);
-    const char *raw = source_line(frame, place);
-    if (!raw)
-        return;
-    g_autofree char *text = g_strstrip(g_strdelimit(g_strdup(raw), "\t", ' '));
     struct headline_row row = {fmt("%7" G_GUINT64_FORMAT " | ", frame->line),
-                               fmt_within(text, SOURCE_COLUMNS), true};
-    g_array_append_val(headline->rows, row);
+                               fmt_quoted_line(frame, place), true};
+    if (row.text)
+        g_array_append_val(headline->rows, row);
 }
 
 /* What the line calls or inlines, down to where the cost lies: " > push_back > memmove". */
@@ -94,6 +81,16 @@ static const char *fmt_callers(const struct blame *blame)
     return text;
 }
 
+static const char *fmt_blame(const struct blame *blame)
+{
+    const struct frame *line = &blame_culprit(blame, 0)->line;
+    const char *text =
+        line->file ? fmt("%s in %s", fmt_line(line), fmt_name(line)) : fmt_name(line);
+    return blame->line_index
+               ? fmt("%s > %s", text, fmt_name(&blame->frames->frames[blame->line_index - 1]))
+               : text;
+}
+
 const char *fmt_spike(const struct region *region, const struct spike *spike)
 {
     struct explanation *explanation = explain_peak(region, spike->worst, WITH_INLINED);
@@ -111,16 +108,6 @@ const char *fmt_spike(const struct region *region, const struct spike *spike)
     }
     explanation_free(explanation);
     return text;
-}
-
-const char *fmt_blame(const struct blame *blame)
-{
-    const struct frame *line = &blame_culprit(blame, 0)->line;
-    const char *text =
-        line->file ? fmt("%s in %s", fmt_line(line), fmt_name(line)) : fmt_name(line);
-    return blame->line_index
-               ? fmt("%s > %s", text, fmt_name(&blame->frames->frames[blame->line_index - 1]))
-               : text;
 }
 
 static bool ran_more(const struct culprit *culprit)

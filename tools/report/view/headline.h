@@ -22,9 +22,8 @@ GArray *headline_rows(const struct explanation *explanation, const char *metric,
 void print_headline_rows(FILE *out, const char *indent, const GArray *rows);
 /* Where samples were taken and blame nothing, why; else empty. */
 const char *fmt_too_few_samples(const struct peak *peak, const struct explanation *explanation);
-/* "synth.cpp:58 in Synth::log > fprintf" */
-const char *fmt_blame(const struct blame *blame);
-/* The same; where its excess is spread, of the function that holds most. */
+/* "synth.cpp:58 in Synth::log > fprintf"; where its excess is spread, of the function that holds
+ * most. */
 const char *fmt_spike(const struct region *region, const struct spike *spike);
 
 #endif

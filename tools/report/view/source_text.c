@@ -3,7 +3,9 @@
 
 #include <string.h>
 
-enum { TAB_COLUMNS = 4, LONGEST_LINE = 160, CALLEE_COLUMNS = 50 };
+#include "tools/report/symbols/sources.h"
+
+enum { TAB_COLUMNS = 4, LONGEST_LINE = 160, QUOTED_COLUMNS = 82, CALLEE_COLUMNS = 50 };
 
 const char *fmt_source_line(const char *raw)
 {
@@ -21,6 +23,15 @@ const char *fmt_source_line(const char *raw)
     if (*end)
         g_string_append(g_string_truncate(text, (size_t)(end - text->str)), "…");
     return fmt_take(text);
+}
+
+const char *fmt_quoted_line(const struct frame *frame, const struct location *place)
+{
+    const char *raw = source_line(frame, place);
+    if (!raw)
+        return NULL;
+    g_autofree char *text = g_strstrip(g_strdelimit(g_strdup(raw), "\t", ' '));
+    return fmt_within(text, QUOTED_COLUMNS);
 }
 
 const char *fmt_callees_of(const struct annotated_line *line)

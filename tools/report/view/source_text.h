@@ -10,6 +10,8 @@ enum { CONTEXT_LINES = 2 };
 
 /* With its tabs as blanks, and cut if it is very long. */
 const char *fmt_source_line(const char *raw);
+/* The frame's line, short and with no indent; NULL if it cannot be trusted. */
+const char *fmt_quoted_line(const struct frame *frame, const struct location *place);
 /* "push_back and more"; empty if the line calls nothing. */
 const char *fmt_callees_of(const struct annotated_line *line);
 /* Why a peak has no lines, and how to get them. */

@@ -30,8 +30,7 @@ static const char *fmt_where(const struct trail *trail)
                    fmt_function(frame->function, FUNCTION_COLUMNS));
     if (!frame->file)
         return fmt(" in %s", fmt_function(frame->function, FUNCTION_COLUMNS));
-    g_autofree char *file = g_path_get_basename(frame->file);
-    return fmt(" at %s:%" G_GUINT64_FORMAT, fmt_within(file, 40), frame->line);
+    return fmt(" at %s", fmt_line(frame));
 }
 
 static const char *fmt_short_frame(struct frame frame)
@@ -47,9 +46,7 @@ static const char *fmt_callers(const struct trail *trail, size_t limit)
     const char *text = "";
     size_t first = trail_own_frame(trail, &(bool){false});
     for (size_t i = first; i < stack->count; i++) {
-        const char *function = stack->frames[i].function;
-        if (i > first &&
-            (strcmp(function, "start_thread") == 0 || g_str_has_prefix(function, "__libc_start_")))
+        if (i > first && is_start_up_code(&stack->frames[i]))
             break;
         if (i - first == limit)
             return fmt("%s < …", text);

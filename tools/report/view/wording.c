@@ -69,6 +69,17 @@ const char *fmt_tags(struct tags tags)
     return fmt_text(raw);
 }
 
+const char *fmt_file(const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    return fmt_within(name, 40);
+}
+
+const char *fmt_line(const struct frame *frame)
+{
+    return fmt("%s:%" G_GUINT64_FORMAT, fmt_file(frame->file), frame->line);
+}
+
 const char *fmt_frame(const struct frame *frame)
 {
     if (!frame->file)
@@ -89,6 +100,23 @@ const char *fmt_thread(const struct capture *capture, const struct peak *peak)
         text = fmt("%s (pid %" G_GUINT64_FORMAT " on %s)", text, peak->origin.pid,
                    fmt_text(peak->origin.host));
     return text;
+}
+
+const char *fmt_thread_name(const char *name, int64_t rank)
+{
+    return rank < 0 ? fmt_text(name) : fmt("rank %" G_GINT64_FORMAT " %s", rank, fmt_text(name));
+}
+
+const char *fmt_iteration(const struct capture *capture, const struct peak *peak)
+{
+    return fmt("iteration %" G_GUINT64_FORMAT " on %s%s%s", peak->iteration,
+               fmt_thread(capture, peak), peak->tags.size ? ", " : "", fmt_tags(peak->tags));
+}
+
+bool is_start_up_code(const struct frame *frame)
+{
+    return g_str_equal(frame->function, "start_thread") ||
+           g_str_has_prefix(frame->function, "__libc_start_");
 }
 
 static void add_clause(GString *text, const char *clause)

@@ -18,10 +18,20 @@ const char *fmt_region_metric(const struct capture *capture, const struct region
 const char *fmt_tree_advice(const struct capture *capture);
 /* mode=3, name="x"; empty if there are none. */
 const char *fmt_tags(struct tags tags);
+/* game.c */
+const char *fmt_file(const char *path);
+/* game.c:41, of a frame that has a file. */
+const char *fmt_line(const struct frame *frame);
 /* run_frame (game.c:41) */
 const char *fmt_frame(const struct frame *frame);
 /* thread "main", with its case, or its rank, pid and host, where the capture has several. */
 const char *fmt_thread(const struct capture *capture, const struct peak *peak);
+/* rank 2 main */
+const char *fmt_thread_name(const char *name, int64_t rank);
+/* iteration 7 on thread "main", mode=3 */
+const char *fmt_iteration(const struct capture *capture, const struct peak *peak);
+/* Whether it is the C library's, and calls main() or a thread's function. */
+bool is_start_up_code(const struct frame *frame);
 /* "blocked: 5.1 ms off the CPU in 1 wait, ..."; empty for CAUSE_NONE. */
 const char *fmt_cause(const struct capture *capture, const struct peak *peak);
 /* "running 1.2 ms in 3 visits, suspended 40 ms"; empty unless it is a job. */
