@@ -31,8 +31,7 @@ static void put_peak(json_object *object, const struct capture *capture, const s
 {
     put_count(object, "iteration", peak->iteration);
     put_text(object, "thread", peak->thread_name);
-    if (peak->origin.rank >= 0)
-        put_count(object, "rank", (uint64_t)peak->origin.rank);
+    put_rank(object, peak->origin.rank);
     put(object, "tags", json_of_tags(peak->tags));
     put_text(object, "cause", cause_name(peak->cause));
     put_waits(object, capture, peak);

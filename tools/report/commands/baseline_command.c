@@ -86,12 +86,7 @@ static int save(const char *path, const GString *text)
         return command_fail("cannot write %s: it exists and is not a text baseline; remove it, or "
                             "choose another name",
                             path);
-    struct replacement file;
-    int problem = replacement_start(&file, path, 0666);
-    if (!problem) {
-        fwrite(text->str, 1, text->len, file.stream);
-        problem = replacement_finish(&file);
-    }
+    int problem = replace_file(path, 0666, text->str, text->len);
     return problem ? command_fail("cannot write %s: %s", path, g_strerror(problem)) : 0;
 }
 

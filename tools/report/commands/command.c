@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "output.h"
+#include "storage/owner.h"
 #include "tools/report/file/capture_file.h"
 #include "tools/report/model/cases.h"
 #include "tools/report/symbols/sources.h"
@@ -95,7 +96,7 @@ static bool capture_time(const char *name, double *time)
             return false;
     } else {
         g_autofree char *target = g_file_read_link(name, NULL);
-        if (!target || !strstr(target, "peakprof-live-") || lstat(name, &status) != 0)
+        if (!target || !strstr(target, PP_LIVE_PREFIX) || lstat(name, &status) != 0)
             return false;
     }
     *time = (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;

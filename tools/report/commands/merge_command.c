@@ -27,12 +27,7 @@ static int save(struct capture *sum, const char *path)
     if (!trial)
         return command_fail("%s is not written, as it could not be read: %s; merge fewer captures",
                             path, error->message);
-    struct replacement file;
-    int problem = replacement_start(&file, path, 0600);
-    if (!problem) {
-        fwrite(data, 1, size, file.stream);
-        problem = replacement_finish(&file);
-    }
+    int problem = replace_file(path, 0600, data, size);
     return problem ? command_fail("cannot write %s: %s", path, g_strerror(problem)) : 0;
 }
 

@@ -84,3 +84,13 @@ int replacement_finish(struct replacement *replacement)
     g_free(replacement->path);
     return error;
 }
+
+int replace_file(const char *path, mode_t mode, const void *bytes, size_t size)
+{
+    struct replacement file = {0};
+    int error = replacement_start(&file, path, mode);
+    if (!file.stream)
+        return error;
+    fwrite(bytes, 1, size, file.stream);
+    return replacement_finish(&file);
+}

@@ -24,6 +24,8 @@ struct replacement {
 /* Each returns 0 or an errno. */
 int replacement_start(struct replacement *replacement, const char *path, mode_t mode);
 int replacement_finish(struct replacement *replacement);
+/* Both at once. */
+int replace_file(const char *path, mode_t mode, const void *bytes, size_t size);
 /* Such as /dev/stdout, even where that leads to a file. */
 bool names_device(const char *path);
 

@@ -30,8 +30,7 @@ static void put_peak(json_object *object, const struct comparison *comparison,
     int ns = capture_metric(comparison->real, "ns");
     put_count(object, "iteration", real->iteration);
     put_text(object, "thread", real->thread_name);
-    if (real->origin.rank >= 0)
-        put_count(object, "rank", (uint64_t)real->origin.rank);
+    put_rank(object, real->origin.rank);
     put(object, "tags", json_of_tags(real->tags));
     put_count(object, "real", real->values[0]);
     if (ns > 0)

@@ -84,10 +84,7 @@ static void append_hazards(json_object *rows, const GPtrArray *hazards, bool is_
         put_count(row, "first", group->first_iteration);
         put_count(row, "stacks", group->stacks);
         put_flag(row, "warmup", is_warmup);
-        json_object *stack = put_array(row, "stack");
-        for (size_t i = 0; i < group->commonest->stack->count; i++)
-            json_object_array_add(stack,
-                                  json_of_text(fmt_frame(&group->commonest->stack->frames[i])));
+        put_stack(row, group->commonest->stack);
     }
 }
 

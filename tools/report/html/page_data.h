@@ -22,6 +22,7 @@ json_object *page_report(const struct selection *selection, GArray *numbers);
 /* page_peaks.c. `runs` and `pair` are NULL with one capture. */
 void page_put_peaks(struct page_data *page, json_object *object, const struct part *part,
                     const struct comparison *runs, const struct region_comparison *pair);
+void put_stack(json_object *object, const struct stack *stack);
 void put_wait_rows(json_object *object, const struct capture *capture, const struct peak *peak);
 /* Unlike put_text(), keeps empty text, and shows unsafe bytes as the terminal does. */
 void put_name(json_object *object, const char *key, const char *raw);

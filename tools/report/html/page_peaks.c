@@ -15,6 +15,13 @@ void put_name(json_object *object, const char *key, const char *raw)
     put(object, key, json_object_new_string(safe_text(raw)));
 }
 
+void put_stack(json_object *object, const struct stack *stack)
+{
+    json_object *frames = put_array(object, "stack");
+    for (size_t i = 0; i < stack->count; i++)
+        json_object_array_add(frames, json_of_text(fmt_frame(&stack->frames[i])));
+}
+
 static void append_pair(json_object *array, const char *raw_key, json_object *value)
 {
     json_object *pair = json_object_new_array();
@@ -92,9 +99,7 @@ static void put_peak(struct page_data *page, json_object *object, const struct r
     for (uint32_t i = 0; i < capture->metric_count; i++)
         if (peak->values[i] != PP_NO_VALUE)
             append_pair(metrics, capture->metrics[i], json_object_new_uint64(peak->values[i]));
-    json_object *stack = put_array(object, "stack");
-    for (size_t i = 0; i < peak->stack->count; i++)
-        json_object_array_add(stack, json_of_text(fmt_frame(&peak->stack->frames[i])));
+    put_stack(object, peak->stack);
     put_text(object, "job", fmt_job(capture, peak));
     put_parts(object, capture, region, peak);
     put_wait_rows(object, capture, peak);

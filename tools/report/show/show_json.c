@@ -128,12 +128,6 @@ static void write_tree(const struct json_view *view, const struct node *root)
     fputc('}', view->out);
 }
 
-static void put_rank(json_object *object, int64_t rank)
-{
-    if (rank >= 0)
-        put_count(object, "rank", (uint64_t)rank);
-}
-
 static void put_origin(json_object *object, const struct origin *origin)
 {
     put_text(object, "host", origin->host);

@@ -33,6 +33,12 @@ void put_count(json_object *object, const char *key, uint64_t value)
     put(object, key, json_object_new_uint64(value));
 }
 
+void put_rank(json_object *object, int64_t rank)
+{
+    if (rank >= 0)
+        put_count(object, "rank", (uint64_t)rank);
+}
+
 void put_flag(json_object *object, const char *key, bool value)
 {
     put(object, key, json_object_new_boolean(value));

@@ -17,6 +17,8 @@ void put_real(json_object *object, const char *key, double value);
 
 void put_count(json_object *object, const char *key, uint64_t value);
 void put_flag(json_object *object, const char *key, bool value);
+/* As "rank", unless the process has none. */
+void put_rank(json_object *object, int64_t rank);
 /* These return what they added. */
 json_object *put_array(json_object *object, const char *key);
 json_object *put_object(json_object *object, const char *key);
