@@ -9,6 +9,7 @@ import unicodedata
 
 import pytest
 
+import capture_file as cf
 from harness import PROGRAMS, REPORT, SANITIZE, SOURCE, functions, region, walk
 from hosting import everywhere, exactly, passes
 
@@ -296,3 +297,19 @@ def test_default_report_fits_a_screen_and_ends_with_the_command_for_more(work, b
     lead, program, *arguments = lines[-1].split()
     assert (lead, program) == ("More:", "peakprof-report")
     assert len(work.report(*arguments).stdout.splitlines()) > 25
+
+
+def native_process(*metrics):
+    return cf.process().changed(abilities=0, backend=b"papi", metrics=cf.array(
+        [bytes(8) + metric.ljust(128, b"\0") for metric in metrics]))
+
+
+def test_focus_reaches_the_iterations_with_the_most_work(work):
+    calls = [(cf.code(3), 1, 900, 0), (cf.code(4), 1, 500, 0), (cf.code(5), 1, 300, 0)]
+    peak, busiest = cf.peak(2, 900, nodes=calls), 6
+    (work.folder / "capture").write_bytes(cf.pack([
+        native_process(b"ns"), cf.region(1, b"step"), cf.row(2, 1, [900]), cf.symbol(3, b"step"),
+        cf.symbol(4, b"left"), cf.symbol(5, b"right"), peak, peak.changed(kind=busiest)]))
+    step = region(work.load("capture", "--focus", "left"), "step")
+    for key in ("peaks", "cpu_peaks"):
+        assert [path for path, _ in walk(step[key][0]["tree"])] == [(), ("left",)], key

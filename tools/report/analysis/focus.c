@@ -40,12 +40,10 @@ static bool focus_tree(struct node **tree, struct node *with_inlined, const char
 bool focus_region(struct region *region, const char *name)
 {
     bool found = focus_tree(&region->tree, region_tree_with_inlined(region), name);
-    FOR_EACH (struct peak, peak, region->peaks)
-        found |= focus_tree(&peak->tree, peak_tree_with_inlined(peak), name);
-    FOR_EACH (struct peak, peak, region->kept)
-        found |= focus_tree(&peak->tree, peak_tree_with_inlined(peak), name);
-    FOR_EACH (struct peak, peak, region->misses)
-        found |= focus_tree(&peak->tree, peak_tree_with_inlined(peak), name);
+    const GPtrArray *lists[] = {region->peaks, region->kept, region->misses, region->busiest};
+    for (size_t i = 0; i < PP_COUNT(lists); i++)
+        FOR_EACH (struct peak, peak, lists[i])
+            found |= focus_tree(&peak->tree, peak_tree_with_inlined(peak), name);
     return found;
 }
 
