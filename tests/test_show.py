@@ -313,3 +313,15 @@ def test_focus_reaches_the_iterations_with_the_most_work(work):
     step = region(work.load("capture", "--focus", "left"), "step")
     for key in ("peaks", "cpu_peaks"):
         assert [path for path, _ in walk(step[key][0]["tree"])] == [(), ("left",)], key
+
+
+def test_instructions_per_cycle_leave_out_what_a_counter_missed(work):
+    """Each of 4 iterations runs 200 instructions in 100 cycles, and 2 have no count of those."""
+    figures = [cf.figures([100] * 4) + bytes(8), cf.figures([200] * 2) + bytes(8)]
+    (work.folder / "capture").write_bytes(cf.pack([
+        native_process(b"cycles", b"instructions"), cf.region(1, b"step"),
+        cf.row(2, 1).changed(metrics=cf.array(figures)),
+        cf.peak(2, 100).changed(values=cf.Array(8, cf.bytes_of(100, cf.ALL_ONES)))]))
+    assert region(work.load("capture"), "step")["ipc"] == 2
+    (row,) = re.findall(r"instructions per cycle(.*)", page(work, "--region", "step", "capture"))
+    assert row.split() == ["2.00"]

@@ -275,27 +275,31 @@ const char *candidate_innermost(const struct capture *capture, const struct cand
     return last ? last->function : NULL;
 }
 
-static double ipc(const struct capture *capture, const uint64_t *values)
+/* `values` are by metric, and 0 where unknown. */
+static double ipc(const struct capture *capture, const double *values)
 {
     int cycles = capture_metric(capture, "cycles");
     int instructions = capture_metric(capture, "instructions");
-    if (cycles < 0 || instructions < 0 || values[cycles] == 0 ||
-        MAX(values[cycles], values[instructions]) == PP_NO_VALUE)
+    if (cycles < 0 || instructions < 0 || values[cycles] <= 0)
         return 0;
-    return (double)values[instructions] / (double)values[cycles];
+    return values[instructions] / values[cycles];
 }
 
 double peak_ipc(const struct capture *capture, const struct peak *peak)
 {
-    return ipc(capture, peak->values);
+    double values[PP_MAX_METRICS];
+    for (size_t i = 0; i < PP_MAX_METRICS; i++)
+        values[i] = peak->values[i] == PP_NO_VALUE ? 0 : (double)peak->values[i];
+    return ipc(capture, values);
 }
 
+/* Where a counter failed, the metrics have different counts, and their sums cannot be compared. */
 double region_ipc(const struct capture *capture, const struct region *region)
 {
-    uint64_t sums[PP_MAX_METRICS];
+    double means[PP_MAX_METRICS];
     for (size_t i = 0; i < PP_MAX_METRICS; i++)
-        sums[i] = region->summary.metrics[i].figures.sum;
-    return ipc(capture, sums);
+        means[i] = pp_figures_mean(&region->summary.metrics[i].figures);
+    return ipc(capture, means);
 }
 
 const char *whose_work_name(const struct capture *capture)

@@ -149,9 +149,9 @@ static void print_metrics(const struct view *view, const struct topic *topic)
                   fmt_value(pp_figures_min(figures), metric), fmt_mean(figures, metric),
                   fmt_value(figures->max, metric));
     }
+    double ipc = peak ? peak_ipc(view->capture, peak) : 0;
     if (region_ipc(view->capture, region) > 0)
-        table_row(table, "instructions per cycle",
-                  peak ? fmt("%.2f", peak_ipc(view->capture, peak)) : "", "",
+        table_row(table, "instructions per cycle", ipc > 0 ? fmt("%.2f", ipc) : "", "",
                   fmt("%.2f", region_ipc(view->capture, region)), "");
     fputc('\n', view->out);
     table_print(table, view->out, 2);
