@@ -71,3 +71,12 @@ def test_the_trace_and_the_page_show_the_parts(host, chromium):
     chromium.open_report(export(host.work, "html", "--region", "step"))
     facts = dict(zip(chromium.texts("dt"), chromium.texts("dd")))
     assert facts["Slow in"].startswith("physics: ") and chromium.complaints() == []
+
+
+def test_tags_named_job_and_parts_stay_in_the_trace(host):
+    host.script("job begin 0 step; int job 7; int parts 8; begin physics; end physics; job end 0")
+    trace = export(host.work, "trace", "--region", "step", "--peak", "1")
+    (found,) = [each["args"] for each in json.loads(trace.read_text())["traceEvents"]
+                if each["name"] == "step (peak)" and "args" in each]
+    assert (found["tag:job"], found["tag:parts"]) == (7, 8)
+    assert "1 visit" in found["job"] and found["parts"][0].startswith("physics: ")

@@ -54,7 +54,9 @@ static void append_tags(struct writer *writer, struct tags tags)
     for (struct tag tag; tags_next(&tags, &tag);) {
         const char *key = g_hash_table_lookup(writer->keys, tag.key);
         if (!key) {
-            key = fmt_tag_key(writer->capture, tag.key);
+            /* Only a trace has fields of these names. */
+            bool is_ours = g_str_equal(tag.key, "job") || g_str_equal(tag.key, "parts");
+            key = is_ours ? fmt("tag:%s", tag.key) : fmt_tag_key(writer->capture, tag.key);
             g_hash_table_insert(writer->keys, g_strdup(tag.key), (void *)key);
         }
         json_append_key(writer->event, key);
