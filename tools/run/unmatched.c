@@ -8,6 +8,7 @@
 #include "run.h"
 #include "settings/function_names.h"
 #include "settings/spelling.h"
+#include "tools/report/file/capture_file.h"
 #include "tools/report/symbols/binary.h"
 #include "tools/report/symbols/partial_regions.h"
 
@@ -122,7 +123,7 @@ static GHashTable *loaded_files(GPtrArray *parts)
     enum { MAX_PARTS = 200 };
     GHashTable *files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     for (unsigned i = 0; i < MIN(parts->len, (unsigned)MAX_PARTS); i++) {
-        g_autoptr(Capture) part = command_read(parts->pdata[i]);
+        g_autoptr(Capture) part = capture_read_without_code(parts->pdata[i], NULL);
         if (!part)
             continue;
         FOR_EACH (const struct module, module, part->modules)
@@ -167,7 +168,7 @@ static bool names_a_file(const char *pattern, GHashTable *files)
 
 void explain_unmatched(char **functions, const char *capture, GPtrArray *parts)
 {
-    g_autoptr(Capture) merged = command_read(capture);
+    g_autoptr(Capture) merged = capture_read_without_code(capture, NULL);
     g_autoptr(GHashTable) files = NULL;
     for (char **pattern = functions; merged && *pattern; pattern++) {
         if (names_a_region(*pattern, merged) || was_refused(*pattern, merged))
@@ -201,7 +202,7 @@ bool explain_unmatched_in(const char *file, char **functions, const char *captur
                                 (uint64_t)status.st_mtim.tv_nsec};
     g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
     g_hash_table_insert(files, path, &module);
-    g_autoptr(Capture) merged = capture ? command_read(capture) : NULL;
+    g_autoptr(Capture) merged = capture ? capture_read_without_code(capture, NULL) : NULL;
     const char *problem;
     struct binary *binary = binary_open(&module, NULL, &problem);
     bool all_match = true;

@@ -25,8 +25,7 @@ struct owner owner_at(const struct attribution *how, const struct location *plac
 
 static struct owner whole_function(const struct location *function, bool is_own)
 {
-    return (struct owner){intern_stack(&(struct frame){.function = function->function}, 1),
-                          function, is_own};
+    return (struct owner){function_frame(function), function, is_own};
 }
 
 /* Code with no lines that is linked into a program with lines is taken for a static library. */

@@ -161,6 +161,13 @@ struct capture *command_read(const char *path)
     return capture;
 }
 
+struct capture *command_keep(struct capture *capture)
+{
+    static GSList *kept;
+    kept = g_slist_prepend(kept, capture);
+    return capture;
+}
+
 const struct region *command_region(const struct capture *capture, const char *name)
 {
     const struct region *found = capture_region(capture, name);

@@ -25,6 +25,8 @@ int command_choose(const char *option, const char *value, const char *const *cho
 struct capture *command_read_by_case(const char *path);
 /* The same, with a region's cases added up. */
 struct capture *command_read(const char *path);
+/* Keeps it until the process ends, since freeing a large one takes a while. Returns it. */
+struct capture *command_keep(struct capture *capture);
 /* Takes `capture`, which may be NULL, and leaves only what --case names. */
 struct capture *command_choose_case(struct capture *capture);
 /* baseline_command.c. A capture by case, or a text baseline. */

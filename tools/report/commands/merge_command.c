@@ -11,6 +11,7 @@
 #include "tools/report/model/overlap.h"
 #include "tools/report/model/tree_room.h"
 #include "tools/report/util/intern.h"
+#include "tools/report/util/memory_limit.h"
 #include "tools/report/view/wording.h"
 
 /* Takes `sum`. The rename replaces a link to a live file, and never writes through it. */
@@ -19,14 +20,18 @@ static int save(struct capture *sum, const char *path)
     capture_fit_trees(sum);
     capture_finish(sum);
     g_autoptr(GBytes) bytes = capture_pack(sum);
-    capture_free(sum);
     gsize size;
     const char *data = g_bytes_get_data(bytes, &size);
     g_autoptr(GError) error = NULL;
-    g_autoptr(Capture) trial = capture_parse(data, size, NULL, &error);
-    if (!trial)
+    /* Only a sum that is near the reader's limit may be past it. */
+    if (sum->memory > memory_limit() / 2) {
+        capture_free(sum);
+        sum = capture_parse(data, size, NULL, &error);
+    }
+    if (!sum)
         return command_fail("%s is not written, as it could not be read: %s; merge fewer captures",
                             path, error->message);
+    command_keep(sum);
     int problem = replace_file(path, 0600, data, size);
     return problem ? command_fail("cannot write %s: %s", path, g_strerror(problem)) : 0;
 }

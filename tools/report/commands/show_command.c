@@ -53,7 +53,7 @@ int show_command(int argc, char **argv)
         return command_fail("show takes one capture; `peakprof-report merge` makes one of many");
     if (!command_check_ranks(peak, miss))
         return EXIT_BAD_INPUT;
-    g_autoptr(Capture) capture = command_read(argc > 1 ? argv[1] : NULL);
+    struct capture *capture = command_keep(command_read(argc > 1 ? argv[1] : NULL));
     if (!capture)
         return EXIT_BAD_INPUT;
     struct show_options options = {

@@ -7,6 +7,8 @@
 
 /* `sysroot` may be NULL. Symbol tables are cached, so reading again is cheap. */
 struct capture *capture_read(const char *path, const char *sysroot, GError **error);
+/* Quickly, and only its warnings, its modules and its regions' figures. */
+struct capture *capture_read_without_code(const char *path, GError **error);
 struct capture *capture_parse(const void *bytes, size_t size, const char *sysroot, GError **error);
 
 /* Where peakprof-run keeps the waits of the captures in `folder`, until it has merged them. For

@@ -72,6 +72,7 @@ static void read_all(struct reading *reading, enum pp_section_type type)
     for (guint i = 0; i < sections->by_type[type]->len && reading_charge(reading, 0); i++)
         if (!read_section(reading, type, sections_copy(sections, type, i)))
             sections->damaged++;
+    sections_release_pages(sections);
 }
 
 static bool read_process(struct reading *reading, GError **error)
@@ -281,6 +282,8 @@ static void read_peaks(struct reading *reading, const GPtrArray *early_peaks)
                                 : sections_copy(sections, PP_SECTION_PEAK, i)) &&
             !early)
             sections->damaged++;
+        if (i % 64 == 0 || i + 1 == count)
+            sections_release_pages(sections);
     }
 }
 
@@ -376,6 +379,7 @@ static bool read_sections(struct reading *reading, const GPtrArray *early_peaks,
     fold_copied_hazards(reading);
     if (!reading_charge(reading, 0))
         return refuse_as_too_large(error);
+    reading->capture->memory = reading->memory;
     settle_threads(reading);
     judge_state(reading, unless_complete);
     capture_finish(reading->capture);
@@ -399,18 +403,41 @@ static void reading_clear(struct reading *reading)
     g_free(reading->process);
 }
 
-static struct capture *parse(const void *bytes, size_t size, const char *folder,
-                             const GPtrArray *early_peaks, enum run_state unless_complete,
-                             const char *sysroot, GError **error)
+enum capture_depth { WHOLE_CAPTURE, WITHOUT_CODE };
+
+static void leave_out_code(struct sections *sections)
+{
+    static const enum pp_section_type types[] = {
+        PP_SECTION_SYMBOL,    PP_SECTION_STACK, PP_SECTION_CALLER,    PP_SECTION_TREE,
+        PP_SECTION_STRETCHES, PP_SECTION_RUNS,  PP_SECTION_LINES,     PP_SECTION_PEAK,
+        PP_SECTION_WAIT,      PP_SECTION_LOG,   PP_SECTION_CANDIDATE, PP_SECTION_HAZARD};
+    for (size_t i = 0; i < PP_COUNT(types); i++)
+        g_array_set_size(sections->by_type[types[i]], 0);
+}
+
+struct input {
+    const void *bytes;
+    size_t size;
+    const char *folder;           /* of the file that is mapped there; else NULL */
+    const GPtrArray *early_peaks; /* or NULL */
+    enum run_state unless_complete;
+    enum capture_depth depth;
+};
+
+static struct capture *parse(struct input input, const char *sysroot, GError **error)
 {
     struct sections sections = {0};
-    if (!sections_find(&sections, bytes, size, error))
+    if (!sections_find(&sections, input.bytes, input.size, error))
         return NULL;
+    sections.mapping = input.folder ? input.bytes : NULL;
+    sections.mapped_size = input.size;
+    if (input.depth == WITHOUT_CODE)
+        leave_out_code(&sections);
     g_autoptr(Capture) capture = capture_new();
     capture->path = intern("");
     struct reading reading = {.sections = sections,
                               .format1 = format1_new(),
-                              .folder = folder,
+                              .folder = input.folder,
                               .capture = capture,
                               .resolver = resolver_new(capture, sysroot),
                               .memory_limit = memory_limit(),
@@ -423,7 +450,7 @@ static struct capture *parse(const void *bytes, size_t size, const char *folder,
                               .stretches = stretches_new(),
                               .names = g_hash_table_new(NULL, NULL),
                               .pages = g_ptr_array_new_with_free_func(g_free)};
-    bool read = read_sections(&reading, early_peaks, unless_complete, error);
+    bool read = read_sections(&reading, input.early_peaks, input.unless_complete, error);
     reading_clear(&reading);
     return read ? g_steal_pointer(&capture) : NULL;
 }
@@ -435,7 +462,8 @@ static enum run_state state_of_unowned(const struct pp_file_header *file, size_t
 
 struct capture *capture_parse(const void *bytes, size_t size, const char *sysroot, GError **error)
 {
-    return parse(bytes, size, NULL, NULL, state_of_unowned(bytes, size), sysroot, error);
+    return parse((struct input){bytes, size, .unless_complete = state_of_unowned(bytes, size)},
+                 sysroot, error);
 }
 
 struct mapping {
@@ -490,8 +518,8 @@ static GPtrArray *copy_peaks(int fd)
     return peaks;
 }
 
-static struct capture *read_open_file(int fd, const char *folder, const char *sysroot,
-                                      GError **error)
+static struct capture *read_open_file(int fd, const char *folder, enum capture_depth depth,
+                                      const char *sysroot, GError **error)
 {
     struct stat status;
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
@@ -510,9 +538,11 @@ static struct capture *read_open_file(int fd, const char *folder, const char *sy
                                : state_of_unowned(&header, sizeof(header));
     g_autoptr(GPtrArray) peaks = running ? copy_peaks(fd) : NULL;
     g_autoptr(GBytes) file = map_used_part(fd, error);
-    return file ? parse(g_bytes_get_data(file, NULL), g_bytes_get_size(file), folder, peaks, state,
-                        sysroot, error)
-                : NULL;
+    if (!file)
+        return NULL;
+    struct input input = {
+        g_bytes_get_data(file, NULL), g_bytes_get_size(file), folder, peaks, state, depth};
+    return parse(input, sysroot, error);
 }
 
 /* The live file that the copy at `path` leads to, or else that copy. */
@@ -541,7 +571,8 @@ static void explain_failure_to_open(const char *path, int number, GError **error
         g_set_error(error, REPORT_ERROR, 0, "%s", g_strerror(number));
 }
 
-struct capture *capture_read(const char *path, const char *sysroot, GError **error)
+static struct capture *read_path(const char *path, enum capture_depth depth, const char *sysroot,
+                                 GError **error)
 {
     struct capture *capture = NULL;
     int fd = open_newest(path);
@@ -549,7 +580,7 @@ struct capture *capture_read(const char *path, const char *sysroot, GError **err
         explain_failure_to_open(path, errno, error);
     } else {
         g_autofree char *folder = g_path_get_dirname(path);
-        capture = read_open_file(fd, folder, sysroot, error);
+        capture = read_open_file(fd, folder, depth, sysroot, error);
         close(fd);
     }
     if (capture)
@@ -557,4 +588,14 @@ struct capture *capture_read(const char *path, const char *sysroot, GError **err
     else
         g_prefix_error(error, "%s: ", path);
     return capture;
+}
+
+struct capture *capture_read(const char *path, const char *sysroot, GError **error)
+{
+    return read_path(path, WHOLE_CAPTURE, sysroot, error);
+}
+
+struct capture *capture_read_without_code(const char *path, GError **error)
+{
+    return read_path(path, WITHOUT_CODE, NULL, error);
 }

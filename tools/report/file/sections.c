@@ -2,6 +2,7 @@
 #include "sections.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #include "format/pack.h"
 #include "layout.h"
@@ -139,6 +140,12 @@ bool sections_find(struct sections *sections, const void *bytes, size_t size, GE
         return true;
     sections_clear(sections);
     return refuse_as_too_large(error);
+}
+
+void sections_release_pages(const struct sections *sections)
+{
+    if (sections->mapping)
+        madvise((void *)sections->mapping, sections->mapped_size, MADV_DONTNEED);
 }
 
 void sections_clear(struct sections *sections)

@@ -61,7 +61,7 @@ static bool place_node(struct building *building, pp_code code, pp_code call_sit
     const char *name = function->function;
     if (!reading_charge(building->reading,
                         sizeof(struct node) + sizeof(figures) + ITEM_OVERHEAD + strlen(name) +
-                            (figures.per_call ? sizeof(struct call_figures) : 0)))
+                            (figures.per_call ? sizeof(struct pp_tree_node) : 0)))
         return false;
     struct placed here = {.recorded = building->recorded->len};
     if (placed->len == 0) {
@@ -159,16 +159,25 @@ static int order_pages(const void *first, const void *second)
     return a->region != b->region ? ORDER(a->region, b->region) : ORDER(a->first, b->first);
 }
 
+static struct call_figures *read_call_figures(struct pp_tree_node node)
+{
+    pp_calls_settle(&node.per_call, node.histogram);
+    uint32_t buckets = PP_CALL_BUCKETS;
+    while (buckets && !node.histogram[buckets - 1])
+        buckets--;
+    struct call_figures *calls = call_figures_new(buckets);
+    calls->figures = node.per_call;
+    calls->nested_total = node.nested_total;
+    memcpy(calls->histogram, node.histogram, buckets * sizeof(*node.histogram));
+    return calls;
+}
+
 static bool place_page(struct building *building, const struct pp_tree_record *page)
 {
     const struct pp_tree_node *node = PP_ITEMS(page, nodes);
     bool sound = page->first == building->placed->len;
     for (uint32_t left = page->nodes.count; sound && left--; node++) {
-        struct call_figures *per_call = g_rc_box_new(struct call_figures);
-        per_call->figures = node->per_call;
-        per_call->nested_total = node->nested_total;
-        memcpy(per_call->histogram, node->histogram, sizeof(per_call->histogram));
-        pp_calls_settle(&per_call->figures, per_call->histogram);
+        struct call_figures *per_call = read_call_figures(*node);
         sound = place_node(building, node->function, node->call_site,
                            (struct recorded_node){.parent = node->parent,
                                                   .total = per_call->figures.sum,

@@ -337,7 +337,8 @@ static void write_region_tree(struct writer *writer, uint32_t region, const stru
             if (each.node->per_call) {
                 node->per_call = each.node->per_call->figures;
                 node->nested_total = each.node->per_call->nested_total;
-                memcpy(node->histogram, each.node->per_call->histogram, sizeof(node->histogram));
+                memcpy(node->histogram, each.node->per_call->histogram,
+                       each.node->per_call->bucket_count * sizeof(*node->histogram));
             }
         }
         emit(writer, page);

@@ -223,7 +223,7 @@ static void put_per_call(struct page_data *page, json_object *object, const GArr
         cell[3 * length] = page_rounded(pp_figures_mean(&calls->figures));
         for (guint bits = bits_of(pp_figures_min(&calls->figures));
              bits <= bits_of(calls->figures.max); bits++)
-            g_array_append_vals(counts, &(double){(double)calls->histogram[bits]}, 1);
+            g_array_append_vals(counts, &(double){(double)calls_with_bits(calls, bits)}, 1);
     }
     cell = put_columns(page, object, KEYS("histogram"), counts->len);
     for (guint i = 0; i < counts->len; i++)

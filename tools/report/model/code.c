@@ -8,11 +8,11 @@
 const struct stack *intern_stack(const struct frame *frames, size_t count)
 {
     size_t size = sizeof(struct stack) + count * sizeof(*frames);
-    struct stack *stack = g_malloc0(size);
+    g_autofree struct stack *stack = g_malloc0(size);
     stack->count = count;
     for (size_t i = 0; i < count; i++)
         stack->frames[i] = frames[i];
-    return intern_block(stack, size);
+    return intern_block(stack, size, size);
 }
 
 /* Padding would make equal ones differ. */
@@ -20,21 +20,35 @@ _Static_assert(sizeof(struct module) == 2 * sizeof(void *) + 16, "no padding");
 
 const struct module *intern_module(struct module module)
 {
-    return intern_block(g_memdup2(&module, sizeof(module)), sizeof(module));
+    return intern_block(&module, sizeof(module), sizeof(module));
 }
 
 struct location *intern_location(const struct module *module, uint64_t address,
                                  const char *function)
 {
     struct location location = {.address = address, .module = module, .function = function};
-    return (struct location *)intern_block(g_memdup2(&location, sizeof(location)),
+    return (struct location *)intern_block(&location, sizeof(location),
                                            offsetof(struct location, frames));
+}
+
+const struct stack *function_frame(const struct location *location)
+{
+    if (!location->bare_frame)
+        ((struct location *)location)->bare_frame =
+            intern_stack(&(struct frame){.function = location->function}, 1);
+    return location->bare_frame;
 }
 
 const struct site *intern_site(const struct location *function, const struct location *call)
 {
-    return intern_block(g_memdup2(&(struct site){function, call}, sizeof(struct site)),
-                        sizeof(struct site));
+    /* Most places call one function. */
+    if (call && call->last_site && call->last_site->function == function)
+        return call->last_site;
+    struct site key = {function, call};
+    const struct site *site = intern_block(&key, sizeof(key), sizeof(key));
+    if (call)
+        ((struct location *)call)->last_site = site;
+    return site;
 }
 
 static int order_modules(const struct module *a, const struct module *b)

@@ -212,6 +212,7 @@ bool capture_merge(struct capture *into, struct capture *from, GError **error)
     if ((into->state == RUN_COMPLETE) != (from->state == RUN_COMPLETE))
         count_open_as_lost(into->state == RUN_COMPLETE ? into : from);
     merge_description(into, from);
+    into->memory += from->memory;
     for (guint i = 0; i < from->regions->len; i++) {
         void **region = &from->regions->pdata[i];
         guint at;

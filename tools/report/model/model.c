@@ -235,7 +235,7 @@ int capture_metric(const struct capture *capture, const char *name)
 const void *region_key(const char *name, const char *test_case)
 {
     const char *both[] = {name, test_case};
-    return intern_block(g_memdup2(both, sizeof(both)), sizeof(both));
+    return intern_block((const void *)both, sizeof(both), sizeof(both));
 }
 
 bool region_has_run(const struct region *region)

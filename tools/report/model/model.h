@@ -45,9 +45,12 @@ struct location {
     uint64_t address;            /* in the module's ELF file, or else absolute; 0 if unknown */
     const struct module *module; /* or NULL */
     const char *function;
-    /* No part of its identity, and for location_frames() alone: */
+    /* No part of its identity. These two are for location_frames() alone. */
     const struct stack *frames;
     struct binary *binary;
+    /* Private to code.c. */
+    const struct stack *bare_frame;
+    const struct site *last_site;
 };
 
 /* A function as it is called from one place. Interned. */
@@ -58,9 +61,16 @@ struct site {
 
 struct call_figures {
     struct pp_figures figures;
-    uint64_t histogram[PP_CALL_BUCKETS]; /* [k]: calls whose cost has k significant bits */
-    uint64_t nested_total;               /* the cost in iterations that lay inside another */
+    uint64_t nested_total; /* the cost in iterations that lay inside another */
+    uint32_t bucket_count; /* further ones are empty */
+    uint64_t histogram[];
 };
+
+/* The calls whose cost has that many significant bits. */
+static inline uint64_t calls_with_bits(const struct call_figures *calls, size_t bits)
+{
+    return bits < calls->bucket_count ? calls->histogram[bits] : 0;
+}
 
 enum { MAX_TREE_DEPTH = PP_MAX_TREE_DEPTH + 2 };
 
@@ -382,6 +392,7 @@ struct capture {
     GPtrArray *regions;         /* struct region, by name and case */
     GPtrArray *modules;         /* struct module; none in a merged capture */
     GPtrArray *candidates;      /* struct candidate, likeliest first */
+    uint64_t memory;            /* roughly what it took to read, in bytes */
     guint distinct_entries;     /* of warnings and candidates, when they were last folded */
 };
 
@@ -398,6 +409,8 @@ bool is_offset(const char *function);
 const struct module *intern_module(struct module module);
 struct location *intern_location(const struct module *module, uint64_t address,
                                  const char *function);
+/* Its function alone, with no file or line. */
+const struct stack *function_frame(const struct location *location);
 const struct site *intern_site(const struct location *function, const struct location *call);
 const struct stack *intern_stack(const struct frame *frames, size_t count);
 /* The metric's index, or -1. */

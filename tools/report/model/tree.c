@@ -87,6 +87,13 @@ struct node *site_node_child(struct node *parent, const struct site *site)
     return child;
 }
 
+struct call_figures *call_figures_new(uint32_t bucket_count)
+{
+    struct call_figures *calls = g_rc_box_alloc0(sizeof(*calls) + bucket_count * sizeof(uint64_t));
+    calls->bucket_count = bucket_count;
+    return calls;
+}
+
 void node_add(struct node *into, const struct node *from)
 {
     into->total += from->total;
@@ -102,11 +109,13 @@ void node_add(struct node *into, const struct node *from)
         into->per_call = g_rc_box_acquire((struct call_figures *)from->per_call);
         return;
     }
-    struct call_figures *sum = g_rc_box_dup(sizeof(*sum), (void *)into->per_call);
+    struct call_figures *sum =
+        call_figures_new(MAX(into->per_call->bucket_count, from->per_call->bucket_count));
+    sum->figures = into->per_call->figures;
     pp_figures_merge(&sum->figures, &from->per_call->figures);
-    for (size_t i = 0; i < PP_CALL_BUCKETS; i++)
-        sum->histogram[i] += from->per_call->histogram[i];
-    sum->nested_total += from->per_call->nested_total;
+    for (size_t i = 0; i < sum->bucket_count; i++)
+        sum->histogram[i] = calls_with_bits(into->per_call, i) + calls_with_bits(from->per_call, i);
+    sum->nested_total = into->per_call->nested_total + from->per_call->nested_total;
     g_rc_box_release((void *)into->per_call);
     into->per_call = sum;
 }

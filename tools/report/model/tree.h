@@ -13,7 +13,9 @@ struct node *node_child(struct node *parent, const char *function);
 struct node *site_node_new(const struct site *site);
 struct node *site_node_child(struct node *parent, const struct site *site);
 struct node *site_node_find(const struct node *parent, const struct site *site);
-/* Adds the figures of `from`, and not its children. A `per_call` is a GRcBox. */
+/* A GRcBox, as every `per_call` is. */
+struct call_figures *call_figures_new(uint32_t bucket_count);
+/* Adds the figures of `from`, and not its children. */
 void node_add(struct node *into, const struct node *from);
 
 void node_add_recorded(struct node *into, const struct recorded_node *from);

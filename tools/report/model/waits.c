@@ -9,11 +9,11 @@
 const struct trail *intern_trail(const struct location *const *places, size_t count)
 {
     size_t size = sizeof(struct trail) + count * sizeof(void *);
-    struct trail *trail = g_malloc0(size);
+    g_autofree struct trail *trail = g_malloc0(size);
     trail->count = count;
     for (size_t i = 0; i < count; i++)
         trail->places[i] = places[i];
-    return intern_block(trail, size);
+    return intern_block(trail, size, size);
 }
 
 void waits_add(GArray **waits, const struct peak_wait *wait)

@@ -83,7 +83,7 @@ static void put_per_call(json_object *object, const struct call_figures *per_cal
 {
     put_spread(object, &per_call->figures);
     json_object *histogram = put_array(object, "histogram");
-    for (unsigned bits = 0; bits < PP_CALL_BUCKETS; bits++) {
+    for (unsigned bits = 0; bits < per_call->bucket_count; bits++) {
         uint64_t limit = (uint64_t)1 << bits;
         if (per_call->histogram[bits])
             append_bucket(histogram, limit / 2,

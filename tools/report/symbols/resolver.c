@@ -307,7 +307,7 @@ const struct stack *location_frames(const struct location *location)
     if (location->frames)
         return location->frames;
     if (!location->binary)
-        return intern_stack(&(struct frame){.function = location->function}, 1);
+        return function_frame(location);
     const struct stack *all =
         binary_frames(location->binary, location->address, location->function);
     size_t ours = 0;

@@ -5,39 +5,38 @@
 
 #include "base/compiler.h"
 
-/* By bytes: with whole words, some collisions would hold for every seed. */
-static guint hash(const void *bytes, size_t size)
+/* By half words: with whole ones, some collisions would hold for every seed. */
+guint hash_bytes(const void *bytes, size_t size)
 {
     static uint64_t seed;
     if (!seed)
         seed = (uint64_t)g_random_int() << 32 | g_random_int();
-    uint64_t state = seed;
-    for (size_t i = 0; i < size; i++)
-        state = pp_hash_step(state, ((const uint8_t *)bytes)[i]);
+    uint64_t state = seed + size;
+    const char *end = (const char *)bytes + size;
+    const char *at = bytes;
+    for (uint32_t half; (size_t)(end - at) >= sizeof(half); at += sizeof(half)) {
+        memcpy(&half, at, sizeof(half));
+        state = pp_hash_step(state, half);
+    }
+    for (; at < end; at++)
+        state = pp_hash_step(state, (uint8_t)*at);
     return (guint)state;
 }
 
 guint hash_text(const void *text)
 {
-    return hash(text, strlen(text));
-}
-
-guint hash_bytes(const void *gbytes)
-{
-    gsize size;
-    const void *bytes = g_bytes_get_data((GBytes *)gbytes, &size);
-    return hash(bytes, size);
+    return hash_bytes(text, strlen(text));
 }
 
 guint hash_word(const void *key)
 {
-    return hash(key, sizeof(uint64_t));
+    return hash_bytes(key, sizeof(uint64_t));
 }
 
 static guint hash_id(const void *key)
 {
     guint id = GPOINTER_TO_UINT(key);
-    return hash(&id, sizeof(id));
+    return hash_bytes(&id, sizeof(id));
 }
 
 GHashTable *table_by_id(GDestroyNotify free_value)

@@ -5,8 +5,8 @@
 
 #include <glib.h>
 
+guint hash_bytes(const void *bytes, size_t size);
 guint hash_text(const void *text);
-guint hash_bytes(const void *gbytes);
 /* Of the uint64_t that `key` points to. */
 guint hash_word(const void *key);
 /* Keys are GUINT_TO_POINTER(id). `free_value` may be NULL. */

@@ -24,7 +24,8 @@ static const char *intern_owned(char *text)
 
 const char *intern(const char *text)
 {
-    return intern_owned(g_strdup(text));
+    const char *known = names ? g_hash_table_lookup(names, text) : NULL;
+    return known ? known : intern_owned(g_strdup(text));
 }
 
 const char *intern_field(const char *text, size_t size)
@@ -50,17 +51,35 @@ const char *without_folder(const char *path)
     return slash ? intern(slash + 1) : path;
 }
 
-const void *intern_block(void *block, size_t size)
+struct block {
+    const void *bytes; /* right behind this, once it is in the table */
+    size_t key_size;
+};
+
+static guint hash_block(const void *key)
+{
+    const struct block *block = key;
+    return hash_bytes(block->bytes, block->key_size);
+}
+
+static gboolean blocks_are_equal(const void *first, const void *second)
+{
+    const struct block *a = first;
+    const struct block *b = second;
+    return a->key_size == b->key_size && memcmp(a->bytes, b->bytes, a->key_size) == 0;
+}
+
+const void *intern_block(const void *bytes, size_t size, size_t key_size)
 {
     if (!blocks)
-        blocks =
-            g_hash_table_new_full(hash_bytes, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    g_autoptr(GBytes) key = g_bytes_new_take(block, size);
-    GBytes *known = g_hash_table_lookup(blocks, key);
-    if (known)
-        return g_bytes_get_data(known, NULL);
-    g_hash_table_add(blocks, g_bytes_ref(key));
-    return block;
+        blocks = g_hash_table_new_full(hash_block, blocks_are_equal, g_free, NULL);
+    struct block *block = g_hash_table_lookup(blocks, &(struct block){bytes, key_size});
+    if (!block) {
+        block = g_malloc(sizeof(*block) + size);
+        *block = (struct block){memcpy(block + 1, bytes, size), key_size};
+        g_hash_table_add(blocks, block);
+    }
+    return block->bytes;
 }
 
 GHashTable *intern_cache(GHashTable **cache, GDestroyNotify free_value)

@@ -14,8 +14,8 @@ const char *intern_field(const char *text, size_t size);
 const char *intern_format(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* `path` is interned or NULL, and so is the result. */
 const char *without_folder(const char *path);
-/* Takes `block`, which is from g_malloc(). Its first `size` bytes tell it from others. */
-const void *intern_block(void *block, size_t size);
+/* The one copy of `size` bytes, of which the first `key_size` tell it from others. */
+const void *intern_block(const void *bytes, size_t size, size_t key_size);
 /* Makes the table in a static variable, if need be. Its keys are interned, and so may be what its
  * values point to: it is forgotten with them. */
 GHashTable *intern_cache(GHashTable **cache, GDestroyNotify free_value);
