@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: MIT
 """peakprof-report merge: many threads, processes, ranks and runs as one capture."""
+import contextlib
+import os
 import random
+import re
 import shutil
 import signal
 import socket
@@ -9,6 +12,7 @@ import subprocess
 
 import pytest
 
+import capture_file as cf
 import harness
 import hosting
 from plans import Step, steps
@@ -189,3 +193,30 @@ def test_failed_merge_leaves_the_output_alone(record, work):
     (work.folder / "notes").write_text("no capture")
     result = work.report("merge", "-o", "sum", record("part", steps(), "clock"), "notes", status=2)
     assert "notes" in result.stderr and (work.folder / "sum").read_bytes() == earlier
+
+
+def on_a_terminal(work, *arguments):
+    """What peakprof-report writes to a stderr that is one."""
+    ours, theirs = os.openpty()
+    with subprocess.Popen([harness.REPORT, *arguments], cwd=work.folder, stderr=theirs,
+                          env={**os.environ, "TERM": "xterm"}):
+        os.close(theirs)
+        written = b""
+        with contextlib.suppress(OSError):  # as its last writer closes it
+            while more := os.read(ours, 4096):
+                written += more
+    os.close(ours)
+    return written.decode()
+
+
+def test_a_long_merge_shows_its_progress_only_on_a_terminal(work):
+    names = [f"part{i}" for i in range(100)]
+    for i, name in enumerate(names):
+        (work.folder / name).write_bytes(cf.pack([
+            cf.process().changed(process_id=i + 1), cf.region(1, b"step"), cf.row(2, 1, [9])]))
+    shown = on_a_terminal(work, "merge", "-o", "all", *names)
+    percents = [int(each) for each in re.findall(r"\rpeakprof: merging.*?: (\d+)%", shown)]
+    assert percents == list(range(100)) and shown.endswith("\r\x1b[K")
+    assert "%\x1b[K\r\x1b[Kpeakprof-report: lost: " in on_a_terminal(
+        work, "merge", "-o", "all", *names, "lost")
+    assert work.report("merge", "-o", "all", *names).stderr == ""

@@ -13,6 +13,7 @@
 #include "tools/report/model/cases.h"
 #include "tools/report/symbols/sources.h"
 #include "tools/report/util/intern.h"
+#include "tools/report/util/progress.h"
 #include "tools/report/view/wording.h"
 
 enum { LISTED_NAMES = 12, NAME_COLUMNS = 60 };
@@ -27,6 +28,7 @@ int command_fail(const char *format, ...)
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    progress_erase();
     fprintf(stderr, "peakprof-report: %s\n", fmt_text(text));
     return EXIT_BAD_INPUT;
 }
@@ -147,7 +149,9 @@ struct capture *command_read_by_case(const char *path)
         return NULL;
     }
     g_autoptr(GError) error = NULL;
+    progress_begin("peakprof: reading the capture", 1);
     struct capture *capture = capture_read(path ? path : newest, command_sysroot, &error);
+    progress_end();
     if (!capture)
         command_fail("%s", error->message);
     return command_choose_case(capture);

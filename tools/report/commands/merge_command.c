@@ -12,6 +12,7 @@
 #include "tools/report/model/tree_room.h"
 #include "tools/report/util/intern.h"
 #include "tools/report/util/memory_limit.h"
+#include "tools/report/util/progress.h"
 #include "tools/report/view/wording.h"
 
 /* Takes `sum`. The rename replaces a link to a live file, and never writes through it. */
@@ -99,10 +100,18 @@ static bool add_up(struct capture **sum, char **paths, guint count, Overlap *ove
     return true;
 }
 
+static bool add_up_visibly(struct capture **sum, char **paths, guint count, Overlap *overlap)
+{
+    progress_begin("peakprof: merging and naming the code", count);
+    bool added = add_up(sum, paths, count, overlap);
+    progress_end();
+    return added;
+}
+
 static bool add_each_process_once(struct capture **sum, char **paths, guint count)
 {
     g_autoptr(Overlap) overlap = overlap_new();
-    if (!add_up(sum, paths, count, overlap))
+    if (!add_up_visibly(sum, paths, count, overlap))
         return false;
     if (*sum)
         return true;
@@ -113,7 +122,7 @@ static bool add_each_process_once(struct capture **sum, char **paths, guint coun
     if (chosen->len < count)
         fprintf(stderr, "peakprof-report: note: left out %s whose processes the others hold\n",
                 fmt_plural(count - chosen->len, "input"));
-    return add_up(sum, (char **)chosen->pdata, chosen->len, NULL);
+    return add_up_visibly(sum, (char **)chosen->pdata, chosen->len, NULL);
 }
 
 /* FILE* also names what a run has moved aside, which is no part of that run. */

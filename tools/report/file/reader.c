@@ -72,7 +72,6 @@ static void read_all(struct reading *reading, enum pp_section_type type)
     for (guint i = 0; i < sections->by_type[type]->len && reading_charge(reading, 0); i++)
         if (!read_section(reading, type, sections_copy(sections, type, i)))
             sections->damaged++;
-    sections_release_pages(sections);
 }
 
 static bool read_process(struct reading *reading, GError **error)
@@ -282,8 +281,6 @@ static void read_peaks(struct reading *reading, const GPtrArray *early_peaks)
                                 : sections_copy(sections, PP_SECTION_PEAK, i)) &&
             !early)
             sections->damaged++;
-        if (i % 64 == 0 || i + 1 == count)
-            sections_release_pages(sections);
     }
 }
 
@@ -429,8 +426,7 @@ static struct capture *parse(struct input input, const char *sysroot, GError **e
     struct sections sections = {0};
     if (!sections_find(&sections, input.bytes, input.size, error))
         return NULL;
-    sections.mapping = input.folder ? input.bytes : NULL;
-    sections.mapped_size = input.size;
+    sections.is_mapped_file = input.folder != NULL;
     if (input.depth == WITHOUT_CODE)
         leave_out_code(&sections);
     g_autoptr(Capture) capture = capture_new();

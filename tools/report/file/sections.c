@@ -7,8 +7,9 @@
 #include "format/pack.h"
 #include "layout.h"
 #include "tools/report/util/memory_limit.h"
+#include "tools/report/util/progress.h"
 
-enum { MAX_PACKING_RATIO = 64, UNUSED_BYTES_SEEN = 32768 };
+enum { MAX_PACKING_RATIO = 64, UNUSED_BYTES_SEEN = 32768, RESIDENT_BYTES = 16 << 20 };
 
 static bool check_header(const struct pp_file_header *header, size_t size, GError **error)
 {
@@ -132,6 +133,8 @@ bool sections_find(struct sections *sections, const void *bytes, size_t size, GE
     sections_clear(sections);
     *sections = (struct sections){.version = file->version,
                                   .packed = file->packed,
+                                  .bytes = bytes,
+                                  .size = size,
                                   .cut = file->packed,
                                   .largest = memory_limit() / 4};
     for (size_t i = 0; i < PP_SECTION_TYPES; i++)
@@ -142,12 +145,6 @@ bool sections_find(struct sections *sections, const void *bytes, size_t size, GE
     return refuse_as_too_large(error);
 }
 
-void sections_release_pages(const struct sections *sections)
-{
-    if (sections->mapping)
-        madvise((void *)sections->mapping, sections->mapped_size, MADV_DONTNEED);
-}
-
 void sections_clear(struct sections *sections)
 {
     for (size_t i = 0; i < PP_SECTION_TYPES; i++)
@@ -156,5 +153,12 @@ void sections_clear(struct sections *sections)
 
 void *sections_copy(struct sections *sections, enum pp_section_type type, guint index)
 {
-    return copy_of(sections, &g_array_index(sections->by_type[type], struct stored_section, index));
+    const struct stored_section *stored =
+        &g_array_index(sections->by_type[type], struct stored_section, index);
+    uint64_t before = sections->copied;
+    sections->copied += sections->packed ? stored->header.packed_size : stored->header.size;
+    if (sections->is_mapped_file && sections->copied / RESIDENT_BYTES != before / RESIDENT_BYTES)
+        madvise((void *)sections->bytes, sections->size, MADV_DONTNEED);
+    progress_at(sections->copied, sections->size);
+    return copy_of(sections, stored);
 }

@@ -13,21 +13,21 @@ struct stored_section {
 struct sections {
     uint32_t version;
     bool packed;
-    const void *mapping; /* of a file, where the bytes are one; else NULL */
-    size_t mapped_size;
-    bool cut;                          /* the chain of sections breaks off */
-    uint64_t trailing;                 /* bytes behind the END section */
-    uint64_t largest;                  /* the most that a section may take, unpacked */
-    uint64_t damaged;                  /* sections left out as unsound */
-    uint64_t unknown;                  /* sections left out as a later release's */
-    uint64_t restless;                 /* sections left out because they never held still */
+    const void *bytes;
+    size_t size;
+    bool is_mapped_file; /* so that its pages can be given back; for the caller to set */
+    uint64_t copied;     /* of those bytes */
+    bool cut;            /* the chain of sections breaks off */
+    uint64_t trailing;   /* bytes behind the END section */
+    uint64_t largest;    /* the most that a section may take, unpacked */
+    uint64_t damaged;    /* sections left out as unsound */
+    uint64_t unknown;    /* sections left out as a later release's */
+    uint64_t restless;   /* sections left out because they never held still */
     GArray *by_type[PP_SECTION_TYPES]; /* struct stored_section */
 };
 
 /* `bytes` is aligned to 8 and outlives `sections`. Fails if it is no capture that we can read. */
 bool sections_find(struct sections *sections, const void *bytes, size_t size, GError **error);
-/* Gives back the memory of the file's pages that were read so far. */
-void sections_release_pages(const struct sections *sections);
 void sections_clear(struct sections *sections);
 /* As it is stored; for g_free(). NULL, and counted, if it cannot be had. */
 void *sections_copy(struct sections *sections, enum pp_section_type type, guint index);

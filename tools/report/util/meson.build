@@ -4,6 +4,7 @@ report_sources += files(
   'hashing.c',
   'intern.c',
   'memory_limit.c',
+  'progress.c',
   'short_name.c',
   'spans.c',
 )
