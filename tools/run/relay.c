@@ -109,6 +109,27 @@ static void step_aside(const struct result *result, int kept)
     }
 }
 
+/* A large capture takes seconds to merge, and once the run has ended that copy is of no use. So
+ * this signal, to the relay's group, ends the child that merges. */
+#define ABANDON_MERGE SIGRTMAX
+
+static void abandon_merge(int number)
+{
+    (void)number;
+    if (getpid() != getpgrp())
+        _exit(EXIT_FAILURE);
+}
+
+static void let_merges_be_abandoned(void)
+{
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, ABANDON_MERGE);
+    sigaction(ABANDON_MERGE,
+              &(struct sigaction){.sa_handler = abandon_merge, .sa_flags = SA_RESTART}, NULL);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+}
+
 struct relay relay_start(struct result *result)
 {
     int ends[2];
@@ -121,6 +142,7 @@ struct relay relay_start(struct result *result)
     }
     close(ends[1]);
     step_aside(result, ends[0]);
+    let_merges_be_abandoned();
     for (int rest = PUBLISH_EVERY_MS; poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, rest) <= 0;)
         rest = publish_so_far(result);
     char word;
@@ -131,8 +153,10 @@ struct relay relay_start(struct result *result)
 
 void relay_stop(struct relay relay)
 {
-    if (relay.pid > 0 && send(relay.stop, "", 1, MSG_NOSIGNAL) == 1)
+    if (relay.pid > 0 && send(relay.stop, "", 1, MSG_NOSIGNAL) == 1) {
+        kill(-relay.pid, ABANDON_MERGE);
         waitpid(relay.pid, NULL, 0);
+    }
     if (relay.stop >= 0)
         close(relay.stop);
 }

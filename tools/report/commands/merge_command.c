@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#include <malloc.h>
 #include <stdio.h>
 
 #include "base/text.h"
@@ -159,6 +160,10 @@ int merge_command(int argc, char **argv)
     const char *obstacle = capture_obstacle(output);
     if (obstacle)
         return command_fail("cannot write %s: %s", output, obstacle);
+#ifdef M_MMAP_THRESHOLD
+    /* Or the C library learns to keep the large buffers in which peaks pass through. */
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);
+#endif
     g_autoptr(Capture) sum = NULL;
     if (!add_each_process_once(&sum, argv + 1, (guint)argc - 1))
         return EXIT_BAD_INPUT;

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -87,10 +88,17 @@ int replacement_finish(struct replacement *replacement)
 
 int replace_file(const char *path, mode_t mode, const void *bytes, size_t size)
 {
+    /* A signal that ended us meanwhile would leave the temporary file behind. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
     struct replacement file = {0};
     int error = replacement_start(&file, path, mode);
-    if (!file.stream)
-        return error;
-    fwrite(bytes, 1, size, file.stream);
-    return replacement_finish(&file);
+    if (file.stream) {
+        fwrite(bytes, 1, size, file.stream);
+        error = replacement_finish(&file);
+    }
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return error;
 }
