@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """What the tools write: each process once, readable, whole, private, and over nothing else."""
+import fcntl
 import gzip
 import os
 import shutil
@@ -7,6 +8,7 @@ import socket
 
 import pytest
 
+import capture_file as cf
 from harness import BUILD, REPORT, RUN, SOURCE, region
 from plans import steps
 
@@ -73,6 +75,24 @@ def test_lesser_peaks_give_up_their_trees(build, work):
     bare = sum("tree" not in peak for peak in peaks)
     assert len(peaks) == 60 and "tree" in peaks[0] and bare > 0
     assert any(f"({bare} times" in each for each in capture["warnings"])
+
+
+@pytest.mark.unsanitized
+def test_lesser_peaks_of_a_running_process_keep_their_figures(work):
+    calls = [(cf.code(3), 1, 9000, 0)] + [(cf.code(4), 1, 1, 0)] * 9000
+    costs = list(range(9011, 8999, -1))
+    (work.folder / "capture").write_bytes(cf.live([
+        cf.process().changed(complete=0), cf.region(1, b"step"), cf.row(2, 1, costs),
+        cf.symbol(3, b"step"), cf.symbol(4, b"leaf"),
+        *[cf.peak(2, cost, nodes=calls).changed(iteration=cost) for cost in costs]]))
+    with open(work.folder / "capture") as live:
+        fcntl.flock(live, fcntl.LOCK_EX)
+        limited(work, "-d 150000", REPORT, "merge", "-o", "sum", "capture", status=0)
+    capture = work.load("sum")
+    peaks = region(capture, "step")["peaks"]
+    assert any("still running" in each for each in capture["warnings"])
+    assert [peak["iteration"] for peak in peaks] == costs
+    assert ["tree" in peak for peak in peaks] == [True] + 11 * [False]
 
 
 @pytest.mark.parametrize("name", FORMATS)

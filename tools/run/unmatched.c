@@ -197,9 +197,7 @@ bool explain_unmatched_in(const char *file, char **functions, const char *captur
     struct stat status;
     if (!path || stat(path, &status) != 0)
         return true;
-    struct module module = {path, "", (uint64_t)status.st_size,
-                            (uint64_t)status.st_mtim.tv_sec * 1000000000 +
-                                (uint64_t)status.st_mtim.tv_nsec};
+    struct module module = {path, "", (uint64_t)status.st_size, time_of_change(&status)};
     g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
     g_hash_table_insert(files, path, &module);
     g_autoptr(Capture) merged = capture ? capture_read_without_code(capture, NULL) : NULL;

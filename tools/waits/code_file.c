@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tools/report/util/basics.h"
+
 const int saved_registers[SAVED_REGISTERS] = {RETURN_ADDRESS, FRAME_POINTER, BASE_POINTER};
 
 static GSList *files;
@@ -80,8 +82,7 @@ struct code_file *code_file_open(const char *path, const char *readable, const u
     struct stat status;
     if (stat(readable, &status) != 0 || !S_ISREG(status.st_mode))
         return NULL;
-    uint64_t modified =
-        (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
+    uint64_t modified = time_of_change(&status);
     struct code_file *known = find(path, head, modified);
     int fd = known ? -1 : open(readable, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)

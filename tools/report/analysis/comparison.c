@@ -8,6 +8,7 @@
 #include "tools/report/model/cases.h"
 #include "tools/report/model/order.h"
 #include "tools/report/util/fmt.h"
+#include "tools/report/util/hashing.h"
 #include "tools/report/util/intern.h"
 #include "verdict.h"
 
@@ -37,7 +38,7 @@ static void warn(struct comparison *comparison, const char *text)
 
 static GHashTable *by_iteration(void)
 {
-    return g_hash_table_new(g_int64_hash, g_int64_equal);
+    return g_hash_table_new(hash_word, g_int64_equal);
 }
 
 static GPtrArray *whole_iterations(const struct thread *thread)

@@ -2,6 +2,7 @@
 #include "spikes.h"
 
 #include "tools/report/model/waits.h"
+#include "tools/report/util/hashing.h"
 
 /* Each takes a walk of its tree. */
 enum { MAX_JUDGED = 96 };
@@ -45,7 +46,7 @@ GPtrArray *region_spikes(const struct region *region)
         return spikes;
     uint64_t fence = region_fence(region);
     g_autoptr(GPtrArray) whole = region_whole_iterations(region);
-    g_autoptr(GHashTable) kinds = g_hash_table_new(g_int64_hash, g_int64_equal); /* by signature */
+    g_autoptr(GHashTable) kinds = g_hash_table_new(hash_word, g_int64_equal); /* by signature */
     guint judged = 0;
     FOR_EACH (const struct peak, peak, whole) {
         bool has_signature = peak->signature > PP_LOOKED_ORDINARY;

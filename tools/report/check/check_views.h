@@ -7,7 +7,7 @@
 
 #include "tools/report/gate/check.h"
 
-/* check_text.c. As in fmt.h. */
+/* findings_text.c. As in fmt.h. */
 /* "FAILED: 1 of 3 checks" */
 const char *fmt_result(const struct check *check);
 bool has_several_cases(const struct check *check);
@@ -30,7 +30,19 @@ struct finding_cells {
     const char *change;
 };
 struct finding_cells fmt_cells(const struct finding *finding);
-/* Whole lines, as on a terminal: where and why it failed; the sources and warnings. */
+/* "a typical iteration", or what else its peak is set against. */
+const char *fmt_usual(const struct finding *finding);
+/* "the excess over a typical iteration" */
+const char *fmt_reference(const struct finding *finding);
+/* "step", "step in parse", "parse" or nothing. */
+const char *fmt_place(const struct check *check, const struct finding *finding);
+/* How much growth passes. */
+const char *fmt_allowance(const struct rules *rules);
+/* The advice for a check that has any. */
+const char *fmt_gains(const struct check *check);
+
+/* check_text.c. Whole lines, as on a terminal: where and why it failed; the sources and warnings.
+ */
 const char *fmt_failure_lines(const struct check *check, const struct finding *finding);
 const char *fmt_footer_lines(const struct check *check);
 

@@ -3,4 +3,5 @@ report_sources += files(
   'check_junit.c',
   'check_markdown.c',
   'check_text.c',
+  'findings_text.c',
 )

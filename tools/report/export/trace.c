@@ -9,6 +9,7 @@
 #include "iterations.h"
 #include "labels.h"
 #include "tools/report/model/order.h"
+#include "tools/report/util/hashing.h"
 #include "tools/report/view/json_writer.h"
 
 /* An iteration from the log, or one kept whole. */
@@ -312,7 +313,7 @@ void export_trace(FILE *out, const struct selection *selection)
     g_autoptr(GHashTable) keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     int time_metric = capture_is_deterministic(capture) ? -1 : capture_metric(capture, "ns");
     g_autoptr(GHashTable) processes =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
+        g_hash_table_new_full(hash_word, g_int64_equal, g_free, g_free);
     struct writer writer = {.out = out,
                             .capture = capture,
                             .time_metric = time_metric,

@@ -1,16 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Opens a capture, reads its sections in the order of their references, and says what is amiss. */
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
+/* Reads a capture's sections in the order of their references, and says what is amiss. */
 #include "capture_file.h"
 #include "format1.h"
 #include "reading.h"
-#include "storage/owner.h"
 #include "tools/report/model/assemble.h"
 #include "tools/report/model/order.h"
 #include "tools/report/model/tree_room.h"
@@ -129,59 +121,6 @@ static void read_incidents(struct reading *reading)
     }
 }
 
-static bool is_unnamed(const struct thread *thread)
-{
-    return thread->serial != UINT32_MAX && thread->serial & PP_THREAD_UNNAMED;
-}
-
-static int order_by_number(const void *first, const void *second)
-{
-    return strverscmp((*(struct thread *const *)first)->name,
-                      (*(struct thread *const *)second)->name);
-}
-
-static int order_by_creation(const void *first, const void *second)
-{
-    int order =
-        ORDER((*(struct thread *const *)first)->serial, (*(struct thread *const *)second)->serial);
-    return order ? order : order_by_number(first, second);
-}
-
-/* A run numbers its unnamed threads as they first measure, which is a race. In the order of their
- * creation, a number means the same thread in every run. */
-static void renumber_unnamed_threads(struct capture *capture)
-{
-    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) by_number = g_ptr_array_new();
-    FOR_EACH (const struct region, region, capture->regions)
-        FOR_EACH (struct thread, thread, region->threads)
-            if (is_unnamed(thread) && g_hash_table_add(names, (void *)thread->name))
-                g_ptr_array_add(by_number, thread);
-    g_autoptr(GPtrArray) by_creation = g_ptr_array_copy(by_number, NULL, NULL);
-    g_ptr_array_sort(by_number, order_by_number);
-    g_ptr_array_sort(by_creation, order_by_creation);
-    for (guint i = 0; i < by_number->len; i++)
-        g_hash_table_insert(names, (void *)((struct thread *)by_creation->pdata[i])->name,
-                            (void *)((struct thread *)by_number->pdata[i])->name);
-    FOR_EACH (const struct region, region, capture->regions)
-        FOR_EACH (struct thread, thread, region->threads)
-            if (is_unnamed(thread))
-                thread->name = g_hash_table_lookup(names, thread->name);
-}
-
-static void number_threads(struct region *region)
-{
-    FOR_EACH (struct thread, thread, region->threads)
-        thread->ordinal = thread->serial;
-    g_ptr_array_sort(region->threads, order_threads);
-    const struct thread *last = NULL;
-    FOR_EACH (struct thread, thread, region->threads) {
-        bool alike = last && last->rank == thread->rank && last->name == thread->name;
-        thread->ordinal = alike ? last->ordinal + 1 : 0;
-        last = thread;
-    }
-}
-
 static void settle_threads(struct reading *reading)
 {
     struct capture *capture = reading->capture;
@@ -284,6 +223,14 @@ static void read_peaks(struct reading *reading, const GPtrArray *early_peaks)
     }
 }
 
+/* `*copy` is sound, as it has made a claim. */
+static void shed_tree(void **copy, uint64_t largest)
+{
+    struct pp_peak_record *record = layout_conform(*copy, PP_SECTION_PEAK, largest);
+    record->nodes.count = record->stretches.count = 0;
+    *copy = layout_conform(&record->section, PP_SECTION_PEAK, largest);
+}
+
 static void choose_trees(struct reading *reading, const GPtrArray *early_peaks)
 {
     const GArray *stored = reading->sections.by_type[PP_SECTION_PEAK];
@@ -298,8 +245,12 @@ static void choose_trees(struct reading *reading, const GPtrArray *early_peaks)
         g_array_new(false, false, sizeof(struct tree_claim));
     read_peaks(&trial, early_peaks);
     refuse_tree_claims(reading->capture, claims);
-    for (guint i = 0; i < claims->len; i++)
-        g_hash_table_add(reading->treeless, g_array_index(claims, struct tree_claim, i).owner);
+    for (guint i = 0; i < claims->len; i++) {
+        void *number = g_array_index(claims, struct tree_claim, i).owner;
+        g_hash_table_add(reading->treeless, number);
+        if (early_peaks && reading->sections.version != 1)
+            shed_tree(&early_peaks->pdata[GPOINTER_TO_UINT(number) - 1], reading->sections.largest);
+    }
 }
 
 static void read_waits_beside(struct reading *reading)
@@ -360,13 +311,13 @@ static bool read_sections(struct reading *reading, const GPtrArray *early_peaks,
         list_own_origin(reading);
     read_all(reading, PP_SECTION_STACK);
     read_all(reading, PP_SECTION_CALLER);
+    choose_trees(reading, early_peaks);
     read_all(reading, PP_SECTION_TREE);
     read_region_trees(reading);
     read_all(reading, PP_SECTION_STRETCHES);
     read_all(reading, PP_SECTION_RUNS);
     read_all(reading, PP_SECTION_LINES);
     read_region_lines(reading);
-    choose_trees(reading, early_peaks);
     read_peaks(reading, early_peaks);
     resolver_mark_partial_regions(reading->resolver);
     read_waits(reading);
@@ -400,8 +351,6 @@ static void reading_clear(struct reading *reading)
     g_free(reading->process);
 }
 
-enum capture_depth { WHOLE_CAPTURE, WITHOUT_CODE };
-
 static void leave_out_code(struct sections *sections)
 {
     static const enum pp_section_type types[] = {
@@ -412,16 +361,7 @@ static void leave_out_code(struct sections *sections)
         g_array_set_size(sections->by_type[types[i]], 0);
 }
 
-struct input {
-    const void *bytes;
-    size_t size;
-    const char *folder;           /* of the file that is mapped there; else NULL */
-    const GPtrArray *early_peaks; /* or NULL */
-    enum run_state unless_complete;
-    enum capture_depth depth;
-};
-
-static struct capture *parse(struct input input, const char *sysroot, GError **error)
+struct capture *read_capture(struct input input, const char *sysroot, GError **error)
 {
     struct sections sections = {0};
     if (!sections_find(&sections, input.bytes, input.size, error))
@@ -449,149 +389,4 @@ static struct capture *parse(struct input input, const char *sysroot, GError **e
     bool read = read_sections(&reading, input.early_peaks, input.unless_complete, error);
     reading_clear(&reading);
     return read ? g_steal_pointer(&capture) : NULL;
-}
-
-static enum run_state state_of_unowned(const struct pp_file_header *file, size_t size)
-{
-    return size >= sizeof(*file) && file->packed ? RUN_UNFINISHED : RUN_DIED;
-}
-
-struct capture *capture_parse(const void *bytes, size_t size, const char *sysroot, GError **error)
-{
-    return parse((struct input){bytes, size, .unless_complete = state_of_unowned(bytes, size)},
-                 sysroot, error);
-}
-
-struct mapping {
-    void *bytes;
-    size_t size;
-};
-
-static void unmap(void *data)
-{
-    struct mapping *mapping = data;
-    munmap(mapping->bytes, mapping->size);
-    g_free(mapping);
-}
-
-/* A live file may end in a long hole. */
-static GBytes *map_used_part(int fd, GError **error)
-{
-    struct pp_owner_record owner;
-    struct pp_file_header header = {0};
-    struct pp_file_info file;
-    pp_owner_read(fd, &owner);
-    pp_file_inspect(fd, NULL, &file);
-    if (owner.live_size && pread(fd, &header, sizeof(header), 0) > 0 && !header.packed)
-        file.size = MIN(file.size, owner.live_size);
-    if (file.size == 0)
-        return g_bytes_new(NULL, 0);
-    struct mapping mapping = {mmap(NULL, file.size, PROT_READ, MAP_PRIVATE, fd, 0), file.size};
-    if (mapping.bytes == MAP_FAILED) {
-        g_set_error(error, REPORT_ERROR, 0, "cannot map the file: %s", g_strerror(errno));
-        return NULL;
-    }
-    return g_bytes_new_with_free_func(mapping.bytes, mapping.size, unmap,
-                                      g_memdup2(&mapping, sizeof(mapping)));
-}
-
-/* A running owner writes a peak after its stack, so with the peaks copied first, none refers to a
- * section that appeared too late for us. */
-static GPtrArray *copy_peaks(int fd)
-{
-    g_autoptr(GBytes) file = map_used_part(fd, NULL);
-    struct sections sections = {0};
-    if (!file ||
-        !sections_find(&sections, g_bytes_get_data(file, NULL), g_bytes_get_size(file), NULL))
-        return NULL;
-    GPtrArray *peaks = sections.packed ? NULL : g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; peaks && i < sections.by_type[PP_SECTION_PEAK]->len; i++) {
-        void *peak = sections_copy(&sections, PP_SECTION_PEAK, i);
-        if (peak)
-            g_ptr_array_add(peaks, peak);
-    }
-    sections_clear(&sections);
-    return peaks;
-}
-
-static struct capture *read_open_file(int fd, const char *folder, enum capture_depth depth,
-                                      const char *sysroot, GError **error)
-{
-    struct stat status;
-    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
-        g_set_error(error, REPORT_ERROR, 0, "not a regular file, so not a peakprof capture");
-        return NULL;
-    }
-    struct pp_file_header header = {0};
-    struct pp_owner_record owner;
-    bool is_live = pread(fd, &header, sizeof(header), 0) == sizeof(header) && !header.packed;
-    bool running = is_live && pp_file_is_locked(fd);
-    pp_owner_read(fd, &owner);
-    enum run_state state = running                          ? RUN_RUNNING
-                           : owner.state == PP_OWNER_EXITED ? RUN_UNFINISHED
-                           : owner.state == PP_OWNER_DIED
-                               ? RUN_DIED
-                               : state_of_unowned(&header, sizeof(header));
-    g_autoptr(GPtrArray) peaks = running ? copy_peaks(fd) : NULL;
-    g_autoptr(GBytes) file = map_used_part(fd, error);
-    if (!file)
-        return NULL;
-    struct input input = {
-        g_bytes_get_data(file, NULL), g_bytes_get_size(file), folder, peaks, state, depth};
-    return parse(input, sysroot, error);
-}
-
-/* The live file that the copy at `path` leads to, or else that copy. */
-static int open_newest(const char *path)
-{
-    struct pp_owner_record owner;
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0 || pp_owner_read(fd, &owner) != PP_CONTENT_OWNED || !owner.live_file[0])
-        return fd;
-    int live = pp_owner_follow(fd, &owner);
-    close(fd);
-    /* A live file goes only after the last copy has come, which may be just now. */
-    return live >= 0 ? live : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-}
-
-static void explain_failure_to_open(const char *path, int number, GError **error)
-{
-    g_autofree char *target = number == ENOENT ? g_file_read_link(path, NULL) : NULL;
-    if (target && strstr(target, PP_LIVE_PREFIX))
-        g_set_error(error, REPORT_ERROR, 0,
-                    "a link to the live capture %s, which is gone: its process never finished, and "
-                    "that folder was emptied since (a reboot) or belongs to another machine or "
-                    "container. PEAKPROF_LIVE_DIR names a folder that lasts.",
-                    target);
-    else
-        g_set_error(error, REPORT_ERROR, 0, "%s", g_strerror(number));
-}
-
-static struct capture *read_path(const char *path, enum capture_depth depth, const char *sysroot,
-                                 GError **error)
-{
-    struct capture *capture = NULL;
-    int fd = open_newest(path);
-    if (fd < 0) {
-        explain_failure_to_open(path, errno, error);
-    } else {
-        g_autofree char *folder = g_path_get_dirname(path);
-        capture = read_open_file(fd, folder, depth, sysroot, error);
-        close(fd);
-    }
-    if (capture)
-        capture->path = intern(path);
-    else
-        g_prefix_error(error, "%s: ", path);
-    return capture;
-}
-
-struct capture *capture_read(const char *path, const char *sysroot, GError **error)
-{
-    return read_path(path, WHOLE_CAPTURE, sysroot, error);
-}
-
-struct capture *capture_read_without_code(const char *path, GError **error)
-{
-    return read_path(path, WITHOUT_CODE, NULL, error);
 }

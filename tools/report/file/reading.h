@@ -49,6 +49,25 @@ static inline bool reading_charge(struct reading *reading, uint64_t bytes)
     return reading->memory <= reading->memory_limit;
 }
 
+enum capture_depth { WHOLE_CAPTURE, WITHOUT_CODE };
+
+struct input {
+    const void *bytes;
+    size_t size;
+    const char *folder;           /* of the file that is mapped there; else NULL */
+    const GPtrArray *early_peaks; /* or NULL */
+    enum run_state unless_complete;
+    enum capture_depth depth;
+};
+
+/* reader.c */
+struct capture *read_capture(struct input input, const char *sysroot, GError **error);
+
+/* thread_numbers.c */
+void renumber_unnamed_threads(struct capture *capture);
+/* Sorts them, and tells those of one name apart. */
+void number_threads(struct region *region);
+
 /* Each takes one record from layout_conform(), and returns false if it is not sound. */
 typedef bool record_reader(struct reading *reading, const void *section);
 record_reader read_warning, read_module, read_symbol, read_origin, read_merge, read_region,

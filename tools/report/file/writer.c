@@ -394,7 +394,7 @@ static void write_region(struct writer *writer, const struct region *region)
 {
     writer->test_case = region->test_case;
     uint32_t id = region_id(writer, region->name);
-    /* Callers and samples are no longer split by thread, so any row can hold them. */
+    /* The model has callers and samples for the whole region, so any row can hold them. */
     uint32_t row = 0;
     FOR_EACH (const struct thread, thread, region->threads)
         row = write_thread(writer, region, thread);

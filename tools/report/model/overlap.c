@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "overlap.h"
 
+#include "tools/report/util/hashing.h"
+
 /* What a process measured between two resets. */
 struct process {
     uint64_t id;
@@ -31,7 +33,7 @@ struct overlap {
 
 static guint hash_process(const void *process)
 {
-    return g_int64_hash(&((const struct process *)process)->id);
+    return hash_word(&((const struct process *)process)->id);
 }
 
 static gboolean same_process(const void *first, const void *second)

@@ -75,11 +75,6 @@ static const char *own_build_id(struct binary *binary)
     return build_id_text(bytes, (size_t)CLAMP(size, 0, 64));
 }
 
-static uint64_t time_of(const struct stat *status)
-{
-    return (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;
-}
-
 /* Once for each file, however many modules name it. NULL if it is no ELF file. */
 static struct binary *load_once(int fd, const struct stat *status, const char *path,
                                 const char *sysroot)
@@ -87,7 +82,7 @@ static struct binary *load_once(int fd, const struct stat *status, const char *p
     static GHashTable *loaded;
     const char *key =
         intern_format("%ju %ju %jd %ju %s", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino,
-                      (intmax_t)status->st_size, (uintmax_t)time_of(status), sysroot);
+                      (intmax_t)status->st_size, (uintmax_t)time_of_change(status), sysroot);
     if (g_hash_table_contains(intern_cache(&loaded, NULL), key))
         close(fd);
     else
@@ -114,7 +109,7 @@ struct binary *binary_open(const struct module *module, const char *sysroot, con
     struct binary *binary = load_once(fd, &status, path, root);
     if (!binary || (module->build_id[0] ? own_build_id(binary) != module->build_id
                                         : (uint64_t)status.st_size != module->size ||
-                                              time_of(&status) != module->modified)) {
+                                              time_of_change(&status) != module->modified)) {
         *problem = "has changed since the run";
         return NULL;
     }

@@ -19,8 +19,7 @@ static const char *judge_file(const struct pp_process_record *process, bool runn
                               const struct stat *status)
 {
     const struct pp_perf_map_note *note = &process->perf_map;
-    uint64_t modified =
-        (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;
+    uint64_t modified = time_of_change(status);
     if (strncmp(process->host, g_get_host_name(), sizeof(process->host) - 1) != 0)
         return "is of this machine, and the capture of another";
     if (note->state == PP_PERF_MAP_FOREIGN || !S_ISREG(status->st_mode) ||

@@ -116,11 +116,6 @@ static GPtrArray *read_lines(const char *path)
     return lines;
 }
 
-static uint64_t time_of(const struct stat *status)
-{
-    return (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;
-}
-
 /* 0 if unknown. A capture has the time only of a binary with no build-id. */
 static uint64_t time_of_binary(const struct module *module)
 {
@@ -128,7 +123,7 @@ static uint64_t time_of_binary(const struct module *module)
     g_autofree char *path = g_strconcat(binaries_root ? binaries_root : "", module->path, NULL);
     struct stat status;
     return binary_open(module, binaries_root, &problem) && stat(path, &status) == 0
-               ? time_of(&status)
+               ? time_of_change(&status)
                : module->modified;
 }
 
@@ -159,7 +154,7 @@ static struct source load(const char *file, const struct location *place)
         return (struct source){"is not read, since it has over 64 MiB", NULL};
     GPtrArray *lines = read_lines(path);
     uint64_t built = place->module ? time_of_binary(place->module) : 0;
-    bool is_newer = built && time_of(&status) > built;
+    bool is_newer = built && time_of_change(&status) > built;
     return (struct source){!lines     ? "cannot be read"
                            : is_newer ? "is newer than the binary, so its lines may have moved"
                                       : NULL,

@@ -2,6 +2,7 @@
 #include "basics.h"
 
 #include <math.h>
+#include <sys/stat.h>
 
 bool sorted_find(const GPtrArray *array, const void *item, GCompareFunc order, guint *index)
 {
@@ -32,4 +33,9 @@ uint64_t next_share(struct sharing *sharing, uint64_t weight)
     uint64_t share = less(due, sharing->given);
     sharing->given += share;
     return share;
+}
+
+uint64_t time_of_change(const struct stat *status)
+{
+    return (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;
 }

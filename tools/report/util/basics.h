@@ -68,6 +68,10 @@ bool sorted_find(const GPtrArray *array, const void *item, GCompareFunc order, g
 /* Rounds to the nearest count, within the range of one. */
 uint64_t round_to_count(double value);
 
+struct stat;
+/* In ns since 1970. */
+uint64_t time_of_change(const struct stat *status);
+
 /* Hands out `cost` by weights that come to `weight` in all. */
 struct sharing {
     uint64_t cost;
