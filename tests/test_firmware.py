@@ -193,6 +193,13 @@ def test_what_cannot_run_gets_its_cause(work):
     assert "--target" in work.run(RUN, "--iterations", "5", "true", status=2).stderr
 
 
+def test_file_that_was_cut_short_is_called_damaged(work):
+    whole = (work.folder / link(work, "endings.c")).read_bytes()
+    for size in 20, 60, len(whole) // 2, len(whole) - 1:
+        (work.folder / "cut").write_bytes(whole[:size])
+        assert "damaged" in work.run(*TARGET, "--function", "spin", "cut", status=2).stderr
+
+
 def test_the_plug_in_is_found_from_a_moved_prefix(work):
     relative = (BUILD / "config.h").read_text().split('PP_TOOL_DIR_FROM_BIN "')[1].split('"')[0]
     programs = work.folder / "a, b" / "bin"

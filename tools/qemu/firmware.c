@@ -118,6 +118,18 @@ static const char *read_elf(Elf *elf, struct firmware *firmware)
     return NULL;
 }
 
+/* Linkers put the table of sections last, and libelf takes a file without it for one with none. */
+static bool is_cut_short(int fd)
+{
+    Elf32_Ehdr file = {0};
+    ssize_t got = pread(fd, &file, sizeof(file), 0);
+    if (memcmp(file.e_ident, ELFMAG, SELFMAG) != 0)
+        return false;
+    uint64_t end = file.e_shoff + (uint64_t)file.e_shnum * file.e_shentsize;
+    return got != sizeof(file) ||
+           (file.e_machine == EM_ARM && end > (uint64_t)lseek(fd, 0, SEEK_END));
+}
+
 const char *firmware_read(const char *path, struct firmware *firmware)
 {
     *firmware = (struct firmware){
@@ -130,7 +142,9 @@ const char *firmware_read(const char *path, struct firmware *firmware)
     if (fd < 0)
         return g_strerror(errno);
     elf_version(EV_CURRENT);
-    const char *problem = read_elf(elf_begin(fd, ELF_C_READ_MMAP, NULL), firmware);
+    const char *problem = is_cut_short(fd)
+                              ? "it is damaged, as its end is missing; link or copy it again"
+                              : read_elf(elf_begin(fd, ELF_C_READ_MMAP, NULL), firmware);
     close(fd);
     return problem;
 }
