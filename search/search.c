@@ -35,6 +35,16 @@ static void restart_at_fixed_addresses(char **arguments)
         execv("/proc/self/exe", arguments);
 }
 
+static void tell_of_unknown(const char *option, bool target_reads_options)
+{
+    fprintf(stderr,
+            "peakprof: %s is no option of the search%s. It has --worst=FOLDER and --region=NAME; "
+            "-help=1 lists libFuzzer's.\n",
+            option, target_reads_options ? ", and is left to the target" : "");
+    if (!target_reads_options)
+        _exit(2);
+}
+
 /* libFuzzer leaves options with two dashes to the target. */
 PP_WRAP_IF_ANY(int, LLVMFuzzerInitialize, (int *count, char ***arguments))
 {
@@ -55,6 +65,8 @@ PP_WRAP_IF_ANY(int, LLVMFuzzerInitialize, (int *count, char ***arguments))
             folder = value_of(argument, "--worst=");
         else if (value_of(argument, "--region="))
             pp_marks_choose(value_of(argument, "--region="));
+        else if (value_of(argument, "--"))
+            tell_of_unknown(argument, PP_REAL(LLVMFuzzerInitialize) != NULL);
     }
     *count += ADDED;
     *arguments = ours;

@@ -93,6 +93,14 @@ def test_targets_own_mutator_and_set_up_still_run(work, searcher):
     assert kept(work)[0][1][:4] == bytes([0x51, 0x76, 0x9b, 0xc0])
 
 
+@pytest.mark.parametrize("option", ["--wrost=here", "--region"])
+def test_misspelt_option_is_refused_unless_the_target_may_take_it(work, searcher, option):
+    (line,) = search(work, searcher("-DKINDS"), option, status=2).stderr.splitlines()
+    assert f"{option} is no option" in line and "--worst=FOLDER" in line and not kept(work)
+    told = search(work, searcher("-DOWN_HOOKS"), option, runs=10).stderr
+    assert f"{option} is no option" in told and "left to the target" in told
+
+
 def test_bytes_that_libc_moves_count(work, searcher):
     search(work, searcher("-DMOVES"), runs=3000)
     assert kept(work)[0][1][0] == 255
