@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """peakprof-run: one-step use, --function, --compare and --doctor."""
+import errno
 import json
 import shutil
 import signal
@@ -9,6 +10,7 @@ import pytest
 
 import callgrind_oracle
 from harness import BUILD, RUN, functions, region
+from hooking import needs_hooks
 
 MINIMAL = BUILD / "examples/minimal"
 valgrind = pytest.mark.valgrind
@@ -79,6 +81,17 @@ def test_forwards_a_signal_and_still_reports(work, backend, number):
 def test_trouble_gets_one_message(work, arguments, status, cause):
     (line,) = work.run(RUN, *arguments, status=status).stderr.splitlines()
     assert cause in line
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("options", [[], pytest.param(["--function=main"], marks=needs_hooks)])
+def test_strict_exit_is_not_blamed_on_how_the_program_was_started(work, build, options):
+    no_counters = build("library/deny_perf.c", link=None), errno.ENOENT
+    said = work.run(*no_counters, RUN, "--backend", "perf", *options, "--", MINIMAL, STRICT=1,
+                    status=2).stderr
+    last = said.splitlines()[-1]
+    assert "no hardware counters" in said and "left no capture" in last
+    assert "PEAKPROF_STRICT" in last and "LD_PRELOAD" not in last and "-lpeakprof" not in last
 
 
 @pytest.mark.quick

@@ -2,6 +2,7 @@
 /* One run. Each of its processes writes into a folder beside the capture, and these parts are
  * merged at the end, with their names resolved. */
 #include <string.h>
+#include <sys/wait.h>
 
 #include "launch/launch.h"
 #include "launch/sanitizer.h"
@@ -84,7 +85,14 @@ static char **child_environment(const struct request *request, const struct resu
     return environment;
 }
 
-static const char *why_no_capture(const struct request *request)
+/* The library then exits with this status, before it has opened a capture. */
+static bool may_have_refused_fallback(int status)
+{
+    const char *strict = g_getenv(pp_setting_name(PP_SETTING_STRICT));
+    return pp_parse_flag(pp_trim(pp_span_of(strict))) > 0 && status == W_EXITCODE(EXIT_USAGE, 0);
+}
+
+static const char *why_no_capture(const struct request *request, int status)
 {
     if (g_strcmp0(request->backend, "qemu") == 0)
         return "QEMU did not start the firmware; is one of the --qemu options wrong?";
@@ -92,6 +100,9 @@ static const char *why_no_capture(const struct request *request)
         return "The backend is off.";
     if (request->is_unhookable && !request->under_tool)
         return "It ran unhooked.";
+    if (may_have_refused_fallback(status))
+        return "It exited with status 2, as it does when PEAKPROF_STRICT forbids a fallback; its "
+               "own message says why.";
     if (request->functions && !request->under_tool)
         return "Did it end before its first call, or did a wrapper clear LD_PRELOAD or start a "
                "static program?";
@@ -150,7 +161,7 @@ int measure(const struct request *request, char **path, const char *const *setti
     if (parts->len == 0 && result->unhooked[0])
         notify("%s", result->unhooked);
     if (parts->len == 0 && !goes_on && !blamed)
-        notify("the program left no capture. %s", why_no_capture(request));
+        notify("the program left no capture. %s", why_no_capture(request, status));
     bool written = parts->len && result_publish(result, parts, !goes_on);
     if (parts->len && !written)
         notify("the processes' own captures are in %s.", result->folder);
