@@ -108,6 +108,17 @@ bool pp_names_a_clone(const char *pattern)
     return suffix_of(pattern).length > 0;
 }
 
+void pp_patterns_order(const char **patterns, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        const char *pattern = patterns[i];
+        size_t at = i;
+        for (; at && !pp_names_a_clone(pattern) && pp_names_a_clone(patterns[at - 1]); at--)
+            patterns[at] = patterns[at - 1];
+        patterns[at] = pattern;
+    }
+}
+
 bool pp_is_split_part(const char *symbol)
 {
     return matches("*.part.*", suffix_of(symbol), true);

@@ -11,6 +11,9 @@ struct pp_span pp_plain_function_name(const char *demangled);
 
 /* Whether it has a compiler's suffix, as `f.constprop.0`, and so means that symbol alone. */
 bool pp_names_a_clone(const char *pattern);
+/* Puts those last, and keeps the order otherwise: code is in the region of the first pattern that
+ * matches, and `f` must not lose its clones. */
+void pp_patterns_order(const char **patterns, size_t count);
 /* Whether it is the rest of a function whose beginning was split off to be inlined: `f.part.0`. */
 bool pp_is_split_part(const char *symbol);
 

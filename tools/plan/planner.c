@@ -39,11 +39,9 @@ struct planner *planner_new(char **functions, GPtrArray *tags, bool hooks,
                               g_hash_table_new(NULL, NULL),
                               g_hash_table_new(NULL, NULL),
                               g_hash_table_new(NULL, NULL)};
-    /* Code is in the region of the first that matches, and `f` must not lose its clones. */
-    for (int clones = 0; clones < 2; clones++)
-        for (char **each = functions; *each; each++)
-            if (pp_names_a_clone(*each) == clones)
-                g_ptr_array_add(planner.patterns, *each);
+    for (char **each = functions; *each; each++)
+        g_ptr_array_add(planner.patterns, *each);
+    pp_patterns_order((void *)planner.patterns->pdata, planner.patterns->len);
     return g_memdup2(&planner, sizeof(planner));
 }
 

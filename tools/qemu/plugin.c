@@ -140,12 +140,6 @@ static char *value_of(char *argument, const char *prefix)
     return g_str_has_prefix(argument, prefix) ? argument + strlen(prefix) : NULL;
 }
 
-/* Code is in the region of the first pattern that matches, and `f` must not lose its clones. */
-static int clones_last(const void *a, const void *b)
-{
-    return pp_names_a_clone(*(char *const *)a) - pp_names_a_clone(*(char *const *)b);
-}
-
 int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int count, char **arguments)
 {
     g_autoptr(GPtrArray) patterns = g_ptr_array_new();
@@ -176,7 +170,7 @@ int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int count, ch
     }
     version_in_use = info->version;
     open_session(path);
-    g_ptr_array_sort(patterns, clones_last);
+    pp_patterns_order((void *)patterns->pdata, patterns->len);
     functions_start(&firmware, path, patterns);
     regions_start(iterations);
     markers_start(&firmware);
