@@ -87,6 +87,32 @@ long pp_file_read(int fd, void *buffer, size_t size)
     return (long)done;
 }
 
+bool pp_file_read_at(int fd, uint64_t offset, void *into, size_t size)
+{
+    return pp_file_seek(fd, offset) == 0 && pp_file_read(fd, into, size) == (long)size;
+}
+
+bool pp_file_find_line(int fd, char *line, size_t size,
+                       bool (*is_wanted)(char *line, const void *context), const void *context)
+{
+    char block[512];
+    size_t length = 0;
+    for (long count; (count = pp_file_read(fd, block, sizeof(block))) > 0;) {
+        for (long i = 0; i < count; i++) {
+            if (block[i] != '\n') {
+                line[length] = block[i];
+                length += length + 1 < size;
+                continue;
+            }
+            line[length] = '\0';
+            length = 0;
+            if (is_wanted(line, context))
+                return true;
+        }
+    }
+    return false;
+}
+
 long pp_file_read_text(const char *path, char *text, size_t size)
 {
     int fd = pp_file_open(path, PP_OPEN_READ);

@@ -27,6 +27,11 @@ void pp_file_close(int fd);
 int pp_file_inspect(int fd, const char *path, struct pp_file_info *info);
 int pp_file_seek(int fd, uint64_t offset);
 long pp_file_read(int fd, void *buffer, size_t size);
+/* False unless it got all `size` bytes. */
+bool pp_file_read_at(int fd, uint64_t offset, void *into, size_t size);
+/* Reads on until a line `is_wanted`, and leaves that in `line`, cut to `size`. */
+bool pp_file_find_line(int fd, char *line, size_t size,
+                       bool (*is_wanted)(char *line, const void *context), const void *context);
 /* Reads a small file into `text`, which is left empty on failure. */
 long pp_file_read_text(const char *path, char *text, size_t size);
 /* Writes at the file's position, which is `file_size`. Never raises SIGXFSZ. */

@@ -104,27 +104,20 @@ void pp_working_folder(char folder[PP_PATH_SIZE])
         pp_copy(folder, PP_PATH_SIZE, pp_span_of("."));
 }
 
+static bool is_field(char *line, const void *field)
+{
+    return pp_has_prefix(pp_span_of(line), field);
+}
+
 bool pp_thread_status(const char *field, unsigned base, uint64_t *value)
 {
     int fd = pp_file_open("/proc/thread-self/status", PP_OPEN_READ);
-    char block[512];
     char line[64];
-    size_t length = 0;
-    bool found = false;
-    for (long size; fd >= 0 && !found && (size = pp_file_read(fd, block, sizeof(block))) > 0;) {
-        for (long i = 0; i < size && !found; i++) {
-            if (block[i] != '\n' && length < sizeof(line))
-                line[length++] = block[i];
-            if (block[i] == '\n' && !(found = pp_has_prefix((struct pp_span){line, length}, field)))
-                length = 0;
-        }
-    }
+    bool found = fd >= 0 && pp_file_find_line(fd, line, sizeof(line), is_field, field);
     if (fd >= 0)
         pp_file_close(fd);
-    *value = found ? pp_digits_value(
-                         pp_trim(pp_skip((struct pp_span){line, length}, pp_span_of(field).length)),
-                         base)
-                   : 0;
+    struct pp_span digits = pp_skip(pp_span_of(found ? line : ""), pp_span_of(field).length);
+    *value = pp_digits_value(pp_trim(digits), base);
     return found;
 }
 

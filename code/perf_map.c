@@ -36,7 +36,7 @@ static uint64_t digest_before(const struct map *map, uint64_t end)
     int fd = pp_file_open(map->path, PP_OPEN_READ);
     if (fd < 0)
         return 0;
-    bool whole = pp_file_seek(fd, end - size) == 0 && pp_file_read(fd, bytes, size) == (long)size;
+    bool whole = pp_file_read_at(fd, end - size, bytes, size);
     pp_file_close(fd);
     return whole ? pp_hash_text((struct pp_span){bytes, size}) : 0;
 }

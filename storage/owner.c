@@ -14,11 +14,6 @@
 /* Leaves room for the fields of later releases. */
 enum { LARGEST_RECORD = sizeof(struct pp_owner_record) + 1024 };
 
-static bool read_at(int fd, uint64_t offset, void *into, size_t size)
-{
-    return pp_file_seek(fd, offset) == 0 && pp_file_read(fd, into, size) == (long)size;
-}
-
 /* The record is a file's second section. */
 static bool read_record(int fd, bool packed, struct pp_owner_record *owner)
 {
@@ -28,14 +23,14 @@ static bool read_record(int fd, bool packed, struct pp_owner_record *owner)
     } stored, unpacked;
     struct pp_section head;
     uint64_t offset = sizeof(struct pp_file_header);
-    if (!read_at(fd, offset, &head, sizeof(head)))
+    if (!pp_file_read_at(fd, offset, &head, sizeof(head)))
         return false;
     offset += packed ? head.packed_size : head.size;
-    if (!read_at(fd, offset, &head, sizeof(head)))
+    if (!pp_file_read_at(fd, offset, &head, sizeof(head)))
         return false;
     uint32_t size = packed ? head.packed_size : head.size;
     if (head.type != PP_SECTION_OWNER || head.size < sizeof(*owner) || head.size > LARGEST_RECORD ||
-        size < sizeof(head) || size > sizeof(stored) || !read_at(fd, offset, &stored, size))
+        size < sizeof(head) || size > sizeof(stored) || !pp_file_read_at(fd, offset, &stored, size))
         return false;
     stored.record.section = head;
     __builtin_memset(&unpacked, 0, sizeof(unpacked));

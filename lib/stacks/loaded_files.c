@@ -35,45 +35,29 @@ bool pp_module_is_program(uintptr_t address)
     return pp_object_at(address, &object) && !object.name[0];
 }
 
-/* Calls `visit` with each mapping's range and path until it returns true. */
-static void visit_mappings(char path[PP_PATH_SIZE], uintptr_t address,
-                           bool (*visit)(char *path, bool holds_address))
+/* `take` replaces the line of the mapping that it wants with its answer. Empty if it wants none. */
+static void find_mapping(char answer[PP_PATH_SIZE], bool (*take)(char *line, const void *context),
+                         const void *context)
 {
     int fd = pp_own_proc_open("maps");
-    char block[512];
-    size_t length = 0;
-    bool found = false;
-    for (long size; !found && (size = pp_file_read(fd, block, sizeof(block))) > 0;) {
-        for (long i = 0; i < size && !found; i++) {
-            if (block[i] != '\n') {
-                path[length] = block[i];
-                length += length + 1 < PP_PATH_SIZE;
-                continue;
-            }
-            path[length] = '\0';
-            length = 0;
-            char *rest;
-            bool holds = address >= strtoull(path, &rest, 16) && *rest == '-' &&
-                         address < strtoull(rest + 1, NULL, 16);
-            pp_copy(path, PP_PATH_SIZE, pp_span_of(strpbrk(path, "/[")));
-            found = visit(path, holds);
-        }
-    }
-    if (!found)
-        path[0] = '\0';
+    if (fd < 0 || !pp_file_find_line(fd, answer, PP_PATH_SIZE, take, context))
+        answer[0] = '\0';
     if (fd >= 0)
         pp_file_close(fd);
 }
 
-static bool take_holder(char *path, bool holds_address)
+static bool take_holder(char *line, const void *context)
 {
-    (void)path;
-    return holds_address;
+    uintptr_t address = *(const uintptr_t *)context;
+    char *rest;
+    return address >= strtoull(line, &rest, 16) && *rest == '-' &&
+           address < strtoull(rest + 1, NULL, 16) &&
+           pp_copy(line, PP_PATH_SIZE, pp_span_of(strpbrk(line, "/[")));
 }
 
 bool pp_mapped_file(uintptr_t address, char path[PP_PATH_SIZE])
 {
-    visit_mappings(path, address, take_holder);
+    find_mapping(path, take_holder, &address);
     char *remark = strstr(path, " (deleted)");
     if (remark)
         *remark = '\0';
@@ -81,22 +65,22 @@ bool pp_mapped_file(uintptr_t address, char path[PP_PATH_SIZE])
 }
 
 /* A tool's file is named NAME-ARCH-linux. */
-static bool take_tool(char *path, bool holds_address)
+static bool take_tool(char *line, const void *unused)
 {
-    (void)holds_address;
+    (void)unused;
     struct pp_span rest;
     struct pp_span name;
     struct pp_span part;
-    if (!pp_split_last(pp_span_of(path), '/', &rest, &name) ||
+    if (!pp_split_last(pp_span_of(line), '/', &rest, &name) ||
         !pp_split_last(name, '-', &name, &part) || !pp_equals(part, "linux") ||
         !pp_split_last(name, '-', &name, &part))
         return false;
-    return pp_copy(path, PP_PATH_SIZE, name);
+    return pp_copy(line, PP_PATH_SIZE, name);
 }
 
 void pp_mapped_valgrind_tool(char name[PP_PATH_SIZE])
 {
-    visit_mappings(name, 0, take_tool);
+    find_mapping(name, take_tool, NULL);
 }
 
 __attribute__((no_sanitize("address"))) static const struct pp_module *

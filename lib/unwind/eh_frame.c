@@ -138,11 +138,6 @@ bool pp_eh_frame_find(const struct pp_object *object, uintptr_t address,
            address < entry->end;
 }
 
-static bool read_at(int fd, uint64_t offset, void *into, size_t size)
-{
-    return pp_file_seek(fd, offset) == 0 && pp_file_read(fd, into, size) == (long)size;
-}
-
 /* Only the file says where the table is. */
 static struct pp_bytes find_table(const struct pp_object *program)
 {
@@ -154,12 +149,13 @@ static struct pp_bytes find_table(const struct pp_object *program)
     int fd = pp_own_proc_open("exe");
     if (fd < 0)
         return table;
-    bool sound =
-        read_at(fd, header->e_shoff + header->e_shstrndx * sizeof(names), &names, sizeof(names));
+    bool sound = pp_file_read_at(fd, header->e_shoff + header->e_shstrndx * sizeof(names), &names,
+                                 sizeof(names));
     for (size_t i = 0; sound && i < header->e_shnum && !table.at; i++) {
         char name[sizeof(wanted)];
-        sound = read_at(fd, header->e_shoff + i * sizeof(section), &section, sizeof(section));
-        if (sound && read_at(fd, names.sh_offset + section.sh_name, name, sizeof(name)) &&
+        sound =
+            pp_file_read_at(fd, header->e_shoff + i * sizeof(section), &section, sizeof(section));
+        if (sound && pp_file_read_at(fd, names.sh_offset + section.sh_name, name, sizeof(name)) &&
             pp_same_bytes(name, wanted, sizeof(name))) {
             table = bytes_at(program, program->bias + section.sh_addr);
             table = pp_take_bytes(&table, section.sh_size);
