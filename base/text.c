@@ -50,6 +50,14 @@ bool pp_split_last(struct pp_span span, char separator, struct pp_span *before,
     return false;
 }
 
+struct pp_span pp_path_name(struct pp_span path)
+{
+    size_t start = path.length;
+    while (start && path.start[start - 1] != '/')
+        start--;
+    return pp_skip(path, start);
+}
+
 bool pp_equals(struct pp_span span, const char *text)
 {
     return pp_length(text, span.length + 1) == span.length &&

@@ -58,6 +58,8 @@ struct pp_span pp_split(struct pp_span *rest, const char *separators);
 bool pp_split_last(struct pp_span span, char separator, struct pp_span *before,
                    struct pp_span *after);
 
+/* What follows the last slash. */
+struct pp_span pp_path_name(struct pp_span path);
 bool pp_equals(struct pp_span span, const char *text);
 bool pp_has_prefix(struct pp_span span, const char *prefix);
 /* These two ignore letter case. */

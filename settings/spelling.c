@@ -3,11 +3,6 @@
 
 #define PREFIX "PEAKPROF_"
 
-static int lower(char c)
-{
-    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-}
-
 unsigned pp_edit_distance(struct pp_span a, struct pp_span b)
 {
     unsigned row[PP_MAX_COMPARED + 1];
@@ -18,7 +13,7 @@ unsigned pp_edit_distance(struct pp_span a, struct pp_span b)
     for (size_t i = 0; i < a.length; i++) {
         unsigned diagonal = row[0]++;
         for (size_t k = 1; k <= b.length; k++) {
-            unsigned replaced = diagonal + (lower(a.start[i]) != lower(b.start[k - 1]));
+            unsigned replaced = diagonal + (pp_lower(a.start[i]) != pp_lower(b.start[k - 1]));
             unsigned shifted = PP_MIN(row[k], row[k - 1]) + 1;
             diagonal = row[k];
             row[k] = PP_MIN(replaced, shifted);

@@ -43,17 +43,8 @@ static struct pp_span without_last_slashes(struct pp_span path)
 
 static struct pp_span folder_of(struct pp_span path)
 {
-    while (path.length && path.start[path.length - 1] != '/')
-        path.length--;
+    path.length -= pp_path_name(path).length;
     return without_last_slashes(path);
-}
-
-static struct pp_span name_of(struct pp_span path)
-{
-    size_t start = path.length;
-    while (start && path.start[start - 1] != '/')
-        start--;
-    return pp_skip(path, start);
 }
 
 static bool holds_temporary_files(struct pp_span folder)
@@ -137,7 +128,7 @@ static void add_path(struct pp_span path)
     path = without_last_slashes(path);
     bool is_folder = has_entry(path, ".");
     size_t root = project_length(is_folder ? path : folder_of(path));
-    struct pp_span rest = root ? pp_skip(path, root) : name_of(path);
+    struct pp_span rest = root ? pp_skip(path, root) : pp_path_name(path);
     if (!root && (is_folder ? is_below_temporary_folder(path) || holds_program(path)
                             : holds_temporary_files(folder_of(path)) && !has_extension(rest)))
         return;
@@ -199,7 +190,7 @@ static void add_argument(struct pp_span word)
 
 static void note_program(struct pp_span path)
 {
-    pp_copy(command.program, sizeof(command.program), name_of(path));
+    pp_copy(command.program, sizeof(command.program), pp_path_name(path));
     if (pp_has_prefix(path, "/")) {
         pp_copy(command.home, sizeof(command.home), path);
         return;

@@ -228,18 +228,9 @@ int pp_claim_check(const char *path)
     return info.size == 0 || pp_equals(pp_span_of(start), PP_MAGIC) ? 0 : -EEXIST;
 }
 
-static struct pp_span last_part(const char *path)
-{
-    const char *name = path;
-    for (const char *c = path; *c; c++)
-        if (*c == '/')
-            name = c + 1;
-    return pp_span_of(name);
-}
-
 uint64_t pp_claim_name(const char *path)
 {
-    return pp_hash_text(last_part(path));
+    return pp_hash_text(pp_path_name(pp_span_of(path)));
 }
 
 struct sweep {
@@ -278,7 +269,7 @@ static bool visit(const char *name, void *context)
 {
     struct sweep *sweep = context;
     struct pp_claim *claim = sweep->claim;
-    const char *base = last_part(claim->path).start;
+    const char *base = pp_path_name(pp_span_of(claim->path)).start;
     if (!pp_has_prefix(pp_span_of(name), base))
         return true;
     const char *suffix = name + pp_span_of(base).length;
@@ -314,7 +305,7 @@ void pp_claim_sweep(struct pp_claim *claim)
     static char folder[PP_PATH_SIZE];
     static struct sweep sweep;
     sweep = (struct sweep){.claim = claim, .horizon = UINT64_MAX};
-    const char *name = last_part(claim->path).start;
+    const char *name = pp_path_name(pp_span_of(claim->path)).start;
     pp_copy(folder, sizeof(folder), (struct pp_span){claim->path, (size_t)(name - claim->path)});
     if (!folder[0])
         PP_COPY(folder, ".");

@@ -100,9 +100,8 @@ static void add_section(struct pp_packer *packer, const struct pp_section *secti
 
 void pp_packer_open(struct pp_packer *packer, const char *beside)
 {
-    size_t folder = pp_length(beside, PP_PATH_SIZE - 1);
-    while (folder && beside[folder - 1] != '/')
-        folder--;
+    struct pp_span path = {beside, pp_length(beside, PP_PATH_SIZE - 1)};
+    size_t folder = path.length - pp_path_name(path).length;
     pp_copy(packer->path, sizeof(packer->path), (struct pp_span){beside, folder});
     packer->fd = pp_format(packer->path + folder, sizeof(packer->path) - folder,
                            ".peakprof-%llx.tmp", (unsigned long long)pp_unique_id())
