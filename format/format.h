@@ -39,6 +39,9 @@ struct pp_file_header {
     uint32_t packed; /* 1: written whole, and closed by an END section. 0: a live file. */
 };
 
+/* A live file starts with this size, and grows in steps of it. A multiple of every page size. */
+enum { PP_LIVE_UNIT = 64 * 1024 };
+
 enum pp_section_type {
     PP_SECTION_PADDING = 1,
     PP_SECTION_END,

@@ -35,9 +35,7 @@ static bool is_discard(const char *path)
 
 static int pack(struct pp_packer *packer, enum pp_copy_kind kind, const char *beside)
 {
-    __builtin_memset(packer, 0, sizeof(*packer));
-    packer->kind = kind;
-    pp_packer_open(packer, beside);
+    pp_packer_open(packer, kind, beside);
     pp_store_pack(packer);
     return pp_packer_close(packer);
 }

@@ -17,7 +17,6 @@
 #include "incidents.h"
 
 enum {
-    CHUNK_UNIT = 64 * 1024, /* a multiple of every page size */
     SMALLEST_PAGE = 4096,
     MAX_CHUNK_GROWTH = 16 << 20,
     ROOT_FILE_SIZE = 1 << 30,
@@ -45,12 +44,12 @@ static struct {
 
 static int extend_file(int fd, size_t size, char **memory)
 {
-    void *zeros = pp_host_map(-1, 0, CHUNK_UNIT);
+    void *zeros = pp_host_map(-1, 0, PP_LIVE_UNIT);
     int error = zeros ? pp_file_seek(fd, store.size) : -ENOMEM;
-    for (size_t done = 0; done < size && !error; done += CHUNK_UNIT)
-        error = pp_file_append(fd, store.size + done, zeros, CHUNK_UNIT);
+    for (size_t done = 0; done < size && !error; done += PP_LIVE_UNIT)
+        error = pp_file_append(fd, store.size + done, zeros, PP_LIVE_UNIT);
     if (zeros)
-        pp_host_unmap(zeros, CHUNK_UNIT);
+        pp_host_unmap(zeros, PP_LIVE_UNIT);
     if (!error && !(*memory = pp_host_map(fd, store.size, size)))
         error = -ENOMEM;
     return error;
@@ -81,15 +80,15 @@ static bool kernel_can_write(char *memory, size_t size)
 /* With an old size of 0, mremap() maps the same file again, to any length. */
 static char *stretch_mapping(size_t size)
 {
-    const char *last_unit = store.last->memory + store.last->size - CHUNK_UNIT;
-    char *memory = pp_host_map(-1, 0, CHUNK_UNIT + size);
+    const char *last_unit = store.last->memory + store.last->size - PP_LIVE_UNIT;
+    char *memory = pp_host_map(-1, 0, PP_LIVE_UNIT + size);
     if (!memory)
         return NULL;
-    bool stretched = pp_host_syscall(__NR_mremap, (long)last_unit, 0, (long)(CHUNK_UNIT + size),
+    bool stretched = pp_host_syscall(__NR_mremap, (long)last_unit, 0, (long)(PP_LIVE_UNIT + size),
                                      MREMAP_MAYMOVE | MREMAP_FIXED, (long)memory) == (long)memory &&
-                     kernel_can_write(memory + CHUNK_UNIT, size);
-    pp_host_unmap(memory, stretched ? CHUNK_UNIT : CHUNK_UNIT + size);
-    return stretched ? memory + CHUNK_UNIT : NULL;
+                     kernel_can_write(memory + PP_LIVE_UNIT, size);
+    pp_host_unmap(memory, stretched ? PP_LIVE_UNIT : PP_LIVE_UNIT + size);
+    return stretched ? memory + PP_LIVE_UNIT : NULL;
 }
 
 static int grow_file(size_t size, char **memory)
@@ -151,8 +150,8 @@ const char *pp_store_create_live_file(const char *folder, const char *prefix)
         pp_file_lock(fd);
         error = pp_file_inspect(fd, NULL, &info);
         if (!error)
-            error = extend_file(fd, CHUNK_UNIT, &memory);
-        if (!error && !link_chunk(memory, CHUNK_UNIT))
+            error = extend_file(fd, PP_LIVE_UNIT, &memory);
+        if (!error && !link_chunk(memory, PP_LIVE_UNIT))
             error = -ENOMEM;
         if (!error && pp_user_id() == 0)
             pp_file_stretch(fd, ROOT_FILE_SIZE);
@@ -180,7 +179,7 @@ void *pp_store_share_with_forks(const void *section)
     int fd = reopen_file();
     if (fd < 0)
         return NULL;
-    char *memory = pp_host_map(fd, 0, CHUNK_UNIT);
+    char *memory = pp_host_map(fd, 0, PP_LIVE_UNIT);
     pp_file_close(fd);
     return memory ? memory + ((const char *)section - store.first->memory) : NULL;
 }
@@ -208,7 +207,7 @@ static bool has_room(size_t size)
 static bool grow(size_t needed)
 {
     size_t growth = (size_t)PP_MIN(store.size / 8, MAX_CHUNK_GROWTH);
-    size_t size = PP_ROUND_UP(PP_MAX(needed + PP_CACHE_LINE, growth), CHUNK_UNIT);
+    size_t size = PP_ROUND_UP(PP_MAX(needed + PP_CACHE_LINE, growth), PP_LIVE_UNIT);
     if (store.size + size > MAX_CAPTURE_SIZE)
         return false;
     char *memory = NULL;

@@ -9,14 +9,13 @@
 #include "base/text.h"
 #include "packer.h"
 
-enum { HEAD_SIZE = 64 * 1024 };
 #define DAY_NS (86400 * (uint64_t)1000000000)
 
 int pp_live_open(const char *path, struct pp_owner_record *owner)
 {
     struct pp_file_info info;
     if (pp_file_inspect(-1, path, &info) || info.kind != PP_FILE_REGULAR ||
-        info.user != pp_user_id() || info.size < HEAD_SIZE)
+        info.user != pp_user_id() || info.size < PP_LIVE_UNIT)
         return -ENOENT;
     uint64_t identity = info.identity;
     int fd = pp_file_open(path, PP_OPEN_UPDATE);
@@ -35,15 +34,15 @@ int pp_live_open(const char *path, struct pp_owner_record *owner)
 
 void pp_live_note_seen(int fd)
 {
-    char *head = pp_host_map(fd, 0, HEAD_SIZE);
+    char *head = pp_host_map(fd, 0, PP_LIVE_UNIT);
     if (!head)
         return;
     size_t at = sizeof(struct pp_file_header);
-    at += PP_LOAD(((struct pp_section *)(void *)(head + at))->size) & (HEAD_SIZE / 2 - 8);
+    at += PP_LOAD(((struct pp_section *)(void *)(head + at))->size) & (PP_LIVE_UNIT / 2 - 8);
     struct pp_owner_record *owner = (void *)(head + at);
     if (PP_LOAD(owner->state) == PP_OWNER_RUNS)
         PP_STORE(owner->seen, pp_wall_clock_ns());
-    pp_host_unmap(head, HEAD_SIZE);
+    pp_host_unmap(head, PP_LIVE_UNIT);
 }
 
 static int pack(int fd, struct pp_packer *packer, enum pp_copy_kind kind, const char *beside)
@@ -51,16 +50,14 @@ static int pack(int fd, struct pp_packer *packer, enum pp_copy_kind kind, const 
     static struct pp_owner_record now;
     struct pp_file_info info;
     if (pp_owner_read(fd, &now) != PP_CONTENT_OWNED || pp_file_inspect(fd, NULL, &info) ||
-        now.live_size < HEAD_SIZE || now.live_size > info.size)
+        now.live_size < PP_LIVE_UNIT || now.live_size > info.size)
         return -ESTALE;
     size_t size = (size_t)now.live_size;
     char *memory = pp_host_map(fd, 0, size);
     if (!memory)
         return -ENOMEM;
-    __builtin_memset(packer, 0, sizeof(*packer));
-    packer->kind = kind;
+    pp_packer_open(packer, kind, beside);
     packer->syncs = true;
-    pp_packer_open(packer, beside);
     pp_packer_add(packer, memory + sizeof(struct pp_file_header),
                   size - sizeof(struct pp_file_header));
     pp_host_unmap(memory, size);

@@ -98,8 +98,10 @@ static void add_section(struct pp_packer *packer, const struct pp_section *secti
     write_section(packer, copy);
 }
 
-void pp_packer_open(struct pp_packer *packer, const char *beside)
+void pp_packer_open(struct pp_packer *packer, enum pp_copy_kind kind, const char *beside)
 {
+    __builtin_memset(packer, 0, sizeof(*packer));
+    packer->kind = kind;
     struct pp_span path = {beside, pp_length(beside, PP_PATH_SIZE - 1)};
     size_t folder = path.length - pp_path_name(path).length;
     pp_copy(packer->path, sizeof(packer->path), (struct pp_span){beside, folder});

@@ -16,7 +16,7 @@ enum pp_copy_kind {
 
 struct pp_packer {
     enum pp_copy_kind kind;
-    bool syncs; /* the file is on the disk before it gets its name */
+    bool syncs; /* the caller may set it: the file is then on the disk once it is closed */
     int fd;
     int error;
     uint64_t written;
@@ -26,8 +26,8 @@ struct pp_packer {
     char path[PP_PATH_SIZE];
 };
 
-/* `kind` and `syncs` are set, and the rest is zero. The file is made in the folder of `beside`. */
-void pp_packer_open(struct pp_packer *packer, const char *beside);
+/* The file is made in the folder of `beside`. */
+void pp_packer_open(struct pp_packer *packer, enum pp_copy_kind kind, const char *beside);
 /* Takes the chain of sections in `size` bytes, which need not be sound. */
 void pp_packer_add(struct pp_packer *packer, const char *sections, size_t size);
 /* 0, and the file is at `packer->path`; or a negative errno, and it is gone. */

@@ -8,8 +8,6 @@
 
 #include "task.h"
 
-enum { FIRST_CHUNK = 64 * 1024 };
-
 static const struct pp_process_record *process_of(const struct live_view *view)
 {
     return (const void *)(view->bytes + sizeof(struct pp_file_header));
@@ -22,16 +20,16 @@ bool live_view_open(struct live_view *view, int fd)
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         *lists[i] = g_array_new(false, false, sizeof(size_t));
     struct stat file;
-    void *bytes = fstat(fd, &file) == 0 && file.st_size >= FIRST_CHUNK
-                      ? mmap(NULL, FIRST_CHUNK, PROT_READ, MAP_SHARED, fd, 0)
+    void *bytes = fstat(fd, &file) == 0 && file.st_size >= PP_LIVE_UNIT
+                      ? mmap(NULL, PP_LIVE_UNIT, PROT_READ, MAP_SHARED, fd, 0)
                       : MAP_FAILED;
     if (bytes == MAP_FAILED)
         return false;
     view->bytes = bytes;
-    view->size = FIRST_CHUNK;
+    view->size = PP_LIVE_UNIT;
     view->process = *process_of(view);
     return view->process.section.fixed_size >= sizeof(view->process) &&
-           view->process.section.size < FIRST_CHUNK / 2 && view->process.section.size % 8 == 0;
+           view->process.section.size < PP_LIVE_UNIT / 2 && view->process.section.size % 8 == 0;
 }
 
 void live_view_close(struct live_view *view)
