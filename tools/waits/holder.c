@@ -126,13 +126,7 @@ struct sleeper {
 static bool sleeps_on(void *context)
 {
     struct sleeper *sleeper = context;
-    struct system_call call;
-    struct schedule schedule = {0};
-    if (task_look(&sleeper->task, &call) != TASK_ASLEEP)
-        return false;
-    task_schedule(&sleeper->task, &schedule);
-    return memcmp(&call, &sleeper->call, sizeof(call)) == 0 &&
-           schedule.turns == sleeper->schedule.turns;
+    return task_sleeps_on(&sleeper->task, &sleeper->call, sleeper->schedule.turns);
 }
 
 static void ask_for_sample(struct holder_search *search, pid_t tid, uint64_t weight)

@@ -156,11 +156,6 @@ static void note_if_changed(const struct ledger *ledger, GArray *changed, struct
         g_array_append_val(changed, span);
 }
 
-static pid_t thread_of(const struct pp_row_record *row)
-{
-    return (pid_t)(PP_LOAD(row->thread_serial) & ~PP_THREAD_UNNAMED);
-}
-
 static GArray *changed_slots(const struct ledger *ledger, const struct live_view *view)
 {
     GArray *changed = g_array_new(false, false, sizeof(struct span));
@@ -182,7 +177,7 @@ static GArray *changed_slots(const struct ledger *ledger, const struct live_view
             if (ns == PP_LOAD(interval->ns))
                 note_if_changed(ledger, changed,
                                 (struct span){(size_t)((const char *)interval - view->bytes),
-                                              thread_of(row), ended - ns, ended});
+                                              row_thread(row), ended - ns, ended});
         }
     }
     return changed;
@@ -254,7 +249,7 @@ void ledger_note_open_iterations(struct ledger *ledger, const struct live_view *
         if (!row_is_open(row))
             continue;
         FOR_EACH (struct wait, wait, ledger->recent)
-            if (wait->tid == thread_of(row) && wait->seen >= row_open_since(row) &&
+            if (wait->tid == row_thread(row) && wait->seen >= row_open_since(row) &&
                 wait->kind == PP_WAIT_BLOCKED && !(wait->flags & PP_WAIT_IN_PAUSE) &&
                 (!longest || wait->amount > longest->amount))
                 longest = wait;

@@ -4,6 +4,8 @@
 #ifndef WAITS_LIVE_VIEW_H
 #define WAITS_LIVE_VIEW_H
 
+#include <sys/types.h>
+
 #include "format/format.h"
 #include "tools/report/util/basics.h"
 
@@ -35,6 +37,11 @@ uint64_t live_view_time(const struct live_view *view, uint64_t monotonic);
 /* The mean ns of a row's iterations; 0 if it has none yet. */
 uint64_t live_view_mean_ns(const struct live_view *view, const struct pp_row_record *row);
 uint64_t live_view_last_interval(const struct live_view *view, const struct pp_row_record *row);
+
+static inline pid_t row_thread(const struct pp_row_record *row)
+{
+    return (pid_t)(PP_LOAD(row->thread_serial) & ~PP_THREAD_UNNAMED);
+}
 
 /* Whether its thread is inside an iteration or a job of its region. */
 static inline bool row_is_open(const struct pp_row_record *row)

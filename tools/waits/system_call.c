@@ -3,10 +3,8 @@
 
 #include <limits.h>
 #include <poll.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 enum subject { NO_FILE, DESCRIPTOR, CHANNEL, FIRST_PATH, SECOND_PATH, POLLED };
 
@@ -66,11 +64,8 @@ bool system_call_may_sleep_again(const struct system_call *call)
 
 static char *file_of_descriptor(const struct code_map *map, pid_t tid, int fd)
 {
-    char link[64];
-    char path[PATH_MAX];
-    snprintf(link, sizeof(link), "/proc/%d/task/%d/fd/%d", (int)map->pid, (int)tid, fd);
-    ssize_t length = readlink(link, path, sizeof(path));
-    return length > 0 ? g_strndup(path, (gsize)length) : NULL;
+    g_autofree char *link = g_strdup_printf("/proc/%d/task/%d/fd/%d", (int)map->pid, (int)tid, fd);
+    return g_file_read_link(link, NULL);
 }
 
 static char *path_at(const struct code_map *map, uint64_t address)

@@ -72,6 +72,16 @@ bool task_schedule(struct task *task, struct schedule *schedule)
     return schedule->turns > 0;
 }
 
+bool task_sleeps_on(struct task *task, const struct system_call *call, uint64_t turns)
+{
+    struct system_call now;
+    struct schedule schedule = {0};
+    if (task_look(task, &now) != TASK_ASLEEP)
+        return false;
+    task_schedule(task, &schedule);
+    return memcmp(&now, call, sizeof(now)) == 0 && schedule.turns == turns;
+}
+
 struct task_status task_status(const struct task *task)
 {
     enum { STATE_FIELD = 3, KERNEL_TIME_FIELD = 15, CORE_FIELD = 39 };

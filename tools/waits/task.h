@@ -44,6 +44,8 @@ void task_close(struct task *task);
 /* `call` is filled in for TASK_ASLEEP, and `errno` tells why it is TASK_HIDDEN. */
 enum task_state task_look(struct task *task, struct system_call *call);
 bool task_schedule(struct task *task, struct schedule *schedule);
+/* Whether it is still in `call`, and has had no core since its schedule had `turns`. */
+bool task_sleeps_on(struct task *task, const struct system_call *call, uint64_t turns);
 /* Zeros if it cannot be read. */
 struct task_status task_status(const struct task *task);
 /* The core that it runs on or is queued for; negative if it is not runnable. */

@@ -120,8 +120,7 @@ static void find_rows(struct watched_thread *thread, uint64_t now)
     }
     for (; thread->rows_seen < view->rows->len; thread->rows_seen++) {
         const struct pp_row_record *row = LIVE_RECORD(view, view->rows, thread->rows_seen);
-        if (PP_LOAD(row->threads) &&
-            (PP_LOAD(row->thread_serial) & ~PP_THREAD_UNNAMED) == (uint32_t)thread->task.tid)
+        if (PP_LOAD(row->threads) && row_thread(row) == thread->task.tid)
             g_array_append_val(thread->rows, g_array_index(view->rows, size_t, thread->rows_seen));
     }
 }
@@ -286,15 +285,9 @@ static void read_switches(struct watched_thread *thread)
 static bool stays_away(void *context)
 {
     struct watched_thread *thread = context;
-    struct system_call call;
-    struct schedule schedule = {0};
     if (thread->is_in_step)
         return !perf_ring_unread(&thread->switches);
-    if (task_look(&thread->task, &call) != TASK_ASLEEP)
-        return false;
-    task_schedule(&thread->task, &schedule);
-    return memcmp(&call, &thread->call, sizeof(call)) == 0 &&
-           schedule.turns == thread->absence.turns;
+    return task_sleeps_on(&thread->task, &thread->call, thread->absence.turns);
 }
 
 static enum task_state look_at_call(struct watched_thread *thread, struct system_call *call)
