@@ -210,16 +210,11 @@ static void keep_hookable(struct subject *subject, GArray *matches, GPtrArray *r
 
 static const char *describe_refusals(const struct subject *subject, const GPtrArray *refusals)
 {
-    enum { MOST = 3 };
-    g_autoptr(GString) text = g_string_new("--function cannot hook ");
-    for (guint i = 0; i < MIN(refusals->len, MOST); i++)
-        g_string_append_printf(text, "%s%s", i ? ", " : "", (const char *)refusals->pdata[i]);
-    if (refusals->len > MOST)
-        g_string_append_printf(text, " and %u more", refusals->len - MOST);
-    g_string_append_printf(text, " in %s; %s unhooked. Valgrind can count %s.", subject->name,
-                           refusals->len > 1 ? "they run" : "it runs",
-                           refusals->len > 1 ? "them" : "it");
-    return intern(text->str);
+    enum { LISTED = 3 };
+    return intern_format("--function cannot hook %s in %s; %s unhooked. Valgrind can count %s.",
+                         list_some(refusals, LISTED), subject->name,
+                         refusals->len > 1 ? "they run" : "it runs",
+                         refusals->len > 1 ? "them" : "it");
 }
 
 /* `failures` gets a reason why each tag did not fit a function. */

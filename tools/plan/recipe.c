@@ -6,7 +6,7 @@
 
 #include "tools/report/util/intern.h"
 
-enum { WORD = 8, WORD_BITS = 64 };
+enum { WORD = 8, WORD_BITS = 64, LISTED_NAMES = 40 };
 
 uint32_t annex_add(struct annex *annex, const void *bytes, size_t size)
 {
@@ -41,14 +41,13 @@ static void add_enumerators(struct annex *annex, Dwarf_Die *type, struct pp_reci
     g_hash_table_insert(annex->enumerations, type->addr, GUINT_TO_POINTER(recipe->enumerators));
 }
 
-static const char *list_names(const GPtrArray *names)
+const char *list_some(const GPtrArray *names, guint most)
 {
-    enum { MOST = 40 };
     g_autoptr(GString) text = g_string_new(NULL);
-    for (guint i = 0; i < MIN(names->len, MOST); i++)
+    for (guint i = 0; i < MIN(names->len, most); i++)
         g_string_append_printf(text, "%s%s", i ? ", " : "", (const char *)names->pdata[i]);
-    if (names->len > MOST)
-        g_string_append_printf(text, " and %u more", names->len - MOST);
+    if (names->len > most)
+        g_string_append_printf(text, " and %u more", names->len - most);
     return intern(names->len ? text->str : "none");
 }
 
@@ -134,7 +133,7 @@ static bool take_member(struct subject *subject, struct value *value, const char
     g_autoptr(GPtrArray) seen = g_ptr_array_new();
     if (!find_member(subject, value->type, name, &member, seen))
         return seen->len ? REFUSE(error, "%s has no member %s; it has %s", value->name, name,
-                                  list_names(seen))
+                                  list_some(seen, LISTED_NAMES))
                          : REFUSE(error, "the debug information has no members of %s", value->name);
     enter_member(value, &member, name);
     return true;
@@ -278,7 +277,7 @@ static bool finish(struct subject *subject, struct value *value, const struct st
     find_member(subject, value->type, "", &member, seen);
     if (seen->len)
         return REFUSE(error, "%s is a structure; name one of its members: %s", value->name,
-                      list_names(seen));
+                      list_some(seen, LISTED_NAMES));
     return value->type.addr
                ? REFUSE(error, "%s is no integer, enum, float or string of up to 64 bits",
                         value->name)
@@ -365,7 +364,7 @@ static bool start(struct subject *subject, struct signature *signature,
                              "in KEY=arg0:i32 or KEY=arg1:str");
     list_near_variables(subject, tag->name, names);
     return REFUSE(error, "%s is no parameter of it, and no global of %s; these would do: %s",
-                  tag->name, subject->name, list_names(names));
+                  tag->name, subject->name, list_some(names, LISTED_NAMES));
 }
 
 bool recipe_for_tag(struct subject *subject, struct signature *signature,

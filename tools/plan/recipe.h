@@ -16,6 +16,9 @@ struct annex {
 uint32_t annex_add(struct annex *annex, const void *bytes, size_t size);
 uint32_t annex_add_text(struct annex *annex, const char *text);
 
+/* "a, b and 3 more", for a message; interned. */
+const char *list_some(const GPtrArray *names, guint most);
+
 /* The code of an error that says only that the first name is unknown. */
 enum { UNKNOWN_NAME = 1 };
 

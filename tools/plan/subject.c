@@ -6,15 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
-{
-    size_t names = 0;
-    elf_getshdrstrndx(elf, &names);
-    const char *name =
-        gelf_getshdr(section, header) ? elf_strptr(elf, names, header->sh_name) : NULL;
-    return name ? name : "";
-}
-
 static bool is_stub(Elf *elf, uint64_t address)
 {
     GElf_Shdr header = {0};
@@ -136,8 +127,7 @@ struct subject *subject_open(const char *path)
     if (!binary)
         return NULL;
     subject = g_new(struct subject, 1);
-    *subject = (struct subject){
-        .path = g_strdup(path), .name = g_path_get_basename(path), .binary = binary, .code = code};
+    *subject = (struct subject){.name = g_path_get_basename(path), .binary = binary, .code = code};
     /* Before libelf has read any part of it. */
     elf_rawfile(code->elf, NULL);
     subject->is_arm64 = elf64_getehdr(code->elf)->e_machine == EM_AARCH64;

@@ -16,7 +16,6 @@ struct entry {
 };
 
 struct subject {
-    char *path;
     char *name; /* without its folder */
     struct binary *binary;
     struct code_file *code;

@@ -39,6 +39,13 @@ struct block {
     struct instruction instructions[];
 };
 
+/* Whether `next` can follow with no branch taken. */
+static inline bool block_runs_into(const struct block *block, const struct block *next)
+{
+    return next->start == block->end &&
+           (block->last->flow == FLOW_ON || block->last->is_conditional);
+}
+
 /* The same code always gives the same block. `digest` is of its bytes. */
 struct block *block_get(const struct instruction *instructions, uint32_t count, uint64_t digest);
 /* `next` as it is priced when `block`, which ends with no branch, runs into it. */

@@ -60,18 +60,12 @@ static void note_new_stack(void)
     cpu.task->saved_at = context.stored_at;
 }
 
-static bool is_passed(const struct block *block, const struct block *next)
-{
-    return next->start == block->end &&
-           (block->last->flow == FLOW_ON || block->last->is_conditional);
-}
-
 /* Counts a block that has led to `next`, and returns the one to run. */
 PP_INLINE struct block *finish(struct block *block, struct block *next)
 {
     struct pp_guest_thread *guest = &cpu.task->guest;
     enum flow flow = block->last->flow;
-    if (flow == FLOW_ON || is_passed(block, next)) {
+    if (flow == FLOW_ON || block_runs_into(block, next)) {
         count(block, &block->passed);
         if (block->traits & TRAIT_SETS_STACK)
             note_new_stack();
@@ -252,7 +246,7 @@ static PP_NOINLINE struct block *follow(struct block *block, struct block *next)
         reset(next);
         return next;
     }
-    if (is_passed(block, next))
+    if (block_runs_into(block, next))
         return finish(block, next);
     if (cpu.level->outer) {
         notice_dead_end(block, next);

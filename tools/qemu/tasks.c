@@ -81,7 +81,7 @@ bool level_may_go_on_with(const struct task *task, const struct level *level,
     if (!block)
         return next->start == level->goes_on_at || may_return_to(&task->guest, next->start);
     const struct instruction *last = block->last;
-    if (next->start == block->end && (last->flow == FLOW_ON || last->is_conditional))
+    if (block_runs_into(block, next))
         return true;
     switch (last->flow) {
     case FLOW_RETURN:

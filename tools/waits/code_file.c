@@ -131,16 +131,21 @@ struct rule *code_file_rule(struct code_file *file, uint64_t address)
     return rule;
 }
 
-static Elf_Scn *section_named(Elf *elf, const char *wanted, GElf_Shdr *header)
+const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
 {
     size_t names = 0;
     elf_getshdrstrndx(elf, &names);
-    Elf_Scn *section = NULL;
-    while ((section = elf_nextscn(elf, section)) &&
-           (!gelf_getshdr(section, header) ||
-            g_strcmp0(elf_strptr(elf, names, header->sh_name), wanted) != 0)) {
-    }
-    return section;
+    const char *name =
+        gelf_getshdr(section, header) ? elf_strptr(elf, names, header->sh_name) : NULL;
+    return name ? name : "";
+}
+
+static Elf_Scn *section_named(Elf *elf, const char *wanted, GElf_Shdr *header)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (strcmp(section_name(elf, section, header), wanted) == 0)
+            return section;
+    return NULL;
 }
 
 /* libdw tells where a rule starts, but not its function. Compilers give that as two 32-bit words,

@@ -74,4 +74,7 @@ struct rule *code_file_rule(struct code_file *file, uint64_t address);
 const GArray *code_file_functions(struct code_file *file);
 bool code_file_function(struct code_file *file, uint64_t address, uint64_t *start, uint64_t *end);
 
+/* Also reads its `header`. Empty if it has none. */
+const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header);
+
 #endif
