@@ -131,7 +131,9 @@ bool pp_misses_create(struct pp_misses *misses, bool has_budget)
     misses->has_sought_room = has_budget;
     if (pp_ranked_create(&misses->worst, PP_PEAK_MISS, has_budget ? pp_settings.peaks : 0))
         return has_budget || has_exact_trees() || make_one_ready();
-    return !pp_ranked_create(&misses->worst, PP_PEAK_MISS, 0);
+    /* The list may be half made. */
+    pp_ranked_create(&misses->worst, PP_PEAK_MISS, 0);
+    return false;
 }
 
 void pp_misses_fold(struct pp_misses *into, uint32_t row, struct pp_misses *from)

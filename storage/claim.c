@@ -235,6 +235,8 @@ uint64_t pp_claim_name(const char *path)
 
 struct sweep {
     struct pp_claim *claim;
+    /* The passes over the folder: one to look, one to remove the .prev files of runs that died
+     * before the last, and one to remove or move aside the captures of earlier runs. */
     enum { SURVEY, DROP_OLDER_DEAD, CLEAR } pass;
     bool done_by_another;
     bool met_earlier;

@@ -8,7 +8,7 @@
 struct pp_part_node {
     struct pp_part_node **list; /* the head of the one that it is in; NULL while it is unused */
     struct pp_part_node *next;
-    struct pp_part_home *home;
+    struct pp_part_home *home; /* which borrowed it from the pool; NULL for a row's own */
     struct pp_part part;
 };
 
