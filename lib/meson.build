@@ -1,5 +1,6 @@
 library_host_sources = files('host/lock.c', 'host/mapping.c', 'host/stderr.c', 'host/system.c')
 library_sources = recorder_sources + launch_sources + library_host_sources + core_kind_sources + files(
+  'backend_choice.c',
   'counters/backend.c',
   'counters/clock_backend.c',
   'counters/perf_events.c',

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Choosing the backend, and the life of the process around it: start, fork and exit. */
+/* The life of the process around the library: start, fork and exit. */
 #ifndef PP_STARTUP_H
 #define PP_STARTUP_H
 
