@@ -126,9 +126,7 @@ static PP_NOINLINE void recover(struct pp_counters *counters, int status)
             "PAPI could not read its counters (%s); the iterations then open are counted as lost "
             "but for their time, and %s is measured afresh.",
             pp_papi_error_text(status), pp_session_primary_metric());
-    /* Restarting each time would put set-up into every iteration. */
-    static unsigned restarts;
-    if (restarts++ < 1000) {
+    if (pp_backend_may_restart()) {
         stop_thread(counters);
         start_thread(counters);
     }

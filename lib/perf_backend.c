@@ -36,9 +36,7 @@ static PP_NOINLINE void reopen(struct pp_counters *counters)
             "afresh.",
             pp_session_primary_metric());
     stop_thread(counters);
-    /* Restarting each time would put set-up into every iteration. */
-    static unsigned restarts;
-    if (restarts++ < 1000)
+    if (pp_backend_may_restart())
         start_thread(counters);
     pp_host_unlock();
 }

@@ -39,6 +39,7 @@ executable(
     'run/measure.c',
     'run/notify.c',
     'run/older.c',
+    'run/own_files.c',
     'run/perf_diagnosis.c',
     'run/planning.c',
     'run/preload.c',

@@ -60,11 +60,9 @@ static bool may_mark_regions(const char *name)
     return found;
 }
 
-/* Any word may be the real program, behind taskset, mpirun or sh -c. */
 static bool command_may_mark_regions(char **command)
 {
-    g_autofree char *line = g_strjoinv(" ", command);
-    g_auto(GStrv) words = g_strsplit_set(line, " ;&|", 0);
+    g_auto(GStrv) words = command_words(command);
     for (char **word = command; *word; word++)
         if (may_mark_regions(*word))
             return true;
@@ -210,6 +208,9 @@ int main(int count, char **arguments)
     char *path = output_path(output);
     require_capture_path(path);
     expect_capture_at(path);
+    for (char **name = request.functions; name && *name; name++)
+        if (!*g_strstrip(*name))
+            fail(EXIT_USAGE, "--function needs a name.");
     if (has_target())
         exit_like(run_firmware(&request, path, backend || compares || waits || tags));
     g_autofree char *program = g_find_program_in_path(request.command[0]);
@@ -218,9 +219,6 @@ int main(int count, char **arguments)
                  ? EXIT_CANNOT_RUN
                  : EXIT_NOT_FOUND,
              "cannot run %s: no such program, or it is not executable.", request.command[0]);
-    for (char **name = request.functions; name && *name; name++)
-        if (!*g_strstrip(*name))
-            fail(EXIT_USAGE, "--function needs a name.");
 
     request.tags = parse_tags(tags, &request);
     choose_backend(&request, backend, compares);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "backend.h"
 
+#include "format/warning.h"
 #include "recorder/session.h"
 
 const struct pp_backend *pp_backend;
@@ -22,4 +23,18 @@ void pp_backend_calibrate(const struct pp_backend *backend, struct pp_counters *
                 pp_session.metrics[i].read_cost = after[i] - before[i];
         first = false;
     }
+}
+
+void pp_backend_warn_of_primary_ns(void)
+{
+    pp_warn(PP_WARNING_SETTING,
+            "PEAKPROF_EVENTS: ns cannot be primary beside events, so the first event is; the "
+            "slowest iteration is kept as well.");
+}
+
+bool pp_backend_may_restart(void)
+{
+    enum { MOST_RESTARTS = 1000 };
+    static unsigned restarts;
+    return restarts < MOST_RESTARTS && ++restarts;
 }

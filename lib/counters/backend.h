@@ -58,6 +58,11 @@ const struct pp_backend *pp_perf_backend(char reason[PP_REASON_SIZE]);
 /* cputil, or callgrind with or without the patch. */
 const struct pp_backend *pp_foreign_tool_backend(char reason[PP_REASON_SIZE]);
 
+void pp_backend_warn_of_primary_ns(void);
+/* After a failed read, under the lock. To do so without end would put set-up into every iteration.
+ */
+bool pp_backend_may_restart(void);
+
 /* Takes the least cost of two reads in a row out of each metric in the mask `metrics`. */
 void pp_backend_calibrate(const struct pp_backend *backend, struct pp_counters *counters,
                           unsigned metrics);

@@ -179,9 +179,7 @@ static bool choose_event(struct pp_span typed, char reason[PP_REASON_SIZE])
         metric = pp_event_aliases[alias].metric;
     }
     if (pp_is_word(typed, "ns") && pp_papi_events.count == 0)
-        pp_warn(PP_WARNING_SETTING,
-                "PEAKPROF_EVENTS: ns cannot be primary beside events, so the first event is; the "
-                "slowest iteration is kept as well.");
+        pp_backend_warn_of_primary_ns();
     if (pp_session_find_metric(pp_span_of(metric)) >= 0 || pp_is_word(typed, "ns"))
         return true;
     static PAPI_event_info_t info[1]; /* too large for a small stack */

@@ -84,9 +84,7 @@ void pp_perf_warn_of_events(void)
     const char *primary = pp_session_primary_metric();
     struct pp_span rest = wanted();
     if (pp_is_word(pp_split(&rest, PP_EVENT_SEPARATORS), "ns"))
-        pp_warn(PP_WARNING_SETTING,
-                "PEAKPROF_EVENTS: ns cannot be primary beside events, so the first event is; the "
-                "slowest iteration is kept as well.");
+        pp_backend_warn_of_primary_ns();
     if (second_refusal)
         pp_warn(are_chosen ? PP_WARNING_FALLBACK : PP_WARNING_COUNTER,
                 "perf_event cannot count %s (%s); the primary metric is %s.",

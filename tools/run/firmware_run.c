@@ -134,9 +134,6 @@ static void require_regions(const struct firmware *firmware, const char *file, c
              "%s marks no region. Name a function or an interrupt's handler with --function, or "
              "mark one with peakprof.h.",
              file);
-    for (char **name = functions; name && *name; name++)
-        if (!*g_strstrip(*name))
-            fail(EXIT_USAGE, "--function needs a name.");
     if (functions && !explain_unmatched_in(file, functions, NULL))
         fail(EXIT_USAGE, "%s was not run.", file);
 }

@@ -113,11 +113,9 @@ static const char *why_no_capture(const struct request *request, int status)
            "--backend valgrind for a list of candidates.";
 }
 
-/* Any word may be the real program, behind taskset, mpirun or sh -c. */
 static bool blame_sanitizer(char **command)
 {
-    g_autofree char *line = g_strjoinv(" ", command);
-    g_auto(GStrv) words = g_strsplit_set(line, " ;&|", 0);
+    g_auto(GStrv) words = command_words(command);
     for (char **word = words; *word; word++) {
         g_autofree char *path = g_find_program_in_path(*word);
         const char *sanitizer = path ? pp_sanitizer_in_file(path) : NULL;

@@ -8,7 +8,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "config.h"
 #include "run.h"
 #include "settings/spelling.h"
 
@@ -68,28 +67,6 @@ void exit_like(int wait_status)
     _Exit(128 + WTERMSIG(wait_status));
 }
 
-char *beside_self(const char *path)
-{
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = g_path_get_dirname(self ? self : ".");
-    return g_build_filename(folder, path, NULL);
-}
-
-char *find_tool_file(const char *name, const char *in_build)
-{
-    /* From an installed program, within a build folder, and where it was installed. */
-    g_autofree char *installed = beside_self(PP_TOOL_DIR_FROM_BIN);
-    g_autofree char *built = beside_self(in_build);
-    const char *chosen = g_getenv(pp_setting_name(PP_SETTING_TOOL_DIR));
-    const char *folders[] = {chosen && *chosen ? chosen : installed, installed, built, PP_TOOL_DIR};
-    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
-        g_autofree char *path = g_build_filename(folders[i], name, NULL);
-        if (access(path, R_OK) == 0)
-            return g_steal_pointer(&path);
-    }
-    return NULL;
-}
-
 /* In a child, so that the program's exit status outlives a lack of memory, and so that its next run
  * inherits nothing that libdw opened. */
 bool run_report(int (*command)(int argc, char **argv), const char *const *arguments)
@@ -106,19 +83,30 @@ bool run_report(int (*command)(int argc, char **argv), const char *const *argume
     return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
+GArray *open_descriptors(void)
+{
+    GArray *found = g_array_new(false, false, sizeof(int));
+    g_autoptr(GDir) listing = g_dir_open("/proc/self/fd", 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        g_array_append_val(found, (int){(int)g_ascii_strtoll(name, NULL, 10)});
+    return found;
+}
+
 void close_all_but(const int *kept, size_t count)
 {
-    g_autoptr(GArray) others = g_array_new(false, false, sizeof(int));
-    GDir *listing = g_dir_open("/proc/self/fd", 0, NULL);
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        int fd = (int)g_ascii_strtoll(name, NULL, 10);
+    g_autoptr(GArray) all = open_descriptors();
+    for (guint i = 0; i < all->len; i++) {
+        int fd = g_array_index(all, int, i);
         bool is_kept = fd <= STDERR_FILENO;
-        for (size_t i = 0; i < count; i++)
-            is_kept |= fd == kept[i];
+        for (size_t k = 0; k < count; k++)
+            is_kept |= fd == kept[k];
         if (!is_kept)
-            g_array_append_val(others, fd);
+            close(fd);
     }
-    g_clear_pointer(&listing, g_dir_close);
-    for (guint i = 0; i < others->len; i++)
-        close(g_array_index(others, int, i));
+}
+
+GStrv command_words(char **command)
+{
+    g_autofree char *line = g_strjoinv(" ", command);
+    return g_strsplit_set(line, " ;&|", 0);
 }

@@ -97,11 +97,7 @@ static void step_aside(const struct result *result, int kept)
     setsid();
     sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
     int nothing = open("/dev/null", O_RDWR);
-    g_autoptr(GArray) open_files = g_array_new(false, false, sizeof(int));
-    GDir *listing = g_dir_open("/proc/self/fd", 0, NULL);
-    for (const char *name; listing && (name = g_dir_read_name(listing));)
-        g_array_append_val(open_files, (int){(int)strtol(name, NULL, 10)});
-    g_clear_pointer(&listing, g_dir_close);
+    g_autoptr(GArray) open_files = open_descriptors();
     for (guint i = 0; i < open_files->len; i++) {
         int fd = g_array_index(open_files, int, i);
         if (fd != kept && fd != result->lock)

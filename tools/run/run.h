@@ -41,6 +41,12 @@ bool user_ended_program(void);
 void expect_capture_at(const char *path);
 void move_older_captures_aside(void);
 
+/* own_files.c */
+/* A file of ours, by its path from this program's folder. */
+char *beside_self(const char *path);
+/* The path of a file of PEAKPROF_TOOL_DIR, or NULL. `in_build` is its folder before installing. */
+char *find_tool_file(const char *name, const char *in_build);
+
 /* process.c */
 G_GNUC_NORETURN void fail(int status, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Ends a run that wrote no capture; returns the wait status to exit with, which is never 0. */
@@ -48,13 +54,13 @@ int without_capture(int wait_status);
 /* Runs the command to its end, passing signals on; returns its wait status. */
 int run_program(char **command, char **environment, int input, int output, struct watcher *watcher);
 G_GNUC_NORETURN void exit_like(int wait_status);
-/* A file of ours, by its path from this program's folder. */
-char *beside_self(const char *path);
-/* The path of a file of PEAKPROF_TOOL_DIR, or NULL. `in_build` is its folder before installing. */
-char *find_tool_file(const char *name, const char *in_build);
 /* Runs one of the report's commands, its output going to stderr. `arguments` start with its name.
  */
 bool run_report(int (*command)(int argc, char **argv), const char *const *arguments);
+/* Any of them may be the real program, behind taskset, mpirun or sh -c. */
+GStrv command_words(char **command);
+/* Of int; one of them was the listing's own, and is closed. */
+GArray *open_descriptors(void);
 /* Closes every descriptor above the standard ones but these. */
 void close_all_but(const int *kept, size_t count);
 

@@ -14,11 +14,8 @@ static size_t pattern_count;
 void pp_function_patterns_add(const char *pattern)
 {
     PP_RESIZE(patterns, pattern_count + 1);
-    /* Code is in the region of the first that matches, and `f` must not lose its clones. */
-    size_t at = pattern_count++;
-    for (; at && !pp_names_a_clone(pattern) && pp_names_a_clone(patterns[at - 1]); at--)
-        patterns[at] = patterns[at - 1];
-    patterns[at] = pattern;
+    patterns[pattern_count++] = pattern;
+    pp_patterns_order(patterns, pattern_count);
 }
 
 bool pp_function_patterns_exist(void)
