@@ -81,6 +81,8 @@ static const char *const texts[PP_INCIDENT_KINDS] = {
                         "that is not the C library's",
     [PP_TOO_MANY_CALLS] = "a hooked call is not measured, past the limit of 32,767 places that "
                           "call, or of 192 calls open on a thread",
+    [PP_CALL_UNHOOKED] = "a hooked call was dropped, as it ends in a tail call of dlopen or dlsym, "
+                         "which must see the real caller; Valgrind can count it",
     [PP_INLINED_CALLS] =
         "it is partial, as the function was inlined into some callers, whose calls "
         "are missed in whole or in part; build it with __attribute__((noinline))",

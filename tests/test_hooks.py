@@ -106,6 +106,17 @@ def test_unsafe_function_is_refused_and_fails_a_gate(build, work, name, reason):
     assert work.report("check", "--budget", "sound=100s", "capture", status=None).returncode
 
 
+def test_tail_call_of_dlopen_keeps_its_caller_and_is_counted_as_a_loss(build, work):
+    plugin = build("hooks/plugin.c", "-shared", "-fPIC", link=None)
+    program = build("hooks/lookup.c", "-O2", f"-Wl,--enable-new-dtags,-rpath,{plugin.parent}",
+                    link=None)
+    assert work.run(program, plugin.name).stdout == "1 1 1\n"
+    capture, messages = hook(work, ["hooked_*"], program, plugin.name)
+    assert counts(capture) == {"hooked_outer": 1, "hooked_open": 1, "hooked_next": 0}
+    assert "tail call of dlopen" in " ".join(messages.split())
+    work.report("check", "--budget=hooked_open=1000s", "capture", status=1)
+
+
 def test_static_program_runs_unhooked(build, work):
     program = build("hooks/unhookable.c", "-static", link=None)
     result = work.run(*command("clock", ["sound"], program), status=None)

@@ -171,6 +171,14 @@ static uintptr_t saved_stack_pointer(const uint64_t *jump_buffer)
     return (word >> ROTATION | word << (64 - ROTATION)) ^ secret;
 }
 
+/* These will not return to their thunk. */
+static void drop_at_slot(struct pp_thread *thread, const uintptr_t *slot)
+{
+    while (thread->calls->top->slot == slot)
+        if (pop(thread))
+            pp_recorder_drop(&thread->recorder, PP_CALL_UNHOOKED);
+}
+
 static void follow_way_out(struct pp_thread *thread, enum pp_role role, const uint64_t *words)
 {
     const uintptr_t *slot = &words[PP_WORD_STACK];
@@ -178,6 +186,8 @@ static void follow_way_out(struct pp_thread *thread, enum pp_role role, const ui
         follow_jump(thread, (uintptr_t)slot, saved_stack_pointer((const void *)words[PP_WORD_RDI]));
     else if (role == PP_ROLE_THREAD_END)
         follow_jump(thread, 0, (uintptr_t)(slot + 1));
+    else if (role == PP_ROLE_LOOKUP)
+        drop_at_slot(thread, slot);
     else if (role == PP_ROLE_SETCONTEXT)
         follow_switch(thread, slot, (const void *)words[PP_WORD_RDI], false);
     else
@@ -384,6 +394,12 @@ uintptr_t pp_call_begin(uint64_t *words, uint64_t site_address)
         pp_children_note_exec((const char *)words[PP_WORD_RDI], (const void *)words[PP_WORD_RDX]);
         errno = saved;
         return 0;
+    }
+    if (role == PP_ROLE_LOOKUP) {
+        /* After a tail call from a hooked function, it would take us for its caller. */
+        if (!pp_is_thunk(words[PP_WORD_STACK]))
+            return 0;
+        words[PP_WORD_STACK] = pp_real_return(words[PP_WORD_STACK]);
     }
     if ((role != PP_ROLE_REGION && role != PP_ROLE_SWAPCONTEXT && !has_open_calls()) ||
         is_inside_peakprof(site, &words[PP_WORD_STACK]))

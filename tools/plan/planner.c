@@ -113,7 +113,11 @@ static enum pp_role way_out(const struct entry *entry)
                 {"setcontext", PP_ROLE_SETCONTEXT},
                 {"swapcontext", PP_ROLE_SWAPCONTEXT},
                 {"__call_tls_dtors", PP_ROLE_THREAD_END},
-                {"execve", PP_ROLE_EXEC}};
+                {"execve", PP_ROLE_EXEC},
+                {"dlopen", PP_ROLE_LOOKUP},
+                {"dlmopen", PP_ROLE_LOOKUP},
+                {"dlsym", PP_ROLE_LOOKUP},
+                {"dlvsym", PP_ROLE_LOOKUP}};
     FOR_EACH (const char, symbol, entry->symbols)
         for (size_t i = 0; i < G_N_ELEMENTS(ways); i++)
             if (strcmp(symbol, ways[i].name) == 0)
@@ -124,13 +128,15 @@ static enum pp_role way_out(const struct entry *entry)
 static GArray *find_matches(struct planner *planner, const struct subject *subject)
 {
     GArray *matches = g_array_new(false, false, sizeof(struct match));
+    /* Before glibc 2.34, dlopen has a library of its own. */
+    bool is_libc = subject->is_libc || g_str_has_prefix(subject->name, "libdl-2.");
     for (guint i = 0; i < subject->entries->len; i++) {
         struct match match = {.entry = &g_array_index(subject->entries, struct entry, i)};
         if (!(match.region = match_symbols(planner, subject, match.entry)))
             match.region = match_place(planner, subject, match.entry, &match.is_by_file);
-        match.role = match.entry->is_chooser              ? PP_ROLE_CHOOSER
-                     : subject->is_libc && planner->hooks ? way_out(match.entry)
-                                                          : PP_ROLE_REGION;
+        match.role = match.entry->is_chooser     ? PP_ROLE_CHOOSER
+                     : is_libc && planner->hooks ? way_out(match.entry)
+                                                 : PP_ROLE_REGION;
         if (match.region || match.role > PP_ROLE_CHOOSER)
             g_array_append_val(matches, match);
     }
@@ -180,7 +186,9 @@ static bool can_hook(struct subject *subject, struct match *match, GPtrArray *re
         return true;
     if (match->role > PP_ROLE_CHOOSER) {
         if (match->region)
-            refuse(refusals, match, "it does not return as a function does");
+            refuse(refusals, match,
+                   match->role == PP_ROLE_LOOKUP ? "it reads its own return address"
+                                                 : "it does not return as a function does");
         return !move_start(subject, match->entry, &match->moved);
     }
     if (!match->region || (match->is_by_file && !is_called(subject, match->entry)))
