@@ -123,10 +123,16 @@ def test_static_program_runs_unhooked(build, work):
     assert result.stdout == work.run(program).stdout and "linked statically" in result.stderr
 
 
-@pytest.mark.parametrize("start", ["{static}", "env -i {shared}", "env -u LD_PRELOAD {shared}"])
+@pytest.mark.parametrize("start", [
+    "{static}", "env -i {shared}", "env -u LD_PRELOAD {shared}", "env -i /bin/sh -c {shared}",
+    "env -i ./script", "{starter} {shared}"])
 def test_child_that_runs_unhooked_passes_no_check(build, work, start):
     shared, static = (build("hooks/unhookable.c", *flags, link=None) for flags in ([], ["-static"]))
-    for child, status in (start.format(shared=shared, static=static), 1), ("env -i /bin/true", 0):
+    starter = build("hooks/starter.c", "-static", link=None)
+    (work.folder / "script").write_text(f"#!/bin/sh\n{shared}\n")
+    (work.folder / "script").chmod(0o755)
+    for child, status in ((start.format(shared=shared, static=static, starter=starter), 1),
+                          ("env -i /bin/true; /lib64/ld-linux-x86-64.so.2 /bin/true", 0)):
         capture, messages = hook(work, ["sound"], "sh", "-c", f"{shared}; {child}; true")
         assert counts(capture) and ("in the child" in messages) == bool(status)
         work.report("check", "--budget=sound=1000s", "capture", status=status)

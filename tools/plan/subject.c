@@ -196,6 +196,25 @@ const char *subject_loader(const struct subject *subject)
     return NULL;
 }
 
+bool subject_imports(const struct subject *subject, const char *const *names)
+{
+    Elf *elf = subject->code->elf;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
+            continue;
+        Elf_Data *symbols = elf_getdata(section, NULL);
+        GElf_Sym symbol;
+        for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
+            const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+            if (symbol.st_shndx == SHN_UNDEF && name && g_strv_contains(names, name))
+                return true;
+        }
+        return false;
+    }
+    return true;
+}
+
 uint64_t subject_variable_slot(const struct subject *subject, uint64_t address)
 {
     Elf *elf = subject->code->elf;

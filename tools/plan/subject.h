@@ -39,6 +39,8 @@ const struct entry *subject_entry(const struct subject *subject, uint64_t addres
 const uint8_t *subject_code(const struct subject *subject, uint64_t address, size_t *size);
 /* The program that loads it, or NULL. */
 const char *subject_loader(const struct subject *subject);
+/* Whether it takes one of these from another file, or does not tell. The list ends in NULL. */
+bool subject_imports(const struct subject *subject, const char *const *names);
 /* Where the loader puts the address of the variable, which may be another file's copy; or 0. */
 uint64_t subject_variable_slot(const struct subject *subject, uint64_t address);
 

@@ -79,6 +79,22 @@ static bool receive(int client, void *into, size_t size)
     return !size || recv(client, into, size, MSG_WAITALL) == (ssize_t)size;
 }
 
+/* `paths` are a program's files: none for a script. A static one does not tell what it calls. */
+static bool may_run_other_code(const GPtrArray *paths)
+{
+    static const char *const ways[] = {
+        "execl",        "execle",      "execlp",       "execv",   "execve",
+        "execveat",     "execvp",      "execvpe",      "fexecve", "posix_spawn",
+        "posix_spawnp", "pidfd_spawn", "pidfd_spawnp", "system",  "popen",
+        "wordexp",      "dlopen",      "dlmopen",      NULL};
+    FOR_EACH (const char, path, paths) {
+        const struct subject *subject = subject_open(path);
+        if (!subject || subject_imports(subject, ways))
+            return true;
+    }
+    return paths->len <= 1;
+}
+
 /* Such a child leaves no capture of its own, which could say so. */
 static void check_child(struct planner *planner, struct result *result,
                         const struct pp_plan_request *request)
@@ -88,13 +104,20 @@ static void check_child(struct planner *planner, struct result *result,
     const char *reason = request->occasion == PP_STARTING
                              ? why_not_preloaded(request->path)
                              : "it starts without the environment that brings the hooks";
+    const struct subject *program = reason ? subject_open(request->path) : NULL;
+    /* The loader, run as a program, only looks static. */
+    if (!reason || (program && program->is_loader && request->occasion == PP_STARTING))
+        return;
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(free);
-    if (reason)
-        add_files_of(request->path, paths);
+    add_files_of(request->path, paths);
     const char *name = planner_find_named(planner, paths);
     if (name)
         g_snprintf(result->unhooked, sizeof(result->unhooked),
                    "--function cannot hook %s in the child %s: %s. It runs unhooked.", name,
+                   request->path, reason);
+    else if (may_run_other_code(paths))
+        g_snprintf(result->unhooked, sizeof(result->unhooked),
+                   "--function cannot hook what may be started or loaded in the child %s: %s.",
                    request->path, reason);
 }
 
