@@ -70,6 +70,7 @@ enum pp_role {
     PP_ROLE_SWAPCONTEXT,
     PP_ROLE_THREAD_END,
     PP_ROLE_EXEC,
+    PP_ROLE_EXIT,
     PP_ROLE_LOOKUP, /* dlopen and the like, whose result depends on their return address */
 };
 

@@ -164,6 +164,12 @@ def test_call_from_a_librarys_destructor_at_exit_counts(build, work, backend):
     assert counts(capture) == {"plugin_step": 2} and capture["complete"]
 
 
+@pytest.mark.parametrize("backend", BOTH_WAYS)
+def test_call_from_the_last_flush_counts(build, work, backend):
+    capture, _ = hook(work, ["write"], build("hooks/last_calls.c", link=None), backend=backend)
+    assert counts(capture) == {"write": 2} and capture["complete"]
+
+
 @pytest.mark.skipif(tuple(map(int, os.confstr("CS_GNU_LIBC_VERSION").split()[1].split(".")[:2]))
                     < (2, 35), reason="this loader does not list its other namespaces")
 def test_library_in_another_namespace_is_refused_and_fails_a_gate(build, work):

@@ -6,6 +6,7 @@
 #include <sys/uio.h>
 
 #include "base/memory.h"
+#include "base/process.h"
 #include "children.h"
 #include "lib/startup.h"
 #include "plan/call_tags.h"
@@ -13,6 +14,7 @@
 PP_THREAD_LOCAL uintptr_t pp_hooks_busy;
 PP_THREAD_LOCAL void *pp_passing_exception;
 PP_THREAD_LOCAL uintptr_t pp_unwinders_resume;
+uint64_t pp_exiting_process;
 
 extern PP_HIDDEN const char own_start[] __asm__("__ehdr_start");
 extern PP_HIDDEN const char own_end[] __asm__("_etext");
@@ -393,6 +395,14 @@ uintptr_t pp_call_begin(uint64_t *words, uint64_t site_address)
         int saved = errno;
         pp_children_note_exec((const char *)words[PP_WORD_RDI], (const void *)words[PP_WORD_RDX]);
         errno = saved;
+        return 0;
+    }
+    if (role == PP_ROLE_EXIT) {
+        /* The child of a vfork shares the mark. */
+        if (__sync_bool_compare_and_swap(&pp_exiting_process, pp_pid(), 0)) {
+            set_busy(UINTPTR_MAX);
+            pp_library_finish();
+        }
         return 0;
     }
     if (role == PP_ROLE_LOOKUP) {

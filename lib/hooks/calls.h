@@ -47,6 +47,9 @@ extern PP_HIDDEN PP_THREAD_LOCAL uintptr_t pp_hooks_busy;
 extern PP_HIDDEN PP_THREAD_LOCAL void *pp_passing_exception;
 extern PP_HIDDEN PP_THREAD_LOCAL uintptr_t pp_unwinders_resume;
 
+/* The process whose capture is to be finished as it calls _exit, or 0. */
+extern PP_HIDDEN uint64_t pp_exiting_process;
+
 /* trampoline.S calls these. The first returns a thunk to call the function from, or 0; the second,
  * a function to go on in, or 0. */
 PP_HIDDEN uintptr_t pp_hook_entered(uint64_t *words);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/process.h"
 #include "calls.h"
 #include "children.h"
 #include "format/warning.h"
@@ -29,6 +30,7 @@ static struct file *files;
 static char folder[PP_PATH_SIZE];
 static struct pp_plan_request request;
 static bool is_starting;
+static bool sees_exit;
 static bool is_ours; /* what is being loaded, as PAPI is */
 static const volatile struct r_debug *loaders_list = &_r_debug;
 
@@ -104,6 +106,8 @@ static void hook(struct file *file, const struct pp_object *object)
     pp_host_unlock();
     if (problem)
         refuse(request.path, problem);
+    for (uint32_t i = 0; !problem && i < plan->count; i++)
+        sees_exit |= plan->functions[i].role == PP_ROLE_EXIT;
 }
 
 static struct file *add_file(const void *headers)
@@ -270,7 +274,11 @@ static void finish(int status, void *unused)
     uintptr_t before = pp_hooks_busy;
     pp_hooks_busy = UINTPTR_MAX;
     list_files();
-    pp_library_finish();
+    /* exit has yet to flush the streams. */
+    if (sees_exit)
+        PP_STORE(pp_exiting_process, pp_pid());
+    else
+        pp_library_finish();
     pp_hooks_busy = before;
 }
 

@@ -43,6 +43,9 @@ PP_INLINE uintptr_t begin(struct pp_thread *thread, const struct pp_site *site, 
 
 static PP_NOINLINE uintptr_t begin_fully(uint64_t *words, const struct pp_site *site)
 {
+    /* A signal handler that calls _exit may have little stack. */
+    if (site->function->role == PP_ROLE_EXIT && !PP_LOAD(pp_exiting_process))
+        return 0;
     uintptr_t thunk = pp_keeping_vectors(pp_call_begin, words, (uintptr_t)site);
     /* Restoring the registers is none of the function's time. */
     struct pp_thread *thread = pp_quick_thread;

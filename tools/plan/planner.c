@@ -114,6 +114,7 @@ static enum pp_role way_out(const struct entry *entry)
                 {"swapcontext", PP_ROLE_SWAPCONTEXT},
                 {"__call_tls_dtors", PP_ROLE_THREAD_END},
                 {"execve", PP_ROLE_EXEC},
+                {"_exit", PP_ROLE_EXIT},
                 {"dlopen", PP_ROLE_LOOKUP},
                 {"dlmopen", PP_ROLE_LOOKUP},
                 {"dlsym", PP_ROLE_LOOKUP},
