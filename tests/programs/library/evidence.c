@@ -48,6 +48,29 @@ static void events_off(void)
     usleep(200000);
 }
 
+static void *measure_once(void *unused)
+{
+    iterate("other", 1);
+    return unused;
+}
+
+static void *sleep_with_events_off(void *unused)
+{
+    PEAKPROF_BEGIN("before");
+    usleep(200000);
+    PEAKPROF_END("before");
+    events_off();
+    return unused;
+}
+
+/* Its argument: how many threads measure before it. */
+static void events_off_on_late_thread(void)
+{
+    for (long left = strtol(arguments[2], NULL, 10); left--;)
+        join(spawn(measure_once, 0));
+    join(spawn(sleep_with_events_off, 0));
+}
+
 #ifdef __x86_64__
 #include <ucontext.h>
 
@@ -100,5 +123,5 @@ static void real_events(void)
 #define real_events NULL
 #endif
 
-RUN_SCENARIOS(SCENARIO(other_thread), SCENARIO(waits), SCENARIO(events_off), SCENARIO(clock_reset),
-              SCENARIO(real_events))
+RUN_SCENARIOS(SCENARIO(other_thread), SCENARIO(waits), SCENARIO(events_off),
+              SCENARIO(events_off_on_late_thread), SCENARIO(clock_reset), SCENARIO(real_events))

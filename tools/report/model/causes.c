@@ -134,8 +134,10 @@ static void judge_intervals(const struct capture *capture, struct thread *thread
     struct usual usual = mean_of(sums);
     memset(usual.values, 0, sizeof(usual.values));
     usual.values[ns] = usual.count >= 1 ? (double)typical_interval(&thread, 1) : 0;
-    FOR_EACH (struct peak, interval, thread->intervals)
+    FOR_EACH (struct peak, interval, thread->intervals) {
+        peak_check_evidence(interval);
         interval->cause = judge(capture, interval, &usual);
+    }
 }
 
 /* A short iteration may have missed its budget and still be below the mean of all. */

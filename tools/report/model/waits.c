@@ -150,12 +150,20 @@ static void correct(struct pp_evidence *evidence, const GArray *waits)
         evidence->preemptions += waits_at(waits, i)->kind == PP_WAIT_WOKEN;
 }
 
+void peak_check_evidence(struct peak *peak)
+{
+    if (!peak->evidence.blocks && !peak->evidence.lost_switches &&
+        waits_sum(peak->waits, PP_WAIT_BLOCKED))
+        peak->has_evidence = false;
+}
+
 void peak_settle_waits(struct peak *peak)
 {
     GArray *waits = peak->waits;
     if (!waits)
         return;
     uint64_t longest = peak->ended - peak->began;
+    peak_check_evidence(peak);
     if (peak->has_evidence) {
         correct(&peak->evidence, waits);
         take_exact_length(waits, &peak->evidence);

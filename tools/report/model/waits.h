@@ -51,6 +51,8 @@ uint64_t peak_kernel_ns(const struct peak *peak);
 bool peak_holds(const struct peak *peak, uint32_t thread_id, uint64_t moment);
 /* Once a peak has been given its waits: makes them and its evidence agree. */
 void peak_settle_waits(struct peak *peak);
+/* It has none if that lacks a sleep which the watcher saw: the program stopped its perf events. */
+void peak_check_evidence(struct peak *peak);
 
 /* unsampled.c: the leaves of a sampled tree that stand for time with no sample. */
 #define KERNEL_LEAF "[kernel]"
