@@ -60,7 +60,7 @@ runs under Valgrind, and the report lists functions that are worth measuring.
 	*PEAKPROF_OUTPUT*, or else _peakprof.out.%p_.
 
 *--doctor*
-	Say which backends work on this machine, why the others do not, and what
+	Say which backends and features work here, why the others do not, and what
 	would mend them.
 
 *--tool*

@@ -91,7 +91,10 @@ def test_doctor_tells_what_really_works(work, probes):
     assert work.measure(MINIMAL)["metric"] == ("cycles" if has_cycles else "ns")
     assert ("does not work" not in lines["perf"]) == has_cycles
     assert ("does not work" in lines["papi"]) == bool(probes.lacks_event("PAPI_TOT_CYC"))
-    broken = work.run(RUN, "--doctor", VALGRIND="/nowhere").stdout
+    assert lines["waits"].split()[1] == "works:"
+    assert ("works:" in lines["firmware"]) == bool(shutil.which("qemu-system-arm"))
+    broken = work.run(RUN, "--doctor", VALGRIND="/nowhere", QEMU="/nowhere").stdout
+    assert "firmware  does not work: QEMU is missing" in broken
     assert "Valgrind is missing" in broken and "apt install valgrind" in broken
 
 

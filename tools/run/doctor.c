@@ -8,16 +8,18 @@
 #include "base/core_kinds.h"
 #include "base/process.h"
 #include "config.h"
+#include "emulator.h"
 #include "launch/launch.h"
 #include "perf_diagnosis.h"
 #include "run.h"
 #include "tools/report/util/fmt.h"
+#include "tools/waits/task.h"
 
 static void print(const char *subject, const char *use, struct verdict verdict)
 {
     printf("%-9s %s: %s\n", subject, verdict.problem ? "does not work" : "works",
            verdict.problem ? verdict.problem : use);
-    if (verdict.problem)
+    if (verdict.problem && verdict.fix)
         printf("%-9s fix: %s\n", "", verdict.fix);
 }
 
@@ -76,29 +78,39 @@ static G_GNUC_NORETURN void start_library(const char *backend)
     _exit(CLOCK);
 }
 
-/* What measures when `backend` is asked for, and the library's reason if that is another. */
-static enum native try_library(const char *backend, const char **reason)
+enum { COMPLAINT_SIZE = 1024 };
+
+/* Returns the wait status of `action`, which must exit. `complaint` must be all zero. */
+static int try_in_child(void (*action)(const char *), const char *argument, char *complaint)
 {
-    char complaint[1024] = "";
     int ends[2];
-    *reason = "the library did not start";
     if (pipe(ends) != 0)
-        return CLOCK;
+        return -1;
     fflush(stdout);
     pid_t child = fork();
     if (child == 0) {
         dup2(ends[1], STDERR_FILENO);
-        start_library(backend);
+        action(argument);
     }
     close(ends[1]);
     int status = -1;
     waitpid(child, &status, 0);
-    bool complained = read(ends[0], complaint, sizeof(complaint) - 1) > 0;
+    if (read(ends[0], complaint, COMPLAINT_SIZE - 1) < 0)
+        status = -1;
     close(ends[0]);
+    return status;
+}
+
+/* What measures when `backend` is asked for, and the library's reason if that is another. */
+static enum native try_library(const char *backend, const char **reason)
+{
+    char complaint[COMPLAINT_SIZE] = "";
+    int status = try_in_child(start_library, backend, complaint);
+    *reason = "the library did not start";
     /* It gives that in brackets. */
     const char *start = strchr(complaint, '(');
     const char *end = strrchr(complaint, ')');
-    if (complained && start && end > start)
+    if (start && end > start)
         *reason = fmt("%.*s", (int)(end - start - 1), start + 1);
     return WIFEXITED(status) && WEXITSTATUS(status) < NATIVES ? WEXITSTATUS(status) : CLOCK;
 }
@@ -145,6 +157,42 @@ static struct verdict try_live_folder(void)
                             "export PEAKPROF_LIVE_DIR=/tmp"};
 }
 
+static struct verdict try_waits(void)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        pause();
+        _exit(0);
+    }
+    bool is_seen = false;
+    if (child > 0) {
+        struct task task = task_of(child, child);
+        enum task_state state = task_look(&task, &(struct system_call){0});
+        is_seen = state == TASK_RUNNABLE || state == TASK_ASLEEP;
+        task_close(&task);
+        kill(child, SIGKILL);
+        waitpid(child, NULL, 0);
+    }
+    return (struct verdict){is_seen ? NULL : "/proc does not show what a child process waits for",
+                            "sudo sysctl kernel.yama.ptrace_scope=1, or leave the sandbox"};
+}
+
+static G_GNUC_NORETURN void start_qemu(const char *board)
+{
+    emulator_inspect(board);
+    _exit(0);
+}
+
+static struct verdict try_firmware(void)
+{
+    char complaint[COMPLAINT_SIZE] = "";
+    if (try_in_child(start_qemu, DEFAULT_BOARD, complaint) == 0)
+        return (struct verdict){NULL, NULL};
+    /* After our own name come the problem and its remedy. */
+    char *problem = strchr(g_strchomp(complaint), ' ');
+    return (struct verdict){problem ? fmt("%s", problem + 1) : "QEMU did not start", NULL};
+}
+
 int run_doctor(void)
 {
     struct verdict hardware = diagnose_hardware_events();
@@ -160,6 +208,7 @@ int run_doctor(void)
     print("perf", "real cycles and instructions", try_counters(PERF, hardware));
     print("clock", "elapsed ns", (struct verdict){NULL, NULL});
     print("causes", "switches and page faults behind each native peak", software);
+    print("waits", "where a native peak waited, under peakprof-run", try_waits());
     print("sampling", "PEAKPROF_SAMPLE_HZ", software);
     g_autofree char *hooks = find_hooks();
     print("hooks", "--function with a native backend",
@@ -168,6 +217,7 @@ int run_doctor(void)
               : PP_HAVE_HOOKS ? "their library is not installed"
                               : "peakprof was built without them",
               "on x86-64, sudo apt install libzydis-dev, then rebuild and reinstall peakprof"});
+    print("firmware", "--target, under QEMU", try_firmware());
     print("live file", "the capture outlives a crash", try_live_folder());
     print_default(!hardware.problem);
     return 0;

@@ -6,6 +6,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#define DEFAULT_BOARD "mps2-an386"
+
 struct board {
     const char *name;
     GArray *memory; /* struct address_range: its RAM and flash, in order */

@@ -12,8 +12,6 @@
 #include "tools/qemu/firmware.h"
 #include "tools/qemu/prices.h"
 
-#define DEFAULT_BOARD "mps2-an386"
-
 static struct {
     char *target;
     char *board;
