@@ -106,16 +106,33 @@ def test_unsafe_function_is_refused_and_fails_a_gate(build, work, name, reason):
     assert work.report("check", "--budget", "sound=100s", "capture", status=None).returncode
 
 
+def test_tail_call_of_dlopen_keeps_its_caller_and_is_counted_as_a_loss(build, work):
+    plugin = build("hooks/plugin.c", "-shared", "-fPIC", link=None)
+    program = build("hooks/lookup.c", "-O2", f"-Wl,--enable-new-dtags,-rpath,{plugin.parent}",
+                    link=None)
+    assert work.run(program, plugin.name).stdout == "1 1 1\n"
+    capture, messages = hook(work, ["hooked_*"], program, plugin.name)
+    assert counts(capture) == {"hooked_outer": 1, "hooked_open": 1, "hooked_next": 0}
+    assert "tail call of dlopen" in " ".join(messages.split())
+    work.report("check", "--budget=hooked_open=1000s", "capture", status=1)
+
+
 def test_static_program_runs_unhooked(build, work):
     program = build("hooks/unhookable.c", "-static", link=None)
     result = work.run(*command("clock", ["sound"], program), status=None)
     assert result.stdout == work.run(program).stdout and "linked statically" in result.stderr
 
 
-@pytest.mark.parametrize("start", ["{static}", "env -i {shared}", "env -u LD_PRELOAD {shared}"])
+@pytest.mark.parametrize("start", [
+    "{static}", "env -i {shared}", "env -u LD_PRELOAD {shared}", "env -i /bin/sh -c {shared}",
+    "env -i ./script", "{starter} {shared}"])
 def test_child_that_runs_unhooked_passes_no_check(build, work, start):
     shared, static = (build("hooks/unhookable.c", *flags, link=None) for flags in ([], ["-static"]))
-    for child, status in (start.format(shared=shared, static=static), 1), ("env -i /bin/true", 0):
+    starter = build("hooks/starter.c", "-static", link=None)
+    (work.folder / "script").write_text(f"#!/bin/sh\n{shared}\n")
+    (work.folder / "script").chmod(0o755)
+    for child, status in ((start.format(shared=shared, static=static, starter=starter), 1),
+                          ("env -i /bin/true; /lib64/ld-linux-x86-64.so.2 /bin/true", 0)):
         capture, messages = hook(work, ["sound"], "sh", "-c", f"{shared}; {child}; true")
         assert counts(capture) and ("in the child" in messages) == bool(status)
         work.report("check", "--budget=sound=1000s", "capture", status=status)
@@ -145,6 +162,12 @@ def test_call_from_a_librarys_destructor_at_exit_counts(build, work, backend):
     linked = build("hooks/plugin.c", "-DHOST", "-Wl,--no-as-needed", plugin, link=None)
     capture, _ = hook(work, ["plugin_step"], linked, backend=backend)
     assert counts(capture) == {"plugin_step": 2} and capture["complete"]
+
+
+@pytest.mark.parametrize("backend", BOTH_WAYS)
+def test_call_from_the_last_flush_counts(build, work, backend):
+    capture, _ = hook(work, ["write"], build("hooks/last_calls.c", link=None), backend=backend)
+    assert counts(capture) == {"write": 2} and capture["complete"]
 
 
 @pytest.mark.skipif(tuple(map(int, os.confstr("CS_GNU_LIBC_VERSION").split()[1].split(".")[:2]))
