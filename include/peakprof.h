@@ -125,8 +125,7 @@ PEAKPROF_API void peakprof_region_begin(peakprof_region *region);
  * of microseconds, a few system calls and peakprof's own lock, but no other, and may grow the
  * capture. It counts in no region. The capture also grows, once, if a region's costs on a thread
  * spread over more than 27 powers of two. Before glibc 2.35, a peak whose path leads through a
- * shared library makes system calls, to see that the library is still the same. On a thread after
- * the first 64 that measure, each peak calls getrusage, unless PEAKPROF_CAUSES=off. */
+ * shared library makes system calls, to see that the library is still the same. */
 PEAKPROF_API uint64_t peakprof_region_end(peakprof_region *region);
 
 /* Drops the open iteration, which still uses up its number. Real-time safe. */

@@ -131,18 +131,13 @@ def test_host_that_turns_its_perf_events_off_leaves_ours_on(host, perf):
     assert host.region()["peaks"][0]["cause"] == "blocked"
 
 
-def test_sleep_is_never_work_on_a_late_thread_that_turns_our_events_off(host, perf):
-    if "Seccomp:\t0" not in pathlib.Path("/proc/self/status").read_text():
-        pytest.skip("under a seccomp filter the library does not check its events")
-    host.run(host.build("evidence.c"), "events_off_on_late_thread", 70)
-    assert host.region("before")["peaks"][0]["cause"] == "blocked"
-    assert host.region()["peaks"][0]["cause"] == "unknown"
-
-
-def test_sleep_is_never_work_where_a_filtered_host_turns_our_events_off(build, work, perf):
-    filtered = build("library/deny_perf.c", "-DDENIED=SYS_acct", link=None)
-    capture = work.measure(RUN, "--backend", "clock", "--", filtered, 1,
-                           build("library/evidence.c"), "events_off_on_late_thread", 0)
+@pytest.mark.parametrize("earlier_threads", [0, 70], ids=["filtered", "late_thread"])
+def test_sleep_is_never_work_where_the_host_turns_our_events_off(build, work, perf,
+                                                                 earlier_threads):
+    filtered = [] if earlier_threads else [
+        build("library/deny_perf.c", "-DDENIED=SYS_acct", link=None), 1]
+    capture = work.measure(RUN, "--backend", "clock", "--", *filtered, build("library/evidence.c"),
+                           "events_off_on_late_thread", earlier_threads)
     assert region(capture, "before")["peaks"][0]["cause"] == "blocked"
     peak = region(capture, "step")["peaks"][0]
     assert peak["cause"] == "unknown" and "nanosleep" in peak["waits"][0]["syscall"]

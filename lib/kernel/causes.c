@@ -4,7 +4,6 @@
 #include <sched.h>
 #include <sys/resource.h>
 
-#include "base/process.h"
 #include "clock.h"
 #include "format/warning.h"
 #include "real_clock.h"
@@ -70,42 +69,12 @@ enum pp_cause_source pp_causes_choose(void)
     return error ? PP_CAUSES_NONE : source;
 }
 
-static int64_t switches_in_all(void)
-{
-    struct rusage usage = {0};
-    getrusage(RUSAGE_THREAD, &usage);
-    return (int64_t)usage.ru_nvcsw + usage.ru_nivcsw;
-}
-
-static int64_t switches_in_ring(const struct pp_causes *causes)
-{
-    return (int64_t)(PP_ACQUIRE(causes->switches->data_head) / SWITCH_RECORD / 2);
-}
-
-/* Only its silence shows that a ring was stopped. The order of the reads here and at the start
- * keeps a switch between them from looking like that. */
-bool pp_causes_are_known(struct pp_causes *causes)
-{
-    if (causes->may_stop && !causes->has_stopped) {
-        int64_t switches = switches_in_all() - causes->switches_before;
-        causes->has_stopped = switches > switches_in_ring(causes);
-    }
-    return causes->source != PP_CAUSES_NONE && !causes->has_stopped;
-}
-
 void pp_causes_start(struct pp_causes *causes, enum pp_cause_source source)
 {
     *causes = (struct pp_causes){&no_ring, &no_ring, .source = source};
     int error = source == PP_CAUSES_PERF ? open_rings(causes) : 0;
     if (error)
         note_refusal(error);
-    /* A filter may kill for the check; there the watcher's waits give a stop away. */
-    causes->may_stop =
-        causes->source == PP_CAUSES_PERF && !pp_perf_opened_elsewhere() && !pp_seccomp_filters();
-    if (causes->may_stop) {
-        int64_t recorded = switches_in_ring(causes);
-        causes->switches_before = switches_in_all() - recorded;
-    }
 }
 
 void pp_causes_stop(struct pp_causes *causes)

@@ -19,9 +19,6 @@ struct pp_causes {
     struct pp_evidence usage; /* running totals, for PP_CAUSES_RUSAGE */
     int cpu;
     struct pp_evidence total; /* all that was taken */
-    bool may_stop;
-    bool has_stopped;
-    int64_t switches_before; /* the ring's first, at most */
 };
 
 /* Reads the setting and tries the kernel; warns of what will be missing. */
@@ -42,8 +39,5 @@ PP_INLINE bool pp_causes_pending(const struct pp_causes *causes)
 
 /* What has happened since the last call; false if nothing has. */
 bool pp_causes_take(struct pp_causes *causes, struct pp_evidence *evidence);
-/* False if there is no evidence, or the program has stopped the rings. A system call if `may_stop`.
- */
-bool pp_causes_are_known(struct pp_causes *causes);
 
 #endif

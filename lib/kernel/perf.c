@@ -23,8 +23,6 @@ static struct {
     _Alignas(16) char stack[16384];
 } opening;
 
-static PP_THREAD_LOCAL bool is_served;
-
 __attribute__((no_sanitize("address", "thread"))) static int open_event(void *unused)
 {
     (void)unused;
@@ -40,6 +38,7 @@ static bool open_from_another_thread(void)
 {
     enum { MOST_YIELDS = 1000, MOST_THREADS = 64 };
     static unsigned threads;
+    static PP_THREAD_LOCAL bool is_served;
     if (!is_served && threads == MOST_THREADS)
         return false;
     threads += !is_served;
@@ -75,11 +74,6 @@ int pp_perf_open_in_group(struct perf_event_attr *event, int leader)
         open_event(NULL);
     }
     return (int)opening.result;
-}
-
-bool pp_perf_opened_elsewhere(void)
-{
-    return is_served;
 }
 
 int pp_perf_open(struct perf_event_attr *event)

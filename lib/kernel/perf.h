@@ -10,8 +10,6 @@
 /* A descriptor, or a negative errno. Under the lock. */
 int pp_perf_open(struct perf_event_attr *event);
 int pp_perf_open_in_group(struct perf_event_attr *event, int leader);
-/* Whether another thread opened this one's events, so that its prctl() cannot stop them. */
-bool pp_perf_opened_elsewhere(void);
 /* Whether the kernel grants that event: 0 or a negative errno. */
 int pp_perf_probe(uint32_t type, uint64_t config);
 /* Maps the event and closes `fd`: the mapping keeps it alive, out of reach of a daemon that closes

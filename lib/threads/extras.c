@@ -68,10 +68,8 @@ static void describe(struct pp_recorder *recorder, struct pp_detail *detail)
     detail->thread_id = recorder->serial & ~PP_THREAD_UNNAMED;
     if (pp_session.ns_metric >= 0)
         detail->ended = thread->ending.totals[pp_session.ns_metric];
-    if (pp_causes_are_known(&thread->causes))
+    if (thread->causes.source != PP_CAUSES_NONE)
         detail->evidence = &extras->evidence;
-    else if (thread->causes.has_stopped) /* nothing else tells that intervals have no evidence */
-        PP_STORE(pp_session.process->cause_source, PP_CAUSES_NONE);
     if (extras->samples) {
         detail->nodes = extras->samples->nodes;
         detail->node_count = extras->samples->count;
