@@ -30,11 +30,14 @@ static void tag_number(struct pp_recorder *recorder, const char *key, const stru
     }
     if (recipe->kind == PP_VALUE_SIGNED && value >> (recipe->bits - 1))
         value |= ~mask;
-    /* A register does not say how wide its value is. Small negative ints are the common case. */
-    if (recipe->kind == PP_VALUE_REGISTER && value >> 24 == 0xff)
-        value |= ~(uint64_t)UINT32_MAX;
     if (recipe->kind == PP_VALUE_FLOAT) {
         pp_recorder_tag(recorder, key, PP_TAG_DOUBLE, &(double){real_of(value, recipe->bits)});
+    } else if (recipe->kind == PP_VALUE_REGISTER && value >> 24 == 0xff) {
+        /* A register does not say how wide its value is, and a small negative int looks so. */
+        char both[32];
+        pp_format(both, sizeof(both), "-%llu or %llu", (1ULL << 32) - value,
+                  (unsigned long long)value);
+        pp_recorder_tag(recorder, key, PP_TAG_STRING, both);
     } else if (recipe->kind == PP_VALUE_UNSIGNED && value > INT64_MAX) {
         /* A tag's integer has a sign. */
         char digits[24];

@@ -49,7 +49,7 @@ def test_arguments_by_number_need_no_debug_information(tags_of, build):
     serve, scale = tags_of(build("hooks/tags.cpp", "-g0", link=None), ["serve", "scale"],
                            "sql=arg1:str", " n = arg2 : I32 ", "path=arg0->8:str", "gain=arg0:f64")
     assert (serve["sql"], serve["n"], serve["path"]) == ("SELECT 1", -70000000, "/index")
-    assert (serve["return"], scale["gain"]) == (-3, 2.5)
+    assert (serve["return"], scale["gain"]) == ("-3 or 4294967293", 2.5)
 
 
 def test_bad_pointer_gives_no_tag(tags_of, build):
