@@ -84,12 +84,14 @@ static const char *const texts[PP_INCIDENT_KINDS] = {
     [PP_INLINED_CALLS] =
         "it is partial, as the function was inlined into some callers, whose calls "
         "are missed in whole or in part; build it with __attribute__((noinline))",
+    [PP_POLLED] = "it waited for another thread in a loop that counts or backs off, whose passes "
+                  "follow the scheduler; pause the region around that wait",
 };
 
 static const char *const doubts[PP_INCIDENT_KINDS] = {
     [PP_LONG_DOUBLE] = "long_double",       [PP_FLOAT_FLAGS] = "exception_flags",
     [PP_FLOAT_TRAP] = "unmasked_exception", [PP_INLINED_CALLS] = "partial",
-    [PP_UNCLEAR_WORKER] = "threads",
+    [PP_UNCLEAR_WORKER] = "threads",        [PP_POLLED] = "polling",
 };
 
 const char *pp_doubt_name(unsigned incident)

@@ -54,6 +54,7 @@ enum pp_incident {
     PP_SLOTS_SHARED,
     PP_CALL_ESCAPED,
     PP_TOO_MANY_CALLS,
+    PP_POLLED,
     PP_INCIDENT_KINDS
 };
 

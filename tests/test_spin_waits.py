@@ -22,6 +22,7 @@ def spins(build, level, compiler="c++"):
 
 def uneven(capture):
     assert len(capture["regions"]) == 16
+    assert not any("polling" in each.get("not_exact", []) for each in capture["regions"])
     return [(each["name"], figures["min"], figures["max"]) for each in capture["regions"]
             for figures in each["metrics"].values() if figures["min"] != figures["max"]]
 
@@ -57,3 +58,22 @@ def test_loop_that_ends_by_itself_counts_as_in_callgrind(build, work, level):
     oracle = callgrind_oracle.cost_of_each_call(work, "loops", program)
     assert [ours["metrics"]["instructions"]["max"]] == oracle
     assert not any("[spinning]" in path for path in paths(ours["tree"]))
+
+
+@pytest.mark.parametrize("compiler", ["cc", "clang"])
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_wait_that_counts_or_backs_off_repeats_or_is_not_exact(build, work, compiler, level):
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
+    capture = work.measure(build("counts/polls.c", level, compiler=compiler), BACKEND="valgrind")
+    assert len(capture["regions"]) == 15
+    for each in capture["regions"]:
+        name, doubts = each["name"], each.get("not_exact")
+        if name.startswith("ends"):
+            assert not doubts and each["min"] == each["max"], name
+        elif doubts:
+            assert ("threads" if name in ("wait_yields", "wait_sleeps") else "polling") in doubts
+        else:
+            assert each["min"] == each["max"] < 100, name  # taken for a spin-wait
+    assert "scheduler" in work.report("check", "--budget", "wait_counts=99999999999", "--region",
+                                      "wait_counts", "capture", status=1).stdout

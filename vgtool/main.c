@@ -27,6 +27,7 @@
 #include "vgtool/regions/function_patterns.h"
 #include "vgtool/regions/function_regions.h"
 #include "vgtool/regions/helpers.h"
+#include "vgtool/spins/polls.h"
 #include "vgtool/spins/spins.h"
 #include "vgtool/workers/workers.h"
 
@@ -54,6 +55,7 @@ static void start_client_code(ThreadId tid, ULong blocks_run)
         pp_spin_end();
     pp_callgrind_follow();
     pp_enter_pending_handler();
+    pp_polls_start_code();
     pp_workers_start_code();
     pp_running.in_generated_code = true;
 }
@@ -66,6 +68,7 @@ static void stop_client_code(ThreadId tid, ULong blocks_run)
     pp_running.in_generated_code = false;
     pp_spin_suspend();
     pp_retranslate_if_due();
+    pp_polls_stop_code();
     pp_workers_stop_code();
 }
 
@@ -101,6 +104,7 @@ static void unmap(Addr start, SizeT length)
     pp_functions_unmap(start, start + length);
     pp_stretches_forget_addresses();
     pp_hazards_forget_addresses();
+    pp_polls_forget_addresses();
     pp_shadow_stack_ids_forget();
 }
 
@@ -128,6 +132,7 @@ static void before_syscall(ThreadId tid, UInt number, UWord *arguments, UInt cou
     (void)count;
     switch_to(tid);
     pp_spins_before_syscall(number, arguments);
+    pp_polls_before_syscall(number);
     pp_hazards_before_syscall(number, arguments);
     pp_workers_before_syscall(number, arguments);
     if (number == __NR_exit)

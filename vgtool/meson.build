@@ -142,6 +142,7 @@ executable(
   'regions/jobs.c',
   'spins/decode.c',
   'spins/paths.c',
+  'spins/polls.c',
   'spins/spins.c',
   'spins/waits.c',
   'workers/peers.c',

@@ -41,6 +41,7 @@ enum pp_register {
     PP_FLAGS,
     PP_NO_REGISTER,
 };
+#define PP_NUMBERED_REGISTER(number) ((PtrdiffT)(PP_REGISTER(X0) + sizeof(ULong) * (number)))
 #define PP_CALLEE_SAVED UINT64_C(0x7ff80000)
 #define PP_CALLER_SAVED UINT64_C(0x10007ffff)
 

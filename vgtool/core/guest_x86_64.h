@@ -35,6 +35,7 @@ enum pp_register {
     PP_FRAME_POINTER = PP_RBP,
     PP_FIRST_ARGUMENT = PP_RDI,
 };
+#define PP_NUMBERED_REGISTER(number) ((PtrdiffT)(PP_REGISTER(RAX) + sizeof(ULong) * (number)))
 #define PP_CALLEE_SAVED UINT64_C(0xf028)
 #define PP_CALLER_SAVED UINT64_C(0x10fc7)
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A thread's part in vgtool/spins/spins.h. */
+/* A thread's part in vgtool/spins/spins.h and polls.h. */
 #ifndef PP_SPIN_STATE_H
 #define PP_SPIN_STATE_H
 
@@ -15,6 +15,13 @@ struct pp_spin {
     /* The wait that goes on when a signal's handler returns to that address. */
     struct pp_wait *interrupted;
     pp_address interrupted_at;
+    /* What a poll looks at, while other threads run. */
+    uint32_t watched_count;
+    struct pp_watched {
+        pp_address address;
+        unsigned size;
+        uint64_t value;
+    } watched[4];
 };
 
 #endif

@@ -135,6 +135,11 @@ void pp_end_time_slice(void)
      (const UChar *)&blocks_left);
 }
 
+bool pp_time_slice_is_over(void)
+{
+    return (Int)pp_running_register(offsetof(pp_guest_state, host_EvC_COUNTER)) <= 0;
+}
+
 uint64_t pp_running_register(PtrdiffT offset)
 {
     uint64_t value;

@@ -72,6 +72,8 @@ uint64_t pp_running_register(PtrdiffT offset);
 
 /* From a helper: the core takes over before the next block, and lets another thread run. */
 void pp_end_time_slice(void);
+/* Outside generated code: whether the core is about to let another thread run. */
+bool pp_time_slice_is_over(void);
 
 struct pp_recorder *pp_running_recorder(enum pp_opener opener);
 void pp_running_retire_recorder(enum pp_opener opener);

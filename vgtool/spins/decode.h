@@ -38,11 +38,13 @@ struct pp_instruction {
     uint64_t writes;
     bool loads;
     bool stores;
+    bool moves_vector; /* unknown, as no vector register is followed, but `next` is right */
     bool is_atomic;
     bool counts; /* atomically, as `lock dec` */
     /* The operand in memory. */
     uint8_t base;
     uint8_t index;
+    uint8_t size; /* in bytes */
     int64_t displacement;
 };
 

@@ -161,6 +161,7 @@ static enum pp_operation with_memory(uint32_t word, Addr address, struct pp_inst
 {
     enum { SWP = 8, LDAPR = 12 };
     out->base = (uint8_t)pp_bits(word, N, 5);
+    out->size = (uint8_t)(1U << (word >> 30));
     if ((word & 0x3f000000) == 0x08000000)
         return exclusive(word, address, out);
     if ((word & 0xfe007fff) == 0xa8007bfd)

@@ -68,6 +68,7 @@ static void use(struct decoder *d, unsigned number, unsigned how, bool is_byte)
     if (number == PP_NO_REGISTER) {
         d->out.loads = how & READ;
         d->out.stores = how & WRITE;
+        d->out.size = is_byte ? 1 : d->is_short ? 2 : d->rex & REX_W ? 8 : 4;
         return;
     }
     /* To write AH keeps AL, which may be what a loop counts in. */
@@ -136,6 +137,16 @@ static enum pp_operation two_byte_operation(struct decoder *d)
     case 0x05:
         d->out.writes = 1 << PP_RAX | 1 << PP_RCX | 1 << PP_R11;
         return pp_same_bytes(d->at - 7, "\xb8\x18\0\0\0", 5) ? PP_OP_YIELD : PP_OP_UNKNOWN;
+    case 0x10: /* movups, movaps and movdqa, as of a timespec */
+    case 0x11:
+    case 0x28:
+    case 0x29:
+    case 0x6f:
+    case 0x7f:
+        take_operands(d);
+        d->out.stores = opcode != 0x6f && opcode & 1 && d->other == PP_NO_REGISTER;
+        d->out.moves_vector = true;
+        return PP_OP_UNKNOWN;
     case 0x18: /* prefetch, endbr64 and nop */
     case 0x1e:
     case 0x1f:
@@ -175,6 +186,7 @@ static enum pp_operation two_byte_operation(struct decoder *d)
         take_operands(d);
         use(d, d->reg, WRITE, false);
         use(d, d->other, READ, !(opcode & 1));
+        d->out.size = opcode & 1 ? 2 : 1;
         return PP_OP_COMPUTE;
     default:
         return PP_OP_UNKNOWN;
@@ -212,6 +224,7 @@ static enum pp_operation operation(struct decoder *d)
         use(d, extended(d, opcode, REX_B), opcode < 0x58 ? READ : WRITE, false);
         return opcode < 0x58 ? PP_OP_PUSH : PP_OP_POP;
     case 0x63:
+        d->rex &= (uint8_t)~REX_W; /* its source has 32 bits */
         return pair(d, WRITE, READ, false);
     case 0x70 ... 0x7f:
         return transfer(d, PP_OP_BRANCH, 1);
@@ -255,6 +268,9 @@ static enum pp_operation operation(struct decoder *d)
     case 0xc1:
     case 0xd0:
     case 0xd1:
+    case 0xd2:
+    case 0xd3:
+        d->out.reads = opcode >= 0xd2 ? 1 << PP_RCX : 0;
         pair(d, 0, BOTH, is_byte);
         d->at += opcode < 0xd0;
         return sets_flags(d, d->reg & 7);

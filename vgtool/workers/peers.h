@@ -39,6 +39,7 @@ struct pp_share {
     struct pp_bundle bundle;
     struct pp_map hazards;
     bool may_have_answered; /* it has waited, or called the kernel, with work pending */
+    bool has_polled;        /* so that what is pending follows the scheduler */
     bool entered_job;       /* what it did there counts in that job already */
 };
 

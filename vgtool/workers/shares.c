@@ -131,7 +131,7 @@ void pp_share_clear(struct pp_share *share)
     pp_bundle_free(&share->bundle);
     pp_map_clear(&share->hazards);
     VG_(memset)(share->counts, 0, sizeof(share->counts));
-    share->entered_job = share->may_have_answered = false;
+    share->entered_job = share->may_have_answered = share->has_polled = false;
 }
 
 void pp_share_release(struct pp_share *share)

@@ -94,12 +94,21 @@ static bool is_done(const struct pp_share *share)
     return !share->worker || worker->ran == worker->ran_at_rest[0];
 }
 
+void pp_team_doubt_busy_wait(void)
+{
+    pp_running.last_doubt = pp_running.doubted_at[PP_POLLED] = pp_iteration_order;
+    if (pp_running_peer()->share)
+        pp_running_peer()->share->has_polled = true;
+}
+
 /* With the work that led to it. */
 static void accept(const struct pp_peer *leader, struct pp_share *share)
 {
     while (share) {
         pp_share_gather(share);
         pp_share_add_to(share, share->leader);
+        if (share->has_polled && !pp_running.pauses)
+            pp_team_doubt_busy_wait();
         pp_share_clear(share);
         uint64_t fed_by = share->fed_by;
         share->fed_by = 0;

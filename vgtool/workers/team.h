@@ -21,6 +21,8 @@ void pp_team_pause(Addr sp);
 void pp_team_forget_pauses(void);
 /* It may have left a loop of pauses, for work that it found there. */
 void pp_team_doubt_polled_work(void);
+/* The scheduler has decided how long it ran in a loop. */
+void pp_team_doubt_busy_wait(void);
 void pp_team_join(Addr thread_pointer);
 /* An iteration is about to end, which may lack what is still pending. */
 void pp_team_doubt_pending(void);

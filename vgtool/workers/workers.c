@@ -282,6 +282,14 @@ void pp_workers_on_spin_end(bool succeeded)
     run_again(peer);
 }
 
+void pp_workers_on_poll(bool rests)
+{
+    if (!rests)
+        pp_team_doubt_busy_wait();
+    else if (has_threads(PP_WORK_AUTO))
+        pp_running.last_doubt = pp_running.doubted_at[PP_UNCLEAR_WORKER] = pp_iteration_order;
+}
+
 void pp_workers_on_pause(Addr sp)
 {
     if (!has_threads(PP_WORK_AUTO) || pp_running.spin.wait)
