@@ -55,6 +55,7 @@ enum pp_incident {
     PP_CALL_ESCAPED,
     PP_TOO_MANY_CALLS,
     PP_CALL_UNHOOKED,
+    PP_POLLED,
     PP_INCIDENT_KINDS
 };
 
