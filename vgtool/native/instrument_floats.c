@@ -2,6 +2,7 @@
 #include "instrument_floats.h"
 
 #include "float_ops.h"
+#include "scalar_loads.h"
 #include "vgtool/hazards/hazards.h"
 #include "vgtool/regions/iterations.h"
 
@@ -229,5 +230,5 @@ void pp_instrument_floats(struct pp_block *block, const IRSB *in, Int index)
     if (calls(statement, "FSTENV") && has_call(in, "check_ldmxcsr"))
         PP_IR_CALL(block, NULL, pp_float_use_modes, mkIRExprVec_0());
     block->restores_float_modes |= calls(statement, "XRSTOR_COMPONENT_1");
-    addStmtToIRSB(block->out, statement);
+    pp_add_joining_lanes(block, statement);
 }
