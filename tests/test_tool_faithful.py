@@ -31,6 +31,13 @@ def test_every_mode_gives_the_processors_own_bits(build, work):
     assert [line for line, twin in zip(native, emulated) if line != twin] == []
 
 
+def test_shortened_translations_keep_the_flags_and_the_lanes(build, work):
+    program = build("faithful/registers.c", link=None)
+    native = work.run(program).stdout.splitlines()
+    assert work.run(RUN, "--tool", "-v", program).stdout.splitlines() == native
+    assert len(native) > 1000
+
+
 @pytest.mark.parametrize("habit", [
     pytest.param("modes", marks=pytest.mark.quick), "faults", "rewrites", "ordinary"])
 def test_output_is_the_native_one_and_the_count_exact(habits, work, habit):
