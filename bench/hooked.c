@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* The cost of calling a small function, for a run in which that is hooked or traced. */
 #include <stdio.h>
-#include <time.h>
 #include <x86intrin.h>
+
+#include "timing.h"
 
 enum { BATCHES = 100, CALLS = 20000 };
 
@@ -21,25 +22,13 @@ static void read_twice(int n)
     sink = __rdtsc() - begin;
 }
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
-}
-
 static inline __attribute__((always_inline)) void measure(const char *name, void (*body)(int))
 {
-    double best = 1e9;
-    double first = now();
-    for (int batch = 0; batch < BATCHES; batch++) {
-        double start = now();
-        for (int i = 0; i < CALLS; i++)
-            body(i);
-        double each = (now() - start) / CALLS;
-        best = each < best ? each : best;
-    }
-    printf("%s %f\n%s_mean %f\n", name, best, name, (now() - first) / BATCHES / CALLS);
+    double best = 0;
+    double first = now_ns();
+    for (int batch = 0; batch < BATCHES; batch++)
+        TIME_BATCH(best, CALLS, body((int)pass));
+    printf("%s %f\n%s_mean %f\n", name, best, name, (now_ns() - first) / BATCHES / CALLS);
 }
 
 int main(void)

@@ -5,7 +5,7 @@
 
 enum { FIRST_TABLE_SIZE = 64 };
 
-uint64_t pp_node_era;
+uint64_t pp_node_generation;
 
 static const struct pp_function folded_paths = {.code = PP_CODE_FOLDED};
 
@@ -167,7 +167,7 @@ static void drop_nodes(struct pp_track *track)
         spare_nodes = node;
         track->table[i] = NULL;
     }
-    pp_node_era++;
+    pp_node_generation++;
     pp_map_clear(&track->call_sites);
     pp_map_clear(&track->paths);
     track->node_count = track->path_count = 0;

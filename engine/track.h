@@ -83,7 +83,7 @@ struct pp_track {
 };
 
 /* Rises whenever a node may have come to stand for another path. */
-extern uint64_t pp_node_era;
+extern uint64_t pp_node_generation;
 
 /* Starts a track at the function in frame `frame`. The thread must be at this address whenever the
  * track is finished or closed. */

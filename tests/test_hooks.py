@@ -221,6 +221,14 @@ def test_counts_equal_valgrinds(work, pattern, program):
         name: count for name, count in counts(theirs).items() if f" {name} (" not in refused}
 
 
+def test_samples_of_short_calls_show_nothing_of_the_hooks(build, work, perf):
+    capture, _ = hook(work, ["step"], build("hooks/steps.c", "-DSTEPS=200000", link=None),
+                      SAMPLE_HZ=10000)
+    names = {name for path, _ in walk(region(capture, "step")["tree"]) for name in path}
+    assert "extra_work" in names and not {name for name in names if name.startswith("pp_")}
+    assert not {"step", "main"} & names
+
+
 @pytest.mark.parametrize("flags", [[], ["-fno-omit-frame-pointer"]])
 def test_peaks_have_causes_waits_samples_and_budgets(build, work, perf, flags):
     capture, _ = hook(work, ["step", "nap"], build("hooks/steps.c", *flags, link=None),

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """A spin-wait costs the same whether it had to wait or not, and other loops keep their count."""
+import platform
 import shutil
 
 import pytest
@@ -60,6 +61,7 @@ def test_loop_that_ends_by_itself_counts_as_in_callgrind(build, work, level):
     assert not any("[spinning]" in path for path in paths(ours["tree"]))
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="its program pauses as x86-64 does")
 @pytest.mark.parametrize("compiler", ["cc", "clang"])
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_wait_that_counts_or_backs_off_repeats_or_is_not_exact(build, work, compiler, level):

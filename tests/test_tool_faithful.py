@@ -3,6 +3,7 @@
 import json
 import os
 import pathlib
+import platform
 import re
 import shutil
 import subprocess
@@ -11,7 +12,8 @@ import pytest
 
 from harness import RUN, region
 
-pytestmark = pytest.mark.valgrind
+pytestmark = [pytest.mark.valgrind, pytest.mark.skipif(
+    platform.machine() != "x86_64", reason="its programs use the instructions of x86-64")]
 
 UNDER_TOOL = (RUN, "--backend", "valgrind", "-o", "capture", "--")
 
@@ -31,10 +33,11 @@ def test_every_mode_gives_the_processors_own_bits(build, work):
     assert [line for line, twin in zip(native, emulated) if line != twin] == []
 
 
-def test_shortened_translations_keep_the_flags_and_the_lanes(build, work):
+@pytest.mark.parametrize("lines", [0, 1])
+def test_shortened_translations_keep_the_flags_and_the_lanes(build, work, lines):
     program = build("faithful/registers.c", link=None)
     native = work.run(program).stdout.splitlines()
-    assert work.run(RUN, "--tool", "-v", program).stdout.splitlines() == native
+    assert work.run(RUN, "--tool", "-v", program, LINES=lines).stdout.splitlines() == native
     assert len(native) > 1000
 
 

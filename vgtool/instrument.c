@@ -2,8 +2,6 @@
 /* Adds to each block its counts, inline, and a helper call where it leaves a function. */
 #include "instrument.h"
 
-#include <pub_tool_options.h>
-
 #include "engine/calling_rules.h"
 #include "instrument_lines.h"
 #include "vgtool/compat/callgrind.h"
@@ -403,16 +401,6 @@ static void watch_entry(struct pp_block *block, Addr address)
     IRExpr *tracks = pp_ir_load(block, pp_ir_word((uintptr_t)&pp_running.guest.growing_tracks));
     PP_IR_CALL(block, pp_ir_binary(block, Iop_CmpNE64, tracks, pp_ir_word(0)), pp_on_hazardous_call,
                mkIRExprVec_2(pp_ir_word((uintptr_t)hazard), argument));
-}
-
-/* The linker sends VEX's checks of its own output here. They take an eighth of the time that
- * translating does, so they run only with -v, which the tests use. */
-__typeof__(sanityCheckIRSB) pp_check_block __asm__("__wrap_sanityCheckIRSB");
-__typeof__(sanityCheckIRSB) pp_check_block_really __asm__("__real_sanityCheckIRSB");
-void pp_check_block(const IRSB *block, const HChar *caller, Bool must_be_flat, IRType guest_word)
-{
-    if (VG_(clo_verbosity) > 0)
-        pp_check_block_really(block, caller, must_be_flat, guest_word);
 }
 
 IRSB *pp_instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *layout,

@@ -32,8 +32,8 @@ void pp_thunks_start(void (*leave_a_stub)(struct pp_registers *registers))
     pp_has_xsavec =
         __get_cpuid_count(0xd, 1, &features, &unused, &unused, &unused) && features & bit_XSAVEC;
     leave_stub = leave_a_stub;
-    pp_detours = (struct pp_detours){(uintptr_t)pp_thunks, (size_t)PP_THUNKS * PP_THUNK_BYTES,
-                                     pp_thunk_returns, leave};
+    pp_detours = (struct pp_detours){(uintptr_t)pp_hook_entry, (uintptr_t)pp_thunks,
+                                     (size_t)PP_THUNKS * PP_THUNK_BYTES, pp_thunk_returns, leave};
 }
 
 uintptr_t pp_thunk_add(uintptr_t address)

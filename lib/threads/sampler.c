@@ -9,6 +9,7 @@
 #include "format/warning.h"
 #include "lib/host/lock.h"
 #include "lib/kernel/cpu_timer.h"
+#include "lib/unwind/detours.h"
 #include "recorder/incidents.h"
 #include "recorder/session.h"
 #include "reentry.h"
@@ -146,4 +147,18 @@ void pp_sampler_check(struct pp_sampler *sampler, const struct pp_region *region
     }
     pp_sampler_note_signal(sampler);
     pp_host_unlock();
+}
+
+bool pp_sampler_walk(struct pp_sampler *sampler, const ucontext_t *context, size_t *count)
+{
+    *count = pp_unwind(&sampler->unwinder, &context->uc_mcontext, sampler->frames,
+                       PP_COUNT(sampler->frames));
+#ifdef __x86_64__
+    if (pp_is_thunk((uintptr_t)context->uc_mcontext.gregs[REG_RIP]))
+        return false;
+#endif
+    for (size_t i = 0; i < *count; i++)
+        if (pp_is_trampoline(sampler->frames[i].pc))
+            return false;
+    return true;
 }

@@ -55,6 +55,10 @@ PP_INLINE uint32_t pp_sampler_take_ticks(struct pp_sampler *sampler)
     return (uint32_t)((sampler->ticks_taken - before) / sizeof(struct perf_event_header));
 }
 
+/* Fills in `frames`, and their `count`. False if the thread is on its way into or out of a
+ * hooked function, which is no time of the program's. */
+bool pp_sampler_walk(struct pp_sampler *sampler, const ucontext_t *context, size_t *count);
+
 /* The program may reset, take or block our signal at any time. If the timer has ticked in vain,
  * this finds another signal under the lock, and counts the loss against `region`. */
 void pp_sampler_check(struct pp_sampler *sampler, const struct pp_region *region);

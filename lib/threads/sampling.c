@@ -13,8 +13,9 @@
 static void take_sample(struct pp_thread *thread, const ucontext_t *context)
 {
     struct pp_sampler *sampler = thread->sampler;
-    size_t count = pp_unwind(&sampler->unwinder, &context->uc_mcontext, sampler->frames,
-                             PP_COUNT(sampler->frames));
+    size_t count;
+    if (!pp_sampler_walk(sampler, context, &count))
+        return;
     PP_FOR_EACH_OPEN (open, &thread->recorder) {
         struct pp_sample_tree *tree = pp_extras_samples(thread, open);
         if (tree)

@@ -34,9 +34,8 @@ void pp_unsampled_note_kernel(struct pp_thread *thread, const siginfo_t *info,
         struct pp_sample_tree *tree = samples ? pp_extras_samples(thread, open) : NULL;
         if (!tree)
             continue;
-        if (!count)
-            count = pp_unwind(&sampler->unwinder, &context->uc_mcontext, sampler->frames,
-                              PP_COUNT(sampler->frames));
+        if (!count && !pp_sampler_walk(sampler, context, &count))
+            return;
         pp_sample_tree_add(tree, sampler->frames, count, sampler->unwinder.whole,
                            (struct pp_sample_leaf){PP_CODE_KERNEL, samples}, open->row->region);
         pp_thread_extras(thread, open)->kernel_samples += (uint32_t)samples;

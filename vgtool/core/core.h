@@ -55,6 +55,7 @@ PP_INLINE void pp_discard_all_translations(void)
     VG_(discard_translations)(VKI_PAGE_SIZE, ~(ULong)0 - VKI_PAGE_SIZE, "peakprof");
 }
 
+/* The same, from a client request. */
 PP_INLINE void pp_retranslate(void)
 {
     VG_(discard_translations_safely)(VKI_PAGE_SIZE, ~(SizeT)0 - VKI_PAGE_SIZE, "peakprof");

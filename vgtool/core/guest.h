@@ -6,8 +6,7 @@
  *   PP_THREAD_POINTER_REACH   how far a thread's pointer may lie above its pthread_t
  *   pp_is_plain_jump          direct, and with no condition
  *   pp_true_jump_kind         what a block's last instruction is, whatever VEX calls it
- *   pp_may_jump_far           an indirect jump that may follow a change of stack in an earlier
- * block
+ *   pp_may_jump_far           an indirect jump that may follow an earlier block's change of stack
  *
  * The rest of it is in the sources that are named after it. */
 #ifndef PP_GUEST_H

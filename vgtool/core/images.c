@@ -3,6 +3,7 @@
 
 #include <linux/elf.h>
 #include <pub_tool_libcfile.h>
+#include <pub_tool_vkiscnums.h>
 
 #include "base/host.h"
 #include "base/message.h"
@@ -237,4 +238,19 @@ bool pp_images_unmap(Addr start, Addr end)
         }
     }
     return any;
+}
+
+bool pp_guest_read(uint64_t address, void *into, size_t size)
+{
+    /* To read a device's register may change it. And only the kernel knows whether a page that is
+     * mapped lies past the end of its file. */
+    enum { WAIT = 128 };
+    static const long no_time[2];
+    if (!size || !VG_(am_is_valid_for_client)(address, size, VKI_PROT_READ) ||
+        VKI_S_ISCHR(VG_(am_find_nsegment)(address)->mode) ||
+        pp_host_syscall(__NR_futex, (long)(address & ~(uint64_t)3), WAIT, 0x5ca1ab1e, (long)no_time,
+                        0) == -VKI_EFAULT)
+        return false;
+    VG_(memcpy)(into, (const void *)address, size);
+    return true;
 }

@@ -20,4 +20,7 @@ const char *pp_import_name(Addr slot);
 /* Forgets the files that overlap the range; false if there were none. */
 bool pp_images_unmap(Addr start, Addr end);
 
+/* False if the guest's memory there cannot be read without harm. */
+bool pp_guest_read(uint64_t address, void *into, size_t size);
+
 #endif

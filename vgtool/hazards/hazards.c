@@ -35,7 +35,7 @@ struct job_marks {
 };
 
 static struct pp_map sightings;
-static uint64_t sightings_era;
+static uint64_t sightings_generation;
 static struct pp_map marks_by_slot;
 static uint64_t event_count;
 
@@ -198,8 +198,8 @@ static void add_count(struct pp_map *met, uint64_t place, uint64_t count)
 
 PP_INLINE void note(struct event event)
 {
-    if (PP_UNLIKELY(sightings_era != pp_node_era)) {
-        sightings_era = pp_node_era;
+    if (PP_UNLIKELY(sightings_generation != pp_node_generation)) {
+        sightings_generation = pp_node_generation;
         pp_hazards_forget_addresses();
     }
     event_count++;

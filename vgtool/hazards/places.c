@@ -12,6 +12,12 @@ static struct pp_map tallies; /* by a digest of the place, the region and the wa
 static struct pp_map counts;  /* of records, by region and kind */
 static uint32_t record_count;
 
+/* A flood of allocations must leave room for a system call. */
+static size_t room_for(const struct pp_hazard_name *hazard)
+{
+    return (hazard->kind == PP_HAZARD_SYSCALL ? 2 : 1) * (size_t)MOST_PLACES;
+}
+
 const struct pp_place *pp_place_of(const struct pp_hazard_name *hazard, const pp_code *frames,
                                    uint32_t count)
 {
@@ -21,8 +27,7 @@ const struct pp_place *pp_place_of(const struct pp_hazard_name *hazard, const pp
     struct pp_place *place = pp_map_get(&places, digest);
     if (place)
         return place;
-    /* A flood of allocations must leave room for a system call. */
-    if (count && places.used >= (hazard->kind == PP_HAZARD_SYSCALL ? 2 : 1) * (size_t)MOST_PLACES)
+    if (count && places.used >= room_for(hazard))
         return pp_place_of(hazard, NULL, 0);
     place = pp_driver_allocate(1, sizeof(*place) + count * sizeof(*frames));
     *place = (struct pp_place){hazard, count};
@@ -66,7 +71,7 @@ struct pp_tally_of_place *pp_place_tally(const struct pp_place *place,
         return tally;
     uint64_t of_kind = pp_hash_step(owner, place->hazard->kind);
     uint64_t count = pp_map_get_number(&counts, of_kind);
-    bool is_full = record_count >= (place->hazard->kind == PP_HAZARD_SYSCALL ? 2 : 1) * MOST_PLACES;
+    bool is_full = record_count >= room_for(place->hazard);
     if (place->frame_count && (count >= MOST_OF_A_KIND || is_full))
         return pp_place_tally(pp_place_of(place->hazard, NULL, 0), iteration, 0);
     pp_map_set_number(&counts, of_kind, count + 1);

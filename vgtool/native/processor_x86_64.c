@@ -57,6 +57,7 @@ bool pp_prefix_can_count(void)
 
 static void append(const char *opcode, size_t size, uintptr_t operand, size_t operand_size)
 {
+    tl_assert(pp_block_prefix.size + size + operand_size <= sizeof(pp_block_prefix.bytes));
     uint8_t *end = pp_block_prefix.bytes + pp_block_prefix.size;
     VG_(memcpy)(end, opcode, size);
     VG_(memcpy)(end + size, &operand, operand_size);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "scalar_loads.h"
 
+#include "translation.h"
 #include "vgtool/core/guest.h"
 
 enum { VECTOR_BYTES = 16, LOOKS_BACK = 24 };
@@ -10,13 +11,15 @@ static bool overlaps(Int offset, IRType type, Int vector)
     return offset < vector + VECTOR_BYTES && offset + sizeofIRType(type) > vector;
 }
 
-/* The store of a whole vector that was the last use of the register at `offset`, or NULL. */
+/* The store of a whole vector that was the last use of the register at `offset`, or NULL. A
+ * fault's handler must find all that earlier instructions stored. */
 static IRStmt **last_whole_store(IRSB *out, Int offset)
 {
     for (Int i = out->stmts_used - 1; i >= 0 && i >= out->stmts_used - LOOKS_BACK; i--) {
         const IRStmt *each = out->stmts[i];
         const IRExpr *value = each->tag == Ist_WrTmp ? each->Ist.WrTmp.data : NULL;
         if (each->tag == Ist_Dirty || each->tag == Ist_Exit ||
+            (each->tag == Ist_IMark && pp_faults_are_precise) ||
             (value && value->tag == Iex_Get &&
              overlaps(value->Iex.Get.offset, value->Iex.Get.ty, offset)))
             return NULL;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Care that costs time, and so is taken only for programs that need it: exact registers at a fault,
- * and checks for rewritten code. */
+/* Our part in the core's translating: the prefix of a block, and the care that is taken only for
+ * programs that need it, which is exact registers at a fault and checks for rewritten code. */
 #ifndef PP_TRANSLATION_H
 #define PP_TRANSLATION_H
 

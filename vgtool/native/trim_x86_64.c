@@ -15,14 +15,16 @@ static bool puts_constant(const IRStmt *statement, Int offset)
  * not use, for the sake of Memcheck. */
 static void drop_unused_flag_operands(IRSB *block)
 {
+    /* Its AMD64G_CC_OP_*, which no installed header has; a test holds them to the processor. */
     enum { COPY = 0, LAST_SUBTRACTION = 8, FIRST_LOGIC = 17, LAST_LOGIC = 20, UNKNOWN = 255 };
     uint64_t operation = UNKNOWN;
     for (Int i = 0; i < block->stmts_used; i++) {
         const IRStmt *statement = block->stmts[i];
-        if (statement->tag == Ist_IMark)
-            operation = UNKNOWN;
-        else if (puts_constant(statement, PP_REGISTER(CC_OP)))
+        if (puts_constant(statement, PP_REGISTER(CC_OP)))
             operation = statement->Ist.Put.data->Iex.Const.con->Ico.U64;
+        else if (statement->tag == Ist_IMark ||
+                 (statement->tag == Ist_Put && statement->Ist.Put.offset == PP_REGISTER(CC_OP)))
+            operation = UNKNOWN;
         bool uses_one = operation == COPY || (operation >= FIRST_LOGIC && operation <= LAST_LOGIC);
         if ((uses_one && puts_constant(statement, PP_REGISTER(CC_DEP2))) ||
             ((uses_one || operation <= LAST_SUBTRACTION) &&

@@ -12,19 +12,6 @@
 #include "vgtool/core/images.h"
 #include "vgtool/spins/spins.h"
 
-static bool read_memory(uint64_t address, void *into, size_t size)
-{
-    /* Through the kernel: a page may be mapped, and yet lie past the end of its file. */
-    enum { WAIT = 128 };
-    static const long no_time[2];
-    if (!VG_(am_is_valid_for_client)(address, size, VKI_PROT_READ) ||
-        pp_host_syscall(__NR_futex, (long)(address & ~(uint64_t)3), WAIT, 0x5ca1ab1e, (long)no_time,
-                        0) == -VKI_EFAULT)
-        return false;
-    VG_(memcpy)(into, (const void *)address, size);
-    return true;
-}
-
 static size_t register_of(uint64_t word)
 {
     if (word == PP_WORD_RAX)
@@ -108,7 +95,7 @@ bool pp_function_region_begin(struct pp_guest_thread *thread, struct pp_function
         recorder->top->region == function->region)
         pp_incident(PP_INLINED_CALLS, recorder->top->row->region);
     /* A plan takes the stack's first word for the return address, also where a call pushes none. */
-    struct pp_call_state call = {word_of, read_memory,
+    struct pp_call_state call = {word_of, pp_guest_read,
                                  thread->top->sp + PP_RETURN_POPS - sizeof(uint64_t),
                                  function->entry - PP_CODE_ADDRESS(called->code)};
     for (unsigned i = 0; i < PP_ARGUMENT_TAGS; i++)

@@ -34,7 +34,7 @@ struct graph {
 };
 
 /* Of the code from one address on. */
-struct survey {
+struct code_ahead {
     uint64_t writes;
     bool is_open;
     uint64_t poll;       /* or 0 */
@@ -48,7 +48,7 @@ struct value {
     uint64_t looks; /* the loads that it comes from */
 };
 
-static struct pp_map surveys; /* by address */
+static struct pp_map known_code; /* by address */
 
 static bool only_rests(Addr slot)
 {
@@ -208,15 +208,10 @@ static void mix(struct value *into, const struct value *other)
     into->looks |= other->looks;
 }
 
-static bool read_memory(Addr address, unsigned size, uint64_t *number)
+static bool read_number(Addr address, unsigned size, uint64_t *number)
 {
     *number = 0;
-    /* To read a device's register may change it. */
-    if (!size || !VG_(am_is_valid_for_client)(address, size, VKI_PROT_READ) ||
-        VKI_S_ISCHR(VG_(am_find_nsegment)(address)->mode))
-        return false;
-    VG_(memcpy)(number, (const void *)address, size);
-    return true;
+    return pp_guest_read(address, number, size);
 }
 
 /* What a branch goes by. `given` has the registers that are known, or is NULL. The known address
@@ -246,7 +241,7 @@ static struct value follow_test(const struct graph *graph, uint64_t loop, uint64
             mix(&source, &place);
             addresses[run[at]] = place.is_known ? place.number : 0;
             source.is_known =
-                place.is_known && read_memory(place.number, instruction->size, &source.number);
+                place.is_known && read_number(place.number, instruction->size, &source.number);
             /* Unoptimised code passes values through the stack. */
             for (unsigned earlier = count - 1; earlier > at; earlier--) {
                 const struct pp_instruction *store = &graph->nodes[run[earlier]].instruction;
@@ -324,32 +319,32 @@ static uint64_t find_poll(const struct graph *graph)
     return 0;
 }
 
-static const struct survey *survey_at(Addr address)
+static const struct code_ahead *look_ahead(Addr address)
 {
     static struct graph graph;
-    struct survey *survey = pp_map_get(&surveys, address);
-    if (survey)
-        return survey;
+    struct code_ahead *code = pp_map_get(&known_code, address);
+    if (code)
+        return code;
     pp_decode_anew();
     explore(&graph, address, 0);
-    *(survey = PP_NEW(struct survey, 1)) =
-        (struct survey){graph.writes, graph.is_open, find_poll(&graph), NULL};
-    if (survey->poll)
-        *(survey->graph = PP_NEW(struct graph, 1)) = graph;
-    pp_map_set(&surveys, address, survey);
-    return survey;
+    *(code = PP_NEW(struct code_ahead, 1)) =
+        (struct code_ahead){graph.writes, graph.is_open, find_poll(&graph), NULL};
+    if (code->poll)
+        *(code->graph = PP_NEW(struct graph, 1)) = graph;
+    pp_map_set(&known_code, address, code);
+    return code;
 }
 
 void pp_polls_forget_addresses(void)
 {
-    for (size_t i = 0; i < surveys.capacity; i++) {
-        struct survey *survey = pp_map_at(&surveys, i);
-        if (!survey)
+    for (size_t i = 0; i < known_code.capacity; i++) {
+        struct code_ahead *code = pp_map_at(&known_code, i);
+        if (!code)
             continue;
-        pp_driver_free(survey->graph);
-        pp_driver_free(survey);
+        pp_driver_free(code->graph);
+        pp_driver_free(code);
     }
-    pp_map_clear(&surveys);
+    pp_map_clear(&known_code);
 }
 
 /* The frame so far below the top, if its caller is inside the iteration too; or NULL. */
@@ -362,12 +357,12 @@ static const struct pp_shadow_frame *inner_frame(unsigned below)
     return frame->resume && !(frame->flags & PP_FRAME_BOUNDARY) ? frame : NULL;
 }
 
-/* Of a survey from where a call returns to. A poll may also just follow that call. */
-static bool polls_around_call(const struct survey *survey)
+/* Of the code that a call returns to. A poll may also just follow that call. */
+static bool polls_around_call(const struct code_ahead *code)
 {
-    FOR_EACH_BIT (i, survey->poll) {
-        const struct pp_instruction *instruction = &survey->graph->nodes[i].instruction;
-        if (instruction->next == survey->graph->nodes[0].address &&
+    FOR_EACH_BIT (i, code->poll) {
+        const struct pp_instruction *instruction = &code->graph->nodes[i].instruction;
+        if (instruction->next == code->graph->nodes[0].address &&
             (instruction->operation == PP_OP_CALL || instruction->operation == PP_OP_CALL_IMPORT))
             return true;
     }
@@ -375,24 +370,24 @@ static bool polls_around_call(const struct survey *survey)
 }
 
 /* As a delay is. A spin-wait that starts at the poll's own test leaves all of it out. */
-static bool is_part_of(const struct survey *survey, const struct pp_wait *wait)
+static bool is_part_of(const struct code_ahead *code, const struct pp_wait *wait)
 {
-    FOR_EACH_BIT (i, survey->poll & ~exits_of(survey->graph, survey->poll))
-        if (survey->graph->nodes[i].address == wait->branch)
+    FOR_EACH_BIT (i, code->poll & ~exits_of(code->graph, code->poll))
+        if (code->graph->nodes[i].address == wait->branch)
             return true;
     return false;
 }
 
-static void watch_looks(const struct survey *survey, const struct value *registers)
+static void watch_looks(const struct code_ahead *code, const struct value *registers)
 {
     struct pp_spin *spin = &pp_running.spin;
     Addr addresses[MAX_NODES];
-    FOR_EACH_BIT (branch, exits_of(survey->graph, survey->poll)) {
-        struct value test = follow_test(survey->graph, survey->poll, branch, registers, addresses);
+    FOR_EACH_BIT (branch, exits_of(code->graph, code->poll)) {
+        struct value test = follow_test(code->graph, code->poll, branch, registers, addresses);
         FOR_EACH_BIT (i, test.looks) {
-            struct pp_watched watched = {addresses[i], survey->graph->nodes[i].instruction.size, 0};
+            struct pp_watched watched = {addresses[i], code->graph->nodes[i].instruction.size, 0};
             if (spin->watched_count < PP_COUNT(spin->watched) &&
-                read_memory(watched.address, watched.size, &watched.value))
+                read_number(watched.address, watched.size, &watched.value))
                 spin->watched[spin->watched_count++] = watched;
         }
     }
@@ -409,23 +404,23 @@ void pp_polls_stop_code(void)
 {
     if (!counts_beside_threads() || !pp_time_slice_is_over())
         return;
-    const struct survey *survey = survey_at(VG_(get_IP)(pp_running.tid));
+    const struct code_ahead *code = look_ahead(VG_(get_IP)(pp_running.tid));
     struct value registers[REGISTERS] = {[PP_FLAGS] = {.is_steady = true}};
     for (unsigned i = 0; i < PP_FLAGS; i++)
         registers[i] = (struct value){true, true, pp_running_register(PP_NUMBERED_REGISTER(i)), 0};
-    bool is_found = survey->poll;
+    bool is_found = code->poll;
     for (unsigned below = 0; !is_found; below++) {
         const struct pp_shadow_frame *frame = inner_frame(below);
-        if (!frame || survey->is_open)
+        if (!frame || code->is_open)
             return;
-        FOR_EACH_BIT (i, survey->writes)
+        FOR_EACH_BIT (i, code->writes)
             registers[i].is_known = false;
         registers[PP_STACK_POINTER] = (struct value){true, true, frame->sp + PP_RETURN_POPS, 0};
-        survey = survey_at(frame->resume);
-        is_found = polls_around_call(survey);
+        code = look_ahead(frame->resume);
+        is_found = polls_around_call(code);
     }
-    if (!pp_running.spin.wait || is_part_of(survey, pp_running.spin.wait))
-        watch_looks(survey, registers);
+    if (!pp_running.spin.wait || is_part_of(code, pp_running.spin.wait))
+        watch_looks(code, registers);
 }
 
 void pp_polls_start_code(void)
@@ -434,16 +429,16 @@ void pp_polls_start_code(void)
     while (spin->watched_count) {
         const struct pp_watched *watched = &spin->watched[--spin->watched_count];
         uint64_t now;
-        if (read_memory(watched->address, watched->size, &now) && now != watched->value)
+        if (read_number(watched->address, watched->size, &now) && now != watched->value)
             pp_workers_on_poll(false);
     }
 }
 
-static bool may_end_itself(const struct survey *survey)
+static bool may_end_itself(const struct code_ahead *code)
 {
-    uint64_t written = written_in(survey->graph, survey->poll);
-    FOR_EACH_BIT (i, survey->poll) {
-        const struct node *node = &survey->graph->nodes[i];
+    uint64_t written = written_in(code->graph, code->poll);
+    FOR_EACH_BIT (i, code->poll) {
+        const struct node *node = &code->graph->nodes[i];
         if (node->may_store_anywhere ||
             (node->instruction.stores && written & BIT(node->instruction.base)))
             return true;
@@ -459,8 +454,8 @@ void pp_polls_before_syscall(UInt number)
     if (!rests || !counts_beside_threads() || pp_running.spin.wait)
         return;
     for (unsigned below = 0; inner_frame(below); below++) {
-        const struct survey *survey = survey_at(inner_frame(below)->resume);
-        if (polls_around_call(survey) && !may_end_itself(survey))
+        const struct code_ahead *code = look_ahead(inner_frame(below)->resume);
+        if (polls_around_call(code) && !may_end_itself(code))
             pp_workers_on_poll(true);
     }
 }

@@ -75,7 +75,7 @@ struct pp_peer {
     uint64_t ran_at_rest[2]; /* the last time, and the time before */
     uint64_t last_ran;       /* pp_peers_ran, just after */
     uint64_t last_look;      /* pp_peers_ran at a spin-wait's last failed look */
-    /* Only turns.c knows these. */
+    /* For the order in which threads run. */
     bool is_unsettled;
     bool settles;
     bool gives_way;
@@ -85,7 +85,7 @@ struct pp_peer {
     uint64_t holder_ran; /* when that began to hold it */
     int awaited;         /* threads that it has woken, and that are not back from the kernel */
     uint32_t bell;
-    /* Only team.c knows these. */
+    /* For finding what is in doubt. */
     const struct pp_region *cut_in;
     uint64_t cut_began; /* of that iteration */
     uint64_t cut_at;

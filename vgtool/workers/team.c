@@ -53,7 +53,7 @@ static void add_doubt(struct pp_tool_thread *thread, uint64_t order, bool spares
     thread->last_doubt = PP_MAX(thread->last_doubt, order);
 }
 
-static void doubt_unless_job(struct pp_tool_thread *thread, uint64_t order, bool spares_jobs)
+static void doubt_unless_paused(struct pp_tool_thread *thread, uint64_t order, bool spares_jobs)
 {
     if (!thread->pauses)
         add_doubt(thread, order, spares_jobs);
@@ -133,7 +133,7 @@ void pp_team_woken(const struct pp_waker *waker)
     struct pp_share *share = pp_share_find(peer, waker->share);
     if (!share) {
         if (peer->is_inside && waker->work > PP_TRIVIAL_WORK)
-            doubt_unless_job(&pp_running, pp_iteration_order, waker->entered_job);
+            doubt_unless_paused(&pp_running, pp_iteration_order, waker->entered_job);
         if (!peer->is_surely_woken)
             pp_team_enlist(peer, waker);
         return;
@@ -198,7 +198,7 @@ void pp_team_doubt_polled_work(void)
         return;
     PP_FOR_EACH_PEER(other)
     if (other->is_inside)
-        doubt_unless_job(pp_tool_thread(pp_peer_tid(other)), pp_iteration_order, false);
+        doubt_unless_paused(pp_tool_thread(pp_peer_tid(other)), pp_iteration_order, false);
 }
 
 void pp_team_join(Addr thread_pointer)
@@ -223,11 +223,11 @@ void pp_team_doubt_pending(void)
 {
     struct pp_peer *peer = pp_running_peer();
     doubt_for_polling(peer);
-    doubt_unless_job(&pp_running, peer->lost_since, false);
+    doubt_unless_paused(&pp_running, peer->lost_since, false);
     /* One that has only computed has not been waited for, unless the leader only looked. */
     PP_FOR_EACH_SHARE(share, peer)
     if (pp_share_pending(share) > PP_TRIVIAL_WORK && (share->may_have_answered || peer->gives_way))
-        doubt_unless_job(&pp_running, share->since, pp_share_is_in_jobs(share));
+        doubt_unless_paused(&pp_running, share->since, pp_share_is_in_jobs(share));
     /* An iteration is doubted once. */
     PP_FOR_EACH_SHARE(share, peer)
     if (pp_running.doubted_at[PP_UNCLEAR_WORKER] > pp_peers[share->worker].cut_began)

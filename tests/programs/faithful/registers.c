@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Prints the flags and vector lanes that instructions leave, as a later block sees them. */
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 enum { ARITHMETIC_FLAGS = 0x8c5 }; /* less the adjust flag, which logic leaves undefined */
 
@@ -63,6 +65,22 @@ static void print_lanes(uint64_t b)
     LANES_AFTER("movss %2, %%xmm1; movhps %1, %%xmm1");
 }
 
+static _Alignas(4096) uint64_t page[512] = {7};
+
+static void allow_reading(int number)
+{
+    (void)number;
+    mprotect(page, sizeof(page), PROT_READ);
+}
+
+static void print_lanes_after_a_fault(void)
+{
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = allow_reading}, NULL);
+    mprotect(page, sizeof(page), PROT_NONE);
+    uint64_t b = (uintptr_t)page;
+    LANES_AFTER("pxor %%xmm1, %%xmm1; movlps (%3), %%xmm1");
+}
+
 int main(void)
 {
     enum { COUNT = sizeof(values) / sizeof(values[0]) };
@@ -70,5 +88,6 @@ int main(void)
         print_flags(values[i / COUNT], values[i % COUNT]);
     for (int i = 0; i < COUNT; i++)
         print_lanes(values[i]);
+    print_lanes_after_a_fault();
     return 0;
 }

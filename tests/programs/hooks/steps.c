@@ -6,6 +6,10 @@
 #include <peakprof.h>
 #endif
 
+#ifndef STEPS
+#define STEPS 40
+#endif
+
 static volatile long sink;
 
 __attribute__((noinline)) void extra_work(long turns)
@@ -30,11 +34,11 @@ __attribute__((noinline)) void step(int number, int frames)
 
 int main(void)
 {
-    for (int i = 0; i < 40; i++) {
+    for (int i = 0; i < STEPS; i++) {
 #ifdef MARKED
         PEAKPROF_SCOPE("round");
 #endif
-        step(i, 1000 + i);
+        step(i, 1000 + i % 40);
     }
     return puts("done") < 0;
 }

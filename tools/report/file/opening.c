@@ -94,7 +94,7 @@ static struct capture *read_open_file(int fd, const char *folder, enum capture_d
                            : owner.state == PP_OWNER_DIED
                                ? RUN_DIED
                                : state_of_unowned(&header, sizeof(header));
-    g_autoptr(GPtrArray) peaks = running ? copy_peaks(fd) : NULL;
+    g_autoptr(GPtrArray) peaks = running && depth == WHOLE_CAPTURE ? copy_peaks(fd) : NULL;
     g_autoptr(GBytes) file = map_used_part(fd, error);
     if (!file)
         return NULL;
