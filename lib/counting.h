@@ -37,10 +37,9 @@ PP_INLINE void pp_counting_begin(struct pp_thread *thread, uint32_t region, stru
                                  uintptr_t place, pp_counting_read *read, unsigned events)
 {
     int saved = errno;
-    struct pp_iteration *iteration = pp_sampler_has_ticked(thread->sampler)
-                                         ? NULL
-                                         : pp_measure_open_quickly(thread, region, place);
-    if (PP_LIKELY(iteration)) {
+    struct pp_row *row = pp_measure_quick_row(thread, region);
+    if (PP_LIKELY(row && !pp_sampler_has_ticked(thread->sampler))) {
+        struct pp_iteration *iteration = pp_measure_open_in(thread, region, row, place);
         pp_measure_note_faults(thread, read(&thread->counters, iteration->start, PP_OPENING));
         if (PP_UNLIKELY(pp_iteration_note_time(iteration, iteration->start[events])))
             pp_measure_read(thread, iteration->start, PP_OPENING);

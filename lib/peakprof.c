@@ -145,11 +145,13 @@ PP_INLINE void begin(peakprof_region *region, const void *scope)
 {
     struct pp_thread *thread = pp_quick_thread;
     if (PP_LIKELY(enter_for(thread, region))) {
-        struct pp_iteration *iteration = pp_measure_open_quickly(thread, (uint32_t)index_of(region),
-                                                                 place_of(scope, PP_THIS_SP()));
-        if (PP_LIKELY(iteration)) {
+        struct pp_row *row = pp_measure_quick_row(thread, (uint32_t)index_of(region));
+        if (PP_LIKELY(row)) {
+            uint64_t number = row->record->head.begun;
+            struct pp_iteration *iteration = pp_measure_open_in(thread, (uint32_t)index_of(region),
+                                                                row, place_of(scope, PP_THIS_SP()));
             uint64_t ns = iteration->began = iteration->start[0] = pp_clock_quick_ns();
-            if (PP_LIKELY(pp_row_note_begin_quickly(iteration->row, iteration->number, ns)))
+            if (PP_LIKELY(pp_row_note_begin_quickly(row, number, ns)))
                 pp_thread_leave(thread);
             else
                 begin_after_reading(thread);
@@ -192,15 +194,18 @@ static peakprof_region *get(const char *name)
     return &handles[index][is_off()];
 }
 
+static PP_NOINLINE peakprof_region *get_for(peakprof_region **site, const char *name)
+{
+    peakprof_region *region = get(name);
+    if (site)
+        PP_PUBLISH(*site, region);
+    return region;
+}
+
 PP_INLINE peakprof_region *get_at(peakprof_region **site, const char *name)
 {
-    peakprof_region *region = site ? PP_ACQUIRE(*site) : NULL;
-    if (PP_UNLIKELY(!region)) {
-        region = get(name);
-        if (site)
-            PP_PUBLISH(*site, region);
-    }
-    return region;
+    peakprof_region *region = PP_LIKELY(site) ? PP_ACQUIRE(*site) : NULL;
+    return PP_LIKELY(region) ? region : get_for(site, name);
 }
 
 PP_ENTRY peakprof_region *peakprof_region_get(const char *name)

@@ -58,19 +58,24 @@ PP_INLINE void pp_measure_discount_reads(uint64_t *values, uint32_t count)
         values[i] -= PP_MIN(values[i], pp_session.metrics[i].read_cost);
 }
 
-/* These two do nothing unless the iteration is wholly ordinary. */
-PP_INLINE struct pp_iteration *pp_measure_open_quickly(struct pp_thread *thread, uint32_t region,
-                                                       uintptr_t place)
+/* NULL unless a begin now would be wholly ordinary. */
+PP_INLINE struct pp_row *pp_measure_quick_row(const struct pp_thread *thread, uint32_t region)
 {
-    struct pp_recorder *recorder = &thread->recorder;
-    struct pp_row *row = recorder->rows[region];
-    if (PP_UNLIKELY(!row || !recorder->top->inner ||
-                    pp_causes_events(&thread->causes) != row->events_seen))
-        return NULL;
-    recorder->top->inner->place = place;
-    return pp_recorder_begin(recorder, region, row);
+    struct pp_row *row = thread->recorder.rows[region];
+    return PP_LIKELY(row && thread->recorder.top->inner &&
+                     pp_causes_events(&thread->causes) == row->events_seen)
+               ? row
+               : NULL;
 }
 
+PP_INLINE struct pp_iteration *pp_measure_open_in(struct pp_thread *thread, uint32_t region,
+                                                  struct pp_row *row, uintptr_t place)
+{
+    thread->recorder.top->inner->place = place;
+    return pp_recorder_begin(&thread->recorder, region, row);
+}
+
+/* Does nothing unless the iteration is wholly ordinary. */
 PP_INLINE bool pp_measure_close_quickly(struct pp_thread *thread, const uint64_t *values,
                                         uint32_t count, uintptr_t place)
 {
