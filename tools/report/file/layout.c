@@ -181,3 +181,14 @@ void *layout_conform(struct pp_section *stored, enum pp_section_type type, uint6
     }
     return g_steal_pointer(&record);
 }
+
+struct pp_peak_record *layout_without_tree(const struct pp_peak_record *peak)
+{
+    const struct layout *layout = &layouts[PP_SECTION_PEAK];
+    struct pp_peak_record *bare = g_memdup2(peak, layout->fixed_size);
+    bare->section.size = layout->fixed_size;
+    bare->nodes.count = bare->stretches.count = bare->lines.count = 0;
+    for (const struct array_layout *each = layout->arrays; each->at; each++)
+        bare = copy_items(bare, each, peak);
+    return bare;
+}

@@ -33,4 +33,7 @@ struct pp_histogram_record *histogram_record_new(uint32_t row, const uint64_t co
     memcpy(into, PP_ITEMS(record, array), MIN((record)->array.count, room) * sizeof(*(into)))
 #define INTERN_TEXT(record, array) intern_field(PP_ITEMS(record, array), (record)->array.count)
 
+/* A copy of what layout_conform() gave, for g_free(). */
+struct pp_peak_record *layout_without_tree(const struct pp_peak_record *peak);
+
 #endif

@@ -66,6 +66,7 @@ static GPtrArray *copy_peaks(int fd)
     if (!file ||
         !sections_find(&sections, g_bytes_get_data(file, NULL), g_bytes_get_size(file), NULL))
         return NULL;
+    sections.is_mapped_file = true;
     GPtrArray *peaks = sections.packed ? NULL : g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; peaks && i < sections.by_type[PP_SECTION_PEAK]->len; i++) {
         void *peak = sections_copy(&sections, PP_SECTION_PEAK, i);

@@ -208,30 +208,25 @@ static void list_own_origin(struct reading *reading)
     g_ptr_array_add(capture->origins, g_memdup2(&capture->origin, sizeof(struct origin)));
 }
 
-static void read_peaks(struct reading *reading, const GPtrArray *early_peaks)
+/* `copies` has those that were copied already, and NULL for the others. */
+static struct pp_section *copy_peak(struct reading *reading, const GPtrArray *copies, guint index)
 {
-    struct sections *sections = &reading->sections;
-    guint count = early_peaks ? early_peaks->len : sections->by_type[PP_SECTION_PEAK]->len;
-    for (guint i = 0; i < count && reading_charge(reading, 0); i++) {
-        const struct pp_section *early = early_peaks ? early_peaks->pdata[i] : NULL;
+    const struct pp_section *copy = copies->pdata[index];
+    return copy ? g_memdup2(copy, copy->size)
+                : sections_copy(&reading->sections, PP_SECTION_PEAK, index);
+}
+
+static void read_peaks(struct reading *reading, const GPtrArray *copies)
+{
+    for (guint i = 0; i < copies->len && reading_charge(reading, 0); i++) {
         reading->peak_number = i + 1;
-        if (!read_section(reading, PP_SECTION_PEAK,
-                          early ? g_memdup2(early, early->size)
-                                : sections_copy(sections, PP_SECTION_PEAK, i)) &&
-            !early)
-            sections->damaged++;
+        if (!read_section(reading, PP_SECTION_PEAK, copy_peak(reading, copies, i)) &&
+            !reading->has_early_peaks)
+            reading->sections.damaged++;
     }
 }
 
-/* `*copy` is sound, as it has made a claim. */
-static void shed_tree(void **copy, uint64_t largest)
-{
-    struct pp_peak_record *record = layout_conform(*copy, PP_SECTION_PEAK, largest);
-    record->nodes.count = record->stretches.count = 0;
-    *copy = layout_conform(&record->section, PP_SECTION_PEAK, largest);
-}
-
-static void choose_trees(struct reading *reading, const GPtrArray *early_peaks)
+static void choose_trees(struct reading *reading, GPtrArray *copies)
 {
     const GArray *stored = reading->sections.by_type[PP_SECTION_PEAK];
     uint64_t bytes = 0;
@@ -243,13 +238,18 @@ static void choose_trees(struct reading *reading, const GPtrArray *early_peaks)
     struct reading trial = *reading;
     g_autoptr(GArray) claims = trial.tree_claims =
         g_array_new(false, false, sizeof(struct tree_claim));
-    read_peaks(&trial, early_peaks);
+    g_autoptr(GHashTable) bare = trial.bare_peaks = table_by_id(g_free);
+    read_peaks(&trial, copies);
     refuse_tree_claims(reading->capture, claims);
     for (guint i = 0; i < claims->len; i++) {
         void *number = g_array_index(claims, struct tree_claim, i).owner;
+        void **copy = &copies->pdata[GPOINTER_TO_UINT(number) - 1];
         g_hash_table_add(reading->treeless, number);
-        if (early_peaks && reading->sections.version != 1)
-            shed_tree(&early_peaks->pdata[GPOINTER_TO_UINT(number) - 1], reading->sections.largest);
+        /* A copy in format 1 has yet to be migrated. */
+        if (reading->sections.version != 1) {
+            g_free(*copy);
+            g_hash_table_steal_extended(bare, number, NULL, copy);
+        }
     }
 }
 
@@ -284,7 +284,7 @@ static void read_waits(struct reading *reading)
 }
 
 /* `early_peaks` are copies made before the sections were found, or NULL. */
-static bool read_sections(struct reading *reading, const GPtrArray *early_peaks,
+static bool read_sections(struct reading *reading, GPtrArray *early_peaks,
                           enum run_state unless_complete, GError **error)
 {
     if (!read_process(reading, error))
@@ -311,14 +311,19 @@ static bool read_sections(struct reading *reading, const GPtrArray *early_peaks,
         list_own_origin(reading);
     read_all(reading, PP_SECTION_STACK);
     read_all(reading, PP_SECTION_CALLER);
-    choose_trees(reading, early_peaks);
+    reading->has_early_peaks = early_peaks != NULL;
+    g_autoptr(GPtrArray) peaks =
+        early_peaks ? g_ptr_array_ref(early_peaks) : g_ptr_array_new_with_free_func(g_free);
+    if (!early_peaks)
+        g_ptr_array_set_size(peaks, (int)by_type[PP_SECTION_PEAK]->len);
+    choose_trees(reading, peaks);
     read_all(reading, PP_SECTION_TREE);
     read_region_trees(reading);
     read_all(reading, PP_SECTION_STRETCHES);
     read_all(reading, PP_SECTION_RUNS);
     read_all(reading, PP_SECTION_LINES);
     read_region_lines(reading);
-    read_peaks(reading, early_peaks);
+    read_peaks(reading, peaks);
     resolver_mark_partial_regions(reading->resolver);
     read_waits(reading);
     read_all(reading, PP_SECTION_LOG);

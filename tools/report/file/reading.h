@@ -31,10 +31,12 @@ struct reading {
     const char *folder;  /* of the file, or NULL */
     struct waits_reading *waits;
     struct stretches *stretches;
-    GPtrArray *pages;     /* struct pp_tree_record */
-    guint peak_number;    /* of the one being read, from 1 */
-    GArray *tree_claims;  /* struct tree_claim; while this is set, peaks are only sized up */
-    GHashTable *treeless; /* the numbers of those that got no room */
+    GPtrArray *pages;       /* struct pp_tree_record */
+    guint peak_number;      /* of the one being read, from 1 */
+    GArray *tree_claims;    /* struct tree_claim; while this is set, peaks are only sized up */
+    GHashTable *bare_peaks; /* meanwhile, by number: the record of each claim, less its tree */
+    bool has_early_peaks;   /* of a running process, so that an unsound one is no damage */
+    GHashTable *treeless;   /* the numbers of those that got no room */
 };
 
 #define BY_ID(table, id) g_hash_table_lookup(table, GUINT_TO_POINTER(id))
@@ -54,8 +56,8 @@ enum capture_depth { WHOLE_CAPTURE, WITHOUT_CODE };
 struct input {
     const void *bytes;
     size_t size;
-    const char *folder;           /* of the file that is mapped there; else NULL */
-    const GPtrArray *early_peaks; /* or NULL */
+    const char *folder;     /* of the file that is mapped there; else NULL */
+    GPtrArray *early_peaks; /* or NULL */
     enum run_state unless_complete;
     enum capture_depth depth;
 };

@@ -287,6 +287,7 @@ static void claim_tree(struct reading *reading, const struct pp_peak_record *rec
         .owner = GUINT_TO_POINTER(reading->peak_number)};
     COPY_ITEMS(&claim.cost, 1, record, values);
     g_array_append_val(reading->tree_claims, claim);
+    g_hash_table_insert(reading->bare_peaks, claim.owner, layout_without_tree(record));
 }
 
 static GPtrArray *list_for(const struct thread *thread, enum pp_peak_kind kind)

@@ -199,7 +199,8 @@ static const char *generated_name(struct resolver *resolver, uint64_t address)
     return name ? name : intern_format("0x%" G_GINT64_MODIFIER "x", address);
 }
 
-static struct function_name resolve(struct resolver *resolver, pp_code code)
+/* With no name for code of a file that has none there. */
+static struct function_name find_name(struct resolver *resolver, pp_code code)
 {
     const struct symbol *symbol = symbol_of(resolver, code);
     if (symbol || code == PP_CODE_FOLDED)
@@ -229,8 +230,15 @@ static struct function_name resolve(struct resolver *resolver, pp_code code)
     } else {
         function.name = name_list_find(loaded->exports, address, &(bool){false});
     }
+    return function;
+}
+
+static struct function_name resolve(struct resolver *resolver, pp_code code)
+{
+    struct function_name function = find_name(resolver, code);
     if (!function.name) {
-        g_autofree char *file = g_path_get_basename(loaded->module->path);
+        g_autofree char *file = g_path_get_basename(module_of(resolver, code)->module->path);
+        uint64_t address = PP_CODE_ADDRESS(code);
         function.name = intern_format("%.255s+0x%" G_GINT64_MODIFIER "x", file, address);
     }
     return function;
@@ -271,9 +279,10 @@ const struct location *resolver_location(struct resolver *resolver, pp_code code
 const struct location *resolver_instruction(struct resolver *resolver, pp_code code,
                                             pp_code function)
 {
-    const char *name = resolve(resolver, code).name;
-    struct location *location = location_at(
-        resolver, code, is_offset(name) ? resolver_function(resolver, function).name : name);
+    const char *name = find_name(resolver, code).name;
+    struct location *location =
+        location_at(resolver, code,
+                    !name || is_offset(name) ? resolver_function(resolver, function).name : name);
     struct binary *binary = binary_of(resolver, module_of(resolver, code));
     if (binary)
         location->binary = binary;
