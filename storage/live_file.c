@@ -69,7 +69,12 @@ static struct pp_packer packer;
 int pp_live_copy(int fd, struct pp_claim *claim)
 {
     int error = pack(fd, &packer, PP_COPY_RUNNING, claim->path);
-    return error ? error : pp_claim_put(claim, packer.path);
+    if (error)
+        return error;
+    /* While the disk took its time, the process may have died and a new run taken its path. */
+    if (!pp_file_is_locked(fd))
+        return pp_file_remove(packer.path);
+    return pp_claim_put(claim, packer.path);
 }
 
 static bool is_awaited_at(const char *path, const struct pp_owner_record *owner)
