@@ -8,11 +8,13 @@
 const struct stack *intern_stack(const struct frame *frames, size_t count)
 {
     size_t size = sizeof(struct stack) + count * sizeof(*frames);
-    g_autofree struct stack *stack = g_malloc0(size);
+    struct stack *stack = g_malloc0(size);
     stack->count = count;
     for (size_t i = 0; i < count; i++)
         stack->frames[i] = frames[i];
-    return intern_block(stack, size, size);
+    const struct stack *interned = intern_block(stack, size, size);
+    g_free(stack);
+    return interned;
 }
 
 /* Padding would make equal ones differ. */

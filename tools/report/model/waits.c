@@ -9,11 +9,13 @@
 const struct trail *intern_trail(const struct location *const *places, size_t count)
 {
     size_t size = sizeof(struct trail) + count * sizeof(void *);
-    g_autofree struct trail *trail = g_malloc0(size);
+    struct trail *trail = g_malloc0(size);
     trail->count = count;
     for (size_t i = 0; i < count; i++)
         trail->places[i] = places[i];
-    return intern_block(trail, size, size);
+    const struct trail *interned = intern_block(trail, size, size);
+    g_free(trail);
+    return interned;
 }
 
 void waits_add(GArray **waits, const struct peak_wait *wait)
