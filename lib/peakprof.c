@@ -134,7 +134,7 @@ PP_INLINE bool enter_for(struct pp_thread *thread, const peakprof_region *region
 static PP_NOINLINE void begin_after_reading(struct pp_thread *thread)
 {
     struct pp_iteration *iteration = thread->recorder.top;
-    if (pp_row_note_begin(iteration->row, iteration->number, iteration->began))
+    if (pp_iteration_note_time(iteration, iteration->began))
         iteration->start[0] = pp_clock_quick_ns();
     pp_thread_leave(thread);
 }

@@ -177,6 +177,11 @@ PP_INLINE struct pp_iteration *pp_recorder_begin(struct pp_recorder *recorder, u
 PP_INLINE bool pp_iteration_note_time(struct pp_iteration *iteration, uint64_t ns)
 {
     iteration->began = ns;
+    /* With no call, as this counts in the iteration. */
+    if (PP_UNLIKELY(iteration->number < iteration->row->first_interval)) {
+        iteration->row->record->head.last_begin = ns;
+        return false;
+    }
     return PP_UNLIKELY(!pp_row_note_begin_quickly(iteration->row, iteration->number, ns)) &&
            pp_row_note_begin(iteration->row, iteration->number, ns);
 }

@@ -123,8 +123,6 @@ bool pp_row_note_begin(struct pp_row *row, uint64_t number, uint64_t ns)
     struct pp_row_record *head = &row->record->head;
     struct pp_interval fresh = {.ns = ns - head->last_begin, .ended = ns, .iteration = number};
     head->last_begin = ns;
-    if (number < row->first_interval)
-        return false;
     if (fresh.ns > PP_LONGEST_NS) {
         pp_incident(PP_INTERVAL_DROPPED, row->region);
         return false;

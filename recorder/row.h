@@ -57,10 +57,10 @@ void pp_row_clear(struct pp_row *row);
 /* Gives the histogram the last iteration. */
 void pp_row_settle_histogram(struct pp_row *row);
 
-/* Notes the time of begin `number`, and the interval that it ends; true if that was ranked. */
+/* Notes the time of begin `number`, which ends an interval that counts; true if that was ranked. */
 bool pp_row_note_begin(struct pp_row *row, uint64_t number, uint64_t ns);
 
-/* The same for an interval that counts, and is not among the longest; else false. */
+/* The same, if the interval counts and is not among the longest; else false. */
 PP_INLINE bool pp_row_note_begin_quickly(struct pp_row *row, uint64_t number, uint64_t ns)
 {
     struct pp_row_section *record = row->record;
