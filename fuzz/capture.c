@@ -152,11 +152,11 @@ static bool is_about_half(const char *function, const void *unused)
 
 static void check_focused(struct capture *capture, struct region *region)
 {
-    if (region->tree)
-        tree_focus(region->tree, is_about_half, NULL);
+    if (region_tree(region))
+        tree_focus(region_tree(region), is_about_half, NULL);
     FOR_EACH (struct peak, peak, region->peaks)
-        if (peak->tree)
-            tree_focus(peak->tree, is_about_half, NULL);
+        if (peak_tree(peak))
+            tree_focus(peak_tree(peak), is_about_half, NULL);
     check_shown(capture, &(struct show_options){.region = region, .focus = "some", .peak = 2});
 }
 

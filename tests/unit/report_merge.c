@@ -92,8 +92,8 @@ static void trees_keep_their_sites_and_show_one_node_a_name(void **state)
     (void)state;
     g_autoptr(Capture) sum = merged(run_with_sites(1, 0x300), run_with_sites(2, 0x200));
     const struct region *step = step_of(sum);
-    assert_int_equal(step->tree->children->len, 1);
-    const struct node *named = node_find(step->tree, intern("app+0x10"));
+    assert_int_equal(region_tree(step)->children->len, 1);
+    const struct node *named = node_find(region_tree(step), intern("app+0x10"));
     assert_true(named->calls == 400 && named->total == 1600 && named->iterations == 200);
     assert_int_equal(step->sites->children->len, 3);
     FOR_EACH (const struct node, node, step->sites->children) {
@@ -116,7 +116,7 @@ static void a_path_counts_each_iteration_once(void **state)
     page->region = REGION_ID;
     file_add(plain, ADD_ITEMS(page, nodes, &root, 1));
     g_autoptr(Capture) sum = merged(run_with_sites(1, 0x200), plain);
-    assert_int_equal(node_find(step_of(sum)->tree, intern("app+0x10"))->iterations, 100);
+    assert_int_equal(node_find(region_tree(step_of(sum)), intern("app+0x10"))->iterations, 100);
 }
 
 static void the_order_of_inputs_changes_no_byte(void **state)

@@ -44,8 +44,8 @@ static void longer_and_shorter_records_read_right(void **state)
         assert_int_equal(peak->values[0], 900);
         assert_int_equal(peak->cause, i / 3 ? CAUSE_BLOCKED : CAUSE_NONE);
         assert_null(peak->dump);
-        assert_int_equal(peak->tree->self, 100);
-        assert_int_equal(node_find(peak->tree, intern("0x10"))->calls, 4);
+        assert_int_equal(peak_tree(peak)->self, 100);
+        assert_int_equal(node_find(peak_tree(peak), intern("0x10"))->calls, 4);
     }
 }
 

@@ -199,7 +199,7 @@ static uint64_t iterations_of_change(const struct explanation *explanation,
 {
     if (explanation->changed->inlined)
         return iterations_with(region, explanation->changed->function, 0);
-    const struct node *node = region->tree;
+    const struct node *node = region_tree(region);
     FOR_EACH (const struct contrast, step, explanation->path) {
         node = step->inlined ? node : node_find(node, step->function);
         if (step == explanation->changed)

@@ -22,7 +22,7 @@ static bool has_inlined(const struct node *node, const char *name)
     return false;
 }
 
-/* Takes `with_inlined`. */
+/* Takes `with_inlined`. `tree` has been made. */
 static bool focus_tree(struct node **tree, struct node *with_inlined, const char *name)
 {
     if (with_inlined && has_inlined(with_inlined, name)) {
@@ -30,7 +30,7 @@ static bool focus_tree(struct node **tree, struct node *with_inlined, const char
         node_free(*tree);
         *tree = tree_without_inlined(with_inlined);
         tree_finish(*tree, with_inlined->total);
-    } else if (*tree && !tree_focus(*tree, function_is_named, name)) {
+    } else if (!tree_focus(*tree, function_is_named, name)) {
         g_clear_pointer(tree, node_free);
     }
     node_free(with_inlined);
@@ -39,11 +39,13 @@ static bool focus_tree(struct node **tree, struct node *with_inlined, const char
 
 bool focus_region(struct region *region, const char *name)
 {
-    bool found = focus_tree(&region->tree, region_tree_with_inlined(region), name);
+    bool found = region_tree(region) &&
+                 focus_tree(&region->named.root, region_tree_with_inlined(region), name);
     const GPtrArray *lists[] = {region->peaks, region->kept, region->misses, region->busiest};
     for (size_t i = 0; i < PP_COUNT(lists); i++)
         FOR_EACH (struct peak, peak, lists[i])
-            found |= focus_tree(&peak->tree, peak_tree_with_inlined(peak), name);
+            found |= peak_tree(peak) &&
+                     focus_tree(&peak->named.root, peak_tree_with_inlined(peak), name);
     return found;
 }
 

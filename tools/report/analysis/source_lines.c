@@ -51,7 +51,7 @@ GArray *peak_source_lines(const struct region *region, const struct peak *peak)
         line->self += cost->cost;
         line->runs += cost->runs;
     }
-    uint64_t samples = g_array_index(peak->recorded, struct recorded_node, 0).samples;
+    uint64_t samples = peak_samples(peak);
     if (samples)
         share_among_samples(lines, samples, peak->values[0]);
     const struct profile *typical = peak_reference(region, peak);

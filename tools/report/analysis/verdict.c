@@ -46,7 +46,7 @@ static double time_on_cpu(const struct peak *peak, int ns)
 
 static bool has_workers(const struct region *region)
 {
-    return node_find(region->tree, intern(WORKERS));
+    return node_find(region_tree(region), intern(WORKERS));
 }
 
 struct weighing weigh_peak(const struct comparison *comparison,

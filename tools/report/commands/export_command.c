@@ -87,7 +87,7 @@ static bool check_contents(const struct selection *selection, enum format format
     FOR_EACH (const struct part, part, selection->parts) {
         const struct region *region = part->region;
         uint64_t count = region->summary.metrics[0].figures.count;
-        treeless += part->peak ? !part->peak->tree : count && !region->tree;
+        treeless += part->peak ? !part->peak->recorded : count && !region->sites;
         if (part->peak)
             continue;
         iterations += count;

@@ -13,7 +13,7 @@ static bool focus(struct capture *capture, const struct show_options *options)
     FOR_EACH (struct region, region, capture->regions) {
         if (options->region && options->region != region)
             continue;
-        any_tree |= region->tree != NULL;
+        any_tree |= region->sites != NULL;
         found |= focus_region(region, options->focus);
     }
     if (!found && any_tree)

@@ -49,7 +49,7 @@ static struct paths paths_of_peak(const struct region *region, const struct peak
 /* Where only some iterations of a region are in `node`, its inner regions cannot be shared out. */
 static void add_inner_regions(struct node *node, const struct part *part, unsigned depth)
 {
-    if (!part->inner || part->region->tree || depth == MAX_TREE_DEPTH ||
+    if (!part->inner || part->region->sites || depth == MAX_TREE_DEPTH ||
         node->total != part->region->summary.metrics[0].figures.sum)
         return;
     FOR_EACH (const struct part, inner, part->inner) {
@@ -66,7 +66,7 @@ static struct paths paths_of_region(const struct part *part)
     uint64_t cost = sum - (part->outermost_only ? region->summary.nested_cost : 0);
     struct paths paths =
         under_region(region, cost || !sum ? region->sites : NULL, region->lines, cost, cost < sum);
-    if (!region->tree) {
+    if (!region->sites) {
         add_inner_regions(paths.root, part, 1);
         tree_finish(paths.root, cost);
     }
@@ -79,7 +79,7 @@ struct paths paths_of(const struct part *part)
     if (!peak)
         return paths_of_region(part);
     struct paths paths = paths_of_peak(part->region, peak);
-    if (peak->tree)
+    if (peak->recorded)
         return paths;
     struct node *node = paths.root;
     for (size_t i = MIN(peak->stack->count, MAX_TREE_DEPTH); i--;) {

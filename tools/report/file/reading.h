@@ -79,8 +79,7 @@ record_reader read_warning, read_module, read_symbol, read_origin, read_merge, r
 /* False if the nodes are no tree, or too deep a one. The results stay NULL if there are none, and
  * `lines` unless they were sampled. */
 bool read_peak_tree(struct reading *reading, const struct pp_peak_record *record,
-                    const struct region *region, struct node **tree, GArray **recorded,
-                    GHashTable **lines);
+                    const struct region *region, GArray **recorded, GHashTable **lines);
 /* Joins the pages. */
 void read_region_trees(struct reading *reading);
 

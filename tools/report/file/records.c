@@ -323,7 +323,6 @@ bool read_peak(struct reading *reading, const void *section)
             claim_tree(reading, record, row->region);
         return true;
     }
-    struct node *tree = NULL;
     g_autoptr(GArray) recorded = NULL;
     g_autoptr(GHashTable) sampled_lines = NULL;
     if (record->tags.count > PP_PEAK_TAG_BYTES)
@@ -334,20 +333,18 @@ bool read_peak(struct reading *reading, const void *section)
     if (!reading_charge(reading, sizeof(struct peak) + ITEM_OVERHEAD + record->tags.count))
         return true;
     bool sound = (is_iteration && BY_ID(reading->treeless, reading->peak_number)) ||
-                 read_peak_tree(reading, record, row->region, &tree, &recorded, &sampled_lines);
+                 read_peak_tree(reading, record, row->region, &recorded, &sampled_lines);
     if (!is_iteration) {
-        tree_merge(&row->region->tree, tree);
         tree_merge(&row->region->sites, tree_by_site(recorded));
         line_costs_add(&row->region->lines, sampled_lines);
         return sound;
     }
     struct peak *peak = peak_from(reading, record, row->thread);
     peak->test_case = row->region->test_case;
-    peak->tree = tree;
     peak->recorded = g_steal_pointer(&recorded);
-    tree_finish(tree, peak->values[0]);
-    peak->lines = sampled_lines || !tree ? g_steal_pointer(&sampled_lines)
-                                         : read_peak_lines(reading, record, peak->values[0]);
+    peak->lines = sampled_lines || !peak->recorded
+                      ? g_steal_pointer(&sampled_lines)
+                      : read_peak_lines(reading, record, peak->values[0]);
     peak->left_out =
         record->era != GPOINTER_TO_UINT(g_hash_table_lookup(reading->eras, row->region));
     if (record->kind == PP_PEAK_SLOWEST)

@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* From stored nodes to a tree by name, and to what a tree by site is made of. */
+/* From stored nodes to what a tree is made of. */
 #include <string.h>
 
 #include "format/call_figures.h"
 #include "reading.h"
 #include "tools/report/model/line_costs.h"
 #include "tools/report/model/tree.h"
+#include "tools/report/util/hashing.h"
 
 /* Where a stored node went. */
 struct placed {
-    struct node *node;
+    const char *function;
     uint32_t recorded; /* its index there */
     unsigned depth;
     bool is_ours;     /* it lies in a sampled call to peakprof, whose time goes to the caller */
@@ -19,7 +20,6 @@ struct placed {
 struct building {
     struct reading *reading;
     const struct region *region;
-    struct node *root;
     GArray *placed;    /* struct placed, for each stored node */
     GArray *recorded;  /* struct recorded_node, for each but the cold parts */
     GHashTable *lines; /* of a sampled tree; NULL until it has one */
@@ -37,13 +37,12 @@ static struct building building_new(struct reading *reading, const struct region
 {
     GArray *recorded = g_array_sized_new(false, false, sizeof(struct recorded_node), count);
     g_array_set_clear_func(recorded, clear_recorded);
-    return (struct building){
-        reading, region, NULL, g_array_new(false, false, sizeof(struct placed)), recorded, NULL};
+    return (struct building){reading, region, g_array_new(false, false, sizeof(struct placed)),
+                             recorded, NULL};
 }
 
 static void building_clear(struct building *building)
 {
-    node_free(building->root);
     g_array_unref(building->placed);
     g_array_unref(building->recorded);
     g_clear_pointer(&building->lines, g_hash_table_unref);
@@ -63,10 +62,8 @@ static bool place_node(struct building *building, pp_code code, pp_code call_sit
                         sizeof(struct node) + sizeof(figures) + ITEM_OVERHEAD + strlen(name) +
                             (figures.per_call ? sizeof(struct pp_tree_node) : 0)))
         return false;
-    struct placed here = {.recorded = building->recorded->len};
-    if (placed->len == 0) {
-        here.node = building->root = node_new(name);
-    } else {
+    struct placed here = {.function = name, .recorded = building->recorded->len};
+    if (placed->len) {
         if (figures.parent >= placed->len)
             return false;
         struct placed parent = g_array_index(placed, struct placed, figures.parent);
@@ -75,18 +72,15 @@ static bool place_node(struct building *building, pp_code code, pp_code call_sit
             parent.api_call = call_site;
         }
         /* A cold part's cost is in its function's total already. */
-        if (parent.is_ours ||
-            (name == parent.node->function && resolver_function(resolver, code).cold)) {
+        if (parent.is_ours || (name == parent.function && resolver_function(resolver, code).cold)) {
             g_array_append_val(placed, parent);
             return true;
         }
         if (parent.depth >= MAX_TREE_DEPTH)
             return false;
-        here.node = node_child(parent.node, name);
         here.depth = parent.depth + 1;
         figures.parent = parent.recorded;
     }
-    node_add_recorded(here.node, &figures);
     figures.site = intern_site(function, call_site ? resolver_location(resolver, call_site) : NULL);
     if (figures.per_call)
         g_rc_box_acquire((struct call_figures *)figures.per_call);
@@ -115,8 +109,7 @@ static bool place_samples(struct building *building, const struct pp_path_node *
 }
 
 bool read_peak_tree(struct reading *reading, const struct pp_peak_record *record,
-                    const struct region *region, struct node **tree, GArray **recorded,
-                    GHashTable **lines)
+                    const struct region *region, GArray **recorded, GHashTable **lines)
 {
     const struct pp_path_node *node = PP_ITEMS(record, nodes);
     bool sampled = record->flags & PP_PEAK_SAMPLED;
@@ -134,7 +127,6 @@ bool read_peak_tree(struct reading *reading, const struct pp_peak_record *record
                                                     .calls = sampled ? 0 : node->calls,
                                                     .samples = sampled ? node->total : 0});
     if (sound) {
-        *tree = g_steal_pointer(&building.root);
         *recorded = g_array_ref(building.recorded);
         *lines = g_steal_pointer(&building.lines);
     }
@@ -191,34 +183,59 @@ static bool place_page(struct building *building, const struct pp_tree_record *p
     return sound;
 }
 
-/* Functions of one name, such as a compiler's clones, each count an iteration. A path ran in no
- * more iterations than its parent; its sites give up the rest too, since `merge` stores those. */
-static void limit_iterations(const struct building *building)
+/* The sites that are one node of the tree by name. */
+struct named_path {
+    const struct named_path *parent;
+    const char *function;
+    uint64_t iterations;
+};
+
+static guint hash_path(const void *key)
 {
-    g_autoptr(GPtrArray) named = g_ptr_array_new();
-    for (guint i = 0; i < building->placed->len; i++) {
-        const struct placed *here = &g_array_index(building->placed, struct placed, i);
-        if (here->recorded == named->len)
-            g_ptr_array_add(named, here->node);
-    }
-    for (guint i = 1; i < named->len; i++) {
-        struct recorded_node *site = &g_array_index(building->recorded, struct recorded_node, i);
-        struct node *node = named->pdata[i];
-        uint64_t most = ((const struct node *)named->pdata[site->parent])->iterations;
-        uint64_t excess = MIN(node->iterations - MIN(node->iterations, most), site->iterations);
-        node->iterations -= excess;
-        site->iterations -= excess;
-    }
+    const struct named_path *path = key;
+    return hash_word(&(uint64_t){(uintptr_t)path->parent * 31 + (uintptr_t)path->function});
 }
 
-static void add_to_region(struct building *building, struct region *region)
+static gboolean is_same_path(const void *first, const void *second)
 {
-    limit_iterations(building);
-    struct node *sites = tree_by_site(building->recorded);
+    const struct named_path *a = first;
+    const struct named_path *b = second;
+    return a->parent == b->parent && a->function == b->function;
+}
+
+/* Functions of one name, such as a compiler's clones, each count an iteration. A path ran in no
+ * more iterations than its parent, so its sites give up the rest. */
+static void limit_iterations(GArray *recorded)
+{
+    struct recorded_node *sites = (struct recorded_node *)recorded->data;
+    struct named_path *room = g_new(struct named_path, recorded->len);
+    struct named_path **paths = g_new(struct named_path *, recorded->len);
+    g_autoptr(GHashTable) known = g_hash_table_new(hash_path, is_same_path);
+    for (guint i = 0; i < recorded->len; i++) {
+        room[i] = (struct named_path){i ? paths[sites[i].parent] : NULL,
+                                      sites[i].site->function->function, 0};
+        if (!(paths[i] = g_hash_table_lookup(known, &room[i])))
+            g_hash_table_add(known, paths[i] = &room[i]);
+        paths[i]->iterations += sites[i].iterations;
+    }
+    for (guint i = 1; i < recorded->len; i++) {
+        uint64_t excess =
+            MIN(less(paths[i]->iterations, paths[i]->parent->iterations), sites[i].iterations);
+        paths[i]->iterations -= excess;
+        sites[i].iterations -= excess;
+    }
+    g_free(paths);
+    g_free(room);
+}
+
+static void add_to_region(GArray *recorded, struct region *region)
+{
+    if (!recorded->len || !g_array_index(recorded, struct recorded_node, 0).calls)
+        return;
+    limit_iterations(recorded);
+    struct node *sites = tree_by_site(recorded);
     tree_drop_unused(sites);
-    tree_drop_unused(building->root);
     tree_merge(&region->sites, sites);
-    tree_merge(&region->tree, g_steal_pointer(&building->root));
 }
 
 /* Where a page is missing, the nodes before it still make a tree: the rest shows as self cost. */
@@ -238,8 +255,8 @@ void read_region_trees(struct reading *reading)
             reading->sections.damaged += !sound;
             g_clear_pointer(&pages->pdata[i], g_free);
         }
-        if (region && building.root && building.root->calls)
-            add_to_region(&building, region);
+        if (region)
+            add_to_region(building.recorded, region);
         building_clear(&building);
     }
 }

@@ -232,9 +232,9 @@ void waits_reading_end(struct reading *reading)
     FOR_EACH_VALUE (const GPtrArray, peaks, waits->by_thread)
         FOR_EACH (struct peak, peak, peaks) {
             waits_sort(peak->waits);
-            peak->mostly_away =
-                is_time && less(time_off_cpu(&peak->evidence) + peak->suspended_ns,
-                                placed_cost(peak->tree, BLOCKED_LEAF)) > peak->values[0] / 4 * 3;
+            peak->mostly_away = is_time && less(time_off_cpu(&peak->evidence) + peak->suspended_ns,
+                                                placed_cost(peak_tree(peak), BLOCKED_LEAF)) >
+                                               peak->values[0] / 4 * 3;
         }
     g_hash_table_unref(waits->by_id);
     g_hash_table_unref(waits->by_thread);

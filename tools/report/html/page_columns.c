@@ -232,11 +232,11 @@ static void put_per_call(struct page_data *page, json_object *object, const GArr
 
 json_object *page_region_tree(struct page_data *page, const struct region *region)
 {
-    struct node *tree = region->tree ? region_tree_with_inlined(region) : NULL;
+    struct node *tree = region_tree_with_inlined(region);
     if (!tree)
         return NULL;
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct tree_row));
-    add_node(page, rows, tree, 0, region->tree);
+    add_node(page, rows, tree, 0, region_tree(region));
     json_object *object = tree_of_rows(page, rows, tree->samples);
     if (!tree->samples)
         put_per_call(page, put_object(object, "perCall"), rows);

@@ -140,7 +140,7 @@ static void put_region(struct page_data *page, json_object *object, const struct
     const struct region *seen = pair ? pair->deterministic : region;
     counted.capture = comparison && pair ? comparison->deterministic : page->capture;
     put_hazards(object, counted.capture, seen);
-    put_whole_tree(seen->tree ? &counted : page, object, seen->tree ? seen : region);
+    put_whole_tree(seen->sites ? &counted : page, object, seen->sites ? seen : region);
     put(object, "log", page_log(page, region));
     if (pair)
         put_comparison(page, put_object(object, "comparison"), comparison, pair);

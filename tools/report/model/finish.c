@@ -183,6 +183,7 @@ static void list_peaks(struct region *region, struct thread *thread)
 static void finish_region(struct region *region)
 {
     g_clear_pointer(&region->typical, profile_free);
+    tree_forget(&region->named);
     g_free(region->summary.buckets);
     memset(&region->summary, 0, sizeof(region->summary));
     region->summary.open = region->open_jobs;
@@ -206,7 +207,6 @@ static void finish_region(struct region *region)
     g_ptr_array_sort(region->callers, order_callers);
     region->typical_interval =
         typical_interval((struct thread *const *)region->threads->pdata, region->threads->len);
-    tree_finish(region->tree, region->summary.metrics[0].figures.sum);
 }
 
 static void warn(struct capture *capture, const char *text)

@@ -130,7 +130,6 @@ void region_merge(struct capture *capture, struct region *into, struct region *f
     move_all(into->warmup_hazards, from->warmup_hazards);
     if (into->hazards->len + into->warmup_hazards->len > 2 * into->distinct_hazards)
         region_fold_hazards(into);
-    tree_merge(&into->tree, g_steal_pointer(&from->tree));
     tree_merge(&into->sites, g_steal_pointer(&from->sites));
     line_costs_add(&into->lines, from->lines);
     for (guint i = 0; from->unfinished_waits && i < from->unfinished_waits->len; i++)

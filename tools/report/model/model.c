@@ -97,7 +97,7 @@ void region_free(struct region *region)
     g_clear_pointer(&region->outline, outline_free);
     g_ptr_array_unref(region->intervals);
     g_clear_pointer(&region->unfinished_waits, g_array_unref);
-    node_free(region->tree);
+    tree_forget(&region->named);
     node_free(region->sites);
     g_clear_pointer(&region->lines, g_hash_table_unref);
     g_clear_pointer(&region->part_totals, g_hash_table_unref);
@@ -155,7 +155,7 @@ void peak_free(struct peak *peak)
     if (!peak)
         return;
     g_clear_pointer(&peak->parts, g_array_unref);
-    node_free(peak->tree);
+    tree_forget(&peak->named);
     g_clear_pointer(&peak->recorded, g_array_unref);
     g_clear_pointer(&peak->lines, g_hash_table_unref);
     g_clear_pointer(&peak->waits, g_array_unref);

@@ -108,6 +108,12 @@ struct recorded_node {
     const struct call_figures *per_call;
 };
 
+/* Most are never shown, so each is made when it is first asked for. */
+struct tree_by_name {
+    struct node *root; /* or NULL */
+    bool is_made;
+};
+
 /* One source line, as it was inlined in one place. A table of them goes by `frames`. */
 struct line_cost {
     const struct stack *frames;   /* out to the real function */
@@ -189,8 +195,8 @@ struct peak {
     uint64_t values[PP_MAX_METRICS]; /* [0] is its cost */
     struct tags tags;
     const struct stack *stack; /* may have no frames */
-    struct node *tree;         /* by name, or NULL */
-    GArray *recorded;          /* struct recorded_node, for tree_by_site(); NULL where `tree` is */
+    GArray *recorded;          /* struct recorded_node, for tree_by_site(); NULL with no tree */
+    struct tree_by_name named; /* see peak_tree() */
     GHashTable *lines;         /* struct line_cost, which add up to its cost; or NULL */
     uint64_t signature;        /* as in the format */
     uint64_t occurrences;      /* of a spike, else 0 */
@@ -217,6 +223,12 @@ struct peak {
     uint64_t budget;           /* the one that it took the largest share of */
     struct profile *reference; /* for peak_reference() alone */
 };
+
+/* 0 unless its tree is sampled. */
+static inline uint64_t peak_samples(const struct peak *peak)
+{
+    return peak->recorded ? g_array_index(peak->recorded, struct recorded_node, 0).samples : 0;
+}
 
 /* Where time is the primary metric. */
 static inline uint64_t peak_time_on_cpu(const struct peak *peak)
@@ -318,8 +330,8 @@ struct region {
     GPtrArray *hazards;       /* struct hazard */
     GPtrArray *warmup_hazards;
     guint distinct_hazards;             /* when they were last folded */
-    struct node *tree;                  /* all iterations by name, or NULL */
-    struct node *sites;                 /* the same tree by site */
+    struct node *sites;                 /* all iterations by site, or NULL */
+    struct tree_by_name named;          /* see region_tree() */
     GHashTable *lines;                  /* struct line_cost: all iterations; or NULL */
     uint64_t lined_iterations;          /* those in `lines` that are not left out */
     struct profile *typical;            /* for region_typical() alone */
@@ -472,5 +484,8 @@ char *tags_to_text(struct tags tags);
 /* tree.c. In a tree by name. `function` is interned; `parent` may be NULL. NULL if there is no such
  * child. */
 struct node *node_find(const struct node *parent, const char *function);
+/* By name, or NULL. */
+struct node *peak_tree(const struct peak *peak);
+struct node *region_tree(const struct region *region);
 
 #endif

@@ -120,7 +120,7 @@ void node_add(struct node *into, const struct node *from)
     into->per_call = sum;
 }
 
-void node_add_recorded(struct node *into, const struct recorded_node *from)
+static void node_add_recorded(struct node *into, const struct recorded_node *from)
 {
     node_add(into, &(struct node){.total = from->total,
                                   .calls = from->calls,
@@ -165,8 +165,7 @@ void tree_merge(struct node **into, struct node *from)
     if (!*into) {
         *into = from;
     } else if (from) {
-        if (from->site ? order_sites(&from, into) < 0
-                       : strcmp(from->function, (*into)->function) < 0) {
+        if (order_sites(&from, into) < 0) {
             (*into)->function = from->function;
             (*into)->site = from->site;
         }
@@ -214,6 +213,46 @@ void tree_finish(struct node *root, uint64_t cost)
     settle(root, root->samples > 0);
     if (root->samples)
         share_out(root, &(struct sharing){.cost = cost, .weight = root->samples});
+}
+
+static void add_by_name(struct node *named, const struct node *site)
+{
+    node_add(named, site);
+    FOR_EACH (const struct node, child, site->children)
+        add_by_name(node_child(named, child->function), child);
+}
+
+static struct tree_by_name name_tree(const struct node *sites, uint64_t cost)
+{
+    struct node *root = sites ? node_new(sites->function) : NULL;
+    if (root)
+        add_by_name(root, sites);
+    tree_finish(root, cost);
+    return (struct tree_by_name){root, true};
+}
+
+struct node *peak_tree(const struct peak *peak)
+{
+    if (!peak->named.is_made) {
+        struct node *sites = tree_by_site(peak->recorded);
+        ((struct peak *)peak)->named = name_tree(sites, peak->values[0]);
+        node_free(sites);
+    }
+    return peak->named.root;
+}
+
+struct node *region_tree(const struct region *region)
+{
+    if (!region->named.is_made)
+        ((struct region *)region)->named =
+            name_tree(region->sites, region->summary.metrics[0].figures.sum);
+    return region->named.root;
+}
+
+void tree_forget(struct tree_by_name *tree)
+{
+    node_free(tree->root);
+    *tree = (struct tree_by_name){0};
 }
 
 bool tree_focus(struct node *root, bool (*wanted)(const char *function, const void *context),

@@ -18,10 +18,11 @@ struct call_figures *call_figures_new(uint32_t bucket_count);
 /* Adds the figures of `from`, and not its children. */
 void node_add(struct node *into, const struct node *from);
 
-void node_add_recorded(struct node *into, const struct recorded_node *from);
 /* A new tree, from struct recorded_node. NULL if `recorded` is NULL or empty. */
 struct node *tree_by_site(const GArray *recorded);
-/* Takes `from`. Either may be NULL; roots merge whatever their names. */
+/* Once what it was made from has changed. */
+void tree_forget(struct tree_by_name *tree);
+/* Of trees by site. Takes `from`. Either may be NULL; roots merge whatever their names. */
 void tree_merge(struct node **into, struct node *from);
 /* Drops the paths with no calls, which only warm-up or cancelled iterations took. */
 void tree_drop_unused(struct node *node);

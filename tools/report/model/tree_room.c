@@ -121,7 +121,7 @@ void capture_fit_trees(struct capture *capture)
     refuse_tree_claims(capture, claims);
     for (guint i = 0; i < claims->len; i++) {
         struct peak *peak = g_array_index(claims, struct tree_claim, i).owner;
-        g_clear_pointer(&peak->tree, node_free);
+        tree_forget(&peak->named);
         g_clear_pointer(&peak->recorded, g_array_unref);
         g_clear_pointer(&peak->lines, g_hash_table_unref);
     }

@@ -112,24 +112,22 @@ static void place(struct node *root, const struct node *model, const struct peak
         ->samples += samples;
 }
 
-/* Appends what has samples, and adds it to the tree by name. */
-static void record(GArray *recorded, uint32_t parent, struct node *named, const struct node *site)
+/* Appends what has samples. */
+static void record(GArray *recorded, uint32_t parent, const struct node *site)
 {
     uint32_t index = recorded->len;
     g_array_append_vals(recorded,
                         &(struct recorded_node){site->site, parent, .samples = site->samples}, 1);
-    named->samples += site->samples;
     FOR_EACH (const struct node, child, site->children)
         if (child->samples)
-            record(recorded, index, node_child(named, child->function), child);
+            record(recorded, index, child);
 }
 
 /* Takes `sites`, and returns it as it would have been recorded. */
-static GArray *rebuild(struct node *sites, struct node **tree, GHashTable **lines)
+static GArray *rebuild(struct node *sites, GHashTable **lines)
 {
     GArray *recorded = g_array_new(false, false, sizeof(struct recorded_node));
-    node_free(*tree);
-    record(recorded, 0, *tree = node_new(sites->function), sites);
+    record(recorded, 0, sites);
     for (size_t i = 0; i < PP_COUNT(leaves); i++) {
         uint64_t samples = sum_of(sites, leaves[i].name, true);
         const struct location *leaf = location_of(i);
@@ -150,18 +148,18 @@ void region_place_waits(struct region *region, const GArray *totals, uint32_t sa
         return;
     for (guint i = 0; i < waits_count(totals); i++)
         place(region->sites, NULL, waits_at(totals, i), sample_hz);
-    g_autoptr(GArray) recorded = rebuild(region->sites, &region->tree, &region->lines);
+    g_autoptr(GArray) recorded = rebuild(region->sites, &region->lines);
     region->sites = tree_by_site(recorded);
 }
 
 void peak_place_waits(struct peak *peak, const struct region *region, uint32_t sample_hz)
 {
-    if (!peak->tree || !peak->tree->samples)
+    if (!peak_samples(peak))
         return;
     struct node *sites = tree_by_site(peak->recorded);
     for (guint i = 0; i < waits_count(peak->waits); i++)
         place(sites, region->sites, waits_at(peak->waits, i), sample_hz);
     g_array_unref(peak->recorded);
-    peak->recorded = rebuild(sites, &peak->tree, &peak->lines);
-    tree_finish(peak->tree, peak->values[0]);
+    peak->recorded = rebuild(sites, &peak->lines);
+    tree_forget(&peak->named);
 }

@@ -72,7 +72,7 @@ uint64_t peak_unexplained_ns(const struct peak *peak)
 uint64_t peak_kernel_ns(const struct peak *peak)
 {
     return MAX(less(waits_sum(peak->waits, PP_WAIT_KERNEL), PP_KERNEL_TIME_STEP),
-               placed_cost(peak->tree, KERNEL_LEAF));
+               placed_cost(peak_tree(peak), KERNEL_LEAF));
 }
 
 bool peak_holds(const struct peak *peak, uint32_t thread_id, uint64_t moment)

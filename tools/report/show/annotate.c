@@ -213,7 +213,7 @@ void print_annotated(FILE *out, const struct capture *capture, const struct regi
                         fmt("This iteration has no lines of yours. %s", advice_for_lines(peak)));
     if (!first || (!first->is_own && !all))
         return;
-    uint64_t samples = g_array_index(peak->recorded, struct recorded_node, 0).samples;
+    uint64_t samples = peak_samples(peak);
     const struct profile *typical = peak->mostly_away ? NULL : peak_reference(region, peak);
     g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct row));

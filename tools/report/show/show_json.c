@@ -272,7 +272,7 @@ static void write_peak(const struct json_view *view, const void *item)
     explanation_free(explanation);
     write_head(view, object);
     write_lines(view, peak);
-    write_tree(view, peak->tree);
+    write_tree(view, peak_tree(peak));
     fputc('}', view->out);
 }
 
@@ -433,7 +433,7 @@ static void write_region(const struct json_view *outer, const void *item)
         write_list(&view, "hazards", region->hazards, write_hazard);
     if (region->warmup_hazards->len)
         write_list(&view, "warmup_hazards", region->warmup_hazards, write_hazard);
-    write_tree(&view, region->tree);
+    write_tree(&view, region_tree(region));
     fputc('}', view.out);
 }
 

@@ -117,7 +117,7 @@ static void print_facts(const struct view *view, const struct topic *topic)
         fprintf(view->out, "  set apart as warm-up: %s, worst %s\n",
                 fmt_plural(summary->warmup.count, "iteration"),
                 fmt_cost(view, summary->warmup.max));
-    uint64_t spins = region->tree ? count_spins(region->tree) : 0;
+    uint64_t spins = region->sites ? count_spins(region->sites) : 0;
     if (spins)
         fprintf(view->out, "  [spinning] in %s, whose length is not counted\n",
                 fmt_plural(spins, "wait"));

@@ -204,7 +204,7 @@ GPtrArray *wait_rows(const struct capture *capture, const struct peak *peak, boo
         add_rivals(rows, capture, peak, in_full);
     if (peak->cause != CAUSE_PAGE_FAULTS && in_full)
         add_faults(rows, peak, in_full);
-    if (peak->cause != CAUSE_PAGE_FAULTS && !peak->tree &&
+    if (peak->cause != CAUSE_PAGE_FAULTS && !peak->recorded &&
         is_of_note(capture, peak, peak_kernel_ns(peak)))
         add(rows, fmt("at least %s in the kernel%s", fmt_time(peak_kernel_ns(peak)),
                       capture->sample_hz ? "" : "; PEAKPROF_SAMPLE_HZ=1000 finds the call"));
