@@ -67,20 +67,30 @@ void exit_like(int wait_status)
     _Exit(128 + WTERMSIG(wait_status));
 }
 
-/* In a child, so that the program's exit status outlives a lack of memory, and so that its next run
- * inherits nothing that libdw opened. */
-bool run_report(int (*command)(int argc, char **argv), const char *const *arguments)
+pid_t fork_for_report(void)
 {
     pid_t child = fork();
-    if (child == 0) {
-        char **copy = g_strdupv((char **)arguments);
+    if (child == 0)
         dup2(STDERR_FILENO, STDOUT_FILENO);
-        _exit(command_finish(command((int)g_strv_length(copy), copy)));
-    }
     if (child < 0)
         notify("cannot start a process: %s", g_strerror(errno));
+    return child;
+}
+
+bool has_succeeded(pid_t child)
+{
     int status = 0;
     return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+bool run_report(int (*command)(int argc, char **argv), const char *const *arguments)
+{
+    pid_t child = fork_for_report();
+    if (child == 0) {
+        char **copy = g_strdupv((char **)arguments);
+        _exit(command_finish(command((int)g_strv_length(copy), copy)));
+    }
+    return has_succeeded(child);
 }
 
 GArray *open_descriptors(void)

@@ -14,22 +14,6 @@
 
 enum { PUBLISH_EVERY_MS = 800, REST_FOR_EACH_MS_OF_WORK = 3 };
 
-static bool part_runs(const char *part)
-{
-    struct pp_owner_record owner;
-    int fd = pp_file_open(part, PP_OPEN_READ);
-    if (fd < 0)
-        return false;
-    pp_owner_read(fd, &owner);
-    int live = pp_owner_follow(fd, &owner);
-    pp_file_close(fd);
-    if (live < 0)
-        return owner.state == PP_OWNER_RUNS && pp_owner_runs(&owner);
-    bool runs = pp_file_is_locked(live);
-    pp_file_close(live);
-    return runs;
-}
-
 static bool proc_file_holds(const char *pid, const char *name, const char *text)
 {
     g_autofree char *path = g_build_filename("/proc", pid, name, NULL);
@@ -51,7 +35,7 @@ bool run_goes_on(const struct result *result)
              proc_file_holds(pid, "maps", program)))
             return true;
     for (unsigned i = 0; i < parts->len; i++)
-        if (part_runs(parts->pdata[i]))
+        if (result_part_runs(parts->pdata[i]))
             return true;
     return false;
 }

@@ -5,6 +5,7 @@
 #include <glib/gstdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/process.h"
 #include "base/text.h"
@@ -61,18 +62,6 @@ GPtrArray *result_parts(const struct result *result)
     return parts;
 }
 
-static bool merge(const GPtrArray *parts, const char *into)
-{
-    g_autoptr(GPtrArray) arguments = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(arguments, g_strdup("merge"));
-    g_ptr_array_add(arguments, g_strdup("-o"));
-    g_ptr_array_add(arguments, g_strdup(into));
-    for (unsigned i = 0; i < parts->len; i++)
-        g_ptr_array_add(arguments, g_strdup(parts->pdata[i]));
-    g_ptr_array_add(arguments, NULL);
-    return run_report(merge_command, (const char *const *)arguments->pdata);
-}
-
 static void append_packed(GString *bytes, const struct pp_section *section)
 {
     g_autofree struct pp_section *packed = g_malloc(PP_PACKED_BOUND(section->size));
@@ -90,52 +79,66 @@ static void append_warning(GString *bytes, const char *text)
 }
 
 /* Puts what only we know behind the first section of a capture that we have just merged. */
-static bool sign(const char *file, struct result *result, bool last, GError **error)
+static void sign(GByteArray *merged, struct result *result, bool last)
 {
     struct pp_owner_record *owner = &result->owner;
-    g_autofree char *merged = NULL;
-    gsize size = 0;
-    if (!g_file_get_contents(file, &merged, &size, error))
-        return false;
-    const struct pp_section *first = (const void *)(merged + sizeof(struct pp_file_header));
+    const struct pp_section *first = (const void *)(merged->data + sizeof(struct pp_file_header));
     g_autofree struct pp_process_record *process = g_malloc0(first->size);
     pp_section_unpack(&process->section, first);
     process->complete &= last;
     owner->state = !last ? PP_OWNER_RUNS : process->complete ? PP_OWNER_EXITED : PP_OWNER_DIED;
     owner->seen = pp_wall_clock_ns();
-    g_autoptr(GString) bytes = g_string_new_len(merged, sizeof(struct pp_file_header));
-    append_packed(bytes, &process->section);
-    append_packed(bytes, &owner->section);
+    g_autoptr(GString) head = g_string_new_len((char *)merged->data, sizeof(struct pp_file_header));
+    append_packed(head, &process->section);
+    append_packed(head, &owner->section);
     if (result->unhooked[0])
-        append_warning(bytes, result->unhooked);
-    size_t rest = sizeof(struct pp_file_header) + first->packed_size;
-    g_string_append_len(bytes, merged + rest, (gssize)(size - rest));
+        append_warning(head, result->unhooked);
+    g_byte_array_remove_range(merged, 0, (guint)sizeof(struct pp_file_header) + first->packed_size);
+    g_byte_array_prepend(merged, (const guint8 *)head->str, (guint)head->len);
+}
+
+static bool refuse(const struct result *result, const char *problem)
+{
+    notify("cannot write %s: %s.", result->claim.path, problem);
+    return false;
+}
+
+static bool write_merged(const char *file, struct result *result, const GPtrArray *parts, bool last)
+{
+    GBytes *packed = command_merge((char **)parts->pdata, parts->len, result->claim.path);
+    if (!packed)
+        return false;
+    g_autoptr(GByteArray) merged = g_bytes_unref_to_array(packed);
+    g_autoptr(GError) error = NULL;
+    sign(merged, result, last);
+    /* A merge that was abandoned may have left one. */
     g_unlink(file);
-    return g_file_set_contents_full(file, bytes->str, (gssize)bytes->len,
-                                    G_FILE_SET_CONTENTS_DURABLE, 0600, error);
+    return g_file_set_contents_full(file, (char *)merged->data, (gssize)merged->len,
+                                    G_FILE_SET_CONTENTS_DURABLE, 0600, &error) ||
+           refuse(result, error->message);
 }
 
 bool result_publish(struct result *result, const GPtrArray *parts, bool last)
 {
     struct pp_claim *claim = &result->claim;
     g_autofree char *merged = g_build_filename(result->folder, ".merged", NULL);
-    g_autoptr(GError) failure = NULL;
     /* The program may have put a file of its own there. */
-    const char *problem = capture_obstacle(claim->path);
-    if (!problem && !merge(parts, merged))
-        return false;
-    if (!problem && !sign(merged, result, last, &failure))
-        problem = failure->message;
-    if (!problem && !result->swept) {
-        pp_claim_sweep(claim);
-        result->swept = true;
-    }
-    int error = problem ? 0 : pp_claim_put(claim, merged);
-    if (problem || error) {
-        notify("cannot write %s: %s.", claim->path, problem ? problem : g_strerror(-error));
+    const char *obstacle = capture_obstacle(claim->path);
+    if (obstacle)
+        return refuse(result, obstacle);
+    pid_t child = fork_for_report();
+    if (child == 0)
+        _exit(write_merged(merged, result, parts, last) ? EXIT_SUCCESS : EXIT_FAILURE);
+    if (!has_succeeded(child)) {
         g_unlink(merged);
         return false;
     }
+    if (!result->swept)
+        pp_claim_sweep(claim);
+    result->swept = true;
+    int error = pp_claim_put(claim, merged);
+    if (error)
+        return refuse(result, g_strerror(-error));
     if (last)
         pp_claim_settle(claim);
     if (last && claim->moved_dead)
@@ -143,19 +146,38 @@ bool result_publish(struct result *result, const GPtrArray *parts, bool last)
     return true;
 }
 
+/* Returns its live file, open, or a negative number. */
+static int follow_part(const char *part, struct pp_owner_record *owner)
+{
+    *owner = (struct pp_owner_record){.state = PP_OWNER_EXITED};
+    int fd = pp_file_open(part, PP_OPEN_READ);
+    if (fd < 0)
+        return fd;
+    pp_owner_read(fd, owner);
+    int live = pp_owner_follow(fd, owner);
+    pp_file_close(fd);
+    return live;
+}
+
+bool result_part_runs(const char *part)
+{
+    struct pp_owner_record owner;
+    int live = follow_part(part, &owner);
+    if (live < 0)
+        return owner.state == PP_OWNER_RUNS && pp_owner_runs(&owner);
+    bool runs = pp_file_is_locked(live);
+    pp_file_close(live);
+    return runs;
+}
+
 static void remove_live_file_of(const char *part)
 {
     struct pp_owner_record owner;
-    int fd = pp_file_open(part, PP_OPEN_READ);
-    if (fd < 0)
-        return;
-    pp_owner_read(fd, &owner);
-    int live = pp_owner_follow(fd, &owner);
+    int live = follow_part(part, &owner);
     if (live >= 0) {
         g_unlink(owner.live_file);
         pp_file_close(live);
     }
-    pp_file_close(fd);
 }
 
 void result_remove_parts(const struct result *result, const GPtrArray *parts)

@@ -26,6 +26,7 @@ struct result {
 struct result *result_begin(const char *path, const char *program);
 void result_free(struct result *result);
 GPtrArray *result_parts(const struct result *result);
+bool result_part_runs(const char *part);
 /* Unless it is the `last`, the capture is marked as incomplete. False after a message. */
 bool result_publish(struct result *result, const GPtrArray *parts, bool last);
 void result_remove_parts(const struct result *result, const GPtrArray *parts);

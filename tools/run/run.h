@@ -54,8 +54,12 @@ int without_capture(int wait_status);
 /* Runs the command to its end, passing signals on; returns its wait status. */
 int run_program(char **command, char **environment, int input, int output, struct watcher *watcher);
 G_GNUC_NORETURN void exit_like(int wait_status);
-/* Runs one of the report's commands, its output going to stderr. `arguments` start with its name.
- */
+/* The report's work is done in a child, so that the program's exit status outlives a lack of
+ * memory, and so that its next run inherits nothing that libdw opened. Output goes to stderr. */
+pid_t fork_for_report(void);
+/* Waits for it. `child` may be -1. */
+bool has_succeeded(pid_t child);
+/* Runs one of the report's commands in such a child. `arguments` start with its name. */
 bool run_report(int (*command)(int argc, char **argv), const char *const *arguments);
 /* Any of them may be the real program, behind taskset, mpirun or sh -c. */
 GStrv command_words(char **command);

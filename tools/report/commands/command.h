@@ -31,6 +31,8 @@ struct capture *command_keep(struct capture *capture);
 struct capture *command_choose_case(struct capture *capture);
 /* baseline_command.c. A capture by case, or a text baseline. */
 struct capture *command_read_baseline(const char *path);
+/* merge_command.c. The packed sum of those captures, or NULL. `output` is only for a message. */
+GBytes *command_merge(char **paths, guint count, const char *output);
 const struct region *command_region(const struct capture *capture, const char *name);
 enum { NO_RANK = INT_MIN };
 /* Of --peak and --miss. */

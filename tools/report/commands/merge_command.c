@@ -16,26 +16,22 @@
 #include "tools/report/util/progress.h"
 #include "tools/report/view/wording.h"
 
-/* Takes `sum`. The rename replaces a link to a live file, and never writes through it. */
-static int save(struct capture *sum, const char *path)
+/* Takes `sum`. */
+static GBytes *pack(struct capture *sum, const char *output)
 {
     capture_fit_trees(sum);
     capture_finish(sum);
     g_autoptr(GBytes) bytes = capture_pack(sum);
-    gsize size;
-    const char *data = g_bytes_get_data(bytes, &size);
     g_autoptr(GError) error = NULL;
     /* Only a sum that is near the reader's limit may be past it. */
     if (sum->memory > memory_limit() / 2) {
         capture_free(sum);
-        sum = capture_parse(data, size, NULL, &error);
+        sum = capture_parse(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), NULL, &error);
     }
     if (!sum)
-        return command_fail("%s is not written, as it could not be read: %s; merge fewer captures",
-                            path, error->message);
-    command_keep(sum);
-    int problem = replace_file(path, 0600, data, size);
-    return problem ? command_fail("cannot write %s: %s", path, g_strerror(problem)) : 0;
+        command_fail("%s is not written, as it could not be read: %s; merge fewer captures", output,
+                     error->message);
+    return command_keep(sum) ? g_steal_pointer(&bytes) : NULL;
 }
 
 /* A sum in format 1 does not list its processes, so its bytes stand for them. */
@@ -126,6 +122,16 @@ static bool add_each_process_once(struct capture **sum, char **paths, guint coun
     return add_up_visibly(sum, (char **)chosen->pdata, chosen->len, NULL);
 }
 
+GBytes *command_merge(char **paths, guint count, const char *output)
+{
+#ifdef M_MMAP_THRESHOLD
+    /* Or the C library learns to keep the large buffers in which peaks pass through. */
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);
+#endif
+    g_autoptr(Capture) sum = NULL;
+    return add_each_process_once(&sum, paths, count) ? pack(g_steal_pointer(&sum), output) : NULL;
+}
+
 /* FILE* also names what a run has moved aside, which is no part of that run. */
 static void leave_out_earlier_runs(int *argc, char **argv)
 {
@@ -160,12 +166,10 @@ int merge_command(int argc, char **argv)
     const char *obstacle = capture_obstacle(output);
     if (obstacle)
         return command_fail("cannot write %s: %s", output, obstacle);
-#ifdef M_MMAP_THRESHOLD
-    /* Or the C library learns to keep the large buffers in which peaks pass through. */
-    mallopt(M_MMAP_THRESHOLD, 2 << 20);
-#endif
-    g_autoptr(Capture) sum = NULL;
-    if (!add_each_process_once(&sum, argv + 1, (guint)argc - 1))
+    g_autoptr(GBytes) bytes = command_merge(argv + 1, (guint)argc - 1, output);
+    if (!bytes)
         return EXIT_BAD_INPUT;
-    return save(g_steal_pointer(&sum), output);
+    /* The rename replaces a link to a live file, and never writes through it. */
+    int error = replace_file(output, 0600, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    return error ? command_fail("cannot write %s: %s", output, g_strerror(error)) : 0;
 }

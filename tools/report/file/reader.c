@@ -208,25 +208,29 @@ static void list_own_origin(struct reading *reading)
     g_ptr_array_add(capture->origins, g_memdup2(&capture->origin, sizeof(struct origin)));
 }
 
-/* `copies` has those that were copied already, and NULL for the others. */
-static struct pp_section *copy_peak(struct reading *reading, const GPtrArray *copies, guint index)
+/* NULL if it cannot be had. An early copy is given away, unless this is only a trial. */
+static struct pp_section *take_peak(struct reading *reading, guint index)
 {
-    const struct pp_section *copy = copies->pdata[index];
-    return copy ? g_memdup2(copy, copy->size)
-                : sections_copy(&reading->sections, PP_SECTION_PEAK, index);
+    if (!reading->early_peaks)
+        return sections_copy(&reading->sections, PP_SECTION_PEAK, index);
+    struct pp_section **copy = (struct pp_section **)&reading->early_peaks->pdata[index];
+    return reading->tree_claims ? g_memdup2(*copy, (*copy)->size) : g_steal_pointer(copy);
 }
 
-static void read_peaks(struct reading *reading, const GPtrArray *copies)
+static void read_peaks(struct reading *reading)
 {
-    for (guint i = 0; i < copies->len && reading_charge(reading, 0); i++) {
+    const GPtrArray *early = reading->early_peaks;
+    guint count = early ? early->len : reading->sections.by_type[PP_SECTION_PEAK]->len;
+    for (guint i = 0; i < count && reading_charge(reading, 0); i++) {
         reading->peak_number = i + 1;
-        if (!read_section(reading, PP_SECTION_PEAK, copy_peak(reading, copies, i)) &&
-            !reading->has_early_peaks)
-            reading->sections.damaged++;
+        const void *bare = BY_ID(reading->bare_peaks, reading->peak_number);
+        bool sound = bare ? read_peak(reading, bare)
+                          : read_section(reading, PP_SECTION_PEAK, take_peak(reading, i));
+        reading->sections.damaged += !sound && !early;
     }
 }
 
-static void choose_trees(struct reading *reading, GPtrArray *copies)
+static void choose_trees(struct reading *reading)
 {
     const GArray *stored = reading->sections.by_type[PP_SECTION_PEAK];
     uint64_t bytes = 0;
@@ -239,17 +243,15 @@ static void choose_trees(struct reading *reading, GPtrArray *copies)
     g_autoptr(GArray) claims = trial.tree_claims =
         g_array_new(false, false, sizeof(struct tree_claim));
     g_autoptr(GHashTable) bare = trial.bare_peaks = table_by_id(g_free);
-    read_peaks(&trial, copies);
+    read_peaks(&trial);
     refuse_tree_claims(reading->capture, claims);
     for (guint i = 0; i < claims->len; i++) {
         void *number = g_array_index(claims, struct tree_claim, i).owner;
-        void **copy = &copies->pdata[GPOINTER_TO_UINT(number) - 1];
-        g_hash_table_add(reading->treeless, number);
-        /* A copy in format 1 has yet to be migrated. */
-        if (reading->sections.version != 1) {
-            g_free(*copy);
-            g_hash_table_steal_extended(bare, number, NULL, copy);
-        }
+        void *record;
+        g_hash_table_steal_extended(bare, number, NULL, &record);
+        g_hash_table_insert(reading->bare_peaks, number, record);
+        if (reading->early_peaks)
+            g_free(take_peak(reading, GPOINTER_TO_UINT(number) - 1));
     }
 }
 
@@ -283,9 +285,7 @@ static void read_waits(struct reading *reading)
     waits_reading_end(reading);
 }
 
-/* `early_peaks` are copies made before the sections were found, or NULL. */
-static bool read_sections(struct reading *reading, GPtrArray *early_peaks,
-                          enum run_state unless_complete, GError **error)
+static bool read_sections(struct reading *reading, enum run_state unless_complete, GError **error)
 {
     if (!read_process(reading, error))
         return false;
@@ -311,19 +311,14 @@ static bool read_sections(struct reading *reading, GPtrArray *early_peaks,
         list_own_origin(reading);
     read_all(reading, PP_SECTION_STACK);
     read_all(reading, PP_SECTION_CALLER);
-    reading->has_early_peaks = early_peaks != NULL;
-    g_autoptr(GPtrArray) peaks =
-        early_peaks ? g_ptr_array_ref(early_peaks) : g_ptr_array_new_with_free_func(g_free);
-    if (!early_peaks)
-        g_ptr_array_set_size(peaks, (int)by_type[PP_SECTION_PEAK]->len);
-    choose_trees(reading, peaks);
+    choose_trees(reading);
     read_all(reading, PP_SECTION_TREE);
     read_region_trees(reading);
     read_all(reading, PP_SECTION_STRETCHES);
     read_all(reading, PP_SECTION_RUNS);
     read_all(reading, PP_SECTION_LINES);
     read_region_lines(reading);
-    read_peaks(reading, peaks);
+    read_peaks(reading);
     resolver_mark_partial_regions(reading->resolver);
     read_waits(reading);
     read_all(reading, PP_SECTION_LOG);
@@ -348,7 +343,7 @@ static void reading_clear(struct reading *reading)
     g_hash_table_unref(reading->names);
     g_hash_table_unref(reading->eras);
     stretches_free(reading->stretches);
-    g_hash_table_unref(reading->treeless);
+    g_hash_table_unref(reading->bare_peaks);
     g_ptr_array_unref(reading->pages);
     resolver_free(reading->resolver);
     format1_free(reading->format1);
@@ -386,12 +381,13 @@ struct capture *read_capture(struct input input, const char *sysroot, GError **e
                               .stacks = table_by_id(NULL),
                               .origins = table_by_id(g_free),
                               .rows = table_by_id(g_free),
-                              .treeless = table_by_id(NULL),
+                              .early_peaks = input.early_peaks,
+                              .bare_peaks = table_by_id(g_free),
                               .eras = g_hash_table_new(NULL, NULL),
                               .stretches = stretches_new(),
                               .names = g_hash_table_new(NULL, NULL),
                               .pages = g_ptr_array_new_with_free_func(g_free)};
-    bool read = read_sections(&reading, input.early_peaks, input.unless_complete, error);
+    bool read = read_sections(&reading, input.unless_complete, error);
     reading_clear(&reading);
     return read ? g_steal_pointer(&capture) : NULL;
 }

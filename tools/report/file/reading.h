@@ -31,12 +31,13 @@ struct reading {
     const char *folder;  /* of the file, or NULL */
     struct waits_reading *waits;
     struct stretches *stretches;
-    GPtrArray *pages;       /* struct pp_tree_record */
-    guint peak_number;      /* of the one being read, from 1 */
-    GArray *tree_claims;    /* struct tree_claim; while this is set, peaks are only sized up */
-    GHashTable *bare_peaks; /* meanwhile, by number: the record of each claim, less its tree */
-    bool has_early_peaks;   /* of a running process, so that an unsound one is no damage */
-    GHashTable *treeless;   /* the numbers of those that got no room */
+    GPtrArray *pages;    /* struct pp_tree_record */
+    guint peak_number;   /* of the one being read, from 1 */
+    GArray *tree_claims; /* struct tree_claim; while this is set, peaks are only sized up */
+    /* By number, less their trees: those that got no room, or meanwhile all that claim any. */
+    GHashTable *bare_peaks;
+    /* Copies from a running process, so that an unsound one is no damage; or NULL. */
+    GPtrArray *early_peaks;
 };
 
 #define BY_ID(table, id) g_hash_table_lookup(table, GUINT_TO_POINTER(id))

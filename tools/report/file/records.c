@@ -332,8 +332,7 @@ bool read_peak(struct reading *reading, const void *section)
         return true;
     if (!reading_charge(reading, sizeof(struct peak) + ITEM_OVERHEAD + record->tags.count))
         return true;
-    bool sound = (is_iteration && BY_ID(reading->treeless, reading->peak_number)) ||
-                 read_peak_tree(reading, record, row->region, &recorded, &sampled_lines);
+    bool sound = read_peak_tree(reading, record, row->region, &recorded, &sampled_lines);
     if (!is_iteration) {
         tree_merge(&row->region->sites, tree_by_site(recorded));
         line_costs_add(&row->region->lines, sampled_lines);

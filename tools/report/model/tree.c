@@ -6,11 +6,18 @@
 
 enum { FEW_CHILDREN = 16 };
 
+/* Shared by all leaves, which are half of a tree. */
+static GPtrArray *no_children(void)
+{
+    static GPtrArray *none;
+    return none ? none : (none = g_ptr_array_new());
+}
+
 struct node *node_new(const char *function)
 {
     struct node *node = g_new0(struct node, 1);
     node->function = function;
-    node->children = g_ptr_array_new_with_free_func((GDestroyNotify)node_free);
+    node->children = no_children();
     return node;
 }
 
@@ -18,7 +25,8 @@ void node_free(struct node *node)
 {
     if (!node)
         return;
-    g_ptr_array_unref(node->children);
+    if (node->children != no_children())
+        g_ptr_array_unref(node->children);
     g_clear_pointer(&node->by_key, g_hash_table_unref);
     if (node->per_call)
         g_rc_box_release((void *)node->per_call);
@@ -47,6 +55,8 @@ struct node *node_find(const struct node *parent, const char *function)
 
 static void adopt(struct node *parent, struct node *child)
 {
+    if (parent->children == no_children())
+        parent->children = g_ptr_array_new_with_free_func((GDestroyNotify)node_free);
     g_ptr_array_add(parent->children, child);
     if (parent->by_key) {
         g_hash_table_insert(parent->by_key, (void *)key_of(child), child);
@@ -260,9 +270,9 @@ bool tree_focus(struct node *root, bool (*wanted)(const char *function, const vo
 {
     if (wanted(root->function, context))
         return true;
-    g_autoptr(GPtrArray) children = root->children;
-    g_ptr_array_set_free_func(children, NULL);
-    root->children = g_ptr_array_new_with_free_func((GDestroyNotify)node_free);
+    g_autoptr(GPtrArray) children = g_ptr_array_new();
+    g_ptr_array_extend(children, root->children, NULL, NULL);
+    g_free(g_ptr_array_steal(root->children, NULL));
     g_clear_pointer(&root->by_key, g_hash_table_unref);
     root->total = root->self = root->samples = 0;
     FOR_EACH (struct node, child, children) {
