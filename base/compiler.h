@@ -8,6 +8,8 @@
 #include <stdint.h>
 
 #define PP_LIKELY(condition) __builtin_expect(!!(condition), 1)
+/* True only where the compiler can prove it. */
+#define PP_IS_KNOWN(condition) (__builtin_constant_p(condition) && (condition))
 #define PP_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define PP_INLINE static inline __attribute__((always_inline))
 #define PP_NOINLINE __attribute__((noinline))

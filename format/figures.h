@@ -49,7 +49,7 @@ PP_INLINE void pp_wide_add(struct pp_wide *sum, struct pp_wide term)
 #ifdef __x86_64__
     __asm__("addq %2, %0; adcq %3, %1"
             : "+m"(sum->low), "+m"(sum->high)
-            : "r"(term.low), "r"(term.high)
+            : "r"(term.low), "er"(term.high)
             : "cc");
 #else
     uint64_t low = sum->low + term.low;
@@ -70,7 +70,9 @@ PP_INLINE void pp_figures_add(struct pp_figures *figures, uint64_t value)
     if (PP_UNLIKELY(value > figures->max))
         PP_STORE(figures->max, value);
     pp_increase(&figures->sum, value);
-    pp_wide_add(&figures->squares, pp_wide_product(value, value));
+    pp_wide_add(&figures->squares, PP_IS_KNOWN(value >> 32 == 0)
+                                       ? (struct pp_wide){value * value, 0}
+                                       : pp_wide_product(value, value));
     pp_increase(&figures->count, 1);
 }
 

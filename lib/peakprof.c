@@ -131,39 +131,45 @@ PP_INLINE bool enter_for(struct pp_thread *thread, const peakprof_region *region
     return thread && index_of(region) < PP_NO_REGION && pp_thread_try_enter(thread);
 }
 
-static PP_NOINLINE void begin_after_reading(struct pp_thread *thread)
+static PP_NOINLINE peakprof_region *begin_after_reading(struct pp_thread *thread,
+                                                        peakprof_region *region)
 {
     struct pp_iteration *iteration = thread->recorder.top;
     if (pp_iteration_note_time(iteration, iteration->began))
         iteration->start[0] = pp_clock_quick_ns();
     pp_thread_leave(thread);
+    return region;
 }
 
-/* Inlined, so that PP_THIS_CALL is the user's call. Nothing is needed after any call that it makes,
- * so it saves no registers. */
-PP_INLINE void begin(peakprof_region *region, const void *scope)
+static PP_NOINLINE peakprof_region *begin_otherwise(peakprof_region *region, struct pp_call call,
+                                                    uintptr_t place)
+{
+    if (enter_for(pp_counting_thread, region))
+        pp_backend->begin(pp_counting_thread, (uint32_t)index_of(region), call, place);
+    else if (!is_off())
+        begin_fully(region, call, place);
+    return region;
+}
+
+/* Inlined, so that PP_THIS_CALL is the user's call. Each call that it makes gives `region` back, so
+ * it saves no registers. */
+PP_INLINE peakprof_region *begin(peakprof_region *region, const void *scope)
 {
     struct pp_thread *thread = pp_quick_thread;
     if (PP_LIKELY(enter_for(thread, region))) {
         struct pp_row *row = pp_measure_quick_row(thread, (uint32_t)index_of(region));
         if (PP_LIKELY(row)) {
-            uint64_t number = row->record->head.begun;
             struct pp_iteration *iteration = pp_measure_open_in(thread, (uint32_t)index_of(region),
                                                                 row, place_of(scope, PP_THIS_SP()));
             uint64_t ns = iteration->began = iteration->start[0] = pp_clock_quick_ns();
-            if (PP_LIKELY(pp_row_note_begin_quickly(row, number, ns)))
-                pp_thread_leave(thread);
-            else
-                begin_after_reading(thread);
-            return;
+            if (PP_UNLIKELY(!pp_row_note_begin_quickly(row, iteration->number, ns)))
+                return begin_after_reading(thread, region);
+            pp_thread_leave(thread);
+            return region;
         }
         pp_thread_leave(thread);
     }
-    if (enter_for(pp_counting_thread, region))
-        pp_backend->begin(pp_counting_thread, (uint32_t)index_of(region), PP_THIS_CALL(),
-                          place_of(scope, PP_THIS_SP()));
-    else if (!is_off())
-        begin_fully(region, PP_THIS_CALL(), place_of(scope, PP_THIS_SP()));
+    return begin_otherwise(region, PP_THIS_CALL(), place_of(scope, PP_THIS_SP()));
 }
 
 PP_INLINE uint64_t end(peakprof_region *region, const void *scope)
@@ -225,9 +231,7 @@ PP_ENTRY uint64_t peakprof_region_end(peakprof_region *region)
 
 PP_ENTRY peakprof_region *peakprof_begin_named(peakprof_region **site, const char *name)
 {
-    peakprof_region *region = get_at(site, name);
-    begin(region, NULL);
-    return region;
+    return begin(get_at(site, name), NULL);
 }
 
 PP_ENTRY uint64_t peakprof_end_named(peakprof_region **site, const char *name)
@@ -238,9 +242,7 @@ PP_ENTRY uint64_t peakprof_end_named(peakprof_region **site, const char *name)
 PP_ENTRY peakprof_region *peakprof_begin_scope(peakprof_region **site, const char *name,
                                                peakprof_region **scope)
 {
-    peakprof_region *region = get_at(site, name);
-    begin(region, scope);
-    return region;
+    return begin(get_at(site, name), scope);
 }
 
 PP_ENTRY void peakprof_end_scope(peakprof_region **region)

@@ -39,7 +39,8 @@ bool pp_peaks_create(struct pp_peaks *peaks, const struct pp_region *region)
 
 static void note_thresholds(struct pp_peaks *peaks)
 {
-    peaks->least_threshold = PP_MIN(peaks->costliest.threshold, peaks->busiest.threshold);
+    uint64_t least = PP_MIN(peaks->costliest.threshold, peaks->busiest.threshold);
+    peaks->least_threshold = (uint32_t)PP_MIN(least, UINT32_MAX);
 }
 
 void pp_peaks_clear(struct pp_peaks *peaks)

@@ -14,7 +14,8 @@ struct pp_kept {
 };
 
 struct pp_peaks {
-    uint64_t least_threshold; /* of the next two, or lower */
+    /* Of the next two, or lower. Narrow, so that a quick end has a small cost to square. */
+    uint32_t least_threshold;
     struct pp_ranked costliest;
     struct pp_ranked busiest; /* by time on the CPU; has room only where ns is the primary metric */
     struct pp_ranked slowest; /* has room only where ns is a metric, and not the primary one */

@@ -158,6 +158,8 @@ PP_INLINE struct pp_iteration *pp_recorder_begin(struct pp_recorder *recorder, u
                                                  struct pp_row *row)
 {
     struct pp_iteration *iteration = recorder->top->inner;
+    uint64_t number = row->record->head.begun;
+    iteration->number = number;
     iteration->row = row;
     iteration->region = region;
     iteration->tag_scope = recorder->tags.used;
@@ -165,8 +167,7 @@ PP_INLINE struct pp_iteration *pp_recorder_begin(struct pp_recorder *recorder, u
         iteration->has_limits = true;
         pp_region_read_budgets(row->region, &iteration->limits);
     }
-    iteration->number = row->record->head.begun;
-    PP_STORE(row->record->head.begun, iteration->number + 1);
+    PP_STORE(row->record->head.begun, number + 1);
     __atomic_signal_fence(__ATOMIC_RELEASE); /* for pp_recorder_repair */
     recorder->top = iteration;
     return iteration;

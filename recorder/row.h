@@ -60,13 +60,13 @@ void pp_row_settle_histogram(struct pp_row *row);
 /* Notes the time of begin `number`, which ends an interval that counts; true if that was ranked. */
 bool pp_row_note_begin(struct pp_row *row, uint64_t number, uint64_t ns);
 
-/* The same, if the interval counts and is not among the longest; else false. */
+/* The same, if the interval is not among the longest; else false. The floor is 0 until intervals
+ * count. */
 PP_INLINE bool pp_row_note_begin_quickly(struct pp_row *row, uint64_t number, uint64_t ns)
 {
     struct pp_row_section *record = row->record;
     uint64_t interval = ns - record->head.last_begin;
-    if (PP_UNLIKELY(number < row->first_interval) ||
-        PP_UNLIKELY(interval > record->head.interval_floor))
+    if (PP_UNLIKELY(interval > record->head.interval_floor))
         return false;
     record->head.last_begin = ns;
     record->recent_intervals[number % PP_RECENT_INTERVALS] = interval;

@@ -21,7 +21,11 @@ uint64_t pp_clock_system_ns(void);
 
 PP_INLINE uint64_t pp_clock_quick_ns(void)
 {
-    return pp_wide_product(__builtin_ia32_rdtsc() - pp_clock.origin, pp_clock.ns_per_tick).high;
+    uint64_t low;
+    uint64_t high;
+    /* The subtraction runs beside the shift, since the next read waits for the whole chain. */
+    __asm__ volatile("rdtsc; sub %2, %0" : "=&a"(low), "=&d"(high) : "m"(pp_clock.origin) : "cc");
+    return pp_wide_product((high << 32) + low, pp_clock.ns_per_tick).high;
 }
 #else
 #define PP_CLOCK_IS_QUICK() true
