@@ -7,6 +7,8 @@
 
 #include "compiler.h"
 
+enum { PP_SMALLEST_PAGE = 4096 };
+
 /* Returns the result or a negative errno. */
 long pp_host_syscall(long number, long a, long b, long c, long d, long e);
 /* Zeroed private pages for `fd` -1, else that file's pages, shared. NULL on failure. */

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "memory.h"
 
+#include <asm/unistd.h>
+
 #include "host.h"
 
 enum { ARENA_SIZE = 256 * 1024 };
@@ -22,4 +24,17 @@ void *pp_allocate(size_t size)
     }
     left -= size;
     return arena + left;
+}
+
+void pp_touch_fresh(void *memory, size_t size)
+{
+    /* Since Linux 5.14, one call does the work of many faults. */
+    enum { MANY_PAGES = 8, POPULATE_WRITE = 23 };
+    size_t into_page = (uintptr_t)memory % PP_SMALLEST_PAGE;
+    if (size / PP_SMALLEST_PAGE >= MANY_PAGES)
+        pp_host_syscall(__NR_madvise, (long)((uintptr_t)memory - into_page),
+                        (long)(into_page + size), POPULATE_WRITE, 0, 0);
+    for (size_t at = 0; at < size; at += PP_SMALLEST_PAGE)
+        ((volatile char *)memory)[at] = 0;
+    ((volatile char *)memory)[size - 1] = 0;
 }

@@ -9,5 +9,7 @@ enum { PP_CACHE_LINE = 64 };
 
 /* Zeroed and private, or NULL. The caller holds the host's lock. */
 void *pp_allocate(size_t size);
+/* Of memory that is still zeroed, so that no iteration pays for one of its pages. */
+void pp_touch_fresh(void *memory, size_t size);
 
 #endif

@@ -3,9 +3,10 @@
 
 #include <linux/elf.h>
 
+#include "base/host.h"
 #include "base/text.h"
 
-enum { FIRST_PAGE = 4096, NOTE_BUILD_ID = 3, SEGMENT_UNWIND_TABLE = 0x6474e550 };
+enum { NOTE_BUILD_ID = 3, SEGMENT_UNWIND_TABLE = 0x6474e550 };
 
 #if UINTPTR_MAX > UINT32_MAX
 typedef Elf64_Ehdr elf_header;
@@ -17,9 +18,9 @@ typedef Elf32_Phdr elf_segment;
 
 static void find_build_id(const uint8_t *page, const elf_segment *notes, struct pp_image *image)
 {
-    if (notes->p_offset > FIRST_PAGE || notes->p_offset % 4)
+    if (notes->p_offset > PP_SMALLEST_PAGE || notes->p_offset % 4)
         return;
-    uint64_t end = PP_MIN((uint64_t)notes->p_offset + notes->p_filesz, (uint64_t)FIRST_PAGE);
+    uint64_t end = PP_MIN((uint64_t)notes->p_offset + notes->p_filesz, (uint64_t)PP_SMALLEST_PAGE);
     for (uint64_t at = notes->p_offset; at + sizeof(Elf32_Nhdr) <= end;) {
         const Elf32_Nhdr *note = (const void *)(page + at);
         uint64_t content = at + sizeof(*note) + PP_ROUND_UP((uint64_t)note->n_namesz, 4);
@@ -39,8 +40,8 @@ __attribute__((no_sanitize("address"))) bool pp_image_read(uintptr_t start, stru
     const elf_header *header = (const void *)page;
     *image = (struct pp_image){0};
     if (!pp_same_bytes(page, ELFMAG, SELFMAG) || header->e_phentsize != sizeof(elf_segment) ||
-        header->e_phoff > FIRST_PAGE ||
-        header->e_phoff + header->e_phnum * sizeof(elf_segment) > FIRST_PAGE)
+        header->e_phoff > PP_SMALLEST_PAGE ||
+        header->e_phoff + header->e_phnum * sizeof(elf_segment) > PP_SMALLEST_PAGE)
         return false;
     const elf_segment *segments = (const void *)(page + header->e_phoff);
     for (const elf_segment *segment = segments; segment < segments + header->e_phnum; segment++) {

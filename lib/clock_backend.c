@@ -10,9 +10,10 @@ PP_INLINE uint32_t read_clock(struct pp_counters *counters, uint64_t *totals, en
     return 0;
 }
 
-static void begin(struct pp_thread *thread, uint32_t region, struct pp_call call, uintptr_t place)
+static uint32_t begin(struct pp_thread *thread, uint32_t region, struct pp_call call,
+                      uintptr_t place)
 {
-    pp_counting_begin(thread, region, call, place, read_clock, 0);
+    return pp_counting_begin(thread, region, call, place, read_clock, 0);
 }
 
 static uint64_t end(struct pp_thread *thread, uint32_t region, struct pp_call call, uintptr_t place)

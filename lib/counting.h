@@ -33,8 +33,8 @@ PP_INLINE bool pp_counting_owes_samples(const struct pp_sampler *sampler, uint64
     return sampler && (pp_sampler_has_ticked(sampler) || ns >= sampler->period_ns);
 }
 
-PP_INLINE void pp_counting_begin(struct pp_thread *thread, uint32_t region, struct pp_call call,
-                                 uintptr_t place, pp_counting_read *read, unsigned events)
+PP_INLINE uint32_t pp_counting_begin(struct pp_thread *thread, uint32_t region, struct pp_call call,
+                                     uintptr_t place, pp_counting_read *read, unsigned events)
 {
     int saved = errno;
     struct pp_row *row = pp_measure_quick_row(thread, region);
@@ -48,6 +48,7 @@ PP_INLINE void pp_counting_begin(struct pp_thread *thread, uint32_t region, stru
     }
     pp_thread_leave(thread);
     errno = saved;
+    return region;
 }
 
 PP_INLINE uint64_t pp_counting_end(struct pp_thread *thread, uint32_t region, struct pp_call call,

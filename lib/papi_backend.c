@@ -209,10 +209,8 @@ PP_INLINE uint32_t read_counters(struct pp_counters *counters, uint64_t *totals,
     for (unsigned i = 0; i < pp_papi_events.set_count && counters->running; i++) {
         const struct pp_papi_set *set = &pp_papi_events.sets[i];
         long long counts[PP_MAX_EVENTS + 1];
-        int status = PP_LIKELY(pp_papi.read_is_uncancellable && !set->is_timed &&
-                               set->component == PP_PERF_EVENT_COMPONENT)
-                         ? pp_papi.read(counters->event_sets[i], counts)
-                         : read_carefully(counters, i, counts, &failed);
+        int status = PP_LIKELY(!set->needs_care) ? pp_papi.read(counters->event_sets[i], counts)
+                                                 : read_carefully(counters, i, counts, &failed);
         if (PP_UNLIKELY(status != PAPI_OK)) {
             recover(counters, status);
             failed = all_events;
@@ -236,9 +234,10 @@ static uint32_t implausible(const uint64_t *values)
     return pp_counting_implausible(values, pp_papi_events.count, pp_papi_events.advancing);
 }
 
-static void begin(struct pp_thread *thread, uint32_t region, struct pp_call call, uintptr_t place)
+static uint32_t begin(struct pp_thread *thread, uint32_t region, struct pp_call call,
+                      uintptr_t place)
 {
-    pp_counting_begin(thread, region, call, place, read_counters, pp_papi_events.count);
+    return pp_counting_begin(thread, region, call, place, read_counters, pp_papi_events.count);
 }
 
 static uint64_t end(struct pp_thread *thread, uint32_t region, struct pp_call call, uintptr_t place)

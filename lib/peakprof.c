@@ -50,7 +50,8 @@ static struct pp_thread *dispatch(enum pp_request request, uintptr_t a, uintptr_
     return mode == PP_MODE_NATIVE ? pp_thread_enter() : NULL;
 }
 
-static PP_NOINLINE void begin_fully(peakprof_region *region, struct pp_call call, uintptr_t place)
+static PP_NOINLINE peakprof_region *begin_fully(peakprof_region *region, struct pp_call call,
+                                                uintptr_t place)
 {
     int saved = errno;
     struct pp_thread *thread =
@@ -60,6 +61,7 @@ static PP_NOINLINE void begin_fully(peakprof_region *region, struct pp_call call
         pp_thread_leave(thread);
     }
     errno = saved;
+    return region;
 }
 
 static void tell_of_peak(const struct pp_ending *ending)
@@ -141,16 +143,6 @@ static PP_NOINLINE peakprof_region *begin_after_reading(struct pp_thread *thread
     return region;
 }
 
-static PP_NOINLINE peakprof_region *begin_otherwise(peakprof_region *region, struct pp_call call,
-                                                    uintptr_t place)
-{
-    if (enter_for(pp_counting_thread, region))
-        pp_backend->begin(pp_counting_thread, (uint32_t)index_of(region), call, place);
-    else if (!is_off())
-        begin_fully(region, call, place);
-    return region;
-}
-
 /* Inlined, so that PP_THIS_CALL is the user's call. Each call that it makes gives `region` back, so
  * it saves no registers. */
 PP_INLINE peakprof_region *begin(peakprof_region *region, const void *scope)
@@ -169,7 +161,10 @@ PP_INLINE peakprof_region *begin(peakprof_region *region, const void *scope)
         }
         pp_thread_leave(thread);
     }
-    return begin_otherwise(region, PP_THIS_CALL(), place_of(scope, PP_THIS_SP()));
+    if (enter_for(pp_counting_thread, region))
+        return handles[pp_backend->begin(pp_counting_thread, (uint32_t)index_of(region),
+                                         PP_THIS_CALL(), place_of(scope, PP_THIS_SP()))];
+    return is_off() ? region : begin_fully(region, PP_THIS_CALL(), place_of(scope, PP_THIS_SP()));
 }
 
 PP_INLINE uint64_t end(peakprof_region *region, const void *scope)

@@ -65,9 +65,10 @@ static uint32_t implausible(const uint64_t *values)
     return pp_counting_implausible(values, pp_perf_plan.count, all_events());
 }
 
-static void begin(struct pp_thread *thread, uint32_t region, struct pp_call call, uintptr_t place)
+static uint32_t begin(struct pp_thread *thread, uint32_t region, struct pp_call call,
+                      uintptr_t place)
 {
-    pp_counting_begin(thread, region, call, place, read_counters, pp_perf_plan.count);
+    return pp_counting_begin(thread, region, call, place, read_counters, pp_perf_plan.count);
 }
 
 static uint64_t end(struct pp_thread *thread, uint32_t region, struct pp_call call, uintptr_t place)

@@ -17,7 +17,6 @@
 #include "incidents.h"
 
 enum {
-    SMALLEST_PAGE = 4096,
     MAX_CHUNK_GROWTH = 16 << 20,
     ROOT_FILE_SIZE = 1 << 30,
 };
@@ -44,12 +43,12 @@ static struct {
 
 static int extend_file(int fd, size_t size, char **memory)
 {
-    void *zeros = pp_host_map(-1, 0, PP_LIVE_UNIT);
+    static void *zeros;
+    if (!zeros)
+        zeros = pp_host_map(-1, 0, PP_LIVE_UNIT);
     int error = zeros ? pp_file_seek(fd, store.size) : -ENOMEM;
     for (size_t done = 0; done < size && !error; done += PP_LIVE_UNIT)
         error = pp_file_append(fd, store.size + done, zeros, PP_LIVE_UNIT);
-    if (zeros)
-        pp_host_unmap(zeros, PP_LIVE_UNIT);
     if (!error && !(*memory = pp_host_map(fd, store.size, size)))
         error = -ENOMEM;
     return error;
@@ -69,7 +68,7 @@ static int reopen_file(void)
 /* Where we would get SIGBUS, past the file's end or on a full disk, the kernel gets an error. */
 static bool kernel_can_write(char *memory, size_t size)
 {
-    for (char *page = memory; page < memory + size; page += SMALLEST_PAGE) {
+    for (char *page = memory; page < memory + size; page += PP_SMALLEST_PAGE) {
         if (pp_host_syscall(__NR_prlimit64, 0, 0, 0, (long)page, 0) != 0)
             return false;
         __builtin_memset(page, 0, 2 * sizeof(uint64_t));
@@ -234,9 +233,7 @@ void *pp_store_add(size_t fixed_size, size_t size)
             return NULL;
     struct chunk *chunk = store.last;
     struct pp_section *section = (void *)(chunk->memory + chunk->used);
-    for (size_t at = 0; at < size; at += SMALLEST_PAGE)
-        ((volatile char *)section)[at] = 0;
-    ((volatile char *)section)[size - 1] = 0;
+    pp_touch_fresh(section, size);
     section->type = PP_SECTION_PADDING;
     section->fixed_size = (uint16_t)fixed_size;
     section->id = ++store.last_id;

@@ -40,8 +40,9 @@ struct pp_backend {
     /* Hands over the file that describes the stretch between the last two reads; false if none. */
     bool (*take_file)(struct pp_counters *counters, char path[PP_PATH_SIZE]);
     /* Faster than pp_measure_begin and pp_measure_end, for `pp_counting_thread`, which they leave.
-     */
-    void (*begin)(struct pp_thread *thread, uint32_t region, struct pp_call call, uintptr_t place);
+     * The first gives `region` back, so that its caller need not save it. */
+    uint32_t (*begin)(struct pp_thread *thread, uint32_t region, struct pp_call call,
+                      uintptr_t place);
     uint64_t (*end)(struct pp_thread *thread, uint32_t region, struct pp_call call,
                     uintptr_t place);
 };

@@ -124,6 +124,8 @@ static int add_event(const char *name)
     struct pp_core_kinds kinds;
     pp_core_kinds_find(&kinds);
     trial.is_timed = component == PP_PERF_EVENT_COMPONENT && kinds.count > 1;
+    trial.needs_care =
+        trial.is_timed || component != PP_PERF_EVENT_COMPONENT || !pp_papi.read_is_uncancellable;
     event_names[pp_papi_events.count] = pp_excerpt(pp_span_of(name));
     trial.metrics[trial.count++] = pp_papi_events.count;
     int handle;

@@ -12,7 +12,8 @@ struct pp_papi_set {
     int component;
     unsigned count;
     unsigned metrics[PP_MAX_EVENTS];
-    bool is_timed; /* one more event follows: the ns in which the others were counting */
+    bool is_timed;   /* one more event follows: the ns in which the others were counting */
+    bool needs_care; /* a bare PAPI_read will not do */
 };
 
 struct pp_papi_events {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/host.h"
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -12,7 +13,7 @@
 #include "lib/unwind/objects.h"
 #include "recorder/modules.h"
 
-enum { BUCKETS = 64, FIRST_PAGE = 4096 };
+enum { BUCKETS = 64 };
 
 struct pp_module {
     const struct pp_module *next;
@@ -86,7 +87,8 @@ void pp_mapped_valgrind_tool(char name[PP_PATH_SIZE])
 __attribute__((no_sanitize("address"))) static const struct pp_module *
 find_known(const struct pp_object *object)
 {
-    const struct pp_module *module = PP_ACQUIRE(modules[object->header / FIRST_PAGE % BUCKETS]);
+    const struct pp_module *module =
+        PP_ACQUIRE(modules[object->header / PP_SMALLEST_PAGE % BUCKETS]);
     for (; module; module = module->next) {
         if (module->header != object->header)
             continue;
@@ -121,7 +123,7 @@ static const struct pp_module *add(const struct pp_object *object)
     if (!path[0] && object->name[0] == '/')
         PP_COPY(path, object->name);
     uintptr_t in_libc = (uintptr_t)gnu_get_libc_version();
-    const struct pp_module **bucket = &modules[object->header / FIRST_PAGE % BUCKETS];
+    const struct pp_module **bucket = &modules[object->header / PP_SMALLEST_PAGE % BUCKETS];
     *module = (struct pp_module){
         .next = *bucket,
         .header = object->header,

@@ -71,8 +71,7 @@ static struct pp_thread *create(void)
     if (thread) {
         free_threads = thread->next_free;
     } else if ((thread = pp_allocate_with_fork_mark(sizeof(*thread)))) {
-        /* Touched now, so that no iteration pays for a page. */
-        memset(thread, 0, offsetof(struct pp_thread, paths));
+        pp_touch_fresh(thread, offsetof(struct pp_thread, paths));
         for (size_t i = 1; i < PP_COUNT(thread->extras); i++)
             thread->extras[i - 1].next_free = &thread->extras[i];
         thread->free_extras = thread->extras;
@@ -95,7 +94,7 @@ static void start(struct pp_thread *thread)
     pp_causes_start(&thread->causes, description->cause_source);
     if (description->sample_hz && !thread->sampler &&
         (thread->sampler = pp_allocate(sizeof(*thread->sampler))))
-        memset(thread->sampler, 0, sizeof(*thread->sampler));
+        pp_touch_fresh(thread->sampler, sizeof(*thread->sampler));
     if (thread->sampler)
         pp_sampler_start(thread->sampler);
     pp_call_paths_clear(&thread->paths);

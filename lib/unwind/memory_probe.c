@@ -7,7 +7,7 @@
 
 #include "base/host.h"
 
-enum { SMALLEST_PAGE = 4096, UNLIKELY_WORD = 0x5ca1ab1e };
+enum { UNLIKELY_WORD = 0x5ca1ab1e };
 
 /* Every seccomp filter allows a futex. With no time to wait, this one only compares a word. */
 static bool is_readable(uintptr_t page)
@@ -22,11 +22,11 @@ static bool is_readable(uintptr_t page)
 __attribute__((no_sanitize("address", "thread"))) bool
 pp_probe_read(struct pp_probe *probe, uintptr_t address, void *into, size_t size)
 {
-    if (address < SMALLEST_PAGE || address + size + SMALLEST_PAGE < address)
+    if (address < PP_SMALLEST_PAGE || address + size + PP_SMALLEST_PAGE < address)
         return false;
     if (address < probe->start || address > probe->end)
-        probe->start = probe->end = address / SMALLEST_PAGE * SMALLEST_PAGE;
-    for (; probe->end < address + size; probe->end += SMALLEST_PAGE)
+        probe->start = probe->end = address / PP_SMALLEST_PAGE * PP_SMALLEST_PAGE;
+    for (; probe->end < address + size; probe->end += PP_SMALLEST_PAGE)
         if (!is_readable(probe->end))
             return false;
     for (size_t i = 0; i < size; i++)

@@ -4,11 +4,10 @@
 #include <dlfcn.h>
 #include <sys/auxv.h>
 
+#include "base/host.h"
 #include "base/text.h"
 #include "config.h"
 #include "memory_probe.h"
-
-enum { FIRST_PAGE = 4096 };
 
 /* Headers are no objects that a sanitizer knows of. */
 __attribute__((no_sanitize("address"))) const ElfW(Phdr) *
@@ -16,7 +15,7 @@ __attribute__((no_sanitize("address"))) const ElfW(Phdr) *
 {
     const ElfW(Ehdr) *header = (const void *)object->header;
     if (!pp_same_bytes(header, ELFMAG, SELFMAG) ||
-        header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) > FIRST_PAGE)
+        header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) > PP_SMALLEST_PAGE)
         return NULL;
     const ElfW(Phdr) *segment = (const void *)(object->header + header->e_phoff);
     for (unsigned left = header->e_phnum; left; left--, segment++)
@@ -28,7 +27,7 @@ __attribute__((no_sanitize("address"))) const ElfW(Phdr) *
 
 static struct pp_object program(void)
 {
-    struct pp_object object = {getauxval(AT_PHDR) & ~(uintptr_t)(FIRST_PAGE - 1), 0, ""};
+    struct pp_object object = {getauxval(AT_PHDR) & ~(uintptr_t)(PP_SMALLEST_PAGE - 1), 0, ""};
     const ElfW(Phdr) *first = pp_object_segment(&object, PT_LOAD, 0);
     if (first)
         object.bias = object.header - (first->p_vaddr - first->p_offset);
