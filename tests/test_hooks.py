@@ -4,11 +4,10 @@ import json
 import os
 import shutil
 import subprocess
-import time
 
 import pytest
 
-from harness import BUILD, RUN, functions, region, walk
+from harness import BUILD, RUN, eventually, functions, region, walk
 from hooking import BOTH_WAYS, command, counts, needs_hooks
 
 pytestmark = [needs_hooks, pytest.mark.unsanitized]
@@ -177,7 +176,7 @@ def test_library_in_another_namespace_is_refused_and_fails_a_gate(build, work):
     program = [build("hooks/plugin.c", "-DHOST", link=None), plugin, "apart"]
     capture, messages = hook(work, ["plugin_step"], *program)
     assert counts(capture) == {"plugin_step": 3} and "another namespace" in messages
-    assert work.report("check", "--budget", "plugin_step=100s", "capture", status=1)
+    work.report("check", "--budget", "plugin_step=100s", "capture", status=1)
     assert "namespace" not in hook(work, ["main"], *program)[1]
 
 
@@ -260,10 +259,7 @@ def test_daemon_is_hooked_in_what_it_loads_after_the_run_has_ended(build, work, 
     script = f"(read word < go; exec {'env ' * execs}{host} {plugin}) > /dev/null 2>&1 &"
     work.run(*command("clock", ["plugin_step"], "dash", "-c", script), status=None)
     (work.folder / "go").write_text("now\n")
-    for _ in range(600):
-        if not list(work.folder.glob("*.parts-*")):
-            break
-        time.sleep(0.1)
+    eventually(lambda: not list(work.folder.glob("*.parts-*")))
     assert counts(work.load()) == {"plugin_step": 9}
 
 

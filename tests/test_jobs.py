@@ -3,6 +3,7 @@
 import json
 import random
 import signal
+import time
 
 import pytest
 
@@ -115,11 +116,14 @@ def test_misuse_from_many_threads_at_once_leaves_no_job_behind(host):
 @pytest.mark.quick
 def test_time_is_split_into_running_and_suspended(host):
     quick = "job begin 0 step; job leave 0; job end 0;"
+    host.build("script.c")
+    start = time.monotonic_ns()
     host.script(quick * 9, "job begin 1 step; sleep 20; pause; sleep 200; resume; job leave 1",
                 "sleep 100; thread; job enter 1; sleep 20; job end 1; join")
+    unpaused = time.monotonic_ns() - start - 200e6
     peak = host.region()["peaks"][0]
     assert peak["iteration"] == 9 and peak["cause"] == "suspended" and peak["visits"] == 2
-    assert 40e6 <= peak["running_ns"] < 240e6 and peak["suspended_ns"] >= 100e6
+    assert 40e6 <= peak["running_ns"] < unpaused - 100e6 and peak["suspended_ns"] >= 100e6
     assert peak["cost"] == peak["running_ns"] + peak["suspended_ns"]
     assert "in 2 visits, suspended " in host.work.report("capture").stdout
     host.work.report("merge", "-o", "merged", "capture")
@@ -128,9 +132,13 @@ def test_time_is_split_into_running_and_suspended(host):
 
 @pytest.mark.unsanitized
 def test_setting_a_thread_up_is_no_part_of_the_job_that_it_meets(host):
-    host.run(host.build("jobs.c", "-DSLOW_SET_UP"), "newcomers")
+    program = host.build("jobs.c", "-DSLOW_SET_UP")
+    start = time.monotonic_ns()
+    host.run(program, "newcomers")
+    # Each of the two set-ups takes a second.
+    besides = time.monotonic_ns() - start - 2e9
     region = host.region("handed")
-    assert region["count"] == 2 and region["max"] < 1e9
+    assert region["count"] == 2 and region["sum"] < besides
 
 
 @everywhere

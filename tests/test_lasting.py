@@ -6,24 +6,17 @@ import pathlib
 import shutil
 import signal
 import subprocess
-import time
 
 import pytest
 
 import capture_file
 import harness
+from harness import eventually
 from hosting import VALGRIND, on, passes
 
 both = on("clock", VALGRIND)
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can give up root")
 WHOLE = {"before": 1, "after": 20}
-
-
-def eventually(holds):
-    deadline = time.monotonic() + 30
-    while not holds():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def stay(host, mode="", prefix=(), link="shared", **settings):
@@ -108,8 +101,9 @@ def test_one_copier_serves_all_forks_and_holds_nothing_of_the_host(host):
 
 
 def test_without_a_copier_the_next_run_frees_live_files(host):
-    stay(host, COPIER="off").kill()
-    host.work.started[-1].wait()
+    process = stay(host, COPIER="off")
+    process.kill()
+    process.wait()
     assert host.counts() == WHOLE
     host.script(passes(1), OUTPUT="other", COPIER="off")
     assert not host.litter() and host.counts() == WHOLE

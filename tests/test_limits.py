@@ -66,8 +66,7 @@ def test_stack_frames(host):
 
 
 def test_callers_and_stacks(host):
-    host.script(*[f"descend step 17 {path}" for path in range(66000)], CALLERS=1,
-                prefix=["env", "--block-signal=USR1"])
+    host.script(*[f"descend step 17 {path}" for path in range(66000)], CALLERS=1)
     callers = host.region()["callers"]
     assert len(callers) == 1025 and sum(each["count"] for each in callers) == 66000
     shown(host, "limit of 65,536", None)

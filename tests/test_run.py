@@ -4,12 +4,11 @@ import errno
 import json
 import shutil
 import signal
-import time
 
 import pytest
 
 import callgrind_oracle
-from harness import BUILD, RUN, functions, region
+from harness import BUILD, RUN, eventually, functions, region
 from hooking import needs_hooks
 
 MINIMAL = BUILD / "examples/minimal"
@@ -57,13 +56,16 @@ def test_relative_paths_survive_a_script_that_changes_folder(work):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_forwards_a_signal_and_still_reports(work, backend, number):
     running = work.start(RUN, "--backend", backend, "--", BUILD / "examples/game", 10 ** 9)
-    while not any(region(work.load(part), "frame")["count"]
-                  for part in work.folder.glob("capture.parts-*/*")
-                  if work.report("show", part, status=None).stdout.count("frame")):
+
+    def has_frames():
         assert running.poll() is None
-        time.sleep(0.1)
+        return any(region(work.load(part), "frame")["count"]
+                   for part in work.folder.glob("capture.parts-*/*")
+                   if "frame" in work.report("show", part, status=None).stdout)
+
+    eventually(has_frames)
     running.send_signal(number)
-    _, messages = running.communicate(timeout=120)
+    _, messages = running.communicate()
     assert running.returncode == -number and "run_frame" in messages
     assert not work.load()["complete"] and not list(work.live.iterdir())
 

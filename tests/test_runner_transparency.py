@@ -5,25 +5,20 @@ import os
 import pathlib
 import pty
 import signal
-import subprocess
-import time
 
 import pytest
 
-from harness import BUILD, RUN
+from harness import BUILD, RUN, eventually
 
 MINIMAL = BUILD / "examples/minimal"
 
 
 @pytest.fixture
 def start(build, work):
-    def start(*options, **how):
-        runner = subprocess.Popen(
-            ["env", "--default-signal", *how.pop("wrapper", []), RUN, "--backend", "clock",
-             *options, build("counts_signals.c")], cwd=work.folder, env=work.environment(),
-            text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-            **(how or {"preexec_fn": os.setpgrp}))
-        work.started.append(runner)
+    def start(*options, wrapper=(), detach=os.setpgrp, **how):
+        """In a session of its own it could not be stopped by SIGTSTP."""
+        runner = work.spawn([*wrapper, RUN, "--backend", "clock", *options,
+                             build("counts_signals.c")], work.environment(), detach=detach, **how)
         return runner, int(runner.stdout.readline())
     return start
 
@@ -38,16 +33,13 @@ def finish(runner):
 
 
 def wait_for_state(pid, states):
-    deadline = time.monotonic() + 30
-    while True:
+    def state():
         try:
-            state = pathlib.Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2][1]
+            return pathlib.Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2][1]
         except OSError:
-            state = "Z"
-        if state in states:
-            return
-        assert time.monotonic() < deadline, state
-        time.sleep(0.01)
+            return "Z"
+
+    eventually(lambda: state() in states)
 
 
 @pytest.mark.quick
@@ -92,7 +84,7 @@ def test_killing_the_runner_kills_the_program(start):
 
 def test_terminal_interrupts_and_hangs_up_once(start):
     terminal, line = pty.openpty()
-    runner, _ = start(wrapper=["setsid", "--ctty"], stdin=line)
+    runner, _ = start(wrapper=["setsid", "--ctty"], stdin=line, detach=lambda: None)
     os.close(line)
     os.write(terminal, b"\x03")
     assert next_signal(runner) == (signal.SIGINT, 0)

@@ -119,8 +119,7 @@ def test_crash_or_timeout_is_kept_apart(work, searcher, fault, kind, word):
 def test_files_are_whole_after_a_signal(work, searcher, how):
     program = searcher(source=EXAMPLE)
     running = work.start(program, "-max_len=256", "-verbosity=0")
-    while "peakprof: record" not in running.stderr.readline():
-        assert running.poll() is None
+    assert any("peakprof: record" in line for line in running.stderr)
     time.sleep(0.05)
     running.send_signal(how)
     running.wait()

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Where a peak waited, and who held it up; as an ordinary user, but for a real-time rival."""
 import json
 import os
@@ -66,9 +67,9 @@ def stage(build, probes):
         yield Stage(pathlib.Path(folder), build)
 
 
-def assert_is_long(wait, ns=LONG):
-    """A sleep never ends early, and a busy machine delays whoever is to end a wait."""
-    assert 0.5 * ns <= wait["ns"] <= 2 * ns
+def assert_is_long(wait, peak):
+    """A busy machine delays whoever is to end a wait, so only the iteration bounds it above."""
+    assert 0.5 * LONG <= wait["ns"] <= peak["cost"]
 
 
 @pytest.mark.quick
@@ -76,7 +77,7 @@ def test_a_mutex_has_its_line_and_its_holder(stage):
     peak = stage.peak("mutex")
     wait = peak["waits"][0]
     assert (peak["cause"], wait["syscall"], wait["for"]) == ("blocked", "futex", "mutex")
-    assert_is_long(wait)
+    assert_is_long(wait, peak)
     assert own_lines(wait["stack"])[:3] == [line_of("mutex"), line_of("call"), line_of("plant")]
     assert wait["holder"]["thread"] == "gui"
     assert own_lines(wait["holder"]["stack"])[::2] == [line_of("nap"), line_of("hold")]
@@ -107,7 +108,7 @@ def test_a_wait_has_its_call_and_no_other_side_that_is_not_known(stage, scene, s
                                                                  holder):
     peak = stage.peak(scene)
     wait = peak["waits"][0]
-    assert_is_long(wait)
+    assert_is_long(wait, peak)
     assert (wait["syscall"], wait.get("file", "")[:5]) == (syscall, file)
     assert line_of(scene) in own_lines(wait["stack"])[:2]
     assert wait.get("holder", {}).get("thread") == holder

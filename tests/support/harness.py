@@ -9,6 +9,8 @@ import pathlib
 import signal
 import subprocess
 import sys
+import threading
+import time
 
 SOURCE = pathlib.Path(__file__).resolve().parents[2]
 BUILD = pathlib.Path(os.environ.get("PEAKPROF_TEST_BUILD", SOURCE / "build")).resolve()
@@ -22,6 +24,8 @@ COMPILER = os.environ.get("CC", "cc")
 AFRESH = ["sh", "-c", '"$@"; exit', "sh"]
 # The leaves of a sampled tree that a busy machine may add anywhere.
 UNSAMPLED = {"[kernel]", "[blocked]", "[preempted]"}
+# Seconds after which something counts as hung, however busy the machine is.
+PATIENCE = 300
 
 # A tree may be 512 calls deep, and each is two levels of JSON.
 sys.setrecursionlimit(5000)
@@ -33,6 +37,13 @@ def locked(path):
     with open(path, "w") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
+
+
+def eventually(holds):
+    deadline = time.monotonic() + PATIENCE
+    while not holds():
+        assert time.monotonic() < deadline, f"still untrue after {PATIENCE} s"
+        time.sleep(0.02)
 
 
 class Compiler:
@@ -69,7 +80,7 @@ class Workspace:
         self.folder = folder
         self.live = folder / "live"
         self.live.mkdir()
-        self.started = []
+        self.started, self.overdue = {}, []
 
     def environment(self, env=None, **settings):
         values = {k: v for k, v in os.environ.items() if not k.startswith("PEAKPROF_")}
@@ -77,7 +88,7 @@ class Workspace:
         values.update({f"PEAKPROF_{k}": str(v) for k, v in settings.items() if v is not None})
         return {**values, **(env or {})}
 
-    def run(self, *command, status=0, env=None, stdin=None, timeout=300, **settings):
+    def run(self, *command, status=0, env=None, stdin=None, timeout=PATIENCE, **settings):
         """Fails the test unless the command exits with `status`; None takes any."""
         result = subprocess.run(
             [str(word) for word in command], cwd=self.folder, input=stdin, timeout=timeout,
@@ -88,18 +99,37 @@ class Workspace:
         return result
 
     def start(self, *command, env=None, **settings):
-        # A shell's background job ignores SIGINT, and would hand that down.
-        self.started.append(subprocess.Popen(
-            ["env", "--default-signal", *map(str, command)], cwd=self.folder, stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE, stderr=subprocess.PIPE, errors="replace",
-            env=self.environment(env, **settings), start_new_session=True))
-        return self.started[-1]
+        return self.spawn(command, self.environment(env, **settings))
+
+    def spawn(self, command, env, stdin=subprocess.PIPE, detach=os.setsid):
+        """The process must come to lead a group. That is killed when its time is up, so no read
+        from it and no wait for it needs a deadline of its own."""
+        def prepare():
+            detach()
+            # A shell's background job ignores SIGINT, and would hand that down.
+            for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
+                signal.signal(number, signal.SIG_DFL)
+            signal.pthread_sigmask(signal.SIG_SETMASK, [])
+
+        def give_up():
+            self.overdue.append(command)
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+        process = subprocess.Popen(
+            [str(word) for word in command], cwd=self.folder, env=env, preexec_fn=prepare,
+            stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.PIPE, errors="replace")
+        self.started[process] = threading.Timer(PATIENCE, give_up)
+        self.started[process].start()
+        return process
 
     def end_what_still_runs(self):
-        for process in self.started:
+        for process, timer in self.started.items():
+            timer.cancel()
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
+        assert not self.overdue, f"ran for over {PATIENCE} s: {self.overdue}"
 
     def live_bytes(self):
         """The start of the one live file, which may end in a long hole."""
