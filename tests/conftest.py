@@ -9,14 +9,6 @@ import machine
 import plans
 import views
 
-# Files that are quick as a whole, and so need no markers.
-QUICK_FILES = {"test_golden.py", "test_man_pages.py"}
-
-
-def pytest_itemcollected(item):
-    if item.path.name in QUICK_FILES or item.originalname.startswith("test_what_cannot_be_read"):
-        item.add_marker("quick")
-
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("valgrind") and machine.lacks_valgrind():

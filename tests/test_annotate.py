@@ -7,9 +7,8 @@ import pytest
 import harness
 import mixer
 from mixer import CALLS, FORMATS, HOT, INLINES
+from pages import FRAMES
 from views import export
-
-FRAMES = ".flame button"
 
 
 def annotate(work, *options):

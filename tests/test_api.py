@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import functions
+from harness import COMPILER, CXX_COMPILER, functions
 from hosting import COST, VALGRIND, by_iteration, everywhere, exactly, on, passes
 
 
@@ -221,7 +221,7 @@ STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
 
 @on("clock", VALGRIND)
-@pytest.mark.parametrize("compiler, standard", [("cc", "c99"), ("c++", "c++11")])
+@pytest.mark.parametrize("compiler, standard", [(COMPILER, "c99"), (CXX_COMPILER, "c++11")])
 def test_every_form_of_call_keeps_its_callers_frame(host, compiler, standard):
     host.run(host.compile("library/macros.c", f"-std={standard}", *STRICT, compiler=compiler))
     assert host.counts() == {"handle": 1, "macro": 1, "scope": 2, "second scope": 2, "first": 1,
@@ -232,7 +232,7 @@ def test_every_form_of_call_keeps_its_callers_frame(host, compiler, standard):
         assert innermost.startswith(caller) and outer == "main"
 
 
-@pytest.mark.parametrize("compiler", ["cc", "c++"])
+@pytest.mark.parametrize("compiler", [COMPILER, CXX_COMPILER])
 def test_disabled_calls_need_no_library_and_leave_no_trace(host, compiler):
     program = host.compile("library/macros.c", "-DPEAKPROF_DISABLE", *STRICT, link=None,
                            compiler=compiler)

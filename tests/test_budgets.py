@@ -8,22 +8,15 @@ import pytest
 
 import harness
 from hosting import COST, everywhere, exactly, natively
+from plans import words
 
 SOURCE = harness.PROGRAMS / "deadlines" / "blocks.c"
-
-
-def line_of(mark):
-    (number,) = [n for n, line in enumerate(SOURCE.read_text().splitlines(), 1) if mark in line]
-    return number
+FAULT, EACH_FRAME = (harness.line_of(mark, SOURCE) for mark in ("the fault", "each frame"))
 
 
 def check(work, *options, status=1):
     return json.loads(work.report("check", "--format=json", *options, "capture",
                                   status=status).stdout)["checks"]
-
-
-def words(result):
-    return " ".join(result.stdout.split())
 
 
 def block(frames, cost, kind="int"):
@@ -119,17 +112,18 @@ def test_every_view_leads_with_the_worst_miss(work, build, how):
     region = harness.region(work.load(), name)
     (miss,) = region["misses"]
     assert (miss["iteration"], miss["budget"]) == (50, 3200) and miss["cost"] < region["max"]
-    assert miss["explanation"]["line"]["line"] == line_of("the fault")
-    (usual,) = [each for each in miss["lines"] if each["line"] == line_of("each frame")]
+    assert miss["explanation"]["line"]["line"] == FAULT
+    (usual,) = [each for each in miss["lines"] if each["line"] == EACH_FRAME]
     assert usual["typical"] == usual["self"]
     for command in ("show", "annotate"):
-        first = words(work.report(command, "--region", name, "capture")).split(" min ")[0]
+        first = words(work.report(command, "--region", name, "capture").stdout).split(" min ")[0]
         assert "worst miss" in first
         assert "its budget of 3,200 instructions, at iteration 50" in first
-    assert "at iteration 1 " in words(work.report("--region", name, "--peak", "1", "capture"))
+    costliest = work.report("--region", name, "--peak", "1", "capture").stdout
+    assert "at iteration 1 " in words(costliest)
     (finding,) = check(work)
     assert (finding["value"], finding["budget"]) == (miss["cost"], 3200)
-    assert finding["explanation"]["line"]["line"] == line_of("the fault")
+    assert finding["explanation"]["line"]["line"] == FAULT
     assert "redesign" in work.report("export", "--format=folded", "--region", name, "--miss", "1",
                                      "-o", "-", "capture").stdout
 
@@ -140,8 +134,8 @@ def test_overhead_is_blamed_where_every_short_block_misses(work, build):
              BUDGET="block=200/frames")
     region = harness.region(work.load(), "block")
     assert region["metrics"]["instructions"]["over_budget"] == 30
-    assert region["misses"][0]["explanation"]["line"]["line"] == line_of("the fault")
-    assert "scaled to its size" in words(work.report("capture"))
+    assert region["misses"][0]["explanation"]["line"]["line"] == FAULT
+    assert "scaled to its size" in words(work.report("capture").stdout)
 
 
 @pytest.mark.unsanitized

@@ -54,11 +54,6 @@ def costs(host, metric="cycles"):
             if peak["metrics"].get(metric) is not None}
 
 
-def need(probes, event):
-    if probes.lacks_event(event):
-        pytest.skip(probes.lacks_event(event))
-
-
 @pytest.mark.quick
 def test_perf_counts_both_events_and_is_named(host, fake, count):
     count("[ 0:100 ] 0:77 [ 0:9000 ] [ 0:200 ]", fake(UNIFORM), STRICT=1)
@@ -130,7 +125,7 @@ def test_counter_that_was_scheduled_out_is_never_low(host, fake, count, files, g
 @pytest.mark.parametrize("events", [FAULTS, f"{TASK_CLOCK},{FAULTS}"])
 @pytest.mark.parametrize("gap", ["work off work on", "off work on"])
 def test_papi_on_another_kind_of_core_is_never_low(host, probes, fake, count, gap, events):
-    need(probes, FAULTS)
+    probes.require_event(FAULTS)
     count(f"[ work ] [ {gap} ] [ work work ]", fake(HYBRID), BACKEND="papi", EVENTS=events)
     faults = costs(host, FAULTS)
     assert faults.keys() == {0, 2} and faults[0] >= 1 and faults[2] >= 2
@@ -146,7 +141,7 @@ def test_daemon_that_closes_the_counters_keeps_its_files(host, fake, count):
 @pytest.mark.parametrize("backend", ["clock", "perf", "papi"])
 def test_exec_passes_on_only_the_programs_descriptors(probes, fake, count, backend):
     if backend == "papi":
-        need(probes, FAULTS)
+        probes.require_event(FAULTS)
     steps = "own [ 0:1 ] thread exec"
     found = count(steps, fake(HYBRID), BACKEND=backend, STRICT=1, SAMPLE_HZ=100,
                   EVENTS=f"{TASK_CLOCK},{FAULTS}" if backend == "papi" else None)

@@ -9,6 +9,7 @@ import pytest
 
 import capture_file
 from harness import BUILD, PROGRAMS, SOURCE, functions, region
+from machine import require
 
 pytestmark = pytest.mark.unsanitized
 SOURCES = PROGRAMS / "names"
@@ -36,12 +37,6 @@ BUILDS = [
     ("clang", "bfd", "-O3 -gdwarf-4 -gsplit-dwarf", "debuglink"),
     ("clang", "gold", "-O2 -gdwarf-4", "dwz"),
 ]
-
-
-def require(*programs):
-    for program in programs:
-        if not shutil.which(program):
-            pytest.skip(f"{program} is not installed")
 
 
 def compile_and_link(work, compiler, linker, flags, output="app"):
@@ -75,13 +70,10 @@ def move_debug_information(work, form):
     root = work.folder / "root"
     os.renames(work.folder / "app.debug",
                root / "usr/lib/debug/.build-id" / digits[:2] / f"{digits[2:]}.debug")
-    shutil.copy(work.folder / "app", made(root / work.folder.relative_to("/")))
+    twin = root / work.folder.relative_to("/")
+    twin.mkdir(parents=True)
+    shutil.copy(work.folder / "app", twin)
     return ["--sysroot", root]
-
-
-def made(folder):
-    folder.mkdir(parents=True)
-    return folder
 
 
 def marked_lines():

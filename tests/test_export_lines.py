@@ -9,7 +9,7 @@ import pytest
 import harness
 import mixer
 from mixer import CALLS, FORMATS, HOT, INLINES
-from test_export_formats import by_path, folded_paths, pprof_samples, read_with
+from readers import by_path, folded_paths, pprof_samples, read_with
 from views import export
 
 pytestmark = pytest.mark.valgrind

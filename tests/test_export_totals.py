@@ -8,7 +8,7 @@ import pytest
 
 import harness
 import hosting
-from test_export_formats import annotated, by_path, folded_paths, pprof_samples, slices
+from readers import annotated, by_path, folded_paths, pprof_samples, slices
 from views import export
 
 
@@ -75,7 +75,6 @@ def test_region_that_is_only_sometimes_nested_keeps_its_other_paths(host):
 def test_folded_frame_that_ends_in_a_number_stays_whole(host):
     names = ["stage 1", "stage 2", "gain 0.5", "wide\u20037"]
     host.script(*([verb, name] for name in names for verb in ("begin", "end")))
-    export(host.work, "folded")
     # How flamegraph.pl takes a count off a line, and then tries for a second one.
     count = re.compile(r"(.*)\s+?\d+(?:\.\d*)?")
     frames = [count.fullmatch(line)[1]

@@ -10,10 +10,9 @@ import pytest
 
 import capture_file as cf
 import harness
-from harness import REPORT, SOURCE, region, walk
+from harness import GOLDEN, REPORT, region, walk
 from hosting import passes
 
-GOLDEN = SOURCE / "tests" / "golden"
 # A sanitizer reserves terabytes of addresses, so only the plain build runs under the cap.
 CAPPED = ["prlimit", f"--as={384 << 20}"] if harness.SANITIZE == "none" else []
 BEGINNING = [cf.process(), cf.region(1, b"step"), cf.row(2, 1, [100])]
@@ -63,6 +62,7 @@ def sound(request, work):
     return (work.folder / "migrated").read_bytes()
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("data, reason", [
     (b"", "empty"),
     (b"PEAKPROF", "not a peakprof capture"),

@@ -4,6 +4,7 @@ import pytest
 
 from harness import RUN, region
 from hooking import BOTH_WAYS, command
+from machine import require
 
 BUILDS = [("c++", "-O2"), ("c++", "-O0"), ("clang++", "-O2"), ("clang++", "-O0")]
 
@@ -18,6 +19,7 @@ def tags_of(request, work):
 
 @pytest.fixture(params=BUILDS, ids=" ".join)
 def program(request, build):
+    require(request.param[0])
     return build("hooks/tags.cpp", "-std=c++17", request.param[1], link=None,
                  compiler=request.param[0])
 

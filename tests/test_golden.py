@@ -7,9 +7,9 @@ import statistics
 import pytest
 
 import capture_file
-from harness import SOURCE, functions, region, walk
+from harness import GOLDEN, functions, region, walk
 
-GOLDEN = SOURCE / "tests" / "golden"
+pytestmark = pytest.mark.quick
 NAMES = sorted(path.stem for path in GOLDEN.glob("*.capture"))
 
 

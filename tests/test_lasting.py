@@ -12,10 +12,9 @@ import pytest
 import capture_file
 import harness
 from harness import eventually
-from hosting import VALGRIND, on, passes
+from hosting import both, passes
+from machine import needs_root
 
-both = on("clock", VALGRIND)
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can give up root")
 WHOLE = {"before": 1, "after": 20}
 
 

@@ -7,15 +7,10 @@ import pathlib
 import pytest
 
 import callgrind_oracle
-from harness import PROGRAMS, RUN, UNSAMPLED, Workspace, functions, region
+from harness import PROGRAMS, RUN, UNSAMPLED, Workspace, functions, line_of, region
+from plans import words
 
 KINDS = PROGRAMS / "lines" / "kinds.cpp"
-
-
-def line_of(comment, source=KINDS):
-    (number,) = [number for number, text in enumerate(source.read_text().splitlines(), 1)
-                 if text.endswith(f"// {comment}")]
-    return number
 
 
 def place(frame):
@@ -23,7 +18,7 @@ def place(frame):
 
 
 def at(comment):
-    return KINDS.name, line_of(comment)
+    return KINDS.name, line_of(comment, KINDS)
 
 
 def worst(capture, name):
@@ -31,7 +26,7 @@ def worst(capture, name):
 
 
 def text_of(work, *arguments):
-    return " ".join(work.report(*arguments).stdout.split())
+    return words(work.report(*arguments).stdout)
 
 
 @pytest.fixture(scope="module")
@@ -86,7 +81,7 @@ def test_inlined_loop_is_the_line_to_change(kinds):
     assert (peak["lines"][0]["runs"], peak["lines"][0]["typical"]) == (50187, 0)
     assert "refill" not in json.dumps(peak["tree"])
     text = text_of(kinds, "--region", "two_kinds", "capture")
-    assert f"{line_of('refill')} | for (long i = 0; i < count; i++) sink = sink + i;" in text
+    assert f"{at('refill')[1]} | for (long i = 0; i < count; i++) sink = sink + i;" in text
     assert "this loop ran 50,187 times; it runs in 10 of 200 iterations" in text
     focused = text_of(kinds, "--region", "two_kinds", "--focus", "refill*", "capture")
     assert "(inlined)" in focused and "usual" not in focused.split("What ran")[1]
@@ -101,7 +96,7 @@ def test_costlier_spikes_do_not_hide_the_next_kind(kinds):
         assert all(peak["iteration"] % 20 == 7 for peak in found["peaks"])
         assert [(spike["iteration"], spike["count"], place(spike["line"]))
                 for spike in found["spikes"]] == [(187, 10, at("refill")), (140, 2, at("sort_out"))]
-    assert f"at iteration 140 (2 times): kinds.cpp:{line_of('sort_out')} in sort_out" in text_of(
+    assert f"at iteration 140 (2 times): kinds.cpp:{at('sort_out')[1]} in sort_out" in text_of(
         kinds, "--region", "two_kinds", "capture")
 
 
@@ -135,7 +130,7 @@ def test_spread_excess_lists_its_lines(kinds):
     text = text_of(kinds, "--region", "spread", "capture")
     assert "The excess is spread" in text
     for comment in "spread usual", "refill":
-        assert f"kinds.cpp:{line_of(comment)}," in text
+        assert f"kinds.cpp:{line_of(comment, KINDS)}," in text
 
 
 @pytest.mark.valgrind

@@ -2,7 +2,11 @@
 """The man page against the table of settings, as `--help` prints it."""
 import re
 
+import pytest
+
 from harness import RUN, SOURCE
+
+pytestmark = pytest.mark.quick
 
 
 def test_man_page_has_each_setting_with_its_choices_limit_and_default(work):
@@ -23,6 +27,9 @@ def test_man_page_has_each_setting_with_its_choices_limit_and_default(work):
 
 
 def test_settings_are_read_only_through_the_table():
-    for folder in ("base", "settings", "recorder", "engine", "launch", "lib", "tools", "vgtool"):
-        for source in (SOURCE / folder).rglob("*.c"):
+    architecture = (SOURCE / "doc" / "architecture.md").read_text()
+    folders = set(re.findall(r"`(\w+)/[\w/]*`(?=[^|\n]* \| )", architecture))
+    assert {"lib", "replay"} <= folders
+    for folder in folders:
+        for source in (SOURCE / folder).rglob("*.[ch]"):
             assert not re.search(r'env\([^)]*"PEAKPROF_', source.read_text()), source

@@ -10,6 +10,7 @@ import pytest
 
 import capture_file
 from harness import RUN, SANITIZE, UNSAMPLED, functions, region, walk
+from machine import require
 
 
 def peak_of(capture, name):
@@ -155,8 +156,7 @@ def test_two_copies_of_the_library_cost_nothing(load):
 @pytest.mark.parametrize("compiler, linker, language", [
     ("gcc", "gold", "c"), ("clang", "lld", "c"), ("g++", "gold", "c++")])
 def test_folded_functions_bear_both_names_and_no_line(build, work, compiler, linker, language):
-    if not (shutil.which(compiler) and shutil.which(f"ld.{linker}")):
-        pytest.skip(f"{compiler} or {linker} is not installed")
+    require(compiler, f"ld.{linker}")
     program = build("names/twins.c", "-w", "-ffunction-sections", f"-fuse-ld={linker}",
                     "-Wl,--icf=all", link=None, compiler=compiler)
     for name in ("pack", "unpack"):
@@ -181,8 +181,7 @@ def test_a_region_with_an_alias_and_an_inlined_start_is_its_stacks_first_frame(b
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 @pytest.mark.parametrize("flag", ["-gdwarf-4", "-flto"])
 def test_inlined_functions_have_their_scopes(build, work, compiler, flag):
-    if not shutil.which(compiler):
-        pytest.skip(f"{compiler} is not installed")
+    require(compiler)
     capture = work.measure(build("names/scopes.cpp", flag, compiler=compiler), BACKEND="clock")
     names = [re.sub(r"\(\)( const)?", "", name)
              for name in functions(peak_of(capture, "step")["stack"])]

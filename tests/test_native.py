@@ -105,8 +105,7 @@ def test_counter_that_steps_back_never_becomes_a_peak(host):
     "begin step; setenv FREEZE 1; end step; setenv FREEZE 0",
     "begin step; setenv LEAP 1; end step"])
 def test_frozen_or_leaping_counter_never_becomes_a_peak(host, probes, fault):
-    if probes.lacks_event(TASK_CLOCK):
-        pytest.skip(probes.lacks_event(TASK_CLOCK))
+    probes.require_event(TASK_CLOCK)
     costs = host.script(passes(90000), fault, passes(90000), EVENTS=TASK_CLOCK,
                         env={"LD_PRELOAD": str(host.library("papi_faults.c"))})
     assert costs[1] == 0 and host.counts() == {"step": 2} and host.warning("counter fault")

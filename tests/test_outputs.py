@@ -9,10 +9,9 @@ import socket
 import pytest
 
 import capture_file as cf
-from harness import BUILD, REPORT, RUN, SOURCE, region
+from harness import BUILD, GOLDEN, REPORT, RUN, region
 from plans import steps
-
-FORMATS = ["html", "pprof", "callgrind", "folded", "trace", "csv"]
+from views import FORMATS
 
 
 def merged_count(work, *inputs, output="sum"):
@@ -43,7 +42,7 @@ def test_later_copy_wins_unless_a_reset_lies_between(host, work):
 
 
 def test_sum_in_format_1_counts_once(work):
-    golden = SOURCE / "tests/golden/v1-merged.capture"
+    golden = GOLDEN / "v1-merged.capture"
     work.report("merge", "-o", "sum", golden, golden)
     work.report("merge", "-o", "sum", "sum", golden)
     assert [each["count"] for each in work.load("sum")["regions"]] == \

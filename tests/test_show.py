@@ -10,13 +10,12 @@ import unicodedata
 import pytest
 
 import capture_file as cf
-from harness import PROGRAMS, REPORT, SANITIZE, SOURCE, functions, region, walk
+from harness import GOLDEN, PROGRAMS, REPORT, SANITIZE, SOURCE, functions, region, walk
 from hosting import everywhere, exactly, passes
 
 CLANG = pytest.param("clang", marks=[
     pytest.mark.skipif(not shutil.which("clang"), reason="clang is not installed"),
     pytest.mark.skipif(SANITIZE != "none", reason="the library has gcc's sanitizer runtime")])
-GOLDEN = SOURCE / "tests" / "golden"
 
 
 def columns(line):

@@ -7,6 +7,7 @@ import pytest
 
 import capture_file
 import harness
+import machine
 import mixer
 
 pytestmark = pytest.mark.valgrind
@@ -119,7 +120,7 @@ def test_binary_under_a_sysroot_vouches_only_for_files_there(work):
     assert "/* always */" in views(work, "--sysroot=root")[0]
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file to another user")
+@machine.needs_root
 def test_another_users_binary_vouches_only_for_that_users_files(work):
     secret = plant(work, "keys.h")
     measure(work, secret)

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: MIT
 """The capture's files, when disks and memory fail and other users are about."""
-import os
 import pathlib
 import shutil
 import subprocess
@@ -8,12 +7,11 @@ import tempfile
 
 import pytest
 
-from hosting import VALGRIND, on, passes
+from hosting import both, passes
+from machine import needs_root
 
-both = on("clock", VALGRIND)
 # From outside: Valgrind finishes in good order when its program kills itself.
 KILL = ["shell", "kill -9 $PPID"]
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
 
 
 def with_mount(folder, options):

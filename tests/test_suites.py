@@ -295,9 +295,8 @@ class Project:
         checkout = self.work.folder / f"checkout{self.commits}"
         checkout.mkdir()
         (checkout / "codec.c").write_text(self.source)
-        subprocess.run([harness.COMPILER, "-O2", "-g", f"-I{harness.SOURCE}/include",
-                        checkout / "codec.c", f"-L{harness.BUILD}/lib", "-lpeakprof", "-Wl,-z,now",
-                        f"-Wl,-rpath,{harness.BUILD}/lib", "-o", checkout / "codec"], check=True)
+        subprocess.run(harness.compile_command(checkout / "codec.c", "-Wl,-z,now", "-o",
+                                               checkout / "codec"), check=True)
         for name in self.tests:
             shutil.copy(checkout / "codec", checkout / name)
         self.work.run(harness.RUN, "--backend", "valgrind", "-o", "now", "--", "sh", "-c",

@@ -9,6 +9,7 @@ import pytest
 
 import callgrind_oracle
 import hosting
+import machine
 from harness import BUILD, RUN, SOURCE, region
 from hosting import COST, exactly, passes
 
@@ -89,8 +90,7 @@ def test_event_is_read_by_its_type(host, event, step, least, worst):
     "CS", "perf::CONTEXT-SWITCHES", "perf::PERF_COUNT_SW_CONTEXT_SWITCHES", "cs:u=1",
     "PERF_COUNT_SW_CPU_MIGRATIONS"])
 def test_kernel_only_event_is_refused_however_it_is_spelt(host, probes, event):
-    if probes.lacks_event(event):
-        pytest.skip(probes.lacks_event(event))
+    probes.require_event(event)
     host.script(passes(1), EVENTS=event)
     assert host.warning("would always read 0") and host.work.load()["metric"] == "ns"
 
@@ -98,8 +98,7 @@ def test_kernel_only_event_is_refused_however_it_is_spelt(host, probes, event):
 @exactly
 def test_frozen_clock_event_is_caught_however_it_is_spelt(host, probes):
     event = "PERF_COUNT_SW_TASK_CLOCK"
-    if probes.lacks_event(event):
-        pytest.skip(probes.lacks_event(event))
+    probes.require_event(event)
     host.script(passes(90000), "setenv FREEZE 1", passes(90000), EVENTS=event,
                 env={"LD_PRELOAD": str(host.library("papi_faults.c"))})
     assert host.counts() == {"step": 1}
@@ -107,8 +106,7 @@ def test_frozen_clock_event_is_caught_however_it_is_spelt(host, probes):
 
 @exactly
 def test_fault_in_another_counter_keeps_the_iteration_and_says_so(host, probes):
-    if probes.lacks_event(hosting.TASK_CLOCK):
-        pytest.skip(probes.lacks_event(hosting.TASK_CLOCK))
+    probes.require_event(hosting.TASK_CLOCK)
     host.script(passes(90000), "begin step; shift -3; end step",
                 EVENTS=f"{hosting.TASK_CLOCK},{COST}")
     assert host.counts() == {"step": 2} and "was kept" in host.warning("counter fault")
@@ -125,8 +123,7 @@ def test_ring_that_overflows_gives_the_right_cause_or_none(host, perf, before, a
 
 
 def test_host_that_turns_its_perf_events_off_leaves_ours_on(host, perf):
-    if "Seccomp:\t0" not in pathlib.Path("/proc/self/status").read_text():
-        pytest.skip("under a seccomp filter the library starts no thread")
+    machine.require_no_seccomp("the library starts no thread")
     host.run(host.build("evidence.c"), "events_off")
     assert host.region()["peaks"][0]["cause"] == "blocked"
 

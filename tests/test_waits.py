@@ -21,9 +21,7 @@ PLANTED = 10
 
 
 def line_of(mark, source="planted.c"):
-    lines = (harness.PROGRAMS / "waits" / source).read_text().splitlines()
-    (number,) = [i for i, text in enumerate(lines, 1) if text.endswith(f"/* {mark} */")]
-    return number
+    return harness.line_of(mark, f"waits/{source}")
 
 
 def own_lines(stack, source="planted.c"):
@@ -207,8 +205,7 @@ def leaves(peak, name):
 
 @pytest.mark.unsanitized
 def test_a_long_munmap_is_time_in_the_kernel_at_its_line(stage):
-    if "Seccomp:\t0" not in pathlib.Path("/proc/self/status").read_text():
-        pytest.skip("under a seccomp filter, time in the kernel has no place")
+    machine.require_no_seccomp("time in the kernel has no place")
     peak = stage.peak("munmap", SAMPLE_HZ=5000)
     kernel = leaves(peak, "[kernel]")
     path = max(kernel, key=kernel.get)

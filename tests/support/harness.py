@@ -15,11 +15,13 @@ import time
 SOURCE = pathlib.Path(__file__).resolve().parents[2]
 BUILD = pathlib.Path(os.environ.get("PEAKPROF_TEST_BUILD", SOURCE / "build")).resolve()
 PROGRAMS = SOURCE / "tests" / "programs"
+GOLDEN = SOURCE / "tests" / "golden"
 REPORT = BUILD / "tools" / "peakprof-report"
 RUN = BUILD / "tools" / "peakprof-run"
 # As in meson's -Db_sanitize; test programs must be built to match the library.
 SANITIZE = os.environ.get("PEAKPROF_TEST_SANITIZE", "none")
 COMPILER = os.environ.get("CC", "cc")
+CXX_COMPILER = os.environ.get("CXX", "c++")
 # A process's greatest size starts at that of its parent, so this gives it a small one.
 AFRESH = ["sh", "-c", '"$@"; exit', "sh"]
 # The leaves of a sampled tree that a busy machine may add anywhere.
@@ -46,6 +48,27 @@ def eventually(holds):
         time.sleep(0.02)
 
 
+def line_of(mark, source):
+    """The number of the one line that ends in the comment `mark`."""
+    lines = (PROGRAMS / source).read_text().splitlines()
+    (number,) = [at for at, line in enumerate(lines, 1)
+                 if line.endswith((f"/* {mark} */", f"// {mark}"))]
+    return number
+
+
+def compile_command(source, *flags, link="shared", compiler=None):
+    """`link` is shared, static or None."""
+    library = {
+        "shared": [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lpeakprof"],
+        "static": [f"{BUILD}/lib/libpeakprof.a"],
+        None: [],
+    }[link]
+    sanitize = [] if SANITIZE == "none" else [f"-fsanitize={SANITIZE}"]
+    compiler = compiler or (CXX_COMPILER if source.suffix == ".cpp" else COMPILER)
+    return [compiler, "-O2", "-g", "-D_GNU_SOURCE", f"-I{SOURCE}/include", *sanitize, source,
+            *library, "-pthread", *flags]
+
+
 class Compiler:
     """Compiles each program once for each set of flags, for all who share the folder."""
 
@@ -53,20 +76,11 @@ class Compiler:
         self.folder = folder
 
     def __call__(self, source, *flags, link="shared", compiler=None):
-        """`source` is in tests/programs unless absolute; `link` is shared, static or None."""
-        source = PROGRAMS / source
-        library = {
-            "shared": [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lpeakprof"],
-            "static": [f"{BUILD}/lib/libpeakprof.a"],
-            None: [],
-        }[link]
-        sanitize = [] if SANITIZE == "none" else [f"-fsanitize={SANITIZE}"]
-        compiler = compiler or ("c++" if source.suffix == ".cpp" else COMPILER)
-        command = [compiler, "-O2", "-g", "-D_GNU_SOURCE", f"-I{SOURCE}/include", *sanitize,
-                   source, *library, "-pthread", *flags]
+        """`source` is in tests/programs unless absolute."""
+        command = compile_command(PROGRAMS / source, *flags, link=link, compiler=compiler)
         folder = self.folder / hashlib.sha256(repr(command).encode()).hexdigest()[:10]
         folder.mkdir(parents=True, exist_ok=True)
-        output = folder / source.stem
+        output = folder / pathlib.Path(source).stem
         with locked(folder / "lock"):
             if not output.exists():
                 subprocess.run([*command, "-o", output], check=True)

@@ -24,6 +24,7 @@ def on(*backends):
 
 everywhere = on("clock", PAPI, VALGRIND)
 natively = on("clock", PAPI)
+both = on("clock", VALGRIND)
 # PAPI's software-defined events make every cost exactly what the script spends.
 exactly = on(PAPI)
 

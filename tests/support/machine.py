@@ -8,11 +8,25 @@ import shutil
 import subprocess
 import tempfile
 
+import pytest
+
 import harness
 
 # A command prefix that drops root's rights.
 ORDINARY_USER = (["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
                  if os.geteuid() == 0 else [])
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
+
+
+def require(*programs):
+    for program in programs:
+        if not shutil.which(program):
+            pytest.skip(f"{program} is not installed")
+
+
+def require_no_seccomp(reason):
+    if "Seccomp:\t0" not in pathlib.Path("/proc/self/status").read_text():
+        pytest.skip(f"under a seccomp filter, {reason}")
 
 
 def pkg_config(package, variable):
@@ -87,3 +101,7 @@ class Probes:
             return lacks_papi()
         probe = self.build("machine/papi_event.c", "-fno-sanitize=all", "-lpapi", link=None)
         return subprocess.check_output([probe, event], text=True)
+
+    def require_event(self, event):
+        if self.lacks_event(event):
+            pytest.skip(self.lacks_event(event))

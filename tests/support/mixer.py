@@ -7,29 +7,19 @@ import subprocess
 import harness
 
 SOURCES = harness.PROGRAMS / "annotate"
+HOT = harness.line_of("hot", SOURCES / "voices.h")
+INLINES, CALLS, FORMATS = (harness.line_of(mark, SOURCES / "mixer.c")
+                           for mark in ("inlines", "calls", "formats"))
 
 
-def number_of(name, mark):
-    lines = (SOURCES / name).read_text().splitlines()
-    (number,) = [at for at, line in enumerate(lines, 1) if f"/* {mark} */" in line]
-    return number
-
-
-HOT = number_of("voices.h", "hot")
-INLINES, CALLS, FORMATS = (number_of("mixer.c", mark) for mark in ("inlines", "calls", "formats"))
-
-
-def compile_in(work, *flags, edit=lambda text: text, source="mixer.c"):
+def compile_in(work, *flags, edit=lambda text: text):
     """`edit` changes the bytes of voices.h. The program is ./mixer, its sources are in ./src."""
-    folder = work.folder / "src"
+    folder, program = work.folder / "src", work.folder / "mixer"
     shutil.copytree(SOURCES, folder, dirs_exist_ok=True)
     (folder / "voices.h").write_bytes(edit((SOURCES / "voices.h").read_bytes()))
-    sanitize = [] if harness.SANITIZE == "none" else [f"-fsanitize={harness.SANITIZE}"]
-    subprocess.run(
-        [harness.COMPILER, "-O2", "-g", "-w", f"-I{harness.SOURCE}/include", folder / source,
-         f"-L{harness.BUILD}/lib", f"-Wl,-rpath,{harness.BUILD}/lib", "-lpeakprof", *sanitize,
-         *flags, "-o", work.folder / "mixer"], check=True)
-    return work.folder / "mixer"
+    subprocess.run(harness.compile_command(folder / "mixer.c", "-w", *flags, "-o", program),
+                   check=True)
+    return program
 
 
 def measure(work, *flags, edit=lambda text: text, **settings):

@@ -5,6 +5,7 @@ import subprocess
 
 import harness
 
+FORMATS = ["html", "pprof", "callgrind", "folded", "trace", "csv"]
 # From a user's bytes to what every view must show for them.
 AWKWARD = {
     b"</script><img src=x onerror=alert(1)><!--": "</script><img src=x onerror=alert(1)><!--",
