@@ -3,7 +3,6 @@
 import csv
 import os
 import signal
-import subprocess
 
 import pytest
 
@@ -216,12 +215,6 @@ def test_odd_tags_survive(host):
                 ["string", "empty", ""], "end step")
     assert host.region()["peaks"][0]["tags"] == \
         {"a": "nan", "b": "-inf", "\x01\x7f": '"\x1b\\', "empty": ""}
-
-
-def test_bytes_that_are_no_text_survive(host):
-    subprocess.run([host.build("script.c")], cwd=host.work.folder, check=True,
-                   env=host.work.environment(), input=b"begin\t\xff\nstring\tk\ta\xfe\nend\t\xff")
-    assert host.region("\ufffd")["peaks"][0]["tags"] == {"k": "a\ufffd"}
 
 
 @everywhere

@@ -302,7 +302,7 @@ def test_a_suspended_scope_is_dropped_as_it_would_count_the_work_of_others(host)
 
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("scenario", ["fibers_upwards", "fibers_downwards"])
-def test_natively_so_are_those_of_fibers(host, scenario):
+def test_plain_iterations_that_overlap_in_fibers_are_dropped_natively(host, scenario):
     host.run(host.build("overlaps.cpp", "-std=c++20"), scenario)
     assert host.counts() == {"step": 1} and host.warning("peakprof_job_begin")
 

@@ -119,7 +119,7 @@ def test_emptied_path_fills_again(host):
 @both
 @pytest.mark.parametrize("mode", ["exec", *(pytest.param(each, marks=[
     needs_root, pytest.mark.unsanitized]) for each in ("setuid", "chroot"))])
-def test_recording_goes_on(host, mode):
+def test_recording_outlasts_a_failed_exec_a_new_user_and_a_new_root(host, mode):
     (host.work.folder / "jail").mkdir()
     host.run(host.build("lasting.c"), mode)
     assert host.counts() == WHOLE and host.work.load()["complete"] and not host.messages

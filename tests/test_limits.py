@@ -13,7 +13,7 @@ def shown(host, limit, count):
     assert limit in " ".join(host.work.report("capture").stdout.split())
 
 
-def test_regions(host):
+def test_regions_past_the_limit_are_counted(host):
     host.script(*[passes(0, name=n) for n in range(4096)], "begin extra", PEAKS=1, LIVE_DIR="none")
     assert len(host.counts()) == 4096
     shown(host, "limit of 4,096 regions", 1)
@@ -28,7 +28,7 @@ def test_names_are_told_apart_up_to_their_limit(host):
 
 
 @everywhere
-def test_depth(host):
+def test_iterations_past_the_depth_limit_are_counted(host):
     host.script("begin step;" * 256, "end step;" * 256)
     assert host.counts() == {"step": 256}
     costs = host.script("begin step; int n 1;" * 300, "spend 5", "end step;" * 300)
@@ -45,13 +45,13 @@ def test_begins_with_no_end_harm_no_other_region(host):
 
 @pytest.mark.quick
 @everywhere
-def test_tag_length(host):
+def test_long_tag_is_cut_and_counted(host):
     host.script(f"string {'k' * 255} {'v' * 255}; string cut {'v' * 256}", passes(0))
     assert host.region()["peaks"][0]["tags"] == {"k" * 255: "v" * 255, "cut": "v" * 255}
     shown(host, "limit of 255 bytes", 1)
 
 
-def test_tags_in_force(host):
+def test_tags_that_find_no_room_are_counted(host):
     host.script(*[f"int key{n:03} {n}" for n in range(123)], passes(0), LOG=1)
     assert len(host.region()["peaks"][0]["tags"]) == 2048 // 17
     shown(host, "limit of 2,048 bytes", 123 - 2048 // 17)
@@ -59,13 +59,13 @@ def test_tags_in_force(host):
 
 
 @natively
-def test_stack_frames(host):
+def test_deep_stack_is_cut_and_counted(host):
     host.script("descend step 200 0")
     assert 128 <= len(host.region()["peaks"][0]["stack"]) < 132
     shown(host, "limit of 128 frames", 1)
 
 
-def test_callers_and_stacks(host):
+def test_callers_and_stacks_past_their_limits_lose_no_iteration(host):
     host.script(*[f"descend step 17 {path}" for path in range(66000)], CALLERS=1)
     callers = host.region()["callers"]
     assert len(callers) == 1025 and sum(each["count"] for each in callers) == 66000
@@ -73,7 +73,7 @@ def test_callers_and_stacks(host):
     shown(host, "limit of 1,024 callers", None)
 
 
-def test_kept_iterations_and_budgets(host):
+def test_kept_iterations_and_budgets_past_their_limits_are_told(host):
     host.script(passes(*[0] * 1030), KEEP=",".join(f"step:{n}" for n in range(1030)),
                 BUDGET="step=1s," * 4097)
     assert sorted(by_iteration(host.region()["kept"], "cost")) == list(range(1024))
@@ -81,7 +81,7 @@ def test_kept_iterations_and_budgets(host):
     shown(host, "limit of 4,096 budgets", None)
 
 
-def test_warnings(host):
+def test_warnings_past_their_limit_are_told(host):
     host.script(passes(0), BUDGET=",".join(f"wrong{n}=-1s" for n in range(300)))
     assert any("limit of 256 different" in each for each in host.work.load()["warnings"])
 

@@ -255,12 +255,12 @@ def test_control_bytes_stay_text(host):
 
 
 def test_invalid_utf8_and_odd_numbers_make_valid_reports(host):
-    script = b"string\tbytes\t\xff\xc3\ndouble\ta\tnan\ndouble\tb\t-inf\nbegin\t\xfe\nend\t\xfe"
+    script = b"string\tbytes\ta\xff\xc3\ndouble\ta\tnan\ndouble\tb\t-inf\nbegin\t\xfe\nend\t\xfe"
     subprocess.run([host.build("script.c")], input=script, cwd=host.work.folder, check=True,
                    env=host.work.environment(BACKEND="clock"), capture_output=True)
-    assert r'bytes="\xff\xc3", a=nan, b=-inf' in " ".join(page(host.work, "capture").split())
+    assert r'bytes="a\xff\xc3", a=nan, b=-inf' in " ".join(page(host.work, "capture").split())
     assert host.region("\ufffd")["peaks"][0]["tags"] == {
-        "bytes": "\ufffd\ufffd", "a": "nan", "b": "-inf"}
+        "bytes": "a\ufffd\ufffd", "a": "nan", "b": "-inf"}
 
 
 def test_long_and_wide_names_fit_the_page(host):

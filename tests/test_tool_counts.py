@@ -113,7 +113,7 @@ def test_real_example_blames_the_collector(work):
     assert functions(peak["stack"])[:2] == ["run_frame", "main"]
 
 
-def test_restart_keeps_arguments_input_and_status(work):
+def test_restart_keeps_the_arguments(work):
     result = work.run(GAME, "7", BACKEND=" Valgrind ")
     assert "instructions" in result.stderr
     assert region(work.load(), "frame")["count"] == 7

@@ -138,3 +138,15 @@ def test_misses_agree_with_cachegrind(build, work, geometry):
     for name in theirs:
         assert ours[40000][name]["sum"] - ours[0][name]["sum"] == \
             pytest.approx(theirs[name] - start_up[name], rel=0.01), name
+
+
+@pytest.mark.parametrize("line, price", [
+    ("31\t100\t{}", None), ("31 100 {}", None), ("31,100,{}", None), ("31;100;{}", None),
+    ('"31","100","{}"', None), ("31\t000\t{}", None), ("31\t100 {}", None),
+    ("1 000 {}", 1000), ("31,100\t{}", 31100), ('"31,100",{}', 31100), ("1 200\t{}", 1200)])
+def test_cost_table_with_two_columns_of_numbers_is_refused(work, line, price):
+    (work.folder / "in.cut").write_text(line.format("Iop_DivF64") + "\n")
+    result = work.run(RUN, "--tool", "--load-op-table=in.cut", "--dump-op-table=out.cut",
+                      status=0 if price else 2)
+    assert f"\n{price}\tIop_DivF64\n" in (work.folder / "out.cut").read_text() if price else \
+        "in.cut:1:" in result.stderr

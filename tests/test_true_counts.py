@@ -150,30 +150,3 @@ def test_clock_that_is_reset_costs_one_iteration(host):
     assert found["count"] == 4 and found["max"] < 60e9 and found["interval"]["longest_ns"] < 60e9
     assert "dropped" in host.warning("counter fault")
     assert "dropped" in host.warning("between two begins")
-
-
-@pytest.mark.valgrind
-@pytest.mark.parametrize("line, price", [
-    ("31\t100\t{}", None), ("31 100 {}", None), ("31,100,{}", None), ("31;100;{}", None),
-    ('"31","100","{}"', None), ("31\t000\t{}", None), ("31\t100 {}", None),
-    ("1 000 {}", 1000), ("31,100\t{}", 31100), ('"31,100",{}', 31100), ("1 200\t{}", 1200)])
-def test_cost_table_with_two_columns_of_numbers_is_refused(work, line, price):
-    (work.folder / "in.cut").write_text(line.format("Iop_DivF64") + "\n")
-    result = work.run(RUN, "--tool", "--load-op-table=in.cut", "--dump-op-table=out.cut",
-                      status=0 if price else 2)
-    assert f"\n{price}\tIop_DivF64\n" in (work.folder / "out.cut").read_text() if price else \
-        "in.cut:1:" in result.stderr
-
-
-@pytest.mark.skipif(not shutil.which("cmake"), reason="cmake is not on PATH")
-@pytest.mark.parametrize("wanted, found", [
-    ("0.0.1...<{}", False), ("0.0.1...{}", True), ("0.0.1...0.0.2", False), ("{}...99", True),
-    ("98...99", False), ("{}", True)])
-def test_cmake_honours_a_version_range(work, wanted, found):
-    version = work.run(RUN, "--version").stdout.split()[1]
-    shutil.copy(BUILD / "packaging/peakprof-config-version.cmake", work.folder)
-    (work.folder / "peakprof-config.cmake").touch()
-    (work.folder / "find.cmake").write_text(
-        f"find_package(peakprof {wanted.format(version)} QUIET NO_DEFAULT_PATH PATHS {work.folder})"
-        "\nmessage(${peakprof_FOUND})\n")
-    assert work.run("cmake", "-P", "find.cmake").stderr == f"{int(found)}\n"

@@ -2,12 +2,6 @@
 /* Regions whose costs are known to the instruction. */
 #include <peakprof.h>
 #include <pthread.h>
-#include <semaphore.h>
-#include <signal.h>
-#include <string.h>
-#include <sys/syscall.h>
-#include <sys/time.h>
-#include <unistd.h>
 
 #include "hand_counted.h"
 

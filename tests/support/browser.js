@@ -49,9 +49,6 @@ const commands = {
       });
     }
   },
-  async screenshot(options) {
-    await page.screenshot(options);
-  },
   async download(key, path) {
     const [download] = await Promise.all([page.waitForEvent("download"), page.keyboard.press(key)]);
     await download.saveAs(path);

@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Functions that end in a jump to one whose result depends on its caller. Its argument is a
  * plug-in, which only this program's RUNPATH leads to. */
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
 #include <dlfcn.h>
 #include <stdio.h>
 

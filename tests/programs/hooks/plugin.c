@@ -2,9 +2,6 @@
 /* A library whose constructor calls it too; and, with -DHOST, a program that loads it three times.
  * After a second argument, the last two are in namespaces of their own. */
 #ifdef HOST
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
 #include <dlfcn.h>
 
 int main(int count, char **arguments)

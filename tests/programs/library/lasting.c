@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 /* lasting MODE: measures "before", does what MODE says, and measures "after" on new threads. */
-#define _GNU_SOURCE
 #include <errno.h>
 #include <peakprof.h>
 #include <pthread.h>

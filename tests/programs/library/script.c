@@ -102,8 +102,6 @@ static void run_host_command(void)
         CHECK(setlocale(LC_ALL, "") && *localeconv()->decimal_point == ',');
     else if (is("setenv"))
         setenv(words[1], words[2], 1);
-    else if (is("chdir"))
-        CHECK(chdir(words[1]) == 0);
     else if (is("shell"))
         CHECK(fflush(stdout) == 0 && system(words[1]) == 0);
     else if (is("raise"))
@@ -139,8 +137,6 @@ static NAMED void run_command(void)
         run_job_command();
     else if (is("leak"))
         leak(region(), number(2));
-    else if (is("get"))
-        CHECK(region() != NULL && region() == region());
     else if (is("int"))
         peakprof_tag_int(words[1], number(2));
     else if (is("double"))

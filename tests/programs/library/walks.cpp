@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Prints, for each region, the functions that another unwinder finds at its end. */
+/* Prints, for each region, how many frames another unwinder finds at its end. */
 #include <alloca.h>
 #include <cstdio>
 #include <initializer_list>

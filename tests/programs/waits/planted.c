@@ -180,7 +180,7 @@ plant(void)
     } else if (is("condition")) {
         pthread_cond_wait(&condition, &lock); /* condition */
     } else if (is("several")) {
-        nap(LONG_MS); /* first */
+        nap(LONG_MS);
         for (int i = 0; i < 3; i++)
             poll(NULL, 0, LONG_MS / 2); /* repeated */
     } else if (is("nested")) {
@@ -205,7 +205,7 @@ plant(void)
     } else if (is("munmap")) {
         munmap(memory, memory_size); /* munmap */
     } else if (is("usual")) {
-        nap(LONG_MS / 5); /* unusual */
+        nap(LONG_MS / 5);
     } else if (is("killed")) {
         ualarm(LONG_MS * 1000, 0);
         pause(); /* killed */
@@ -222,7 +222,7 @@ APART void *run(void *unused)
             prepare();
         PEAKPROF_BEGIN("step");
         if (is("usual"))
-            poll(NULL, 0, LONG_MS / 4); /* usual */
+            poll(NULL, 0, LONG_MS / 4);
         if (is("naps") && i % 2)
             nap(LONG_MS / 2);
         if (is("naps") && i == PLANTED)

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: MIT
-"""The library's symbols are its promise to programs that are already linked."""
+"""What the library promises to programs that link it: its symbols, its needs and its version."""
 import re
+import shutil
 import subprocess
 
 import pytest
 
-from harness import BUILD, SOURCE
+from harness import BUILD, RUN, SOURCE
 
 SHARED = BUILD / "lib" / "libpeakprof.so"
 # A sanitizer adds symbols and libraries of its own.
@@ -46,3 +47,17 @@ def test_shared_library_has_its_soname_and_needs_only_libc():
     needed = re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic)
     assert "libc.so.6" in needed
     assert [name for name in needed if not re.match(r"lib(c|m|dl|pthread)\.|ld-", name)] == []
+
+
+@pytest.mark.skipif(not shutil.which("cmake"), reason="cmake is not on PATH")
+@pytest.mark.parametrize("wanted, found", [
+    ("0.0.1...<{}", False), ("0.0.1...{}", True), ("0.0.1...0.0.2", False), ("{}...99", True),
+    ("98...99", False), ("{}", True)])
+def test_cmake_honours_a_version_range(work, wanted, found):
+    version = work.run(RUN, "--version").stdout.split()[1]
+    shutil.copy(BUILD / "packaging/peakprof-config-version.cmake", work.folder)
+    (work.folder / "peakprof-config.cmake").touch()
+    (work.folder / "find.cmake").write_text(
+        f"find_package(peakprof {wanted.format(version)} QUIET NO_DEFAULT_PATH PATHS {work.folder})"
+        "\nmessage(${peakprof_FOUND})\n")
+    assert work.run("cmake", "-P", "find.cmake").stderr == f"{int(found)}\n"
