@@ -1,13 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The engine, compiled once for each processor's calling rules. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "engine_guest.h"
+#include "unit.h"
 
 enum { MAIN, A, B, C, D, HANDLER, SWITCH };
 

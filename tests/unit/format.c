@@ -1,23 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* The capture's arithmetic, parsers and packing, at the edges that whole programs never reach. */
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include <cmocka.h>
-
 #include "format/pack.h"
 #include "settings/quantity.h"
-
-#define TEST(name) static void name(void **state __attribute__((unused)))
-
-static uint64_t next_random(void)
-{
-    static uint64_t seed;
-    return pp_hash_step(pp_hash_step(++seed, 1), 2);
-}
+#include "unit.h"
 
 TEST(buckets_tile_every_value_within_one_percent)
 {

@@ -6,7 +6,7 @@ endif
 
 # Each program's sources, and what it links.
 unit_tests = {
-  'format': [['unit.c', format_sources, parser_sources, text_sources], maths],
+  'format': [['format.c', format_sources, parser_sources, text_sources], maths],
   'recorder': [['recorder.c', recorder_sources, library_host_sources], [maths, threads]],
 }
 foreach arch, engine : engines

@@ -1,30 +1,19 @@
 /* SPDX-License-Identifier: MIT */
 /* The recorder, driven with chosen costs and held against brute force. */
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include <cmocka.h>
-
 #include "recorder/finish.h"
 #include "recorder/recorder.h"
 #include "settings/settings.h"
-
-#define TEST(name) static void name(void **state __attribute__((unused)))
+#include "unit.h"
 
 enum { PEAKS = 5 };
 
 static struct pp_recorder first;
 static struct pp_recorder second;
 static unsigned released;
-
-static uint64_t next_random(void)
-{
-    static uint64_t seed;
-    return pp_hash_step(pp_hash_step(++seed, 1), 2);
-}
 
 static void describe(struct pp_recorder *recorder, struct pp_detail *detail)
 {

@@ -3,17 +3,12 @@
 #ifndef TESTS_REPORT_CAPTURES_H
 #define TESTS_REPORT_CAPTURES_H
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 #include "tools/report/file/capture_file.h"
 #include "tools/report/file/layout.h"
 #include "tools/report/util/intern.h"
+#include "unit.h"
 
 enum { REGION_ID = 1, ROW_ID = 2, OUTER = 0x10, INNER = 0x20, OTHER = 0x30 };
 

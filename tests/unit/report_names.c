@@ -1,12 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Short names of functions, and paths of sources. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 #include "base/compiler.h"
 #include "tools/report/symbols/source_path.h"
@@ -14,6 +8,7 @@
 #include "tools/report/util/fmt.h"
 #include "tools/report/util/intern.h"
 #include "tools/report/util/short_name.h"
+#include "unit.h"
 
 static void a_short_name_keeps_scopes_and_the_own_name(void **state)
 {
