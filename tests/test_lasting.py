@@ -13,7 +13,7 @@ import capture_file
 import harness
 from harness import eventually
 from hosting import both, passes
-from machine import needs_root
+from machine import needs_root, require
 
 WHOLE = {"before": 1, "after": 20}
 
@@ -97,6 +97,30 @@ def test_one_copier_serves_all_forks_and_holds_nothing_of_the_host(host):
     eventually(lambda: not copiers(host))
     assert not host.litter() and host.counts() == WHOLE and len(host.files()) == 101
     assert host.counts(host.files()[-1]) == {"child": 1}
+
+
+@pytest.mark.unsanitized
+def test_copy_whose_process_died_while_it_was_written_is_dropped(host):
+    """strace stops the copier as it waits for the disk, until a new run has taken the path."""
+    require("strace")
+    strace = ["strace", "-Dfo", "calls", "--trace=fdatasync",
+              "--inject=fdatasync:signal=STOP:when=1"]
+    if host.work.run(*strace, "true", status=None).stderr:
+        pytest.skip("strace cannot trace here")
+    process = stay(host, prefix=strace)
+    (copier,) = copiers(host)
+    try:
+        eventually(lambda: "stopped by SIGSTOP" in (host.work.folder / "calls").read_text())
+        assert host.files(".*.tmp")
+        process.kill()
+        process.wait()
+        host.script(passes(1), COPIER="off")
+    finally:
+        os.kill(copier, signal.SIGCONT)
+    eventually(lambda: not copiers(host))
+    assert {name: host.counts(name) for name in host.files()} == {
+        "capture": {"step": 1}, "capture.prev": WHOLE}
+    assert not host.litter()
 
 
 def test_without_a_copier_the_next_run_frees_live_files(host):
