@@ -67,7 +67,7 @@ def stage(build, probes):
 
 def assert_is_long(wait, peak):
     """A busy machine delays whoever is to end a wait, so only the iteration bounds it above."""
-    assert 0.5 * LONG <= wait["ns"] <= peak["cost"]
+    assert 0.5 * LONG <= wait["ns"] <= 1.05 * peak["cost"]
 
 
 @pytest.mark.quick

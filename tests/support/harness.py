@@ -126,20 +126,22 @@ class Workspace:
             signal.pthread_sigmask(signal.SIG_SETMASK, [])
 
         def give_up():
-            self.overdue.append(command)
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
+                self.overdue.append(command)
 
         process = subprocess.Popen(
             [str(word) for word in command], cwd=self.folder, env=env, preexec_fn=prepare,
             stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.PIPE, errors="replace")
-        self.started[process] = threading.Timer(PATIENCE, give_up)
-        self.started[process].start()
+        timer = self.started[process] = threading.Timer(PATIENCE, give_up)
+        timer.daemon = True
+        timer.start()
         return process
 
     def end_what_still_runs(self):
         for process, timer in self.started.items():
             timer.cancel()
+            timer.join()
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
