@@ -6,24 +6,16 @@ import pathlib
 import shutil
 import signal
 import subprocess
-import time
 
 import pytest
 
 import capture_file
 import harness
-from hosting import VALGRIND, on, passes
+from harness import eventually
+from hosting import both, passes
+from machine import needs_root, require
 
-both = on("clock", VALGRIND)
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can give up root")
 WHOLE = {"before": 1, "after": 20}
-
-
-def eventually(holds):
-    deadline = time.monotonic() + 30
-    while not holds():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def stay(host, mode="", prefix=(), link="shared", **settings):
@@ -107,9 +99,34 @@ def test_one_copier_serves_all_forks_and_holds_nothing_of_the_host(host):
     assert host.counts(host.files()[-1]) == {"child": 1}
 
 
+@pytest.mark.unsanitized
+def test_copy_whose_process_died_while_it_was_written_is_dropped(host):
+    """strace stops the copier as it waits for the disk, until a new run has taken the path."""
+    require("strace")
+    strace = ["strace", "-Dfo", "calls", "--trace=fdatasync",
+              "--inject=fdatasync:signal=STOP:when=1"]
+    if host.work.run(*strace, "true", status=None).stderr:
+        pytest.skip("strace cannot trace here")
+    process = stay(host, prefix=strace)
+    (copier,) = copiers(host)
+    try:
+        eventually(lambda: "stopped by SIGSTOP" in (host.work.folder / "calls").read_text())
+        assert host.files(".*.tmp")
+        process.kill()
+        process.wait()
+        host.script(passes(1), COPIER="off")
+    finally:
+        os.kill(copier, signal.SIGCONT)
+    eventually(lambda: not copiers(host))
+    assert {name: host.counts(name) for name in host.files()} == {
+        "capture": {"step": 1}, "capture.prev": WHOLE}
+    assert not host.litter()
+
+
 def test_without_a_copier_the_next_run_frees_live_files(host):
-    stay(host, COPIER="off").kill()
-    host.work.started[-1].wait()
+    process = stay(host, COPIER="off")
+    process.kill()
+    process.wait()
     assert host.counts() == WHOLE
     host.script(passes(1), OUTPUT="other", COPIER="off")
     assert not host.litter() and host.counts() == WHOLE
@@ -126,7 +143,7 @@ def test_emptied_path_fills_again(host):
 @both
 @pytest.mark.parametrize("mode", ["exec", *(pytest.param(each, marks=[
     needs_root, pytest.mark.unsanitized]) for each in ("setuid", "chroot"))])
-def test_recording_goes_on(host, mode):
+def test_recording_outlasts_a_failed_exec_a_new_user_and_a_new_root(host, mode):
     (host.work.folder / "jail").mkdir()
     host.run(host.build("lasting.c"), mode)
     assert host.counts() == WHOLE and host.work.load()["complete"] and not host.messages

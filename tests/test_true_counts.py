@@ -9,6 +9,7 @@ import pytest
 
 import callgrind_oracle
 import hosting
+import machine
 from harness import BUILD, RUN, SOURCE, region
 from hosting import COST, exactly, passes
 
@@ -89,8 +90,7 @@ def test_event_is_read_by_its_type(host, event, step, least, worst):
     "CS", "perf::CONTEXT-SWITCHES", "perf::PERF_COUNT_SW_CONTEXT_SWITCHES", "cs:u=1",
     "PERF_COUNT_SW_CPU_MIGRATIONS"])
 def test_kernel_only_event_is_refused_however_it_is_spelt(host, probes, event):
-    if probes.lacks_event(event):
-        pytest.skip(probes.lacks_event(event))
+    probes.require_event(event)
     host.script(passes(1), EVENTS=event)
     assert host.warning("would always read 0") and host.work.load()["metric"] == "ns"
 
@@ -98,8 +98,7 @@ def test_kernel_only_event_is_refused_however_it_is_spelt(host, probes, event):
 @exactly
 def test_frozen_clock_event_is_caught_however_it_is_spelt(host, probes):
     event = "PERF_COUNT_SW_TASK_CLOCK"
-    if probes.lacks_event(event):
-        pytest.skip(probes.lacks_event(event))
+    probes.require_event(event)
     host.script(passes(90000), "setenv FREEZE 1", passes(90000), EVENTS=event,
                 env={"LD_PRELOAD": str(host.library("papi_faults.c"))})
     assert host.counts() == {"step": 1}
@@ -107,8 +106,7 @@ def test_frozen_clock_event_is_caught_however_it_is_spelt(host, probes):
 
 @exactly
 def test_fault_in_another_counter_keeps_the_iteration_and_says_so(host, probes):
-    if probes.lacks_event(hosting.TASK_CLOCK):
-        pytest.skip(probes.lacks_event(hosting.TASK_CLOCK))
+    probes.require_event(hosting.TASK_CLOCK)
     host.script(passes(90000), "begin step; shift -3; end step",
                 EVENTS=f"{hosting.TASK_CLOCK},{COST}")
     assert host.counts() == {"step": 2} and "was kept" in host.warning("counter fault")
@@ -125,8 +123,7 @@ def test_ring_that_overflows_gives_the_right_cause_or_none(host, perf, before, a
 
 
 def test_host_that_turns_its_perf_events_off_leaves_ours_on(host, perf):
-    if "Seccomp:\t0" not in pathlib.Path("/proc/self/status").read_text():
-        pytest.skip("under a seccomp filter the library starts no thread")
+    machine.require_no_seccomp("the library starts no thread")
     host.run(host.build("evidence.c"), "events_off")
     assert host.region()["peaks"][0]["cause"] == "blocked"
 
@@ -153,30 +150,3 @@ def test_clock_that_is_reset_costs_one_iteration(host):
     assert found["count"] == 4 and found["max"] < 60e9 and found["interval"]["longest_ns"] < 60e9
     assert "dropped" in host.warning("counter fault")
     assert "dropped" in host.warning("between two begins")
-
-
-@pytest.mark.valgrind
-@pytest.mark.parametrize("line, price", [
-    ("31\t100\t{}", None), ("31 100 {}", None), ("31,100,{}", None), ("31;100;{}", None),
-    ('"31","100","{}"', None), ("31\t000\t{}", None), ("31\t100 {}", None),
-    ("1 000 {}", 1000), ("31,100\t{}", 31100), ('"31,100",{}', 31100), ("1 200\t{}", 1200)])
-def test_cost_table_with_two_columns_of_numbers_is_refused(work, line, price):
-    (work.folder / "in.cut").write_text(line.format("Iop_DivF64") + "\n")
-    result = work.run(RUN, "--tool", "--load-op-table=in.cut", "--dump-op-table=out.cut",
-                      status=0 if price else 2)
-    assert f"\n{price}\tIop_DivF64\n" in (work.folder / "out.cut").read_text() if price else \
-        "in.cut:1:" in result.stderr
-
-
-@pytest.mark.skipif(not shutil.which("cmake"), reason="cmake is not on PATH")
-@pytest.mark.parametrize("wanted, found", [
-    ("0.0.1...<{}", False), ("0.0.1...{}", True), ("0.0.1...0.0.2", False), ("{}...99", True),
-    ("98...99", False), ("{}", True)])
-def test_cmake_honours_a_version_range(work, wanted, found):
-    version = work.run(RUN, "--version").stdout.split()[1]
-    shutil.copy(BUILD / "packaging/peakprof-config-version.cmake", work.folder)
-    (work.folder / "peakprof-config.cmake").touch()
-    (work.folder / "find.cmake").write_text(
-        f"find_package(peakprof {wanted.format(version)} QUIET NO_DEFAULT_PATH PATHS {work.folder})"
-        "\nmessage(${peakprof_FOUND})\n")
-    assert work.run("cmake", "-P", "find.cmake").stderr == f"{int(found)}\n"

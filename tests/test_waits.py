@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Where a peak waited, and who held it up; as an ordinary user, but for a real-time rival."""
 import json
 import os
@@ -20,9 +21,7 @@ PLANTED = 10
 
 
 def line_of(mark, source="planted.c"):
-    lines = (harness.PROGRAMS / "waits" / source).read_text().splitlines()
-    (number,) = [i for i, text in enumerate(lines, 1) if text.endswith(f"/* {mark} */")]
-    return number
+    return harness.line_of(mark, f"waits/{source}")
 
 
 def own_lines(stack, source="planted.c"):
@@ -66,9 +65,9 @@ def stage(build, probes):
         yield Stage(pathlib.Path(folder), build)
 
 
-def assert_is_long(wait, ns=LONG):
-    """A sleep never ends early, and a busy machine delays whoever is to end a wait."""
-    assert 0.5 * ns <= wait["ns"] <= 2 * ns
+def assert_is_long(wait, peak):
+    """A busy machine delays whoever is to end a wait, so only the iteration bounds it above."""
+    assert 0.5 * LONG <= wait["ns"] <= 1.05 * peak["cost"]
 
 
 @pytest.mark.quick
@@ -76,7 +75,7 @@ def test_a_mutex_has_its_line_and_its_holder(stage):
     peak = stage.peak("mutex")
     wait = peak["waits"][0]
     assert (peak["cause"], wait["syscall"], wait["for"]) == ("blocked", "futex", "mutex")
-    assert_is_long(wait)
+    assert_is_long(wait, peak)
     assert own_lines(wait["stack"])[:3] == [line_of("mutex"), line_of("call"), line_of("plant")]
     assert wait["holder"]["thread"] == "gui"
     assert own_lines(wait["holder"]["stack"])[::2] == [line_of("nap"), line_of("hold")]
@@ -107,7 +106,7 @@ def test_a_wait_has_its_call_and_no_other_side_that_is_not_known(stage, scene, s
                                                                  holder):
     peak = stage.peak(scene)
     wait = peak["waits"][0]
-    assert_is_long(wait)
+    assert_is_long(wait, peak)
     assert (wait["syscall"], wait.get("file", "")[:5]) == (syscall, file)
     assert line_of(scene) in own_lines(wait["stack"])[:2]
     assert wait.get("holder", {}).get("thread") == holder
@@ -206,8 +205,7 @@ def leaves(peak, name):
 
 @pytest.mark.unsanitized
 def test_a_long_munmap_is_time_in_the_kernel_at_its_line(stage):
-    if "Seccomp:\t0" not in pathlib.Path("/proc/self/status").read_text():
-        pytest.skip("under a seccomp filter, time in the kernel has no place")
+    machine.require_no_seccomp("time in the kernel has no place")
     peak = stage.peak("munmap", SAMPLE_HZ=5000)
     kernel = leaves(peak, "[kernel]")
     path = max(kernel, key=kernel.get)
