@@ -42,7 +42,7 @@ def test_extra_work_is_code_and_a_sleep_is_waiting(record, work, probes):
 
     text = work.report("compare", "capture.valgrind", "capture").stdout
     assert text in told and fits(text)
-    assert text.splitlines()[1].split()[0] in ("code:", "machine:", "waiting:")
+    assert text.splitlines()[1].split()[0] in ("code:", "machine:", "waiting:", "unknown:")
     assert "code: iteration 11 " in words(text)
     assert f"{probes.verdict_on_sleep()}: iteration 29 " in words(text)
     assert "process > filter" in text
@@ -83,7 +83,8 @@ def test_without_logs_peaks_decide_what_they_can(record, work, probes):
     comparison = compare(work, record("exact", steps(40, {11: WORK})), real)
     peaks = by_iteration(comparison)
     assert "correlation" not in comparison["regions"][0]
-    assert peaks[11]["verdict"] == "code" and peaks[29]["verdict"] == probes.verdict_on_sleep()
+    assert peaks[11]["verdict"] == "code"
+    assert peaks[29]["verdict"] == probes.verdict_on_sleep(under_valgrind_too=False)
     assert "deterministic" not in peaks[29]
     assert peaks[29]["deterministic_at_most"] == comparison["regions"][0]["deterministic"]["min"]
 
@@ -145,9 +146,36 @@ def test_longest_iteration_is_judged_where_a_counter_ranks(record, build, work, 
     comparison = compare(work, exact, "real")
     peaks = by_iteration(comparison)
     assert comparison["regions"][0]["same_peak"] and peaks[3]["verdict"] == "code"
-    assert peaks[12]["verdict"] == probes.verdict_on_sleep() and peaks[12]["ns"] >= 300e6
+    verdict = probes.verdict_on_sleep(under_valgrind_too=False)
+    assert peaks[12]["verdict"] == verdict and peaks[12]["ns"] >= 300e6
     text = words(work.report("compare", exact, "real").stdout)
-    assert f"{probes.verdict_on_sleep()}: iteration 12 " in text
+    assert f"{verdict}: iteration 12 " in text
+
+
+@pytest.mark.valgrind
+@hosting.needs_sde
+def test_longest_iteration_is_judged_by_time_where_its_count_hardly_stands_out(record, build, work,
+                                                                               probes):
+    exact = record("exact", steps(20, {12: {"sleep_ms": 1}}), LOG=20)
+    hosting.Host("papi", build, work).script(
+        "string tag usual", hosting.passes(*[100] * 12),
+        "begin step; spend 130; sleep 300; end step", hosting.passes(*[100] * 7), OUTPUT="real")
+    assert by_iteration(compare(work, exact, "real"))[12]["verdict"] == probes.verdict_on_sleep()
+
+
+@pytest.mark.valgrind
+@pytest.mark.skipif(harness.SANITIZE != "none", reason="a sanitizer has its own free()")
+def test_work_in_the_kernel_is_not_blamed_on_the_machine(build, work):
+    work.run(harness.RUN, "--compare", "--backend", "clock", "--",
+             build("gate/kernel_work.c", "-Wl,-z,now"), PEAKS=30)
+    peaks = by_iteration(compare(work, "capture.valgrind", "capture"))
+    assert {(i % 3, peak["verdict"], *peak.get("uncounted_calls", [])) for i, peak in peaks.items()
+            if peak["cause"] in ("work", "unknown") and peak["verdict"] != "code"} >= {
+        (0, "machine"), (1, "unknown", "read"), (2, "unknown", "munmap")}
+    assert not [i for i, peak in peaks.items()
+                if i % 3 and (peak["cause"], peak["verdict"]) == ("work", "machine")]
+    text = words(work.report("compare", "--region=step", "capture.valgrind", "capture").stdout)
+    assert "Nobody counted the kernel's work in" in text and "PEAKPROF_SAMPLE_HZ=" in text
 
 
 @pytest.mark.valgrind

@@ -78,8 +78,10 @@ class Probes:
     def cause(self, true_cause):
         return "unknown" if self.lacks_perf() else true_cause
 
-    def verdict_on_sleep(self):
-        return "machine" if self.lacks_perf() else "waiting"
+    def verdict_on_sleep(self, under_valgrind_too=True):
+        if not self.lacks_perf():
+            return "waiting"
+        return "unknown" if under_valgrind_too else "machine"
 
     @functools.cache
     def lacks_event(self, event):

@@ -129,12 +129,21 @@ static void the_gate_fails_what_it_did_not_see(void **state)
     assert_int_equal(failure(capture, NULL, "step", 1000), TEST_COMPLETE);
 }
 
-static enum verdict verdict_with_work(uint64_t work)
+static enum verdict verdict_with(uint64_t work, uint32_t sees, const char *call,
+                                 struct pp_evidence evidence)
 {
     GByteArray *file = run_new(true, 2, 100, work);
     file_add(file, peak_new(99, work));
+    if (call) {
+        struct pp_hazard_record *hazard = record_new(PP_SECTION_HAZARD);
+        hazard->region = REGION_ID;
+        hazard->kind = PP_HAZARD_SYSCALL;
+        hazard->count = hazard->iterations = 100;
+        file_add(file, ADD_TEXT(hazard, name, call));
+    }
     g_autoptr(Capture) exact = file_read(file);
-    g_autoptr(Capture) real = native_run(&(struct pp_evidence){0});
+    exact->abilities |= sees;
+    g_autoptr(Capture) real = native_run(&evidence);
     struct comparison *comparison = comparison_new(real, exact, NULL);
     const struct region_comparison *region = comparison->regions->pdata[0];
     struct real_peak peak = g_array_index(region->real_peaks, struct real_peak, 0);
@@ -146,8 +155,26 @@ static enum verdict verdict_with_work(uint64_t work)
 static void only_extra_work_blames_the_code(void **state)
 {
     (void)state;
-    assert_int_equal(verdict_with_work(900), VERDICT_CODE);
-    assert_int_equal(verdict_with_work(100), VERDICT_MACHINE);
+    struct pp_evidence none = {0};
+    assert_int_equal(verdict_with(900, PP_SEES_SYSTEM_CALLS, "read", none), VERDICT_CODE);
+    assert_int_equal(verdict_with(100, PP_SEES_SYSTEM_CALLS, NULL, none), VERDICT_MACHINE);
+}
+
+static void a_system_call_takes_evidence_to_blame_the_machine(void **state)
+{
+    (void)state;
+    static const struct {
+        struct pp_evidence evidence;
+        enum verdict verdict;
+    } cases[] = {{{0}, VERDICT_UNKNOWN},
+                 {{.preempted_ns = 4000000, .preemptions = 1}, VERDICT_UNKNOWN},
+                 {{.preempted_ns = 7000000, .preemptions = 1}, VERDICT_MACHINE},
+                 {{.page_faults = 4000}, VERDICT_MACHINE}};
+    for (size_t i = 0; i < PP_COUNT(cases); i++) {
+        assert_int_equal(verdict_with(100, PP_SEES_SYSTEM_CALLS, "read", cases[i].evidence),
+                         cases[i].verdict);
+        assert_int_equal(verdict_with(100, 0, NULL, cases[i].evidence), cases[i].verdict);
+    }
 }
 
 static void every_incident_and_warning_means_something_to_the_gate(void **state)
@@ -172,6 +199,7 @@ int main(void)
         cmocka_unit_test(the_gate_fails_what_it_did_not_see),
         cmocka_unit_test(every_incident_and_warning_means_something_to_the_gate),
         cmocka_unit_test(only_extra_work_blames_the_code),
+        cmocka_unit_test(a_system_call_takes_evidence_to_blame_the_machine),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

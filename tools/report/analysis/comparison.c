@@ -5,7 +5,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "kernel_work.h"
 #include "tools/report/model/cases.h"
+#include "tools/report/model/hazards.h"
 #include "tools/report/model/order.h"
 #include "tools/report/util/fmt.h"
 #include "tools/report/util/hashing.h"
@@ -141,7 +143,8 @@ static void pair_iterations(struct pairing *pairing, const struct thread *real,
                             peak->values[0]};
         struct real_peak *judged = g_hash_table_lookup(pairing->peaks, peak);
         if (judged)
-            *judged = (struct real_peak){peak, twin, true, pair.deterministic, VERDICT_UNKNOWN};
+            *judged =
+                (struct real_peak){peak, twin, true, pair.deterministic, VERDICT_UNKNOWN, NULL};
         if (!g_hash_table_add(paired, &peak->iteration))
             continue;
         g_array_append_val(pairing->peak_pairs, pair);
@@ -276,6 +279,13 @@ static void judge(const struct comparison *comparison, const struct region_compa
     struct weighing weighing = weigh_peak(comparison, region, peak);
     if (!region_is_in_doubt(region->deterministic))
         peak->verdict = verdict_of(peak, &weighing);
+    if (peak->verdict != VERDICT_MACHINE || !weighing.may_be_in_kernel)
+        return;
+    g_autoptr(GPtrArray) calls = possible_system_calls(region->deterministic, peak->twin);
+    if (calls->len || !capture_sees(comparison->deterministic, PP_HAZARD_SYSCALL)) {
+        peak->verdict = VERDICT_UNKNOWN;
+        peak->uncounted_calls = g_steal_pointer(&calls);
+    }
 }
 
 /* A tie for the worst counts too, unless the usual iteration is in it. */
@@ -321,6 +331,9 @@ static struct region_comparison *compare_region(struct comparison *comparison,
 
 static void region_comparison_free(struct region_comparison *region)
 {
+    for (guint i = 0; i < region->real_peaks->len; i++)
+        g_clear_pointer(&g_array_index(region->real_peaks, struct real_peak, i).uncounted_calls,
+                        g_ptr_array_unref);
     g_array_unref(region->pairs);
     g_array_unref(region->real_peaks);
     g_free(region);

@@ -21,7 +21,14 @@ struct real_peak {
     bool paired;             /* if not, `deterministic` is only an upper bound */
     uint64_t deterministic;
     enum verdict verdict;
+    /* The system calls for which it is unknown, or NULL. Empty if the counted run sees none. */
+    GPtrArray *uncounted_calls;
 };
+
+static inline bool work_is_weighed(const struct real_peak *peak)
+{
+    return peak->verdict != VERDICT_UNKNOWN || peak->uncounted_calls;
+}
 
 struct region_comparison {
     const struct region *deterministic;

@@ -7,6 +7,7 @@ report_sources += files(
   'explain.c',
   'focus.c',
   'hazard_groups.c',
+  'kernel_work.c',
   'named_tree.c',
   'own_code.c',
   'ranking.c',

@@ -2,6 +2,7 @@
 /* Whether extra work explains a real peak. */
 #include <math.h>
 
+#include "kernel_work.h"
 #include "tools/report/model/order.h"
 #include "tools/report/util/intern.h"
 #include "verdict.h"
@@ -15,6 +16,8 @@ static const double MOST = 0.5;
  * work clearly stands out, a small share is enough. */
 static const double CLEARLY_MORE_WORK = 1.5;
 static const double SMALL_SHARE = 0.05;
+/* Less than most, as a long system call meets more preemption. */
+static const double KERNEL_SHARE = 0.25;
 
 const struct thread *twin_thread(const struct region *region, const struct thread *thread)
 {
@@ -31,17 +34,39 @@ static const struct summary *peers(const struct region *region, const struct thr
                : &region->summary;
 }
 
-/* Where cycles rank the peaks, the longest iteration may be a peak in time alone. */
+static double ratio_to_others(const struct peak *peak, int metric)
+{
+    uint64_t value = peak->values[metric];
+    return (double)value /
+           MAX(mean_of_others(&peak->thread->summary.metrics[metric].figures, value), 1);
+}
+
+/* Cycles leave out the kernel's. Where they rank the peaks, the longest iteration may be a peak in
+ * time alone, or far more of one in time. */
 static int peak_metric(const struct capture *real, const struct peak *peak)
 {
-    return g_ptr_array_find(peak->thread->peaks, peak, NULL) ? 0
-                                                             : MAX(capture_metric(real, "ns"), 0);
+    int ns = MAX(capture_metric(real, "ns"), 0);
+    return !g_ptr_array_find(peak->thread->peaks, peak, NULL) ||
+                   (peak->slowest && ratio_to_others(peak, ns) > 2 * ratio_to_others(peak, 0))
+               ? ns
+               : 0;
 }
 
 static double time_on_cpu(const struct peak *peak, int ns)
 {
     double away = (double)(time_off_cpu(&peak->evidence) + peak->suspended_ns);
     return MAX((double)peak->values[ns] - away, 0);
+}
+
+static bool may_be_in_kernel(const struct peak *peak, int ns, double excess)
+{
+    double on_cpu = time_on_cpu(peak, ns);
+    /* With any other cause, all of the excess may have been on the CPU. */
+    if (peak->cause == CAUSE_PREEMPTED || peak->cause == CAUSE_BLOCKED)
+        on_cpu -= (double)peak->values[ns] - excess;
+    if (ns == 0)
+        on_cpu = MIN(on_cpu, (double)possible_kernel_ns(peak));
+    return peak->cause != CAUSE_PAGE_FAULTS && on_cpu >= KERNEL_SHARE * excess;
 }
 
 static bool has_workers(const struct region *region)
@@ -79,6 +104,8 @@ struct weighing weigh_peak(const struct comparison *comparison,
         explained = MIN(explained, time_on_cpu(peak->real, metric));
     weighing.is_waiting =
         metric == capture_metric(comparison->real, "ns") && peak_chose_to_wait(peak->real, excess);
+    weighing.may_be_in_kernel = metric == capture_metric(comparison->real, "ns") &&
+                                may_be_in_kernel(peak->real, metric, excess);
     weighing.share = CLAMP(explained / excess, 0, 1);
     return weighing;
 }

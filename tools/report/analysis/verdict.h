@@ -12,6 +12,8 @@ struct weighing {
     double work_ratio; /* exactly 1 for the usual work, as far as the histogram can tell */
     bool is_waiting;   /* the real excess is time in the program's own system calls */
     double share;      /* of the real excess, that the extra work explains at the usual pace */
+    /* Much of the real excess may be the kernel's work, if the iteration made a system call. */
+    bool may_be_in_kernel;
 };
 
 /* The same thread in the other run's region, or NULL. */

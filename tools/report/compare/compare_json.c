@@ -38,6 +38,8 @@ static void put_peak(json_object *object, const struct comparison *comparison,
     put_count(object, peak->paired ? "deterministic" : "deterministic_at_most",
               peak->deterministic);
     put_text(object, "verdict", verdict_name(peak->verdict));
+    if (peak->uncounted_calls)
+        put(object, "uncounted_calls", json_of_texts(peak->uncounted_calls));
     put_text(object, "cause", cause_name(real->cause));
     put_waits(object, comparison->real, real);
     if (peak->verdict == VERDICT_CODE && peak->twin) {

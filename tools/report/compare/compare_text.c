@@ -130,7 +130,7 @@ static void add_peak(const struct view *view, struct table *table,
     const struct peak *real = peak->real;
     const char *thread = fmt_thread_name(real->thread_name, real->origin.rank);
     const char *bound = peak->paired ? "" : "≤";
-    bool weighed = subject->weighing.real_ratio > 0 && peak->verdict != VERDICT_UNKNOWN;
+    bool weighed = subject->weighing.real_ratio > 0 && work_is_weighed(peak);
     table_row(
         table, fmt("%" G_GUINT64_FORMAT, real->iteration),
         view->region->real->threads->len > 1 ? thread : "",

@@ -5,13 +5,15 @@
 
 #include "wait_text.h"
 
+enum { LISTED_CALLS = 6 };
+
 struct judged_peak judged_peak_new(const struct comparison *comparison,
                                    const struct region_comparison *region,
                                    const struct real_peak *peak)
 {
     struct judged_peak subject = {comparison, region, peak, weigh_peak(comparison, region, peak),
                                   NULL};
-    if (peak->twin && subject.weighing.work_ratio > 1 && peak->verdict != VERDICT_UNKNOWN)
+    if (peak->twin && subject.weighing.work_ratio > 1 && work_is_weighed(peak))
         subject.explanation = explain_peak(region->deterministic, peak->twin, WITH_INLINED);
     if (subject.explanation && subject.explanation->change == CHANGE_NONE)
         g_clear_pointer(&subject.explanation, explanation_free);
@@ -66,9 +68,9 @@ const char *fmt_verdict(const struct judged_peak *subject)
                weighing->metric ? "mean" : "median");
     if (region_is_in_doubt(subject->region->deterministic))
         return fmt("%s; its count under Valgrind is not exact, so there is no verdict", text);
-    if (peak->verdict == VERDICT_UNKNOWN && subject->region->mixed)
+    if (!work_is_weighed(peak) && subject->region->mixed)
         return fmt("%s; it cannot be paired with an iteration under Valgrind", text);
-    if (peak->verdict == VERDICT_UNKNOWN)
+    if (!work_is_weighed(peak))
         return fmt("%s; the run under Valgrind has no record of it", text);
     text = fmt("%s, with %s", text, fmt_work(subject));
     if (peak->verdict == VERDICT_CODE || weighing->work_ratio <= 1)
@@ -77,16 +79,30 @@ const char *fmt_verdict(const struct judged_peak *subject)
                floor(100 * weighing->share) + 1);
 }
 
+static const char *advice_on_calls(const struct judged_peak *subject)
+{
+    const GPtrArray *calls = subject->peak->uncounted_calls;
+    const char *lack = calls->len ? fmt("Nobody counted the kernel's work in %s.",
+                                        fmt_names(calls, LISTED_CALLS, 32))
+                                  : "The counted run could not see whether it made system calls.";
+    if (subject->comparison->real->sample_hz && !subject->weighing.metric)
+        return fmt("%s Its samples do not tell either; `strace -T` times each call.", lack);
+    return fmt("%s `PEAKPROF_SAMPLE_HZ=5000 peakprof-run --compare%s` finds a call that lasts "
+               "some milliseconds, and `strace -T` a shorter one.",
+               lack, subject->weighing.metric ? " --backend clock" : "");
+}
+
 const char *fmt_verdict_advice(const struct judged_peak *subject)
 {
     const struct peak *real = subject->peak->real;
+    if (subject->peak->uncounted_calls)
+        return advice_on_calls(subject);
     if (subject->peak->verdict == VERDICT_WAITING)
         return advice_on_waits(subject->comparison->real);
     if (subject->peak->verdict == VERDICT_MACHINE) {
         if (real->cause == CAUSE_WORK || real->cause == CAUSE_STALLED)
             return "It stayed on the CPU and ran slowly. Look for cache misses and denormals, "
-                   "which the code can still fix. Short system calls, interrupts and a hypervisor "
-                   "look the same.";
+                   "which the code can still fix. Interrupts and a hypervisor look the same.";
         if (real->cause == CAUSE_PAGE_FAULTS)
             return "Touching and locking its memory beforehand avoids page faults.";
     } else if (subject->explanation && subject->explanation->first_call) {
@@ -110,6 +126,8 @@ const char *fmt_verdict_reason(const struct judged_peak *subject)
                    : "";
     if (peak->verdict == VERDICT_WAITING && peak->real->cause != CAUSE_BLOCKED)
         return "in a system call";
+    if (peak->uncounted_calls)
+        return "maybe a system call";
     return peak->real->cause == CAUSE_WORK ? "on the CPU" : cause_name(peak->real->cause);
 }
 
