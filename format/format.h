@@ -199,6 +199,7 @@ struct pp_process_record {
     uint32_t watched;      /* in a merged capture: peakprof-run looked for waits */
     uint32_t whose_work;   /* enum pp_whose_work */
     char test_case[PP_CASE_SIZE]; /* empty in a merged capture, whose regions have their own */
+    uint64_t variant;             /* pp_case_variant(); 0 if it has none */
 };
 
 enum pp_owner_state { PP_OWNER_RUNS, PP_OWNER_EXITED, PP_OWNER_DIED };
@@ -251,6 +252,11 @@ struct pp_rate {
     char tag[256];  /* empty if the metric has no such budget */
 };
 
+struct pp_variant {
+    uint64_t digest;
+    uint64_t worst; /* of the processes that have it */
+};
+
 struct pp_region_record {
     struct pp_section section;
     struct pp_array name;
@@ -262,6 +268,8 @@ struct pp_region_record {
     uint64_t jobs_dropped;
     struct pp_array rates;     /* struct pp_rate, by metric; or none */
     struct pp_array test_case; /* in a merged capture, which has a region for each case */
+    struct pp_array variants;  /* struct pp_variant; likewise */
+    uint32_t unused_too;
 };
 
 struct pp_stack_record {
@@ -708,11 +716,12 @@ PP_PIN_SIZE(pp_section, 24);
 PP_PIN_SIZE(pp_array, 12);
 PP_PIN_SIZE(pp_metric, 136);
 PP_PIN_SIZE(pp_incident_count, 16);
-PP_PIN_SIZE(pp_process_record, 1240);
+PP_PIN_SIZE(pp_process_record, 1248);
 PP_PIN_SIZE(pp_owner_record, 8304);
 PP_PIN_SIZE(pp_warning_record, 56);
 PP_PIN_SIZE(pp_module_record, 80);
-PP_PIN_SIZE(pp_region_record, 136);
+PP_PIN_SIZE(pp_variant, 16);
+PP_PIN_SIZE(pp_region_record, 152);
 PP_PIN_SIZE(pp_rate, 264);
 PP_PIN_SIZE(pp_stack_record, 40);
 PP_PIN_SIZE(pp_metric_figures, 104);

@@ -112,6 +112,7 @@ static void start_recording(void)
               getauxval(AT_PLATFORM) ? (const char *)getauxval(AT_PLATFORM) : "",
               (unsigned long long)getauxval(AT_HWCAP));
     bool emulated = pp_backend->abilities & PP_DETERMINISTIC;
+    description->variant = emulated ? pp_case_variant() : 0;
     pp_session.split_by_caller = pp_setting_flag(PP_SETTING_CALLERS) || emulated;
     if (!emulated)
         description->clock_zero = pp_real_clock_ns(CLOCK_REALTIME) - pp_clock_ns();

@@ -41,7 +41,9 @@ them, and build with *-g*.
 
 *check* [*--baseline* _FILE_] [*--max-growth* _2%_] [*--budget* _step=250us_]... _FILE_
 	Fail if a worst iteration grew past its baseline or is over its budget. Each
-	case is judged by itself, and those of the baseline must have run.
+	case is judged by itself, and those of the baseline must have run. Under
+	Valgrind so are a case's processes that differ in their input, folder or
+	environment, paired in order of cost.
 	*--format* is *text*, *json*, *markdown* or *junit*. The growth allowed is 0%
 	by default. *--on* lists what to judge: *max* (the default), *p99*, *mean*,
 	or *interval*, the longest time from one begin to the next.

@@ -80,7 +80,8 @@ that is no setting gets a warning with the nearest name.
 
 *PEAKPROF_CASE*
 	The test that the process belongs to, by which *check* and *compare* pair
-	it. By default, its program's name and a digest of its arguments.
+	it. By default, its program's name and a digest of its arguments. Processes
+	that are given the same name are judged as one.
 
 ## What is kept
 

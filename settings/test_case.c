@@ -12,11 +12,19 @@ static struct {
     char home[PP_PATH_SIZE]; /* the program's path, or the working folder's if that is relative */
     size_t words;            /* with the program's name */
     uint64_t digest;
+    uint64_t verbatim;       /* a digest with no part of a path left out */
     char word[PP_PATH_SIZE]; /* so far; a longer one goes in by pieces */
     size_t length;
     uint64_t last_folder; /* a hash; a glob gives thousands of files in one */
     size_t last_root;
 } command;
+
+static struct {
+    uint64_t digest; /* a sum, as the order of variables means nothing */
+    uint64_t variable;
+    size_t length;
+    bool is_foreign; /* ours differ from one run to the next */
+} environment;
 
 static void add(struct pp_span text)
 {
@@ -207,6 +215,7 @@ static void take(char byte)
     if (byte && command.length < sizeof(command.word))
         return;
     struct pp_span word = {command.word, command.length};
+    command.verbatim = pp_hash_step(command.verbatim + 1, pp_hash_text(word));
     if (command.words++)
         add_argument(word);
     else
@@ -223,16 +232,21 @@ void pp_case_note_arguments(char *const *arguments)
     }
 }
 
-void pp_case_note_command_line(void)
+static void read_bytes(const char *path, void (*use)(char byte))
 {
     char block[256];
-    int fd = pp_file_open("/proc/self/cmdline", PP_OPEN_READ);
+    int fd = pp_file_open(path, PP_OPEN_READ);
     if (fd < 0)
         return;
     for (long size; (size = pp_file_read(fd, block, sizeof(block))) > 0;)
         for (long i = 0; i < size; i++)
-            take(block[i]);
+            use(block[i]);
     pp_file_close(fd);
+}
+
+void pp_case_note_command_line(void)
+{
+    read_bytes("/proc/self/cmdline", take);
 }
 
 static void append_digest(char *name, uint64_t digest)
@@ -251,4 +265,35 @@ void pp_case_name(char name[PP_CASE_SIZE])
         append_digest(name, pp_hash_text(given));
     else if (!given.length && command.words > 1)
         append_digest(name, command.digest);
+}
+
+static void take_of_environment(char byte)
+{
+    static const char ours[] = "PEAKPROF_";
+    if (environment.length < sizeof(ours) - 1)
+        environment.is_foreign |= byte != ours[environment.length++];
+    environment.variable = pp_hash_step(environment.variable + 1, (uint8_t)byte);
+    if (byte)
+        return;
+    environment.digest += environment.is_foreign ? environment.variable : 0;
+    environment.variable = environment.length = environment.is_foreign = 0;
+}
+
+uint64_t pp_case_variant(void)
+{
+    if (pp_setting_typed(PP_SETTING_CASE).length)
+        return 0;
+    static char folder[PP_PATH_SIZE];
+    struct pp_file_info input;
+    pp_working_folder(folder);
+    pp_file_inspect(0, NULL, &input);
+    environment.digest = 0;
+    read_bytes("/proc/self/environ", take_of_environment);
+    /* Each test may find the same file, or inode, written anew. */
+    uint64_t parts[] = {environment.digest, pp_hash_text(pp_span_of(folder)), input.identity,
+                        input.kind == PP_FILE_REGULAR ? input.modified : 0};
+    uint64_t digest = command.verbatim;
+    for (size_t i = 0; i < PP_COUNT(parts); i++)
+        digest = pp_hash_step(digest + 1, parts[i]);
+    return digest | 1;
 }

@@ -11,5 +11,9 @@ void pp_case_note_arguments(char *const *arguments);
 void pp_case_note_command_line(void);
 /* PEAKPROF_CASE, or else the program's name and the digest. */
 void pp_case_name(char name[PP_CASE_SIZE]);
+/* Tells apart the tests that share a case: a digest of the whole command, its folder, environment
+ * and standard input. Repeats of a command have the same, and a forked child keeps its parent's.
+ * 0 with PEAKPROF_CASE, which says what is one test. */
+uint64_t pp_case_variant(void);
 
 #endif

@@ -288,7 +288,7 @@ class Project:
         self.work, self.source, self.commits = work, source, 0
         self.tests = {"test_flood": "9000", "test_strict": "100 strict"}
 
-    def commit(self, old="", new=""):
+    def build(self, old="", new=""):
         assert old in self.source
         self.source = self.source.replace(old, new)
         self.commits += 1
@@ -298,6 +298,10 @@ class Project:
         subprocess.run([harness.COMPILER, "-O2", "-g", f"-I{harness.SOURCE}/include",
                         checkout / "codec.c", f"-L{harness.BUILD}/lib", "-lpeakprof", "-Wl,-z,now",
                         f"-Wl,-rpath,{harness.BUILD}/lib", "-o", checkout / "codec"], check=True)
+        return checkout
+
+    def commit(self, old="", new=""):
+        checkout = self.build(old, new)
         for name in self.tests:
             shutil.copy(checkout / "codec", checkout / name)
         self.work.run(harness.RUN, "--backend", "valgrind", "-o", "now", "--", "sh", "-c",
@@ -446,6 +450,94 @@ def test_baseline_does_not_depend_on_which_worker_got_what(work, words, orders):
     project.commit("? 5000", "? 6000")
     line = check(work, status=1)["checks"][0]["explanation"]["line"]["line"]
     assert project.line_of("the work") - line in (0, 1)
+
+
+VARIANTS = """\
+#include <peakprof.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static volatile long sink;
+
+int main(void)
+{
+    long size = 0;
+    FILE *local = fopen("size", "r");
+    if (getenv("SIZE"))
+        size = atol(getenv("SIZE"));
+    else if (fscanf(local ? local : stdin, "%ld", &size) != 1)
+        return 1;
+    volatile long turns = size < 500 ? 1 * size : size;
+    PEAKPROF_BEGIN("step");
+    for (long i = turns; i; i--)
+        sink++;
+    PEAKPROF_END("step");
+}
+"""
+
+
+def run_variants(project, form, *sizes, **settings):
+    for size in sizes:
+        (project.work.folder / f"{size}.d").mkdir(exist_ok=True)
+        (project.work.folder / f"{size}.d" / "size").write_text(str(size))
+    program = project.work.folder / f"checkout{project.commits}" / "codec"
+    project.work.run(harness.RUN, "--backend", "valgrind", "-o", "now", "--", "sh", "-c",
+                     ";".join(form.format(program, size) for size in sizes), **settings)
+
+
+@pytest.mark.valgrind
+@pytest.mark.parametrize("form", ["echo {1} | {0}", "{0} < {1}.d/size", "SIZE={1} {0}",
+                                  "(cd {1}.d; {0})"], ids=["pipe", "file", "environment", "folder"])
+def test_growth_of_one_variant_is_not_hidden_by_another(work, form):
+    project = Project(work, VARIANTS)
+    project.build()
+    run_variants(project, form, 9000, 100)
+    project.baseline()
+    shutil.copy(work.folder / "now", work.folder / "whole")
+    project.build("1 * size", "2 * size")
+    run_variants(project, form, 100, 9000)
+    for baseline in ("base", "whole"):
+        finding = check(work, baseline, status=1)["checks"][0]
+        assert (finding["check"], finding["variant"], finding["variants"]) == ("growth", 2, 2)
+        assert 90 < finding["growth_percent"] <= 100
+    assert "variant 2 of 2 grew" in work.report("check", "--baseline=base", "now", status=1).stdout
+
+
+@pytest.mark.valgrind
+def test_variants_may_repeat_but_not_come_or_go(work):
+    project, form = Project(work, VARIANTS), "echo {1} | {0}"
+    project.build()
+    run_variants(project, form, 9000, 100)
+    text = project.baseline()
+    project.build()
+    run_variants(project, form, 100, 9000, 100)
+    check(work, status=0)
+    (work.folder / "older").write_text(re.sub(r"  variant .*\n", "", text))
+    assert [each for each in check(work, "older", status=0)["warnings"] if "variants" in each]
+    for sizes in ([9000], [9000, 100, 50]):
+        run_variants(project, form, *sizes)
+        assert failures(check(work, status=1)) == [("whole", "codec", "step")]
+
+
+@pytest.mark.valgrind
+@pytest.mark.parametrize("form", ["SIZE={1} OMPI_COMM_WORLD_RANK={1} {0}",
+                                  "SIZE={1} PEAKPROF_CASE=pool {0}", "echo {1} > size; {0}"],
+                         ids=["ranks", "named", "repeats"])
+def test_processes_of_one_test_may_share_its_work_in_any_way(work, form):
+    project = Project(work, VARIANTS)
+    project.build()
+    run_variants(project, form, 9000, 100)
+    assert "variant" not in project.baseline()
+    run_variants(project, form, 8000, 9000)
+    check(work, status=0)
+
+
+@pytest.mark.valgrind
+def test_forked_workers_are_of_their_parents_variant(work):
+    project = Project(work, WORKERS)
+    project.build()
+    run_variants(project, "HEAVY={1} {0} forks", "2x", "xxx")
+    assert project.baseline().count("variant") == 2
 
 
 def documented(language, mark):

@@ -176,6 +176,7 @@ static void describe_session(void)
     PP_COPY(description->program, VG_(args_the_exename));
     pp_case_note_arguments(guest_arguments());
     pp_case_name(description->test_case);
+    description->variant = pp_case_variant();
     pp_format(description->processor, sizeof(description->processor), PP_GUEST_NAME " %llx",
               (unsigned long long)processor.hwcaps);
     description->abilities = PP_DETERMINISTIC | PP_EXACT_TREES;

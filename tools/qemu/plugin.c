@@ -130,6 +130,7 @@ static void open_session(char *path)
     description->abilities = PP_DETERMINISTIC | PP_EXACT_TREES;
     pp_case_note_arguments((char *[]){path, NULL});
     pp_case_name(description->test_case);
+    description->variant = pp_case_variant();
     pp_session.split_by_caller = true;
     pp_stretches_start(pp_setting_flag(PP_SETTING_LINES));
     pp_session_open();

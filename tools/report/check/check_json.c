@@ -23,6 +23,10 @@ static void put_figures(json_object *object, const struct finding *finding)
     } else if (finding->reference < PP_NO_BUDGET) {
         put_figure(object, "budget", finding->reference, true);
     }
+    if (finding->variant) {
+        put_count(object, "variant", finding->variant);
+        put_count(object, "variants", finding->variants);
+    }
     if (finding->test == TEST_PROGRAM_BUDGET)
         put_count(object, "over_budget", finding->over_budget);
 }

@@ -95,7 +95,8 @@ const char *fmt_result(const struct check *check)
 
 const char *fmt_test(const struct finding *finding)
 {
-    const char *statistic = statistic_words[finding->statistic];
+    const char *statistic = finding->variant ? fmt("variant %u", finding->variant)
+                                             : statistic_words[finding->statistic];
     switch (finding->test) {
     case TEST_COMPLETE:
         return finding->in_baseline ? "baseline is complete" : "run is complete";
@@ -144,6 +145,8 @@ static const char *fmt_absent_case(const struct check *check, const char *absent
 
 static const char *fmt_subject(const struct finding *finding)
 {
+    if (finding->variant)
+        return fmt("the worst case of variant %u of %u", finding->variant, finding->variants);
     if (finding->statistic == STATISTIC_INTERVAL)
         return fmt("the longest interval (before iteration %" G_GUINT64_FORMAT ")",
                    finding->late_iteration);
@@ -223,7 +226,12 @@ const char *fmt_finding(const struct check *check, const struct finding *finding
                                      fmt_regions(check->capture, finding->test_case))
                                : fmt_absent_case(check, finding->test_case);
     case TEST_GROWTH:
-        return fmt_growth(check, finding);
+        return fmt("%s%s", fmt_growth(check, finding),
+                   !finding->variant
+                       ? ""
+                       : ". Variants are processes that differ in their input, folder or "
+                         "environment, in order of cost. Give each a PEAKPROF_CASE to see where it "
+                         "grew, or all the same one if they share a test's work");
     default:
         return finding->hazards ? fmt_hazards(finding) : fmt_budget(finding);
     }

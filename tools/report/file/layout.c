@@ -35,6 +35,7 @@ static const struct layout layouts[PP_SECTION_TYPES] = {
         ARRAY(region, budgets, sizeof(uint64_t)),
         ARRAY(region, rates, sizeof(struct pp_rate)),
         ARRAY(region, test_case, 1),
+        ARRAY(region, variants, sizeof(struct pp_variant)),
         ARRAY(region, incidents, sizeof(uint64_t))}},
     [PP_SECTION_STACK] = {SIZE(stack), {ARRAY(stack, frames, sizeof(pp_code))}},
     [PP_SECTION_ROW] = {SIZE(row), {

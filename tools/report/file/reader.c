@@ -208,6 +208,20 @@ static void list_own_origin(struct reading *reading)
     g_ptr_array_add(capture->origins, g_memdup2(&capture->origin, sizeof(struct origin)));
 }
 
+/* MPI ranks share one test's work, and not always in the same way. */
+static void list_own_variant(struct reading *reading)
+{
+    if (!reading->process->variant || reading->process->rank >= 0)
+        return;
+    FOR_EACH (struct region, region, reading->capture->regions) {
+        struct pp_variant variant = {reading->process->variant, 0};
+        FOR_EACH (const struct thread, thread, region->threads)
+            variant.worst = MAX(variant.worst, thread->summary.metrics[0].figures.max);
+        if (variant.worst)
+            g_array_append_val(region->variants, variant);
+    }
+}
+
 /* `copies` has those that were copied already, and NULL for the others. */
 static struct pp_section *copy_peak(struct reading *reading, const GPtrArray *copies, guint index)
 {
@@ -309,6 +323,7 @@ static bool read_sections(struct reading *reading, GPtrArray *early_peaks,
     read_incidents(reading);
     if (!reading->merged)
         list_own_origin(reading);
+    list_own_variant(reading);
     read_all(reading, PP_SECTION_STACK);
     read_all(reading, PP_SECTION_CALLER);
     reading->has_early_peaks = early_peaks != NULL;

@@ -89,6 +89,7 @@ bool read_region(struct reading *reading, const void *section)
         return true;
     struct region *region = region_new(name);
     region->test_case = test_case;
+    g_array_append_vals(region->variants, PP_ITEMS(record, variants), record->variants.count);
     const struct pp_rate *rates = PP_ITEMS(record, rates);
     for (size_t i = 0; i < MIN(record->rates.count, reading->capture->metric_count); i++)
         if (rates[i].tag[0])

@@ -356,6 +356,8 @@ static void write_region_record(struct writer *writer, const struct region *regi
     ADD_ITEMS(record, budgets, region->budgets, writer->capture->metric_count);
     ADD_ITEMS(record, incidents, region->incidents, INCIDENT_SLOTS);
     ADD_TEXT(record, test_case, region->test_case);
+    ADD_ITEMS(record, variants, (struct pp_variant *)(void *)region->variants->data,
+              region->variants->len);
     struct pp_rate rates[PP_MAX_METRICS] = {0};
     size_t rate_count = 0;
     for (size_t i = 0; i < PP_MAX_METRICS; i++) {

@@ -102,6 +102,13 @@ static const char *read_figure(struct reading *reading)
                : "it stands twice in its region";
 }
 
+static const char *read_variant(struct reading *reading)
+{
+    g_array_append_vals(reading->region->variants,
+                        &(struct pp_variant){.worst = reading->counts[0]}, 1);
+    return NULL;
+}
+
 static const char *read_hazard(struct reading *reading)
 {
     struct hazard_site site = {reading->names[0], reading->names[1], reading->names[2],
@@ -199,6 +206,7 @@ static const struct line_form {
     {" measured ", "ccc", NULL, ANYWHERE, read_measured},
     {" region ", "nnn", NULL, ANYWHERE, read_region},
     {" worst p99 sum count warmup interval ", "c", NULL, IN_REGION, read_figure},
+    {" variant ", "c", NULL, IN_REGION, read_variant},
     {" hazard ", "nnnc", NULL, IN_REGION, read_hazard},
     {" iteration ", "c", "no-lines", IN_REGION, read_iteration},
     {" some-iteration ", "", "no-lines", IN_REGION, read_iteration},
@@ -304,6 +312,7 @@ static bool finish(const struct reading *reading, GError **error)
         if (lack)
             return REFUSE(error, "region \"%s\" of case \"%s\" lacks a \"%s\" line", region->name,
                           region->test_case, lack);
+        g_array_sort(region->variants, order_variants);
         g_hash_table_add(cases, (void *)region->test_case);
     }
     capture->case_count = g_hash_table_size(cases);

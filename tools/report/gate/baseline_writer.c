@@ -6,6 +6,7 @@
 #include "new_hazards.h"
 #include "tools/report/analysis/named_tree.h"
 #include "tools/report/analysis/spikes.h"
+#include "tools/report/model/cases.h"
 #include "tools/report/model/order.h"
 #include "tools/report/util/fmt.h"
 #include "tools/report/util/intern.h"
@@ -265,6 +266,9 @@ static void add_region(GString *text, const struct region *region)
         add_count(text, "\n  warmup ", summary->warmup.count);
     if (summary->longest_interval)
         add_count(text, "\n  interval ", summary->longest_interval);
+    for (guint i = 0; variants_differ(region) && i < region->variants->len; i++)
+        add_count(text, "\n  variant ",
+                  g_array_index(region->variants, struct pp_variant, i).worst);
     g_string_append_c(text, '\n');
     add_hazards(text, region);
     add_profiles(text, region);

@@ -62,7 +62,9 @@ struct finding {
     uint64_t over_budget;    /* iterations; TEST_PROGRAM_BUDGET only */
     bool budgets_vary;       /* likewise; the figures are then those of the tightest iteration */
     uint64_t late_iteration; /* that ended the longest interval; STATISTIC_INTERVAL only */
-    const struct peak *peak; /* the iteration that failed, or NULL */
+    guint variant;           /* from 1, by cost; 0 if it is of the whole case */
+    guint variants;
+    const struct peak *peak;             /* the iteration that failed, or NULL */
     struct explanation *explanations[2]; /* by enum detail; or NULL */
     bool is_against_iteration;           /* of the baseline; else they are against its mean */
     uint64_t against_iteration;

@@ -52,6 +52,11 @@ long double value_of(const struct region *region, uint32_t metric, enum statisti
     return region->outline ? region->outline->p99 : summary_percentile(&region->summary, 990);
 }
 
+bool grew_too_much(const struct rules *rules, long double value, long double before)
+{
+    return (value - before) * 1000000 > before * rules->max_growth;
+}
+
 const struct peak *worst_peak(const struct region *region, uint32_t metric)
 {
     const GPtrArray *lists[] = {region->peaks, region->kept, region->misses};

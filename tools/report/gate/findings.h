@@ -18,6 +18,7 @@ void check_warn(struct check *check, const char *text);
 void forget_explanations(struct finding *finding);
 bool is_chosen(const struct rules *rules, const char *name);
 long double value_of(const struct region *region, uint32_t metric, enum statistic statistic);
+bool grew_too_much(const struct rules *rules, long double value, long double before);
 /* NULL if the worst in this metric was not kept whole. */
 const struct peak *worst_peak(const struct region *region, uint32_t metric);
 
@@ -27,6 +28,10 @@ void check_presence(struct check *check);
 /* `region` may be NULL. */
 void require_metric(struct check *check, const struct capture *capture, const struct region *region,
                     uint32_t metric);
+
+/* variants.c. Adds only a failure. */
+void check_variants(struct check *check, const struct region *region,
+                    const struct region *baseline);
 
 /* growth.c */
 void warn_of_baseline(struct check *check);

@@ -129,7 +129,7 @@ static void check_growth(struct check *check, const struct region *region,
 {
     long double value = value_of(region, 0, statistic);
     long double before = value_of(baseline, 0, statistic);
-    bool failed = (value - before) * 1000000 > before * check->rules->max_growth;
+    bool failed = grew_too_much(check->rules, value, before);
     struct finding *finding =
         check_add(check, (struct finding){.test = TEST_GROWTH,
                                           .outcome = failed ? OUTCOME_FAILED : OUTCOME_PASSED,
@@ -145,6 +145,8 @@ static void check_growth(struct check *check, const struct region *region,
              -finding_growth(finding) >
                  MAX(NOTICEABLE_GAIN, (double)check->rules->max_growth / 1e6))
         g_ptr_array_add(check->gains, finding);
+    if (!failed && statistic == STATISTIC_MAX)
+        check_variants(check, region, baseline);
 }
 
 void check_interval(struct check *check, const struct region *region, const struct region *baseline,

@@ -6,5 +6,6 @@ report_sources += files(
   'gaps.c',
   'growth.c',
   'new_hazards.c',
+  'variants.c',
   'wholeness.c',
 )

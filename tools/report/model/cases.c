@@ -104,6 +104,13 @@ void capture_keep_case(struct capture *capture, const char *name)
         capture_finish(capture);
 }
 
+bool variants_differ(const struct region *region)
+{
+    const struct pp_variant *variants = (const void *)region->variants->data;
+    guint count = region->variants->len;
+    return count && variants[0].worst != variants[count - 1].worst;
+}
+
 const char *fmt_region_in_case(const struct capture *capture, const struct region *region)
 {
     const char *name = fmt("\"%s\"", fmt_within(region->name, 80));

@@ -16,6 +16,9 @@ void capture_fold_cases(struct capture *capture);
 void capture_make_one_case(struct capture *capture, const char *name);
 void capture_keep_case(struct capture *capture, const char *name);
 
+/* Whether the worst of its variants can hide another. */
+bool variants_differ(const struct region *region);
+
 /* As in fmt.h: `"step"`, and where there are several, `"step" of case "parse"`. */
 const char *fmt_region_in_case(const struct capture *capture, const struct region *region);
 /* Whether it has iterations of no known case, as an older capture does. */

@@ -9,6 +9,7 @@
 #include "order.h"
 #include "profile.h"
 #include "tools/report/util/fmt.h"
+#include "tools/report/util/hashing.h"
 #include "tools/report/util/intern.h"
 #include "tree.h"
 #include "waits.h"
@@ -180,6 +181,21 @@ static void list_peaks(struct region *region, struct thread *thread)
         g_ptr_array_add(region->kept, thread->slowest);
 }
 
+static void fold_variants(GArray *variants)
+{
+    g_array_sort(variants, order_variants);
+    g_autoptr(GHashTable) seen = g_hash_table_new(hash_word, g_int64_equal);
+    struct pp_variant *all = (void *)variants->data;
+    guint count = 0;
+    for (guint i = 0; i < variants->len; i++) {
+        if (g_hash_table_contains(seen, &all[i].digest))
+            continue;
+        all[count] = all[i];
+        g_hash_table_add(seen, &all[count++].digest);
+    }
+    g_array_set_size(variants, count);
+}
+
 static void finish_region(struct region *region)
 {
     g_clear_pointer(&region->typical, profile_free);
@@ -201,6 +217,7 @@ static void finish_region(struct region *region)
     g_ptr_array_sort(region->misses, order_misses);
     g_ptr_array_sort(region->intervals, order_peaks);
     waits_sort(region->unfinished_waits);
+    fold_variants(region->variants);
     region_fold_hazards(region);
     region_fold_callers(region);
     g_ptr_array_sort(region->callers, order_callers);

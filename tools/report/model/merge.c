@@ -135,6 +135,7 @@ void region_merge(struct capture *capture, struct region *into, struct region *f
     line_costs_add(&into->lines, from->lines);
     for (guint i = 0; from->unfinished_waits && i < from->unfinished_waits->len; i++)
         waits_add(&into->unfinished_waits, waits_at(from->unfinished_waits, i));
+    g_array_append_vals(into->variants, from->variants->data, from->variants->len);
     into->jobs += from->jobs;
     into->open_jobs += from->open_jobs;
     region_add_part_totals(into, from);

@@ -38,6 +38,7 @@ struct region *region_new(const char *name)
     region->test_case = intern("");
     for (size_t i = 0; i < PP_MAX_METRICS; i++)
         region->budgets[i] = PP_NO_BUDGET;
+    region->variants = g_array_new(false, false, sizeof(struct pp_variant));
     region->threads = g_ptr_array_new_with_free_func((GDestroyNotify)thread_free);
     region->callers = g_ptr_array_new_with_free_func(g_free);
     region->hazards = g_ptr_array_new_with_free_func(g_free);
@@ -85,6 +86,7 @@ void region_free(struct region *region)
 {
     if (!region)
         return;
+    g_array_unref(region->variants);
     g_ptr_array_unref(region->threads);
     g_ptr_array_unref(region->callers);
     g_ptr_array_unref(region->hazards);

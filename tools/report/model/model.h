@@ -302,6 +302,7 @@ struct region {
     const char *name;
     const char *test_case;            /* empty if it is unknown, or if several were added up */
     GArray *cases;                    /* struct case_figures of those, worst first; or NULL */
+    GArray *variants;                 /* struct pp_variant, worst first */
     struct outline *outline;          /* NULL unless it is of a text baseline; see profile.h */
     uint64_t budgets[PP_MAX_METRICS]; /* the last that were set, or PP_NO_BUDGET */
     struct rate rates[PP_MAX_METRICS];

@@ -73,6 +73,13 @@ struct region *capture_region_in(const struct capture *capture, const char *name
     return region && region->name == name && region->test_case == test_case ? region : NULL;
 }
 
+int order_variants(const void *first, const void *second)
+{
+    const struct pp_variant *a = first;
+    const struct pp_variant *b = second;
+    return FIRST_OF(ORDER(b->worst, a->worst), ORDER(a->digest, b->digest));
+}
+
 int order_threads(const void *first, const void *second)
 {
     ELEMENTS(struct thread);

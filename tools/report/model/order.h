@@ -14,6 +14,7 @@ int order_sites(const void *first, const void *second);
 int order_locations(const struct location *a, const struct location *b);
 int order_stacks(const struct stack *a, const struct stack *b);
 int order_regions(const void *first, const void *second);
+int order_variants(const void *first, const void *second);
 int order_threads(const void *first, const void *second);
 int order_peaks(const void *first, const void *second);
 int order_busiest(const void *first, const void *second);
