@@ -88,6 +88,9 @@ static const char *const texts[PP_INCIDENT_KINDS] = {
         "are missed in whole or in part; build it with __attribute__((noinline))",
     [PP_POLLED] = "it waited for another thread in a loop that counts or backs off, whose passes "
                   "follow the scheduler; pause the region around that wait",
+    [PP_UNCLEAR_INTERRUPT] =
+        "a call through a pointer could not be told from an interrupt, so costs and threads may be "
+        "wrong; call handlers by name, and list them in the vector table in flash",
 };
 
 static const char *const doubts[PP_INCIDENT_KINDS] = {

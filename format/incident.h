@@ -56,6 +56,7 @@ enum pp_incident {
     PP_TOO_MANY_CALLS,
     PP_CALL_UNHOOKED,
     PP_POLLED,
+    PP_UNCLEAR_INTERRUPT,
     PP_INCIDENT_KINDS
 };
 

@@ -82,6 +82,25 @@ def test_interrupts_change_no_count_of_the_code_that_they_strike(work, flags):
     assert struck == {(), ("leaf",)}
 
 
+@pytest.mark.parametrize("flags", [[], ["-mslow-flash-data"], ["-DTICKING"]],
+                         ids=["literal", "movw", "ticking"])
+def test_a_handler_that_is_called_through_a_pointer_is_no_interrupt(work, flags):
+    capture = emulate(work, link(work, "pointers.c", *flags), "--function=call*",
+                      "--function=jump*", "--function=PendSV_Handler")
+    assert capture["warnings"] == []
+    for name in ("call", "jump"):
+        assert region(capture, name)["min"] == region(capture, f"{name}_twin")["min"]
+    threads = region(capture, "PendSV_Handler")["threads"]
+    assert {each["name"]: each["count"] for each in threads} == {"main": 900, "interrupts": 1}
+
+
+@pytest.mark.parametrize("kind", ["FROM_TABLE=call", "FROM_TABLE=jump", "STRUCK"])
+def test_a_call_that_cannot_be_told_from_an_interrupt_passes_no_check(work, kind):
+    emulate(work, link(work, "pointers.c", f"-D{kind}"), "--function=call", "--function=jump")
+    said = work.report("check", "--budget=1M", "capture", status=1).stdout
+    assert "could not be told from an interrupt" in " ".join(said.split())
+
+
 def test_a_handler_is_interrupted_by_another(work):
     capture = emulate(work, link(work, "interrupts.c", "-DNESTED"),
                       "--function", "PendSV_Handler", PEAKS=200)

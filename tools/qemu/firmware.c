@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
-#include <stdbool.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -72,6 +71,39 @@ static void consider_vectors(Elf_Scn *section, const GElf_Shdr *header, struct f
     }
 }
 
+/* An address stands in a word, or its lower half in a MOVW. */
+static void note_pointers(Elf_Scn *section, const GElf_Shdr *header, struct firmware *firmware)
+{
+    const Elf_Data *data = elf_rawdata(section, NULL);
+    size_t at = header->sh_addr == firmware->vectors_at ? 4 * (size_t)firmware->vectors->len : 0;
+    for (uint32_t word; data && data->d_buf && at + sizeof(word) <= data->d_size; at += 2) {
+        memcpy(&word, (const char *)data->d_buf + at, sizeof(word));
+        word = GUINT32_FROM_LE(word);
+        if (at % 4 == 0 && is_handler(firmware, word))
+            g_hash_table_add(firmware->pointers, GUINT_TO_POINTER(word));
+        if (header->sh_flags & SHF_EXECINSTR && (word & 0x8000fbf0) == 0xf240)
+            g_hash_table_add(firmware->pointers,
+                             GUINT_TO_POINTER((word & 15) << 12 | (word >> 10 & 1) << 11 |
+                                              (word >> 28 & 7) << 8 | (word >> 16 & 255)));
+    }
+}
+
+bool firmware_points_to(const struct firmware *firmware, uint32_t start)
+{
+    return g_hash_table_contains(firmware->pointers, GUINT_TO_POINTER(start | 1)) ||
+           g_hash_table_contains(firmware->pointers, GUINT_TO_POINTER((start | 1) & 0xffff));
+}
+
+static void visit_contents(Elf *elf, struct firmware *firmware,
+                           void (*visit)(Elf_Scn *, const GElf_Shdr *, struct firmware *))
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_type == SHT_PROGBITS &&
+            header.sh_flags & SHF_ALLOC)
+            visit(section, &header, firmware);
+}
+
 static void need_memory(struct firmware *firmware, uint64_t start, uint64_t size)
 {
     struct address_range range = {start, start + size};
@@ -104,13 +136,11 @@ static const char *read_elf(Elf *elf, struct firmware *firmware)
             read_symbols(elf, section, header.sh_link, firmware);
     if (firmware->functions->len == 0)
         return "it has no symbols; name the file as it was before it was stripped";
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) && header.sh_type == SHT_PROGBITS &&
-            header.sh_flags & SHF_ALLOC)
-            consider_vectors(section, &header, firmware);
+    visit_contents(elf, firmware, consider_vectors);
     if (firmware->vectors->len == 0)
         return "no section of it starts with a vector table; link it with the start-up code and "
                "the linker script of a Cortex-M";
+    visit_contents(elf, firmware, note_pointers);
     const void *id = NULL;
     ssize_t size = dwelf_elf_gnu_build_id(elf, &id);
     firmware->build_id = size > 0 ? id : NULL;
@@ -137,6 +167,7 @@ const char *firmware_read(const char *path, struct firmware *firmware)
         .wires = g_array_new(false, false, sizeof(uint32_t)),
         .vectors = g_array_new(false, false, sizeof(uint32_t)),
         .memory = g_array_new(false, false, sizeof(struct address_range)),
+        .pointers = g_hash_table_new(NULL, NULL),
     };
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)

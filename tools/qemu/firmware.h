@@ -4,6 +4,7 @@
 #define PP_QEMU_FIRMWARE_H
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* The names by which peakprof.h's part for firmware is known. */
@@ -24,10 +25,11 @@ struct address_range {
 };
 
 struct firmware {
-    GArray *functions; /* struct firmware_symbol, by start */
-    GArray *wires;     /* uint32_t: the address of each copy of MARKER_WIRE */
-    GArray *vectors;   /* uint32_t; a handler has no Thumb bit, and is 0 if absent */
-    GArray *memory;    /* struct address_range */
+    GArray *functions;    /* struct firmware_symbol, by start */
+    GArray *wires;        /* uint32_t: the address of each copy of MARKER_WIRE */
+    GArray *vectors;      /* uint32_t; a handler has no Thumb bit, and is 0 if absent */
+    GArray *memory;       /* struct address_range */
+    GHashTable *pointers; /* for firmware_points_to() */
     uint32_t vectors_at;
     const uint8_t *build_id;
     uint32_t build_id_size;
@@ -35,6 +37,9 @@ struct firmware {
 
 /* Returns NULL, or what is wrong with the file and the way out. It stays mapped until exit. */
 const char *firmware_read(const char *path, struct firmware *firmware);
+
+/* Whether its code or data, outside the vector table, seem to hold that function's address. */
+bool firmware_points_to(const struct firmware *firmware, uint32_t start);
 
 static inline uint32_t firmware_vector(const struct firmware *firmware, unsigned number)
 {

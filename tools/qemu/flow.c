@@ -4,6 +4,7 @@
 #include "ending.h"
 #include "engine/follow.h"
 #include "engine/stack_switch.h"
+#include "pointer_calls.h"
 #include "regions.h"
 
 static const struct firmware *image;
@@ -74,6 +75,10 @@ PP_INLINE struct block *finish(struct block *block, struct block *next)
     count(block, &block->taken);
     guest->raw[PP_SECONDARY] = cpu.instructions;
     if (flow == FLOW_RETURN)
+        pointer_check_return(block, next);
+    else if (next->begins && (flow == FLOW_INDIRECT_CALL || flow == FLOW_INDIRECT_JUMP))
+        pointer_note_call(block, next->begins);
+    if (flow == FLOW_RETURN)
         pp_follow_return(next->start, 0, cpu.cycles, guest);
     else if (flow == FLOW_CALL)
         pp_follow_call(&block->callee->base, block->end, 0, cpu.cycles, guest);
@@ -93,6 +98,7 @@ static void set_aside(struct block *block, bool may_have_faulted)
     struct pp_guest_thread *guest = &cpu.task->guest;
     level->goes_on_at = (uint32_t)pp_innermost_call(guest)->resume;
     level->unfinished = block;
+    level->left = block->last->flow == FLOW_RETURN ? pointer_callee() : NULL;
     if (block->last->flow == FLOW_RETURN && !block->last->is_conditional && level->goes_on_at &&
         !may_have_faulted) {
         level->unfinished = NULL;
@@ -105,8 +111,10 @@ static void set_aside(struct block *block, bool may_have_faulted)
 static struct block *go_on(struct block *next)
 {
     struct level *level = cpu.level;
-    if (level->unfinished)
+    if (level->unfinished) {
+        pointer_check_interrupt(level->unfinished, next);
         return finish(level->unfinished, next);
+    }
     if (next->start != level->goes_on_at)
         pp_follow_return(next->start, 0, cpu.cycles, &cpu.task->guest);
     return next;
@@ -131,8 +139,9 @@ static void enter_handler(const struct block *next, uint32_t from, enum price pr
     struct function *handler = function_around(next->start);
     if (handler->handles_faults && !handler->handles_interrupts)
         end_at_fault(from, "a fault");
+    pointer_check_handler(cpu.level->outer->left, handler);
     /* The firmware may have moved its vector table, and filled it at run time. */
-    handler->handles_interrupts = true;
+    handler->handles_interrupts = handler->has_interrupted = true;
     pp_signal_enter_handler(&cpu.task->guest, next->start, 0);
     flow_charge(next->start, prices[price]);
 }
@@ -153,19 +162,33 @@ static bool is_handler(const struct block *block)
     return block->begins && (block->begins->handles_interrupts || block->begins->handles_faults);
 }
 
+/* `block` may be NULL. */
+static bool calls_handler(const struct block *block, const struct block *next)
+{
+    if (!block || block->last->price == PRICE_TABLE_BRANCH)
+        return false;
+    enum flow flow = block->last->flow;
+    return flow == FLOW_INDIRECT_CALL || flow == FLOW_INDIRECT_JUMP
+               ? pointer_leads_to(block, next->begins)
+               : block->callee == next->begins;
+}
+
 static struct block *leave_handler(const struct block *block, struct block *next)
 {
     struct pp_guest_thread *guest = &cpu.task->guest;
     const struct level *outer = cpu.level->outer;
     bool may_switch = context.has_set_stack && !outer->outer;
-    bool chains = is_handler(next) ||
-                  (next->begins && !may_switch && !level_may_go_on_with(cpu.task, outer, next));
+    bool chains = is_handler(next) ? may_switch || !calls_handler(outer->unfinished, next)
+                                   : (next->begins && !may_switch &&
+                                      !level_may_go_on_with(cpu.task, outer, next));
     count(block, &block->taken);
     /* The processor saves the FPU's registers only once both sides have used it. */
     if (cpu.traits & outer->traits & TRAIT_FLOAT)
         flow_charge(block->last->address, 2 * prices[PRICE_FLOAT_CONTEXT]);
     if (!chains)
         flow_charge(block->last->address, prices[PRICE_INTERRUPT_RETURN]);
+    if (chains)
+        pointer_check_handler(pointer_callee(), function_around(next->start));
     sync_counters(guest);
     regions_leave_handler();
     pp_frames_pop_to(guest, cpu.level->boundary, true);
@@ -217,7 +240,8 @@ static bool is_interrupted(const struct block *block, const struct block *next)
         return next->begins && next->start != expected && (is_ordinary || is_handler(next));
     }
     default:
-        return is_handler(next) || (next->begins && block->last->price == PRICE_TABLE_BRANCH);
+        return is_handler(next) ? !calls_handler(block, next)
+                                : next->begins && block->last->price == PRICE_TABLE_BRANCH;
     }
 }
 

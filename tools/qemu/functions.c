@@ -119,6 +119,8 @@ void functions_start(const struct firmware *firmware, const char *path, const GP
             function_around(vector)->handles_faults = true;
         else if (vector)
             function_around(vector)->handles_interrupts = true;
+        if (vector && firmware_points_to(firmware, vector))
+            function_around(vector)->is_pointed_to = true;
     }
     pp_driver.code_at = code_at;
     pp_driver.function_called = pp_driver.function_containing = containing;

@@ -17,6 +17,9 @@ struct function {
     bool lacks_beginning;
     bool handles_interrupts;
     bool handles_faults;
+    bool is_pointed_to; /* it is in the vector table, and the file has its address elsewhere too */
+    bool is_called_by_pointer;
+    bool has_interrupted;
 };
 
 /* Also fills in the part of pp_driver that is about code. `patterns` are those of --function. */

@@ -10,6 +10,7 @@ shared_module(
   'host.c',
   'markers.c',
   'plugin.c',
+  'pointer_calls.c',
   'regions.c',
   'tasks.c',
   'thumb.c',

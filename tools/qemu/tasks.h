@@ -29,8 +29,9 @@ struct level {
     unsigned request; /* the marker that it is sending */
     GByteArray *message;
     /* While something else runs. */
-    struct block *unfinished; /* it has run, but where it led shows only when this goes on */
-    uint32_t goes_on_at;      /* else this is expected */
+    struct block *unfinished;    /* it has run, but where it led shows only when this goes on */
+    uint32_t goes_on_at;         /* else this is expected */
+    const struct function *left; /* pointer_callee(), if it was stopped at a return */
     unsigned traits;
     struct pp_track *paused_tracks;
     uint64_t paused_at[PP_COUNTERS];

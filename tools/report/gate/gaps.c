@@ -30,6 +30,7 @@ static const enum gap incidents[PP_INCIDENT_KINDS] = {
     [PP_CALL_UNHOOKED] = GAP_LOSS,
     [PP_UNCLEAR_WORKER] = GAP_LOSS,
     [PP_POLLED] = GAP_LOSS,
+    [PP_UNCLEAR_INTERRUPT] = GAP_LOSS,
     [PP_COUNTER_FAULT] = GAP_METRIC_LOSS,
     [PP_SECONDARY_FAULT] = GAP_METRIC_LOSS,
     /* The program may have taken another path than it does natively. */
