@@ -219,19 +219,18 @@ const char *lines_missing_part(struct lines *lines, uint64_t address)
     return source_path(text_of(&unit->entry, DW_AT_comp_dir), name ? name : "?.dwo");
 }
 
-/* Until `visit` aborts, which gives true. */
-static bool visit_functions(const struct lines *lines, int (*visit)(Dwarf_Die *, void *),
-                            void *context)
+/* Returns `names`, with what `add` finds in each unit. */
+static GHashTable *collect(const struct lines *lines, GHashTable *names,
+                           void (*add)(GHashTable *, Dwarf_Die *))
 {
     Dwarf_Die unit;
     for (Dwarf_CU *at = NULL;
          lines->dwarf && dwarf_get_units(lines->dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;) {
         Dwarf_Die contents;
         find_contents(&unit, &contents);
-        if (dwarf_getfuncs(&contents, visit, context, 0) > 0)
-            return true;
+        add(names, &contents);
     }
-    return false;
+    return names;
 }
 
 static int note_name(Dwarf_Die *function, void *names)
@@ -242,26 +241,22 @@ static int note_name(Dwarf_Die *function, void *names)
     return DWARF_CB_OK;
 }
 
+static void add_defined(GHashTable *names, Dwarf_Die *unit)
+{
+    dwarf_getfuncs(unit, note_name, names, 0);
+}
+
 bool lines_define(struct lines *lines, const char *name)
 {
     if (!lines->defined)
-        visit_functions(lines, note_name,
-                        lines->defined = g_hash_table_new(g_str_hash, g_str_equal));
+        lines->defined = collect(lines, g_hash_table_new(g_str_hash, g_str_equal), add_defined);
     return g_hash_table_contains(lines->defined, name);
 }
 
 bool lines_inline(struct lines *lines, name_test *wanted, const void *context)
 {
-    if (!lines->inlined) {
-        lines->inlined = g_hash_table_new(NULL, NULL);
-        Dwarf_Die unit;
-        for (Dwarf_CU *at = NULL; lines->dwarf && dwarf_get_units(lines->dwarf, at, &at, NULL, NULL,
-                                                                  &unit, NULL) == 0;) {
-            Dwarf_Die contents;
-            find_contents(&unit, &contents);
-            inlined_names_add(lines->inlined, &contents);
-        }
-    }
+    if (!lines->inlined)
+        lines->inlined = collect(lines, g_hash_table_new(NULL, NULL), inlined_names_add);
     FOR_EACH_VALUE (const char, name, lines->inlined)
         if (wanted(name, context))
             return true;
