@@ -9,6 +9,7 @@ report_sources += files(
   'hazard_groups.c',
   'kernel_work.c',
   'named_tree.c',
+  'notable.c',
   'own_code.c',
   'ranking.c',
   'source_lines.c',

@@ -2,6 +2,7 @@
 #include "page_data.h"
 
 #include "tools/report/analysis/annotation.h"
+#include "tools/report/analysis/notable.h"
 #include "tools/report/analysis/ranking.h"
 #include "tools/report/export/labels.h"
 #include "tools/report/view/budget_text.h"

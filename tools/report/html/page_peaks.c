@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The iterations that the page shows whole. */
 #include "page_data.h"
+#include "tools/report/analysis/notable.h"
 #include "tools/report/export/iterations.h"
 #include "tools/report/export/labels.h"
 #include "tools/report/model/order.h"

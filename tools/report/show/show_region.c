@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "sections.h"
+#include "tools/report/analysis/notable.h"
 #include "tools/report/analysis/ranking.h"
 #include "tools/report/model/order.h"
 #include "tools/report/view/budget_text.h"

@@ -17,11 +17,6 @@ void print_wait_rows(FILE *out, const char *indent, const struct capture *captur
 const char *fmt_wait(const struct peak_wait *wait);
 /* Whether the rows name a wait that is the peak's cause. */
 bool waits_give_answer(const struct peak *peak);
-/* The region's longest interval, if it stands out and not just for the iteration before; or NULL.
- */
-const struct peak *notable_late_start(const struct region *region);
-/* The iteration with the most work, if it stands out and `shown` is only a nap; or NULL. */
-const struct peak *notable_busiest(const struct region *region, const struct peak *shown);
 /* How to get the waits that a capture lacks; NULL if it needs none. */
 const char *advice_on_waits(const struct capture *capture);
 
