@@ -18,11 +18,11 @@ FIELDS = {kind: dict(field.split(":") for field in fields.split()) for kind, fie
         abilities:I peaks:I log:I sample_hz:I cause_source:I metrics:a incidents:a backend:16s
         counter:16s valgrind:32s processor:64s libc:64s host:80s model:256s program:256s
         clock_zero:Q perf_map:40s
-        clock_origin:Q ns_per_tick:Q watched:I whose_work:I test_case:256s""",
+        clock_origin:Q ns_per_tick:Q watched:I whose_work:I test_case:256s variant:Q""",
     WARNING: "code:I text:a region:a unused:I",
     MODULE: "file_size:Q modified:Q index:I build_id:a path:a exports:a",
     REGION: """name:a budgets:a incidents:a unused:I unmeasured_budget:32s jobs_begun:Q
-        jobs_dropped:Q rates:a test_case:a""",
+        jobs_dropped:Q rates:a test_case:a variants:a unused_too:I""",
     STACK: "frames:a unused:I",
     ROW: """region:I origin:I thread_serial:I threads:I thread:64s metrics:a recent_intervals:a
         epoch:Q begun:Q closed:Q last_begin:Q longest_interval:Q longest_interval_iteration:Q
