@@ -147,7 +147,7 @@ executable(
   'spins/polls.c',
   'spins/spins.c',
   'spins/waits.c',
-  'workers/peers.c',
+  'workers/actors.c',
   'workers/shares.c',
   'workers/system_calls.c',
   'workers/team.c',

@@ -7,7 +7,7 @@
 #include "engine/track.h"
 #include "paths.h"
 #include "vgtool/core/images.h"
-#include "vgtool/workers/peers.h"
+#include "vgtool/workers/actors.h"
 #include "vgtool/workers/workers.h"
 #include "waits.h"
 
@@ -396,7 +396,7 @@ static void watch_looks(const struct code_ahead *code, const struct value *regis
 /* What runs during a spin-wait may count after all. */
 static bool counts_beside_threads(void)
 {
-    return pp_last_peer > 1 && pp_running.guest.tracks &&
+    return pp_last_actor > 1 && pp_running.guest.tracks &&
            pp_running.guest.freezes == (pp_running.spin.wait != NULL);
 }
 

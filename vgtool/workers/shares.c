@@ -5,7 +5,7 @@
 #include "vgtool/hazards/hazards.h"
 
 /* One iteration may start any number of threads. */
-static void prune(struct pp_peer *leader)
+static void prune(struct pp_actor *leader)
 {
     enum { MOST_ENDED = 2048 };
     unsigned ended = 0;
@@ -23,20 +23,20 @@ static void prune(struct pp_peer *leader)
     }
 }
 
-struct pp_share *pp_share_new(struct pp_peer *leader, struct pp_peer *worker)
+struct pp_share *pp_share_new(struct pp_actor *leader, struct pp_actor *worker)
 {
     static uint64_t last_id;
     prune(leader);
     struct pp_share *share = PP_NEW(struct pp_share, 1);
     *share = (struct pp_share){.next = leader->team,
                                .id = ++last_id,
-                               .leader = pp_peer_tid(leader),
-                               .worker = pp_peer_tid(worker),
+                               .leader = pp_actor_tid(leader),
+                               .worker = pp_actor_tid(worker),
                                .place = worker->place};
     return leader->team = worker->share = share;
 }
 
-struct pp_share *pp_share_find(const struct pp_peer *leader, uint64_t id)
+struct pp_share *pp_share_find(const struct pp_actor *leader, uint64_t id)
 {
     PP_FOR_EACH_SHARE(share, leader)
     if (share->id == id)
@@ -89,7 +89,7 @@ void pp_share_gather(struct pp_share *share)
 uint64_t pp_share_pending(const struct pp_share *share)
 {
     unsigned counter = pp_driver.instruction_counter;
-    uint64_t ran = share->track ? pp_peers[share->worker].ran : 0;
+    uint64_t ran = share->track ? pp_actors[share->worker].ran : 0;
     return share->counts[counter] + ran - PP_MIN(ran, share->start[counter]);
 }
 
@@ -119,7 +119,7 @@ void pp_share_add_to(const struct pp_share *share, ThreadId tid)
         }
     }
     /* That thread may be a worker too. */
-    struct pp_share *above = pp_peers[tid].share;
+    struct pp_share *above = pp_actors[tid].share;
     if (above && above->track && above->leader != share->leader) {
         add(share, above->track, above->start);
         pp_hazards_merge(&above->hazards, &share->hazards);
@@ -139,14 +139,14 @@ void pp_share_release(struct pp_share *share)
     if (!share->worker)
         return;
     pp_share_gather(share);
-    struct pp_peer *worker = &pp_peers[share->worker];
+    struct pp_actor *worker = &pp_actors[share->worker];
     worker->share = NULL;
     worker->is_unsettled =
-        !pp_peer_is_at_rest(worker) || worker->is_surely_woken || worker->state == PP_SPINS;
+        !pp_actor_is_at_rest(worker) || worker->is_surely_woken || worker->state == PP_SPINS;
     share->worker = 0;
 }
 
-void pp_team_free(struct pp_peer *leader)
+void pp_team_free(struct pp_actor *leader)
 {
     while (leader->team) {
         struct pp_share *share = leader->team;

@@ -42,42 +42,42 @@ static bool is_taking_lock(void)
     return found;
 }
 
-static void mark_woken(struct pp_peer *sleeper, bool surely)
+static void mark_woken(struct pp_actor *sleeper, bool surely)
 {
-    struct pp_peer *peer = pp_running_peer();
-    sleeper->waker = pp_waker_of(peer);
+    struct pp_actor *actor = pp_running_actor();
+    sleeper->waker = pp_waker_of(actor);
     sleeper->is_surely_woken = surely;
     if (sleeper->state == PP_LOCKS)
         return;
     if (surely)
         pp_team_enlist(sleeper, &sleeper->waker);
     /* What it does next is less likely to be needed. */
-    if (peer->share)
-        peer->share->turn = pp_turn_last();
+    if (actor->share)
+        actor->share->turn = pp_turn_last();
 }
 
-static bool sleeps_on(const struct pp_peer *peer, Addr futex)
+static bool sleeps_on(const struct pp_actor *actor, Addr futex)
 {
-    return (peer->state == PP_WAITS || peer->state == PP_LOCKS) && peer->futex == futex &&
-           !peer->is_surely_woken;
+    return (actor->state == PP_WAITS || actor->state == PP_LOCKS) && actor->futex == futex &&
+           !actor->is_surely_woken;
 }
 
-void pp_peer_wake(Addr futex, UInt most)
+void pp_actor_wake(Addr futex, UInt most)
 {
     UInt sleepers = 0;
-    PP_FOR_EACH_PEER(peer)
-    sleepers += sleeps_on(peer, futex);
-    PP_FOR_EACH_PEER(peer)
-    if (sleeps_on(peer, futex))
-        mark_woken(peer, sleepers <= most);
+    PP_FOR_EACH_ACTOR(actor)
+    sleepers += sleeps_on(actor, futex);
+    PP_FOR_EACH_ACTOR(actor)
+    if (sleeps_on(actor, futex))
+        mark_woken(actor, sleepers <= most);
 }
 
 static void wait_on(Addr futex, bool for_lock)
 {
-    struct pp_peer *peer = pp_running_peer();
-    peer->futex = futex;
+    struct pp_actor *actor = pp_running_actor();
+    actor->futex = futex;
     if (for_lock)
-        peer->state = PP_LOCKS;
+        actor->state = PP_LOCKS;
     else
         pp_team_rest(PP_WAITS);
 }
@@ -100,9 +100,9 @@ static void before_futex(const UWord *arguments)
 {
     UWord command = arguments[1] & FUTEX_COMMAND;
     /* It is back at once, or else waits. */
-    pp_running_peer()->state = PP_RUNS;
+    pp_running_actor()->state = PP_RUNS;
     if (is_wake(arguments) || command == VKI_FUTEX_UNLOCK_PI)
-        pp_peer_wake(arguments[0], is_wake(arguments) ? (UInt)arguments[2] : 1);
+        pp_actor_wake(arguments[0], is_wake(arguments) ? (UInt)arguments[2] : 1);
     else if (command == VKI_FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2)
         wait_on(arguments[0], true);
     else if ((command == VKI_FUTEX_WAIT || command == VKI_FUTEX_WAIT_BITSET) &&
@@ -112,12 +112,12 @@ static void before_futex(const UWord *arguments)
 
 static void before_read(Int fd)
 {
-    struct pp_peer *peer = pp_running_peer();
+    struct pp_actor *actor = pp_running_actor();
     struct vki_pollfd query = {.fd = fd, .events = VKI_POLLIN};
     struct vki_timespec at_once = {0};
     if (fd >= 0 && pp_host_syscall(__NR_ppoll, (long)&query, 1, (long)&at_once, 0, 0) != 0)
         return;
-    peer->fd = fd;
+    actor->fd = fd;
     pp_team_rest(PP_READS);
 }
 
@@ -126,35 +126,35 @@ static void before_read(Int fd)
 static void before_write(Int fd)
 {
     enum { STANDARD_ERROR = 2 };
-    bool is_in_team = pp_waker_of(pp_running_peer()).leader;
+    bool is_in_team = pp_waker_of(pp_running_actor()).leader;
     struct vg_stat written = {0};
     struct vg_stat read;
-    PP_FOR_EACH_PEER(peer)
+    PP_FOR_EACH_ACTOR(actor)
     {
-        if (peer->state != PP_READS || peer->is_surely_woken || fd <= STANDARD_ERROR)
+        if (actor->state != PP_READS || actor->is_surely_woken || fd <= STANDARD_ERROR)
             continue;
         if ((!written.ino && VG_(fstat)(fd, &written) != 0) || VKI_S_ISREG(written.mode) ||
             VKI_S_ISCHR(written.mode))
             return;
-        bool is_one = peer->fd >= 0 && VG_(fstat)(peer->fd, &read) == 0;
+        bool is_one = actor->fd >= 0 && VG_(fstat)(actor->fd, &read) == 0;
         if (is_one && !VKI_S_ISSOCK(read.mode)) {
-            if (VKI_S_ISFIFO(read.mode) ? read.ino == written.ino : peer->fd == fd)
-                mark_woken(peer, true);
+            if (VKI_S_ISFIFO(read.mode) ? read.ino == written.ino : actor->fd == fd)
+                mark_woken(actor, true);
         } else if (is_in_team && (!is_one || VKI_S_ISSOCK(written.mode))) {
-            mark_woken(peer, false);
+            mark_woken(actor, false);
         }
     }
 }
 
-void pp_peer_before_syscall(UInt number, const UWord *arguments)
+void pp_actor_before_syscall(UInt number, const UWord *arguments)
 {
-    struct pp_peer *peer = pp_running_peer();
+    struct pp_actor *actor = pp_running_actor();
     /* sched_yield may be part of a spin-wait. */
-    if (peer->state == PP_SPINS)
+    if (actor->state == PP_SPINS)
         return;
-    peer->state = PP_CALLS;
-    if (peer->share)
-        peer->share->may_have_answered = true;
+    actor->state = PP_CALLS;
+    if (actor->share)
+        actor->share->may_have_answered = true;
     /* That is how arm64 pauses. */
     bool watches_nothing = number == __NR_ppoll && !arguments[0] && !arguments[2];
     switch (watches_nothing ? __NR_pause : number) {
@@ -162,7 +162,7 @@ void pp_peer_before_syscall(UInt number, const UWord *arguments)
         before_futex(arguments);
         break;
     case __NR_clone:
-        peer->state = PP_RUNS;
+        actor->state = PP_RUNS;
         break;
     case __NR_read:
     case __NR_readv:
@@ -212,26 +212,26 @@ void pp_peer_before_syscall(UInt number, const UWord *arguments)
 /* Which of several sleepers the kernel has woken shows only when they come back. */
 static void await_sleepers(Addr futex, UWord woken)
 {
-    struct pp_peer *peer = pp_running_peer();
+    struct pp_actor *actor = pp_running_actor();
     bool is_unsure = false;
-    PP_FOR_EACH_PEER(other)
+    PP_FOR_EACH_ACTOR(other)
     is_unsure |= sleeps_on(other, futex) && other->waker.tid == pp_running.tid;
-    bool matters = peer->is_inside || peer->share || peer->is_unsettled;
-    peer->awaited = is_unsure && matters ? peer->awaited + (int)woken : 0;
+    bool matters = actor->is_inside || actor->share || actor->is_unsettled;
+    actor->awaited = is_unsure && matters ? actor->awaited + (int)woken : 0;
 }
 
-void pp_peer_after_syscall(UInt number, const UWord *arguments, SysRes result)
+void pp_actor_after_syscall(UInt number, const UWord *arguments, SysRes result)
 {
-    struct pp_peer *peer = pp_running_peer();
+    struct pp_actor *actor = pp_running_actor();
     bool is_futex = number == __NR_futex;
     bool is_good = !sr_isError(result);
     if (is_futex && is_good && is_wake(arguments))
         await_sleepers(arguments[0], sr_Res(result));
-    if (!peer->waker.tid)
+    if (!actor->waker.tid)
         return;
-    if (is_futex && is_good && !peer->is_surely_woken)
-        pp_peers[peer->waker.tid].awaited--;
+    if (is_futex && is_good && !actor->is_surely_woken)
+        pp_actors[actor->waker.tid].awaited--;
     bool was_woken = is_futex ? is_good || sr_Err(result) == VKI_EAGAIN : is_good && sr_Res(result);
-    if (peer->state != PP_LOCKS && (was_woken || peer->is_surely_woken))
-        pp_team_woken(&peer->waker);
+    if (actor->state != PP_LOCKS && (was_woken || actor->is_surely_woken))
+        pp_team_woken(&actor->waker);
 }

@@ -3,11 +3,11 @@
 #ifndef PP_SYSTEM_CALLS_H
 #define PP_SYSTEM_CALLS_H
 
-#include "peers.h"
+#include "actors.h"
 
 /* All are of the running thread. */
-void pp_peer_before_syscall(UInt number, const UWord *arguments);
-void pp_peer_after_syscall(UInt number, const UWord *arguments, SysRes result);
-void pp_peer_wake(Addr futex, UInt most);
+void pp_actor_before_syscall(UInt number, const UWord *arguments);
+void pp_actor_after_syscall(UInt number, const UWord *arguments, SysRes result);
+void pp_actor_wake(Addr futex, UInt most);
 
 #endif

@@ -3,14 +3,14 @@
 #ifndef PP_TEAM_H
 #define PP_TEAM_H
 
-#include "peers.h"
+#include "actors.h"
 
-struct pp_waker pp_waker_of(const struct pp_peer *peer);
+struct pp_waker pp_waker_of(const struct pp_actor *actor);
 /* `worker` will run because of `waker`. */
-void pp_team_enlist(struct pp_peer *worker, const struct pp_waker *waker);
+void pp_team_enlist(struct pp_actor *worker, const struct pp_waker *waker);
 
 /* These are of the running thread. */
-void pp_team_rest(enum pp_peer_state state);
+void pp_team_rest(enum pp_actor_state state);
 void pp_team_woken(const struct pp_waker *waker);
 /* It sleeps, yields or pauses, perhaps between looks at what another thread does. */
 void pp_team_poll(Addr sp);

@@ -8,14 +8,14 @@
 #ifndef PP_TURNS_H
 #define PP_TURNS_H
 
-#include "peers.h"
+#include "actors.h"
 
 /* Behind all that there are so far. */
 uint64_t pp_turn_last(void);
-bool pp_turn_is_due(struct pp_peer *peer);
+bool pp_turn_is_due(struct pp_actor *actor);
 /* For the running thread, outside generated code and with no block to chain. Others run meanwhile,
  * so the caller must switch back to it. */
-void pp_turn_await(struct pp_peer *peer);
+void pp_turn_await(struct pp_actor *actor);
 /* After anything that may have made a turn due. */
 void pp_turns_review(void);
 void pp_turns_forget(void);

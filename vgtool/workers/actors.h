@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What each thread waits for, and for whose iteration it works. */
-#ifndef PP_PEERS_H
-#define PP_PEERS_H
+#ifndef PP_ACTORS_H
+#define PP_ACTORS_H
 
 #include "engine/bundle.h"
 #include "vgtool/core/threads.h"
@@ -9,7 +9,7 @@
 /* In instructions: no more than it takes to wake, to bind a few functions and to wait again. */
 enum { PP_TRIVIAL_WORK = 5000 };
 
-enum pp_peer_state {
+enum pp_actor_state {
     PP_GONE,
     PP_RUNS,
     PP_CALLS, /* the kernel, for something that is seldom a wait */
@@ -53,8 +53,8 @@ struct pp_waker {
     bool entered_job;
 };
 
-struct pp_peer {
-    enum pp_peer_state state;
+struct pp_actor {
+    enum pp_actor_state state;
     Addr futex;
     Int fd; /* that it reads, or -1 for several */
     Addr cleared_at_exit;
@@ -73,15 +73,15 @@ struct pp_peer {
     /* Counted instructions. */
     uint64_t ran;
     uint64_t ran_at_rest[2]; /* the last time, and the time before */
-    uint64_t last_ran;       /* pp_peers_ran, just after */
-    uint64_t last_look;      /* pp_peers_ran at a spin-wait's last failed look */
+    uint64_t last_ran;       /* pp_actors_ran, just after */
+    uint64_t last_look;      /* pp_actors_ran at a spin-wait's last failed look */
     /* For the order in which threads run. */
     bool is_unsettled;
     bool settles;
     bool gives_way;
     bool runs_freely;
     bool is_held;
-    const struct pp_peer *holder;
+    const struct pp_actor *holder;
     uint64_t holder_ran; /* when that began to hold it */
     int awaited;         /* threads that it has woken, and that are not back from the kernel */
     uint32_t bell;
@@ -105,39 +105,39 @@ struct pp_peer {
 };
 
 /* By ThreadId. */
-extern struct pp_peer *pp_peers;
-extern ThreadId pp_last_peer;
-extern uint64_t pp_peers_ran;
+extern struct pp_actor *pp_actors;
+extern ThreadId pp_last_actor;
+extern uint64_t pp_actors_ran;
 
-#define PP_FOR_EACH_PEER(peer)                                                                     \
-    for (struct pp_peer * (peer) = pp_peers + 1; (peer) <= pp_peers + pp_last_peer; (peer)++)
+#define PP_FOR_EACH_ACTOR(actor)                                                                   \
+    for (struct pp_actor * (actor) = pp_actors + 1; (actor) <= pp_actors + pp_last_actor; (actor)++)
 #define PP_FOR_EACH_SHARE(share, leader)                                                           \
     for (struct pp_share * (share) = (leader)->team; share; (share) = (share)->next)
 
-PP_INLINE ThreadId pp_peer_tid(const struct pp_peer *peer)
+PP_INLINE ThreadId pp_actor_tid(const struct pp_actor *actor)
 {
-    return (ThreadId)(peer - pp_peers);
+    return (ThreadId)(actor - pp_actors);
 }
 
-PP_INLINE struct pp_peer *pp_running_peer(void)
+PP_INLINE struct pp_actor *pp_running_actor(void)
 {
-    return &pp_peers[pp_running.tid];
+    return &pp_actors[pp_running.tid];
 }
 
-PP_INLINE bool pp_peer_is_at_rest(const struct pp_peer *peer)
+PP_INLINE bool pp_actor_is_at_rest(const struct pp_actor *actor)
 {
-    return peer->state >= PP_WAITS;
+    return actor->state >= PP_WAITS;
 }
 
 /* Such a worker has said whose work it does, and so is no part of its leader's jobs. */
 PP_INLINE bool pp_share_is_in_jobs(const struct pp_share *share)
 {
-    return share->entered_job || pp_peers[share->worker].is_in_job;
+    return share->entered_job || pp_actors[share->worker].is_in_job;
 }
 
-struct pp_peer *pp_peer_add(ThreadId tid);
+struct pp_actor *pp_actor_add(ThreadId tid);
 /* Brings the running thread's `ran` up to date. */
-void pp_peer_note_progress(void);
+void pp_actor_note_progress(void);
 /* Of the running thread. */
 uint64_t pp_stack_digest(void);
 
