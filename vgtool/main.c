@@ -27,6 +27,7 @@
 #include "vgtool/regions/function_patterns.h"
 #include "vgtool/regions/function_regions.h"
 #include "vgtool/regions/helpers.h"
+#include "vgtool/spins/loops.h"
 #include "vgtool/spins/polls.h"
 #include "vgtool/spins/spins.h"
 #include "vgtool/workers/workers.h"
@@ -104,7 +105,7 @@ static void unmap(Addr start, SizeT length)
     pp_functions_unmap(start, start + length);
     pp_stretches_forget_addresses();
     pp_hazards_forget_addresses();
-    pp_polls_forget_addresses();
+    pp_loops_forget_addresses();
     pp_shadow_stack_ids_forget();
 }
 

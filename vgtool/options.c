@@ -5,14 +5,12 @@
 #include <pub_tool_options.h>
 
 #include "base/message.h"
-#include "config.h"
+#include "description.h"
 #include "engine/stretches.h"
 #include "engine/thread.h"
 #include "recorder/session.h"
 #include "settings/settings.h"
-#include "settings/test_case.h"
 #include "vgtool/compat/callgrind.h"
-#include "vgtool/core/guest.h"
 #include "vgtool/cost_model/caches.h"
 #include "vgtool/cost_model/prices.h"
 #include "vgtool/regions/function_patterns.h"
@@ -150,38 +148,6 @@ static void make_cycles_primary(void)
         pp_prices_digest(pp_caches.simulated) + (pp_caches.simulated && pp_caches.cold);
 }
 
-/* As natively, a script's begin with its interpreter. They lie between their count and the
- * environment. */
-static char *const *guest_arguments(void)
-{
-    char *const *end = VG_(client_envp) - 1;
-    char *const *first = end;
-    while ((UWord)first[-1] != (UWord)(end - first))
-        first--;
-    return first;
-}
-
-static void describe_session(void)
-{
-    static const char *const misses[] = {"i1_misses", "d1_misses", "ll_misses", "branch_misses"};
-    struct pp_process_record *description = &pp_session.description;
-    VexArchInfo processor;
-    VG_(machine_get_VexArchInfo)(NULL, &processor);
-    pp_session_add_metric("instructions");
-    for (size_t i = 0; i < PP_COUNT(misses) && pp_caches.simulated; i++)
-        pp_session_add_metric(misses[i]);
-    PP_COPY(description->backend, "valgrind");
-    PP_COPY(description->counter, "peakprof");
-    PP_COPY(description->valgrind, PP_VALGRIND_VERSION);
-    PP_COPY(description->program, VG_(args_the_exename));
-    pp_case_note_arguments(guest_arguments());
-    pp_case_name(description->test_case);
-    pp_format(description->processor, sizeof(description->processor), PP_GUEST_NAME " %llx",
-              (unsigned long long)processor.hwcaps);
-    description->abilities = PP_DETERMINISTIC | PP_EXACT_TREES;
-    pp_session.split_by_caller = true;
-}
-
 void pp_options_apply(void)
 {
     pp_settings_note_start();
@@ -193,7 +159,7 @@ void pp_options_apply(void)
         VG_(exit)(EXIT_BAD_INPUT);
     if (has_model || pp_caches.simulated)
         make_cycles_primary();
-    describe_session();
+    pp_describe_session();
     pp_stretches_start(pp_setting_flag(PP_SETTING_LINES));
     pp_driver.times_every_call &= !pp_function_patterns_exist();
     pp_callgrind.instrumenting = !pp_callgrind.stopped;

@@ -42,6 +42,16 @@ static inline IRExpr *pp_ir_load(struct pp_block *block, IRExpr *address)
     return pp_ir_let(block, IRExpr_Load(Iend_LE, Ity_I64, address));
 }
 
+static inline Int pp_counter_offset(const struct pp_block *block, unsigned counter)
+{
+    return block->layout->total_sizeB + (Int)(counter * sizeof(uint64_t));
+}
+
+static inline IRExpr *pp_ir_counter(struct pp_block *block, unsigned counter)
+{
+    return pp_ir_let(block, IRExpr_Get(pp_counter_offset(block, counter), Ity_I64));
+}
+
 static inline void pp_ir_call(struct pp_block *block, IRExpr *guard, const char *name,
                               uintptr_t helper, IRExpr **arguments)
 {

@@ -49,6 +49,11 @@ extern struct pp_log_sink {
     result pp_wrap_##name parameters __asm__("__wrap_" symbol);                                    \
     result pp_wrap_##name parameters
 
+PP_INLINE bool pp_is_readable(Addr start, SizeT size)
+{
+    return VG_(am_is_valid_for_client)(start, size, VKI_PROT_READ);
+}
+
 /* Only outside generated code. */
 PP_INLINE void pp_discard_all_translations(void)
 {

@@ -64,7 +64,6 @@ void pp_host_unlock(void)
 
 /* The linker sends the core's DWARF reader here. Lines are resolved by the report, so reading them
  * only slows start-up, and Valgrind 3.19 dies on the DWARF 5 that clang writes. */
-void pp_skip_line_tables(void) __asm__("__wrap_vgModuleLocal_read_debuginfo_dwarf3");
-void pp_skip_line_tables(void)
+PP_WRAP(void, read_line_tables, "vgModuleLocal_read_debuginfo_dwarf3", (void))
 {
 }

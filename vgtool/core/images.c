@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "images.h"
 
-#include <linux/elf.h>
 #include <pub_tool_libcfile.h>
 #include <pub_tool_vkiscnums.h>
 
@@ -36,17 +35,13 @@ struct image {
 
 static struct image *images;
 
-static bool is_readable(Addr start, SizeT size)
-{
-    return VG_(am_is_valid_for_client)(start, size, VKI_PROT_READ);
-}
-
 static const struct unwind_table *check_table(Addr address)
 {
     const struct unwind_table *table = (const void *)address;
-    return address && is_readable(address, sizeof(*table)) &&
+    return address && pp_is_readable(address, sizeof(*table)) &&
                    pp_same_bytes(table->version_and_encodings, "\x01\x1b\x03\x3b", 4) &&
-                   is_readable(address, sizeof(*table) + table->count * sizeof(table->entries[0]))
+                   pp_is_readable(address,
+                                  sizeof(*table) + table->count * sizeof(table->entries[0]))
                ? table
                : NULL;
 }
@@ -107,7 +102,7 @@ static struct image *image_at(Addr address)
         return NULL;
     note_libc(path, &found);
     found.is_deleted = is_deleted(path, segment);
-    if (!is_readable(found.dynamic, 1))
+    if (!pp_is_readable(found.dynamic, 1))
         found.dynamic = 0;
     char name[VKI_PATH_MAX];
     PP_COPY(name, path);
@@ -132,6 +127,12 @@ pp_code pp_code_at(Addr address)
     const struct image *image = image_at(address);
     return image && image->module ? PP_CODE(image->module, address - image->bias)
                                   : PP_CODE(PP_MODULE_NONE, address);
+}
+
+struct pp_image_place pp_image_place_at(Addr address)
+{
+    const struct image *image = image_at(address);
+    return image ? (struct pp_image_place){image->start, image->bias} : (struct pp_image_place){0};
 }
 
 struct pp_exports pp_exports_without_file(Addr address)
@@ -168,59 +169,6 @@ Addr pp_function_start_before(Addr address)
             high = middle;
     }
     return low ? (Addr)table + (Addr)(Word)table->entries[low - 1].start : 0;
-}
-
-/* 0 if the dynamic section has no such entry. */
-static Addr dynamic_value(const struct image *image, int64_t tag)
-{
-    const Elf64_Ehdr *header = (const void *)image->start;
-    const Elf64_Phdr *segments = (const void *)(image->start + header->e_phoff);
-    for (const Elf64_Phdr *segment = segments; segment < segments + header->e_phnum; segment++) {
-        const Elf64_Dyn *entries = (const void *)(image->bias + segment->p_vaddr);
-        if (segment->p_type != PT_DYNAMIC || !is_readable((Addr)entries, segment->p_memsz))
-            continue;
-        for (size_t i = 0; i < segment->p_memsz / sizeof(*entries); i++)
-            if (entries[i].d_tag == tag)
-                return entries[i].d_un.d_val;
-    }
-    return 0;
-}
-
-/* Some loaders add the bias in place. */
-static Addr dynamic_address(const struct image *image, int64_t tag)
-{
-    Addr address = dynamic_value(image, tag);
-    return address < image->start ? address + image->bias : address;
-}
-
-static const char *name_in_table(const struct image *image, Addr slot, int64_t table, int64_t size)
-{
-    const Elf64_Rela *entries = (const void *)dynamic_address(image, table);
-    size_t bytes = dynamic_value(image, size);
-    if (!is_readable((Addr)entries, bytes))
-        return NULL;
-    for (size_t i = 0; i < bytes / sizeof(*entries); i++) {
-        if (entries[i].r_offset + image->bias != slot)
-            continue;
-        const Elf64_Sym *symbol =
-            (const Elf64_Sym *)dynamic_address(image, DT_SYMTAB) + ELF64_R_SYM(entries[i].r_info);
-        Addr names = dynamic_address(image, DT_STRTAB);
-        size_t names_size = dynamic_value(image, DT_STRSZ);
-        return is_readable((Addr)symbol, sizeof(*symbol)) && is_readable(names, names_size) &&
-                       symbol->st_name < names_size
-                   ? (const char *)names + symbol->st_name
-                   : NULL;
-    }
-    return NULL;
-}
-
-const char *pp_import_name(Addr slot)
-{
-    const struct image *image = image_at(slot);
-    if (!image || !is_readable(image->start, VKI_PAGE_SIZE))
-        return NULL;
-    const char *name = name_in_table(image, slot, DT_JMPREL, DT_PLTRELSZ);
-    return name ? name : name_in_table(image, slot, DT_RELA, DT_RELASZ);
 }
 
 bool pp_images_unmap(Addr start, Addr end)

@@ -8,15 +8,19 @@
 #include "format/format.h"
 #include "plan/plan.h"
 
+struct pp_image_place {
+    Addr start; /* of its header; 0 if there is no file */
+    Addr bias;
+};
+
 pp_code pp_code_at(Addr address);
+struct pp_image_place pp_image_place_at(Addr address);
 /* Those of the file at the address if it is gone, so that the core may have no symbols for it. */
 struct pp_exports pp_exports_without_file(Addr address);
 /* What peakprof-run has planned for the file at the address, or NULL; and the file's `bias`. */
 const struct pp_plan *pp_plan_of_image(Addr address, uint64_t *bias);
 /* By the unwind table, which a stripped file keeps too; 0 if it has no entry at or before. */
 Addr pp_function_start_before(Addr address);
-/* The function that the loader binds a slot of the GOT to, or NULL. Takes a search. */
-const char *pp_import_name(Addr slot);
 /* Forgets the files that overlap the range; false if there were none. */
 bool pp_images_unmap(Addr start, Addr end);
 

@@ -58,6 +58,12 @@ extern struct pp_tool_thread pp_running;
 /* How many iterations have begun. Under Valgrind, that is an iteration's `began`. */
 extern uint64_t pp_iteration_order;
 
+/* Its open iterations are not exact. */
+PP_INLINE void pp_running_doubt(enum pp_incident doubt)
+{
+    pp_running.last_doubt = pp_running.doubted_at[doubt] = pp_iteration_order;
+}
+
 struct pp_tool_thread *pp_tool_thread(ThreadId tid);
 /* Makes `tid` the running thread; true if it is new. */
 bool pp_threads_switch(ThreadId tid);

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "engine/map.h"
 #include "vgtool/core/guest.h"
-#include "vgtool/core/images.h"
+#include "vgtool/core/imports.h"
 #include "vgtool/core/stubs.h"
 #include "vgtool/core/symbols.h"
 

@@ -10,7 +10,7 @@
 void pp_iterations_doubt(enum pp_incident doubt)
 {
     if (!pp_running.guest.freezes)
-        pp_running.last_doubt = pp_running.doubted_at[doubt] = pp_iteration_order;
+        pp_running_doubt(doubt);
 }
 
 void pp_iterations_doubt_last(enum pp_incident doubt)

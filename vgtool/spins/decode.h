@@ -8,6 +8,13 @@
 
 enum { PP_MAX_WAYS = 8 };
 
+/* For sets of registers, and of instructions. */
+#define BIT(number) ((uint64_t)1 << (number))
+#define FOR_EACH_BIT(number, set)                                                                  \
+    for (uint64_t rest_##number = (set), number;                                                   \
+         rest_##number && ((number) = (uint64_t)__builtin_ctzll(rest_##number), true);             \
+         rest_##number &= rest_##number - 1)
+
 enum pp_operation {
     PP_OP_UNKNOWN,
     PP_OP_COMPUTE,

@@ -2,7 +2,7 @@
 #include "paths.h"
 
 #include "engine/calling_rules.h"
-#include "vgtool/core/images.h"
+#include "vgtool/core/imports.h"
 
 enum { MAX_STEPS = 192, MAX_DEPTH = 4, MAX_IMPORTS = 2, BUDGET = 1024 };
 /* Every branch is a start, so the search must end soon. Optimised waits are short. */
@@ -10,8 +10,6 @@ enum { OPTIMISED_STEPS = 20, OPTIMISED_FORKS = 3, MAX_FORKS = 8 };
 enum { FIRST_SLOT = PP_FLAGS + 1, PLACES = 64 };
 /* Places on the stack go by their distance from the first stack pointer, or frame pointer. */
 enum { NOWHERE = 0, FIRST_SP = 1 << 28, FIRST_FP = 1 << 29, REACH = 1 << 24 };
-
-#define BIT(place) ((uint64_t)1 << (place))
 
 struct machine {
     int32_t points_to[PLACES];
@@ -139,8 +137,7 @@ static bool is_idle_import(struct pp_step *step)
     step->looks = VG_(strcmp)(name, "pthread_spin_trylock") == 0 ||
                   VG_(strcmp)(name, "pthread_mutex_trylock") == 0;
     step->reads = step->looks ? BIT(PP_FIRST_ARGUMENT) : 0;
-    return step->looks || VG_(strcmp)(name, "sched_yield") == 0 ||
-           VG_(strcmp)(name, "pthread_yield") == 0 || VG_(strcmp)(name, "thrd_yield") == 0;
+    return step->looks || pp_import_yields(name);
 }
 
 static bool carries_nothing(struct pp_step *first, const struct pp_step *end)

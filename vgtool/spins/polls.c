@@ -5,347 +5,13 @@
 
 #include "engine/calling_rules.h"
 #include "engine/track.h"
-#include "paths.h"
+#include "loops.h"
 #include "vgtool/core/images.h"
 #include "vgtool/workers/actors.h"
 #include "vgtool/workers/workers.h"
 #include "waits.h"
 
-enum { MAX_NODES = 64, MAX_CALL_DEPTH = 2, MAX_CALLERS = 4, REGISTERS = PP_FLAGS + 1 };
-
-#define BIT(number) ((uint64_t)1 << (number))
-#define FOR_EACH_BIT(number, set)                                                                  \
-    for (uint64_t rest_##number = (set), number;                                                   \
-         rest_##number && ((number) = (uint64_t)__builtin_ctzll(rest_##number), true);             \
-         rest_##number &= rest_##number - 1)
-
-/* The nearest instructions that can follow the first. A set of them has a bit for each. */
-struct graph {
-    unsigned count;
-    uint64_t writes; /* registers */
-    bool is_open;    /* some way leads to what is not known, and not to a return */
-    struct node {
-        Addr address;
-        struct pp_instruction instruction; /* of a call, `writes` are its callee's */
-        uint64_t next;
-        bool leaves; /* for an instruction that found no room */
-        bool may_store_anywhere;
-    } nodes[MAX_NODES];
-};
-
-/* Of the code from one address on. */
-struct code_ahead {
-    uint64_t writes;
-    bool is_open;
-    uint64_t poll;       /* or 0 */
-    struct graph *graph; /* with a poll */
-};
-
-struct value {
-    bool is_steady; /* the same on each pass, unless memory is changed from outside */
-    bool is_known;
-    uint64_t number;
-    uint64_t looks; /* the loads that it comes from */
-};
-
-static struct pp_map known_code; /* by address */
-
-static bool only_rests(Addr slot)
-{
-    static const char *const names[] = {"sched_yield",     "pthread_yield", "thrd_yield",
-                                        "sleep",           "usleep",        "nanosleep",
-                                        "clock_nanosleep", "thrd_sleep",    "__errno_location"};
-    const char *name = pp_import_name(slot);
-    for (size_t i = 0; name && i < PP_COUNT(names); i++)
-        if (VG_(strcmp)(name, names[i]) == 0)
-            return true;
-    return false;
-}
-
-/* Optimised code has other uses for the frame pointer. */
-static bool is_on_stack(const struct pp_instruction *instruction)
-{
-    return (instruction->base == PP_STACK_POINTER ||
-            (instruction->base == PP_FRAME_POINTER && instruction->displacement < 0)) &&
-           instruction->index == PP_NO_REGISTER;
-}
-
-static void explore(struct graph *graph, Addr start, unsigned depth);
-
-/* False if the code is not followed any further. */
-static bool understand(struct node *node, unsigned depth)
-{
-    struct pp_instruction *instruction = &node->instruction;
-    enum pp_operation operation = instruction->operation;
-    node->may_store_anywhere = instruction->stores && !is_on_stack(instruction) &&
-                               (depth || instruction->index != PP_NO_REGISTER);
-    if (operation == PP_OP_CALL_IMPORT || operation == PP_OP_JUMP_IMPORT) {
-        instruction->writes = PP_CALLER_SAVED;
-        return only_rests(instruction->target);
-    }
-    if (operation != PP_OP_CALL || depth == MAX_CALL_DEPTH)
-        return operation != PP_OP_CALL && (operation != PP_OP_UNKNOWN || instruction->moves_vector);
-    struct graph callee;
-    explore(&callee, instruction->target, depth + 1);
-    instruction->writes = callee.writes & PP_CALLER_SAVED;
-    for (unsigned i = 0; i < callee.count; i++)
-        node->may_store_anywhere |= callee.nodes[i].may_store_anywhere;
-    return !callee.is_open;
-}
-
-static void add_way(struct graph *graph, struct node *from, Addr address)
-{
-    unsigned to = 0;
-    while (to < graph->count && graph->nodes[to].address != address)
-        to++;
-    if (to == MAX_NODES) {
-        from->leaves = graph->is_open = true;
-        return;
-    }
-    if (to == graph->count)
-        graph->nodes[graph->count++] = (struct node){.address = address};
-    from->next |= BIT(to);
-}
-
-static void explore(struct graph *graph, Addr start, unsigned depth)
-{
-    graph->count = 1;
-    graph->writes = 0;
-    graph->is_open = false;
-    graph->nodes[0] = (struct node){.address = start};
-    for (unsigned i = 0; i < graph->count && !(depth && graph->is_open); i++) {
-        struct node *node = &graph->nodes[i];
-        const struct pp_instruction *instruction = &node->instruction;
-        node->instruction = pp_decode(node->address);
-        if (!understand(node, depth)) {
-            graph->is_open = true;
-            continue;
-        }
-        graph->writes |= instruction->writes;
-        Addr ways[PP_MAX_WAYS];
-        unsigned way_count = pp_list_ways(instruction, ways);
-        for (unsigned way = 0; way < way_count; way++)
-            add_way(graph, node, ways[way]);
-        if (instruction->operation == PP_OP_JUMP)
-            add_way(graph, node, instruction->target);
-        else if (!way_count && instruction->operation != PP_OP_RETURN &&
-                 instruction->operation != PP_OP_JUMP_IMPORT)
-            add_way(graph, node, instruction->next);
-    }
-}
-
-/* The instructions on any way from the first back to it, but for ways through `avoided`. */
-static uint64_t loop_without(const struct graph *graph, uint64_t avoided)
-{
-    uint64_t reached = 1;
-    uint64_t returning = 0;
-    for (uint64_t before = 0; before != reached;) {
-        before = reached;
-        FOR_EACH_BIT (i, before)
-            reached |= graph->nodes[i].next & ~avoided;
-    }
-    for (uint64_t before = ~returning; before != returning;) {
-        before = returning;
-        FOR_EACH_BIT (i, reached & ~before)
-            returning |= graph->nodes[i].next & (returning | 1) ? BIT(i) : 0;
-    }
-    return returning;
-}
-
-static uint64_t exits_of(const struct graph *graph, uint64_t loop)
-{
-    uint64_t exits = 0;
-    FOR_EACH_BIT (i, loop)
-        exits |= graph->nodes[i].leaves || graph->nodes[i].next & ~loop ? BIT(i) : 0;
-    return exits;
-}
-
-/* The registers. */
-static uint64_t written_in(const struct graph *graph, uint64_t loop)
-{
-    uint64_t written = 0;
-    FOR_EACH_BIT (i, loop)
-        written |= graph->nodes[i].instruction.writes;
-    return written;
-}
-
-/* Whatever the register, since two may hold one address. */
-static bool may_be_same_place(const struct pp_instruction *a, const struct pp_instruction *b)
-{
-    return a->displacement == b->displacement && is_on_stack(a) == is_on_stack(b);
-}
-
-static bool is_written(const struct graph *graph, uint64_t loop, const struct pp_instruction *load)
-{
-    FOR_EACH_BIT (i, loop) {
-        const struct pp_instruction *store = &graph->nodes[i].instruction;
-        /* That leaves a taken one as it is. */
-        bool tries_lock = store == load && store->is_atomic && !store->counts;
-        if (store->stores && !tries_lock && may_be_same_place(store, load))
-            return true;
-    }
-    return false;
-}
-
-/* Lists, from `last` backwards, the instructions that always run before it. */
-static unsigned list_run(const struct graph *graph, uint64_t loop, uint64_t last, uint8_t *run)
-{
-    unsigned count = 0;
-    for (uint64_t before = BIT(last); count == 0 || before != BIT(last);) {
-        run[count++] = (uint8_t)__builtin_ctzll(before);
-        before = 0;
-        FOR_EACH_BIT (i, loop)
-            before |= graph->nodes[i].next & BIT(run[count - 1]) ? BIT(i) : 0;
-        if (before & (before - 1))
-            break;
-    }
-    return count;
-}
-
-static void mix(struct value *into, const struct value *other)
-{
-    into->is_steady &= other->is_steady;
-    into->looks |= other->looks;
-}
-
-static bool read_number(Addr address, unsigned size, uint64_t *number)
-{
-    *number = 0;
-    return pp_guest_read(address, number, size);
-}
-
-/* What a branch goes by. `given` has the registers that are known, or is NULL. The known address
- * of each load goes to `addresses`. */
-static struct value follow_test(const struct graph *graph, uint64_t loop, uint64_t branch,
-                                const struct value *given, Addr addresses[MAX_NODES])
-{
-    struct value registers[PP_NO_REGISTER + 1] = {[PP_NO_REGISTER] = {true, true, 0, 0}};
-    struct value results[MAX_NODES];
-    uint8_t run[MAX_NODES];
-    FOR_EACH_BIT (i, (BIT(REGISTERS) - 1) & ~written_in(graph, loop))
-        registers[i] = given ? given[i] : (struct value){.is_steady = true};
-    unsigned count = list_run(graph, loop, branch, run);
-    for (unsigned at = count; at--;) {
-        const struct pp_instruction *instruction = &graph->nodes[run[at]].instruction;
-        enum pp_operation operation = instruction->operation;
-        struct value place = registers[instruction->base];
-        place.number += (uint64_t)instruction->displacement;
-        place.is_known &= instruction->index == PP_NO_REGISTER;
-        mix(&place, &registers[instruction->index]);
-        struct value result = {.is_steady = operation <= PP_OP_ADD || operation == PP_OP_BRANCH};
-        struct value source =
-            registers[instruction->reads ? __builtin_ctzll(instruction->reads) : PP_NO_REGISTER];
-        if (instruction->loads) {
-            source = (struct value){.is_steady = !is_written(graph, loop, instruction),
-                                    .looks = BIT(run[at])};
-            mix(&source, &place);
-            addresses[run[at]] = place.is_known ? place.number : 0;
-            source.is_known =
-                place.is_known && read_number(place.number, instruction->size, &source.number);
-            /* Unoptimised code passes values through the stack. */
-            for (unsigned earlier = count - 1; earlier > at; earlier--) {
-                const struct pp_instruction *store = &graph->nodes[run[earlier]].instruction;
-                if (store->stores && is_on_stack(store) && store->base == instruction->base &&
-                    may_be_same_place(store, instruction))
-                    source = results[earlier];
-            }
-        } else if (operation == PP_OP_ADDRESS) {
-            source = place;
-        }
-        mix(&result, &source);
-        FOR_EACH_BIT (i, instruction->reads)
-            mix(&result, &registers[i]);
-        result.is_known =
-            source.is_known && (operation == PP_OP_COPY || operation == PP_OP_ADDRESS);
-        result.number = source.number;
-        FOR_EACH_BIT (i, instruction->writes)
-            registers[i] = result;
-        results[at] = result;
-    }
-    return results[0];
-}
-
-struct remainder {
-    const struct graph *graph;
-    uint64_t nodes;
-};
-
-static void take_away(const struct pp_step *path, unsigned loop, unsigned count, bool waits,
-                      void *context)
-{
-    struct remainder *remainder = context;
-    (void)waits;
-    for (const struct pp_step *step = path + loop; step < path + count; step++)
-        FOR_EACH_BIT (i, remainder->nodes)
-            remainder->nodes &=
-                remainder->graph->nodes[i].address == step->address ? ~BIT(i) : ~(uint64_t)0;
-}
-
-static bool is_poll(const struct graph *graph, uint64_t loop)
-{
-    Addr addresses[MAX_NODES];
-    uint64_t exits = exits_of(graph, loop);
-    uint64_t looks = 0;
-    FOR_EACH_BIT (i, exits) {
-        struct value test = follow_test(graph, loop, i, NULL, addresses);
-        if (!test.is_steady)
-            return false;
-        looks |= test.looks;
-    }
-    if (!looks)
-        return false;
-    /* Some passes of a back-off may be idle. If all are, it is a spin-wait. */
-    struct remainder busy = {graph, loop};
-    FOR_EACH_BIT (i, loop)
-        if (graph->nodes[i].instruction.operation == PP_OP_BRANCH)
-            pp_each_idle_loop(graph->nodes[i].address, 0, take_away, &busy);
-    return busy.nodes;
-}
-
-/* Cutting off a way out of it parts a poll from any loop around it. */
-static uint64_t find_poll(const struct graph *graph)
-{
-    uint64_t whole = loop_without(graph, 0);
-    uint64_t ways = 0;
-    if (!whole || is_poll(graph, whole))
-        return whole;
-    FOR_EACH_BIT (i, whole)
-        ways |= graph->nodes[i].instruction.operation == PP_OP_BRANCH ? graph->nodes[i].next : 0;
-    FOR_EACH_BIT (i, ways & whole & ~BIT(0)) {
-        uint64_t inner = loop_without(graph, BIT(i));
-        if (inner && is_poll(graph, inner))
-            return inner;
-    }
-    return 0;
-}
-
-static const struct code_ahead *look_ahead(Addr address)
-{
-    static struct graph graph;
-    struct code_ahead *code = pp_map_get(&known_code, address);
-    if (code)
-        return code;
-    pp_decode_anew();
-    explore(&graph, address, 0);
-    *(code = PP_NEW(struct code_ahead, 1)) =
-        (struct code_ahead){graph.writes, graph.is_open, find_poll(&graph), NULL};
-    if (code->poll)
-        *(code->graph = PP_NEW(struct graph, 1)) = graph;
-    pp_map_set(&known_code, address, code);
-    return code;
-}
-
-void pp_polls_forget_addresses(void)
-{
-    for (size_t i = 0; i < known_code.capacity; i++) {
-        struct code_ahead *code = pp_map_at(&known_code, i);
-        if (!code)
-            continue;
-        pp_driver_free(code->graph);
-        pp_driver_free(code);
-    }
-    pp_map_clear(&known_code);
-}
+enum { MAX_CALLERS = 4 };
 
 /* The frame so far below the top, if its caller is inside the iteration too; or NULL. */
 static const struct pp_shadow_frame *inner_frame(unsigned below)
@@ -357,40 +23,20 @@ static const struct pp_shadow_frame *inner_frame(unsigned below)
     return frame->resume && !(frame->flags & PP_FRAME_BOUNDARY) ? frame : NULL;
 }
 
-/* Of the code that a call returns to. A poll may also just follow that call. */
-static bool polls_around_call(const struct code_ahead *code)
+/* 0 if it cannot be read. */
+static uint64_t value_of(const struct pp_watched *watched)
 {
-    FOR_EACH_BIT (i, code->poll) {
-        const struct pp_instruction *instruction = &code->graph->nodes[i].instruction;
-        if (instruction->next == code->graph->nodes[0].address &&
-            (instruction->operation == PP_OP_CALL || instruction->operation == PP_OP_CALL_IMPORT))
-            return true;
-    }
-    return false;
+    uint64_t bytes = 0;
+    return pp_guest_read(watched->address, &bytes, watched->size) ? bytes : 0;
 }
 
-/* As a delay is. A spin-wait that starts at the poll's own test leaves all of it out. */
-static bool is_part_of(const struct code_ahead *code, const struct pp_wait *wait)
-{
-    FOR_EACH_BIT (i, code->poll & ~exits_of(code->graph, code->poll))
-        if (code->graph->nodes[i].address == wait->branch)
-            return true;
-    return false;
-}
-
-static void watch_looks(const struct code_ahead *code, const struct value *registers)
+static void watch_looks(const struct pp_code_ahead *code, const struct pp_registers *registers)
 {
     struct pp_spin *spin = &pp_running.spin;
-    Addr addresses[MAX_NODES];
-    FOR_EACH_BIT (branch, exits_of(code->graph, code->poll)) {
-        struct value test = follow_test(code->graph, code->poll, branch, registers, addresses);
-        FOR_EACH_BIT (i, test.looks) {
-            struct pp_watched watched = {addresses[i], code->graph->nodes[i].instruction.size, 0};
-            if (spin->watched_count < PP_COUNT(spin->watched) &&
-                read_number(watched.address, watched.size, &watched.value))
-                spin->watched[spin->watched_count++] = watched;
-        }
-    }
+    spin->watched_count =
+        pp_poll_list_looks(code, registers, spin->watched, PP_COUNT(spin->watched));
+    for (uint32_t i = 0; i < spin->watched_count; i++)
+        spin->watched[i].value = value_of(&spin->watched[i]);
 }
 
 /* What runs during a spin-wait may count after all. */
@@ -404,23 +50,22 @@ void pp_polls_stop_code(void)
 {
     if (!counts_beside_threads() || !pp_time_slice_is_over())
         return;
-    const struct code_ahead *code = look_ahead(VG_(get_IP)(pp_running.tid));
-    struct value registers[REGISTERS] = {[PP_FLAGS] = {.is_steady = true}};
+    const struct pp_code_ahead *code = pp_look_ahead(VG_(get_IP)(pp_running.tid));
+    struct pp_registers registers = {.known = BIT(PP_FLAGS) - 1};
     for (unsigned i = 0; i < PP_FLAGS; i++)
-        registers[i] = (struct value){true, true, pp_running_register(PP_NUMBERED_REGISTER(i)), 0};
+        registers.values[i] = pp_running_register(PP_NUMBERED_REGISTER(i));
     bool is_found = code->poll;
     for (unsigned below = 0; !is_found; below++) {
         const struct pp_shadow_frame *frame = inner_frame(below);
         if (!frame || code->is_open)
             return;
-        FOR_EACH_BIT (i, code->writes)
-            registers[i].is_known = false;
-        registers[PP_STACK_POINTER] = (struct value){true, true, frame->sp + PP_RETURN_POPS, 0};
-        code = look_ahead(frame->resume);
-        is_found = polls_around_call(code);
+        registers.known = (registers.known & ~code->writes) | BIT(PP_STACK_POINTER);
+        registers.values[PP_STACK_POINTER] = frame->sp + PP_RETURN_POPS;
+        code = pp_look_ahead(frame->resume);
+        is_found = pp_polls_around_call(code);
     }
-    if (!pp_running.spin.wait || is_part_of(code, pp_running.spin.wait))
-        watch_looks(code, registers);
+    if (!pp_running.spin.wait || pp_poll_holds_branch(code, pp_running.spin.wait->branch))
+        watch_looks(code, &registers);
 }
 
 void pp_polls_start_code(void)
@@ -428,22 +73,9 @@ void pp_polls_start_code(void)
     struct pp_spin *spin = &pp_running.spin;
     while (spin->watched_count) {
         const struct pp_watched *watched = &spin->watched[--spin->watched_count];
-        uint64_t now;
-        if (read_number(watched->address, watched->size, &now) && now != watched->value)
-            pp_workers_on_poll(false);
+        if (value_of(watched) != watched->value)
+            pp_workers_on_busy_wait();
     }
-}
-
-static bool may_end_itself(const struct code_ahead *code)
-{
-    uint64_t written = written_in(code->graph, code->poll);
-    FOR_EACH_BIT (i, code->poll) {
-        const struct node *node = &code->graph->nodes[i];
-        if (node->may_store_anywhere ||
-            (node->instruction.stores && written & BIT(node->instruction.base)))
-            return true;
-    }
-    return false;
 }
 
 /* The poll's registers are out of reach in here, so its code alone must show that it waits. */
@@ -454,8 +86,8 @@ void pp_polls_before_syscall(UInt number)
     if (!rests || !counts_beside_threads() || pp_running.spin.wait)
         return;
     for (unsigned below = 0; inner_frame(below); below++) {
-        const struct code_ahead *code = look_ahead(inner_frame(below)->resume);
-        if (polls_around_call(code) && !may_end_itself(code))
-            pp_workers_on_poll(true);
+        const struct pp_code_ahead *code = pp_look_ahead(inner_frame(below)->resume);
+        if (pp_polls_around_call(code) && !pp_poll_may_end_itself(code))
+            pp_workers_on_resting_poll();
     }
 }

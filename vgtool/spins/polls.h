@@ -15,6 +15,4 @@ void pp_polls_stop_code(void);
 void pp_polls_start_code(void);
 void pp_polls_before_syscall(UInt number);
 
-void pp_polls_forget_addresses(void);
-
 #endif

@@ -96,7 +96,7 @@ static bool is_done(const struct pp_share *share)
 
 void pp_team_doubt_busy_wait(void)
 {
-    pp_running.last_doubt = pp_running.doubted_at[PP_POLLED] = pp_iteration_order;
+    pp_running_doubt(PP_POLLED);
     if (pp_running_actor()->share)
         pp_running_actor()->share->has_polled = true;
 }

@@ -282,12 +282,15 @@ void pp_workers_on_spin_end(bool succeeded)
     run_again(actor);
 }
 
-void pp_workers_on_poll(bool rests)
+void pp_workers_on_busy_wait(void)
 {
-    if (!rests)
-        pp_team_doubt_busy_wait();
-    else if (has_threads(PP_WORK_AUTO))
-        pp_running.last_doubt = pp_running.doubted_at[PP_UNCLEAR_WORKER] = pp_iteration_order;
+    pp_team_doubt_busy_wait();
+}
+
+void pp_workers_on_resting_poll(void)
+{
+    if (has_threads(PP_WORK_AUTO))
+        pp_running_doubt(PP_UNCLEAR_WORKER);
 }
 
 void pp_workers_on_pause(Addr sp)

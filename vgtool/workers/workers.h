@@ -29,8 +29,9 @@ void pp_workers_note_job(void);
 bool pp_workers_are_involved(void);
 void pp_workers_on_failed_look(bool takes_lock);
 void pp_workers_on_spin_end(bool succeeded);
-/* It has waited in one of the loops of spins/polls.h. */
-void pp_workers_on_poll(bool rests);
+/* It has waited in one of the loops of spins/polls.h; or it sleeps or yields in one. */
+void pp_workers_on_busy_wait(void);
+void pp_workers_on_resting_poll(void);
 /* Generated code calls these. */
 void pp_workers_on_pause(Addr sp);
 void pp_workers_on_join(Addr thread_pointer);
