@@ -86,8 +86,8 @@ static const char *const texts[PP_INCIDENT_KINDS] = {
     [PP_INLINED_CALLS] =
         "it is partial, as the function was inlined into some callers, whose calls "
         "are missed in whole or in part; build it with __attribute__((noinline))",
-    [PP_POLLED] = "it waited for another thread in a loop that counts or backs off, whose passes "
-                  "follow the scheduler; pause the region around that wait",
+    [PP_POLLED] = "it waited for another thread or a clock in a loop whose passes follow the "
+                  "scheduler; pause the region around that wait",
 };
 
 static const char *const doubts[PP_INCIDENT_KINDS] = {

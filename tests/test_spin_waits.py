@@ -79,3 +79,17 @@ def test_wait_that_counts_or_backs_off_repeats_or_is_not_exact(build, work, comp
             assert each["min"] == each["max"] < 100, name  # taken for a spin-wait
     assert "scheduler" in work.report("check", "--budget", "wait_counts=99999999999", "--region",
                                       "wait_counts", "capture", status=1).stdout
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="its program reads x86-64's clock")
+@pytest.mark.parametrize("compiler", ["c++", "clang++"])
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_wait_for_a_clock_in_a_call_or_with_a_limit_is_not_exact(build, work, compiler, level):
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
+    program = build("counts/busy_waits.cpp", level, compiler=compiler)
+    doubts = {each["name"]: set(each.get("not_exact", []))
+              for each in work.measure(program, BACKEND="valgrind")["regions"]}
+    assert len(doubts) == 15
+    assert doubts.pop("wait_sleeps_and_gives_up") & {"polling", "threads"}
+    assert doubts == {name: {"polling"} if name.startswith("wait") else set() for name in doubts}

@@ -11,6 +11,7 @@
 #include "vgtool/native/instrument_floats.h"
 #include "vgtool/native/processor.h"
 #include "vgtool/native/translation.h"
+#include "vgtool/spins/clocks.h"
 #include "vgtool/spins/spins.h"
 
 static uint32_t expression_price(const IRExpr *expression)
@@ -147,6 +148,8 @@ static void instrument_statement(struct pp_block *block, struct pp_progress *pro
         progress->pending[pp_prices.cycle_counter] += statement_price(statement);
     if (pp_caches.simulated)
         pp_instrument_caches(block, statement);
+    if (statement->tag == Ist_Dirty)
+        pp_clocks_instrument(block, statement->Ist.Dirty.details);
     if (statement->tag == Ist_Exit) {
         flush(block, progress, statement->Ist.Exit.jk != Ijk_SigSEGV || pp_faults_are_precise);
         if (statement->Ist.Exit.jk == Ijk_Boring) {

@@ -27,6 +27,7 @@
 #include "vgtool/regions/function_patterns.h"
 #include "vgtool/regions/function_regions.h"
 #include "vgtool/regions/helpers.h"
+#include "vgtool/spins/clocks.h"
 #include "vgtool/spins/loops.h"
 #include "vgtool/spins/polls.h"
 #include "vgtool/spins/spins.h"
@@ -134,6 +135,7 @@ static void before_syscall(ThreadId tid, UInt number, UWord *arguments, UInt cou
     switch_to(tid);
     pp_spins_before_syscall(number, arguments);
     pp_polls_before_syscall(number);
+    pp_clocks_before_syscall(number);
     pp_hazards_before_syscall(number, arguments);
     pp_workers_before_syscall(number, arguments);
     if (number == __NR_exit)

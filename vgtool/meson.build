@@ -145,6 +145,7 @@ executable(
   'regions/helpers.c',
   'regions/iterations.c',
   'regions/jobs.c',
+  'spins/clocks.c',
   'spins/decode.c',
   'spins/loops.c',
   'spins/paths.c',

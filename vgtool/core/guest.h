@@ -2,6 +2,7 @@
 /* The processor that the tool is built for. Its header, which PP_TOOL_ARCH names, gives
  *
  *   PP_GUEST_NAME, pp_guest_state and the registers of a call
+ *   PP_CLOCK_HELPER           in the names of VEX's helpers that read the processor's clock
  *   PP_CLONE_*                the places of clone()'s arguments
  *   PP_THREAD_POINTER_REACH   how far a thread's pointer may lie above its pthread_t
  *   pp_is_plain_jump          direct, and with no condition

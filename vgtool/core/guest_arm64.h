@@ -6,6 +6,7 @@
 #include <libvex_guest_arm64.h>
 
 #define PP_GUEST_NAME "aarch64"
+#define PP_CLOCK_HELPER "CNTVCT"
 typedef VexGuestARM64State pp_guest_state;
 
 #define PP_ARGUMENT_REGISTERS                                                                      \

@@ -6,6 +6,7 @@
 #include <libvex_guest_amd64.h>
 
 #define PP_GUEST_NAME "x86_64"
+#define PP_CLOCK_HELPER "RDTSC"
 typedef VexGuestAMD64State pp_guest_state;
 
 #define PP_ARGUMENT_REGISTERS                                                                      \

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A thread's part in vgtool/spins/spins.h and polls.h. */
+/* A thread's part in vgtool/spins/spins.h, polls.h and clocks.h. */
 #ifndef PP_SPIN_STATE_H
 #define PP_SPIN_STATE_H
 
@@ -20,8 +20,17 @@ struct pp_spin {
     struct pp_watched {
         pp_address address;
         unsigned size;
-        uint64_t value;
-    } watched[4];
+        bool is_flag; /* it matters only whether it is 0 */
+        uint64_t digest;
+    } watched[8];
+    pp_address poll_at; /* where that poll goes on, in the frame of this depth */
+    uint32_t poll_depth;
+    uint64_t trial_end; /* in raw instructions: to leave it by then is to have waited; or 0 */
+    struct pp_clock_reads {
+        uint64_t in_a_row;
+        uint64_t place; /* this and the next are of the last one */
+        uint64_t ran;
+    } clock_reads;
 };
 
 #endif

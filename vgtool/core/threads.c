@@ -126,18 +126,28 @@ void pp_running_sync_counters(void)
      PP_INLINE_COUNTERS * sizeof(uint64_t));
 }
 
+static Int blocks_left(void)
+{
+    return (Int)pp_running_register(offsetof(pp_guest_state, host_EvC_COUNTER));
+}
+
+void pp_shorten_time_slice(Int blocks)
+{
+    /* The block that finds the thread's time slice used up returns to the core. */
+    if (blocks < blocks_left())
+        VG_(set_shadow_regs_area)
+    (pp_running.tid, 0, offsetof(pp_guest_state, host_EvC_COUNTER), sizeof(blocks),
+     (const UChar *)&blocks);
+}
+
 void pp_end_time_slice(void)
 {
-    /* The next block finds the thread's time slice used up, and returns to the core. */
-    const UInt blocks_left = 0;
-    VG_(set_shadow_regs_area)
-    (pp_running.tid, 0, offsetof(pp_guest_state, host_EvC_COUNTER), sizeof(blocks_left),
-     (const UChar *)&blocks_left);
+    pp_shorten_time_slice(0);
 }
 
 bool pp_time_slice_is_over(void)
 {
-    return (Int)pp_running_register(offsetof(pp_guest_state, host_EvC_COUNTER)) <= 0;
+    return blocks_left() <= 0;
 }
 
 uint64_t pp_running_register(PtrdiffT offset)

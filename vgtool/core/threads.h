@@ -78,6 +78,8 @@ uint64_t pp_running_register(PtrdiffT offset);
 
 /* From a helper: the core takes over before the next block, and lets another thread run. */
 void pp_end_time_slice(void);
+/* The same, after so many blocks at most. */
+void pp_shorten_time_slice(Int blocks);
 /* Outside generated code: whether the core is about to let another thread run. */
 bool pp_time_slice_is_over(void);
 

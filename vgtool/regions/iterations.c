@@ -5,6 +5,7 @@
 #include "fibers.h"
 #include "vgtool/cost_model/caches.h"
 #include "vgtool/hazards/hazards.h"
+#include "vgtool/spins/polls.h"
 #include "vgtool/workers/workers.h"
 
 void pp_iterations_doubt(enum pp_incident doubt)
@@ -45,6 +46,7 @@ void pp_iteration_start(struct pp_iteration *iteration, uint32_t frame)
     if (pp_running.callgrind.instrumentation_off)
         return;
     pp_hazards_note_symbols();
+    pp_running.spin.clock_reads.in_a_row = 0;
     pp_counters_read(&pp_running.guest, iteration->start);
     iteration->attachment =
         pp_track_open(&pp_running.guest, pp_tree_of(iteration->row->region), frame);
@@ -72,6 +74,8 @@ bool pp_iteration_stop(struct pp_recorder *recorder, struct pp_iteration *iterat
         pp_recorder_drop(recorder, PP_NOT_INSTRUMENTED);
         return false;
     }
+    if (PP_UNLIKELY(pp_running.spin.trial_end))
+        pp_polls_note_leaving();
     pp_workers_before_end();
     if (PP_UNLIKELY(pp_running.last_doubt > iteration->began))
         record_doubts(iteration);

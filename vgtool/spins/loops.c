@@ -6,7 +6,8 @@
 #include "vgtool/core/images.h"
 #include "vgtool/core/imports.h"
 
-enum { MAX_NODES = 64, MAX_CALL_DEPTH = 2 };
+enum { MAX_NODES = 64, MAX_CALL_DEPTH = 3, MAX_STORE_DEPTH = 2 };
+enum { IMPORT_LENGTH = 100 }; /* in instructions, with room to spare */
 
 /* The nearest instructions that can follow the first. A set of them has a bit for each. */
 struct pp_graph {
@@ -19,11 +20,13 @@ struct pp_graph {
         uint64_t next;
         bool leaves; /* for an instruction that found no room */
         bool may_store_anywhere;
+        unsigned callee_length;
     } nodes[MAX_NODES];
 };
 
 struct value {
     bool is_steady; /* the same on each pass, unless memory is changed from outside */
+    bool is_guess;  /* it came through a call, or from one of several stores */
     bool is_known;
     uint64_t number;
     uint64_t looks; /* the loads that it comes from */
@@ -52,6 +55,29 @@ static bool is_on_stack(const struct pp_instruction *instruction)
 
 static void explore(struct pp_graph *graph, Addr start, unsigned depth);
 
+/* A call that only looks stands for a load: from the first global variable in it, or else from the
+ * object that it is given. */
+static void take_for_load(struct pp_instruction *call, const struct pp_graph *callee)
+{
+    *call = (struct pp_instruction){.operation = PP_OP_CALL,
+                                    .next = call->next,
+                                    .writes = call->writes,
+                                    .loads = true,
+                                    .base = PP_FIRST_ARGUMENT,
+                                    .index = PP_NO_REGISTER,
+                                    .size = PP_LARGEST_LOOK};
+    for (unsigned i = 0; i < callee->count; i++) {
+        const struct pp_instruction *inner = &callee->nodes[i].instruction;
+        /* Lower ones are offsets from the thread's pointer. */
+        if ((inner->loads || inner->operation == PP_OP_ADDRESS) && inner->base == PP_NO_REGISTER &&
+            inner->displacement >= (int64_t)VKI_PAGE_SIZE) {
+            call->base = PP_NO_REGISTER;
+            call->displacement = inner->displacement;
+            return;
+        }
+    }
+}
+
 /* False if the code is not followed any further. */
 static bool understand(struct node *node, unsigned depth)
 {
@@ -61,6 +87,7 @@ static bool understand(struct node *node, unsigned depth)
                                (depth || instruction->index != PP_NO_REGISTER);
     if (operation == PP_OP_CALL_IMPORT || operation == PP_OP_JUMP_IMPORT) {
         instruction->writes = PP_CALLER_SAVED;
+        node->callee_length = IMPORT_LENGTH;
         return only_rests(instruction->target);
     }
     if (operation != PP_OP_CALL || depth == MAX_CALL_DEPTH)
@@ -68,8 +95,12 @@ static bool understand(struct node *node, unsigned depth)
     struct pp_graph callee;
     explore(&callee, instruction->target, depth + 1);
     instruction->writes = callee.writes & PP_CALLER_SAVED;
-    for (unsigned i = 0; i < callee.count; i++)
+    for (unsigned i = 0; i < callee.count; i++) {
         node->may_store_anywhere |= callee.nodes[i].may_store_anywhere;
+        node->callee_length += 1 + callee.nodes[i].callee_length;
+    }
+    if (!node->may_store_anywhere)
+        take_for_load(instruction, &callee);
     return !callee.is_open;
 }
 
@@ -186,26 +217,65 @@ static unsigned list_run(const struct pp_graph *graph, uint64_t loop, uint64_t l
 static void mix(struct value *into, const struct value *other)
 {
     into->is_steady &= other->is_steady;
+    into->is_guess |= other->is_guess;
     into->looks |= other->looks;
 }
 
-static bool read_number(Addr address, unsigned size, uint64_t *number)
+/* Of one loop's tests. */
+struct inquiry {
+    const struct pp_graph *graph;
+    uint64_t loop;
+    const struct value *given; /* the registers that are known, or NULL */
+    Addr addresses[MAX_NODES]; /* of each load that was followed, where known */
+};
+
+static struct value follow_value(struct inquiry *inquiry, uint64_t last, unsigned depth);
+
+/* Unoptimised code passes values through the stack. */
+static bool passes_to(const struct pp_instruction *store, const struct pp_instruction *load)
 {
-    *number = 0;
-    return pp_guest_read(address, number, size);
+    return store->stores && is_on_stack(store) && store->base == load->base &&
+           may_be_same_place(store, load);
 }
 
-/* What a branch goes by. `given` has the registers that are known, or is NULL. The known address
- * of each load goes to `addresses`. */
-static struct value follow_test(const struct pp_graph *graph, uint64_t loop, uint64_t branch,
-                                const struct value *given, Addr addresses[MAX_NODES])
+/* Of a load with no store to its place in the same run. */
+static struct value follow_load(struct inquiry *inquiry, uint64_t at, struct value place,
+                                unsigned depth)
 {
-    struct value registers[PP_NO_REGISTER + 1] = {[PP_NO_REGISTER] = {true, true, 0, 0}};
+    const struct node *nodes = inquiry->graph->nodes;
+    const struct pp_instruction *load = &nodes[at].instruction;
+    struct value passed = {.is_steady = true};
+    FOR_EACH_BIT (i, depth < MAX_STORE_DEPTH ? inquiry->loop : 0) {
+        if (!passes_to(&nodes[i].instruction, load))
+            continue;
+        struct value stored = follow_value(inquiry, i, depth + 1);
+        mix(&stored, &passed);
+        passed = stored;
+        passed.is_guess = true;
+    }
+    if (passed.is_guess)
+        return passed;
+    struct value value = {.is_steady = !is_written(inquiry->graph, inquiry->loop, load),
+                          .is_guess = load->operation == PP_OP_CALL,
+                          .looks = BIT(at)};
+    inquiry->addresses[at] = place.is_known ? place.number : 0;
+    value.is_known = place.is_known && load->size <= sizeof(value.number) &&
+                     pp_guest_read(place.number, &value.number, load->size);
+    mix(&value, &place);
+    return value;
+}
+
+/* What a branch goes by, or a store stores. */
+static struct value follow_value(struct inquiry *inquiry, uint64_t last, unsigned depth)
+{
+    const struct pp_graph *graph = inquiry->graph;
+    struct value registers[PP_NO_REGISTER + 1] = {
+        [PP_NO_REGISTER] = {.is_steady = true, .is_known = true}};
     struct value results[MAX_NODES];
     uint8_t run[MAX_NODES];
-    FOR_EACH_BIT (i, (BIT(PP_FLAGS + 1) - 1) & ~written_in(graph, loop))
-        registers[i] = given ? given[i] : (struct value){.is_steady = true};
-    unsigned count = list_run(graph, loop, branch, run);
+    FOR_EACH_BIT (i, (BIT(PP_FLAGS + 1) - 1) & ~written_in(graph, inquiry->loop))
+        registers[i] = inquiry->given ? inquiry->given[i] : (struct value){.is_steady = true};
+    unsigned count = list_run(graph, inquiry->loop, last, run);
     for (unsigned at = count; at--;) {
         const struct pp_instruction *instruction = &graph->nodes[run[at]].instruction;
         enum pp_operation operation = instruction->operation;
@@ -213,32 +283,24 @@ static struct value follow_test(const struct pp_graph *graph, uint64_t loop, uin
         place.number += (uint64_t)instruction->displacement;
         place.is_known &= instruction->index == PP_NO_REGISTER;
         mix(&place, &registers[instruction->index]);
-        struct value result = {.is_steady = operation <= PP_OP_ADD || operation == PP_OP_BRANCH};
+        struct value result = {.is_steady = operation <= PP_OP_ADD || operation == PP_OP_BRANCH ||
+                                            (operation == PP_OP_CALL && instruction->loads)};
         struct value source =
             registers[instruction->reads ? __builtin_ctzll(instruction->reads) : PP_NO_REGISTER];
         if (instruction->loads) {
-            source = (struct value){.is_steady = !is_written(graph, loop, instruction),
-                                    .looks = BIT(run[at])};
-            mix(&source, &place);
-            addresses[run[at]] = place.is_known ? place.number : 0;
-            source.is_known =
-                place.is_known && read_number(place.number, instruction->size, &source.number);
-            /* Unoptimised code passes values through the stack. */
-            for (unsigned earlier = count - 1; earlier > at; earlier--) {
-                const struct pp_instruction *store = &graph->nodes[run[earlier]].instruction;
-                if (store->stores && is_on_stack(store) && store->base == instruction->base &&
-                    may_be_same_place(store, instruction))
-                    source = results[earlier];
-            }
+            unsigned store = at + 1;
+            while (store < count && !passes_to(&graph->nodes[run[store]].instruction, instruction))
+                store++;
+            source = store < count ? results[store] : follow_load(inquiry, run[at], place, depth);
         } else if (operation == PP_OP_ADDRESS) {
             source = place;
         }
         mix(&result, &source);
         FOR_EACH_BIT (i, instruction->reads)
             mix(&result, &registers[i]);
-        result.is_known =
-            source.is_known && (operation == PP_OP_COPY || operation == PP_OP_ADDRESS);
-        result.number = source.number;
+        result.is_known = source.is_known && operation >= PP_OP_COPY && operation <= PP_OP_ADD;
+        result.number =
+            source.number + (operation == PP_OP_ADD ? (uint64_t)instruction->constant : 0);
         FOR_EACH_BIT (i, instruction->writes)
             registers[i] = result;
         results[at] = result;
@@ -262,16 +324,16 @@ static void take_away(const struct pp_step *path, unsigned loop, unsigned count,
                 remainder->graph->nodes[i].address == step->address ? ~BIT(i) : ~(uint64_t)0;
 }
 
-static bool is_poll(const struct pp_graph *graph, uint64_t loop)
+static bool is_poll(const struct pp_graph *graph, uint64_t loop, bool surely)
 {
-    Addr addresses[MAX_NODES];
+    struct inquiry inquiry = {.graph = graph, .loop = loop};
     uint64_t exits = exits_of(graph, loop);
     uint64_t looks = 0;
     FOR_EACH_BIT (i, exits) {
-        struct value test = follow_test(graph, loop, i, NULL, addresses);
-        if (!test.is_steady)
+        struct value test = follow_value(&inquiry, i, 0);
+        if (surely && (!test.is_steady || test.is_guess))
             return false;
-        looks |= test.looks;
+        looks |= test.is_steady ? test.looks : 0;
     }
     if (!looks)
         return false;
@@ -284,17 +346,17 @@ static bool is_poll(const struct pp_graph *graph, uint64_t loop)
 }
 
 /* Cutting off a way out of it parts a poll from any loop around it. */
-static uint64_t find_poll(const struct pp_graph *graph)
+static uint64_t find_poll(const struct pp_graph *graph, bool surely)
 {
     uint64_t whole = loop_without(graph, 0);
     uint64_t ways = 0;
-    if (!whole || is_poll(graph, whole))
+    if (!whole || is_poll(graph, whole, surely))
         return whole;
     FOR_EACH_BIT (i, whole)
         ways |= graph->nodes[i].instruction.operation == PP_OP_BRANCH ? graph->nodes[i].next : 0;
     FOR_EACH_BIT (i, ways & whole & ~BIT(0)) {
         uint64_t inner = loop_without(graph, BIT(i));
-        if (inner && is_poll(graph, inner))
+        if (inner && is_poll(graph, inner, surely))
             return inner;
     }
     return 0;
@@ -309,7 +371,13 @@ const struct pp_code_ahead *pp_look_ahead(Addr address)
     pp_decode_anew();
     explore(&graph, address, 0);
     *(code = PP_NEW(struct pp_code_ahead, 1)) =
-        (struct pp_code_ahead){graph.writes, graph.is_open, find_poll(&graph), NULL};
+        (struct pp_code_ahead){graph.writes, graph.is_open, find_poll(&graph, true), 0, NULL};
+    if (!code->poll) {
+        code->poll = find_poll(&graph, false);
+        /* It may have looked just before the change. */
+        FOR_EACH_BIT (i, code->poll)
+            code->trial += 2 * (1 + graph.nodes[i].callee_length);
+    }
     if (code->poll)
         *(code->graph = PP_NEW(struct pp_graph, 1)) = graph;
     pp_map_set(&known_code, address, code);
@@ -339,6 +407,14 @@ bool pp_polls_around_call(const struct pp_code_ahead *code)
     return false;
 }
 
+bool pp_poll_holds(const struct pp_code_ahead *code, Addr instruction)
+{
+    FOR_EACH_BIT (i, code->poll)
+        if (code->graph->nodes[i].address == instruction)
+            return true;
+    return false;
+}
+
 bool pp_poll_holds_branch(const struct pp_code_ahead *code, Addr branch)
 {
     FOR_EACH_BIT (i, code->poll & ~exits_of(code->graph, code->poll))
@@ -364,15 +440,25 @@ unsigned pp_poll_list_looks(const struct pp_code_ahead *code, const struct pp_re
 {
     struct value given[PP_FLAGS + 1];
     for (unsigned i = 0; i <= PP_FLAGS; i++)
-        given[i] = (struct value){true, registers->known >> i & 1, registers->values[i], 0};
-    Addr addresses[MAX_NODES];
-    unsigned count = 0;
+        given[i] = (struct value){.is_steady = true,
+                                  .is_known = registers->known >> i & 1,
+                                  .number = registers->values[i]};
+    struct inquiry inquiry = {.graph = code->graph, .loop = code->poll, .given = given};
+    uint64_t loads = 0;
+    bool may_give_up = false;
     FOR_EACH_BIT (branch, exits_of(code->graph, code->poll)) {
-        struct value test = follow_test(code->graph, code->poll, branch, given, addresses);
-        FOR_EACH_BIT (i, test.looks)
-            if (count < room && addresses[i])
-                looks[count++] =
-                    (struct pp_watched){addresses[i], code->graph->nodes[i].instruction.size, 0};
+        struct value test = follow_value(&inquiry, branch, 0);
+        loads |= test.is_steady ? test.looks : 0;
+        may_give_up |= !test.is_steady;
+    }
+    /* Any counted loop with an `if` looks like one that may give up. So there, only a change counts
+     * that is all but sure to turn the test. */
+    unsigned count = 0;
+    FOR_EACH_BIT (i, loads) {
+        const struct pp_instruction *load = &code->graph->nodes[i].instruction;
+        unsigned size = may_give_up && load->operation == PP_OP_CALL ? 1 : load->size;
+        if (count < room && inquiry.addresses[i])
+            looks[count++] = (struct pp_watched){inquiry.addresses[i], size, may_give_up, 0};
     }
     return count;
 }

@@ -9,6 +9,9 @@
 /* In instructions: no more than it takes to wake, to bind a few functions and to wait again. */
 enum { PP_TRIVIAL_WORK = 5000 };
 
+/* In instructions: one pass of a loop that only waits. */
+enum { PP_LONGEST_LOOK = 500 };
+
 enum pp_actor_state {
     PP_GONE,
     PP_RUNS,

@@ -4,7 +4,6 @@
 #include "shares.h"
 #include "turns.h"
 
-enum { LONGEST_LOOK = 500 }; /* in instructions */
 /* A latch or a semaphore of C++ tries 16 times, and then sleeps in a way that shows more. */
 enum { BEFORE_SLEEP = 32 };
 
@@ -74,7 +73,7 @@ void pp_team_rest(enum pp_actor_state state)
     actor->gives_way = actor->runs_freely = actor->is_unsettled = false;
     /* Those few looks were all in vain, and the futex will show who ends the wait. */
     if (state == PP_WAITS && actor->pauses.count && actor->pauses.count <= BEFORE_SLEEP &&
-        actor->ran - actor->pauses.ran <= LONGEST_LOOK)
+        actor->ran - actor->pauses.ran <= PP_LONGEST_LOOK)
         actor->poll.doubt = 0;
     doubt_for_polling(actor);
     pp_team_forget_pauses();
@@ -153,7 +152,7 @@ void pp_team_poll(Addr sp)
 {
     struct pp_actor *actor = pp_running_actor();
     uint64_t others_ran = pp_actors_ran - actor->ran;
-    bool follows = actor->ran - actor->poll.ran <= LONGEST_LOOK;
+    bool follows = actor->ran - actor->poll.ran <= PP_LONGEST_LOOK;
     if (!follows)
         doubt_for_polling(actor);
     if (actor->poll.sp != sp || !follows)
@@ -175,7 +174,7 @@ void pp_team_pause(Addr sp)
     enum { LOOP = 3 };
     struct pp_actor *actor = pp_running_actor();
     pp_team_doubt_polled_work();
-    bool follows = actor->ran - actor->pauses.ran <= LONGEST_LOOK;
+    bool follows = actor->ran - actor->pauses.ran <= PP_LONGEST_LOOK;
     actor->pauses.in_a_row = follows ? actor->pauses.in_a_row + 1 : 1;
     actor->pauses.is_polling |= actor->pauses.in_a_row >= LOOP;
     actor->pauses.ran = actor->ran;

@@ -29,7 +29,8 @@ void pp_workers_note_job(void);
 bool pp_workers_are_involved(void);
 void pp_workers_on_failed_look(bool takes_lock);
 void pp_workers_on_spin_end(bool succeeded);
-/* It has waited in one of the loops of spins/polls.h; or it sleeps or yields in one. */
+/* It has waited in one of the loops of spins/polls.h or clocks.h; or it sleeps or yields in a poll.
+ */
 void pp_workers_on_busy_wait(void);
 void pp_workers_on_resting_poll(void);
 /* Generated code calls these. */

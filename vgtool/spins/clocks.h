@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Loops that wait for a clock: one call path reads it again and again, with little work between.
+ * To time a piece of work takes two paths. */
+#ifndef PP_CLOCKS_H
+#define PP_CLOCKS_H
+
+#include "vgtool/core/block.h"
+
+/* Valgrind has no vDSO, so the C library asks the kernel. */
+void pp_clocks_before_syscall(UInt number);
+/* For each call of one of VEX's helpers, which may read the processor's clock. */
+void pp_clocks_instrument(struct pp_block *block, const IRDirty *call);
+
+#endif
