@@ -115,6 +115,16 @@ def test_what_valgrind_lacks_is_noticed_in_its_region_alone(habits, work, habit,
     assert "not_exact" not in region(capture, "other")
 
 
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("way", ["compares", "subtracts", "truncates", "harmless"])
+def test_bits_lost_before_a_region_count_if_they_decide(build, work, way, level):
+    program = build("faithful/set_up.cpp", level)
+    native = work.run(program, way, BACKEND="clock").stdout
+    differs = work.run(program, way, BACKEND="valgrind").stdout != native
+    assert differs == (way != "harmless")
+    assert region(work.load(), "step").get("not_exact", []) == ["long_double"] * differs
+
+
 def test_every_view_says_that_a_count_is_not_exact(habits, work):
     work.run(habits, "long_double", BACKEND="valgrind")
     work.run(habits, "long_double", BACKEND="clock", OUTPUT="real")

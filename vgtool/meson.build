@@ -76,6 +76,7 @@ if processor == 'x86_64'
     'native/float_ops.c',
     'native/float_state.c',
     'native/instrument_floats.c',
+    'native/long_doubles.c',
     'native/scalar_loads.c',
     'native/trim_x86_64.c',
   )

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "float_ops.h"
 
+#include "long_doubles.h"
 #include "vgtool/hazards/hazards.h"
 #include "vgtool/regions/iterations.h"
 
@@ -174,14 +175,6 @@ struct pp_float_op pp_fused_op(bool is_double, bool negates_addend, bool negates
     return (struct pp_float_op){helpers[is_double][negates_addend][negates_result], 3, false};
 }
 
-/* VEX has doubles for the x87's registers. That is noticed only if a value does not fit. */
-static void check_fit(long double value)
-{
-    volatile double narrow = (double)value;
-    if (narrow != value && !__builtin_isnan(value))
-        pp_iterations_doubt(PP_LONG_DOUBLE);
-}
-
 #define X87(name, code)                                                                            \
     static void name(VexGuestAMD64State *guest)                                                    \
     {                                                                                              \
@@ -192,7 +185,7 @@ static void check_fit(long double value)
                          "; fstl %[a]; fldcw %[usual]"                                             \
                          : "=t"(wide), [a] "+m"(pp_float_operands[0].real), [usual] "=m"(usual)    \
                          : [b] "m"(pp_float_operands[1].real), [in_use] "m"(in_use));              \
-        check_fit(wide);                                                                           \
+        pp_long_double_check_fit(wide);                                                            \
     }
 
 X87(x87_add, "faddl %[b]")
@@ -202,30 +195,51 @@ X87(x87_divide, "fdivl %[b]")
 X87(x87_root, "fsqrt")
 
 /* clang-format off */
-HELPER(x87_load_long, (void)guest; check_fit((long double)pp_float_operands[0].integer))
+HELPER(x87_load_long, (void)guest; pp_long_double_check_fit((long double)pp_float_operands[0].integer))
 HELPER(x87_function, (void)guest; pp_iterations_doubt(PP_LONG_DOUBLE))
 HELPER(x87_scale, (void)guest; long double wide;
        __asm__("fscale" : "=t"(wide) : "0"((long double)pp_float_operands[0].real),
                                        "u"((long double)pp_float_operands[1].real));
-       check_fit(wide))
+       pp_long_double_check_fit(wide))
 /* clang-format on */
 
-PP_WRAP(ULong, load_long_double, "amd64g_dirtyhelper_loadF80le", (const long double *value))
+static void x87_compare(VexGuestAMD64State *guest)
 {
-    check_fit(*value);
-    return real_load_long_double(value);
+    (void)guest;
+    pp_long_double_check_tie(pp_float_instruction, pp_float_operands[0].real,
+                             pp_float_operands[1].real);
+}
+
+static void x87_difference(VexGuestAMD64State *guest)
+{
+    x87_compare(guest);
+    x87_subtract(guest);
+}
+
+static void x87_to_integer(VexGuestAMD64State *guest)
+{
+    (void)guest;
+    /* From here on doubles are whole numbers, so to add it rounds to one. */
+    const double whole = 0x1p52;
+    double value = pp_float_operands[0].real;
+    double shift = __builtin_copysign(whole, value);
+    pp_long_double_check_tie(pp_float_instruction, value, value + shift - shift);
 }
 
 struct pp_float_op pp_x87_op(IROp operation)
 {
     switch (operation) {
         CASE(AddF64, x87_add, 2, false)
-        CASE(SubF64, x87_subtract, 2, false)
+        CASE(SubF64, x87_difference, 2, false)
         CASE(MulF64, x87_multiply, 2, false)
         CASE(DivF64, x87_divide, 2, false)
         CASE(SqrtF64, x87_root, 1, false)
         CASE(I64StoF64, x87_load_long, 1, true)
         CASE(ScaleF64, x87_scale, 2, true)
+        CASE(CmpF64, x87_compare, 2, true)
+    case Iop_F64toI16S:
+    case Iop_F64toI32S:
+        CASE(F64toI64S, x87_to_integer, 1, true)
     case Iop_SinF64:
     case Iop_CosF64:
     case Iop_TanF64:

@@ -13,7 +13,7 @@ union pp_float_operand {
     double real;
 };
 extern union pp_float_operand pp_float_operands[3];
-/* Kept only while denormals are watched. */
+/* Kept only for the x87, and while denormals are watched. */
 extern Addr pp_float_instruction;
 
 typedef void pp_float_helper(VexGuestAMD64State *guest);

@@ -140,7 +140,7 @@ static void replace_operation(struct pp_block *block, const IRSB *in, Int index)
     if (!op.run)
         return;
     IRExpr ***used = operands + count - op.operands;
-    if (pp_watches_denormals)
+    if (pp_watches_denormals || is_x87(code))
         addStmtToIRSB(block->out,
                       IRStmt_Store(Iend_LE, pp_ir_word((uintptr_t)&pp_float_instruction),
                                    pp_ir_word(block->instruction)));

@@ -8,6 +8,9 @@
 #include "vgtool/spins/polls.h"
 #include "vgtool/workers/workers.h"
 
+static uint64_t lasting_doubts; /* a bit for each incident */
+_Static_assert(PP_INCIDENT_KINDS <= 64, "they fit that word");
+
 void pp_iterations_doubt(enum pp_incident doubt)
 {
     if (!pp_running.guest.freezes)
@@ -20,10 +23,15 @@ void pp_iterations_doubt_last(enum pp_incident doubt)
         pp_incident(doubt, pp_running.last_region);
 }
 
+void pp_iterations_doubt_for_good(enum pp_incident doubt)
+{
+    lasting_doubts |= (uint64_t)1 << doubt;
+}
+
 static void record_doubts(const struct pp_iteration *iteration)
 {
     for (enum pp_incident doubt = 0; doubt < PP_INCIDENT_KINDS; doubt++)
-        if (pp_running.doubted_at[doubt] > iteration->began ||
+        if (pp_running.doubted_at[doubt] > iteration->began || lasting_doubts >> doubt & 1 ||
             (doubt == PP_UNCLEAR_WORKER && iteration->region != PP_VISIT &&
              pp_running.plain_ones_doubted_at > iteration->began))
             pp_incident(doubt, iteration->row->region);
@@ -77,7 +85,7 @@ bool pp_iteration_stop(struct pp_recorder *recorder, struct pp_iteration *iterat
     if (PP_UNLIKELY(pp_running.spin.trial_end))
         pp_polls_note_leaving();
     pp_workers_before_end();
-    if (PP_UNLIKELY(pp_running.last_doubt > iteration->began))
+    if (PP_UNLIKELY(pp_running.last_doubt > iteration->began || lasting_doubts))
         record_doubts(iteration);
     pp_running.last_region = iteration->row->region;
     pp_counters_read(&pp_running.guest, values);

@@ -20,6 +20,8 @@ struct pp_ending pp_iteration_end(struct pp_recorder *recorder, uint32_t frame, 
  */
 void pp_iterations_doubt(enum pp_incident doubt);
 void pp_iterations_doubt_last(enum pp_incident doubt);
+/* No iteration that ends from now on is, on any thread. */
+void pp_iterations_doubt_for_good(enum pp_incident doubt);
 
 /* The steps of a begin and an end, which the visits of jobs take too. */
 void pp_iteration_start(struct pp_iteration *iteration, uint32_t frame);
