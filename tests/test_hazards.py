@@ -9,7 +9,7 @@ import shutil
 import pytest
 
 import capture_file
-from harness import AFRESH, PROGRAMS, RUN, functions, region
+from harness import AFRESH, BUILD, PROGRAMS, RUN, functions, region
 
 pytestmark = pytest.mark.valgrind
 KINDS = {"allocate": {"malloc": "allocation", "free": "allocation"},
@@ -74,6 +74,22 @@ def test_openmp_has_its_locks_and_the_hazards_of_its_tasks(build, work, compiler
     capture = work.measure(program, BACKEND="valgrind", THREADS="all")
     found = counts(region(capture, "tasks")["hazards"])
     assert (found["getppid"], found[lock]) == (8, 2)
+
+
+@pytest.mark.parametrize("mangling", [[], ["-Csymbol-mangling-version=v0"]], ids=["usual", "v0"])
+@pytest.mark.parametrize("level", "03s")
+def test_locks_of_rust_are_listed_even_when_free(work, level, mangling):
+    if not shutil.which("rustc"):
+        pytest.skip("rustc is not installed")
+    work.run("rustc", "-g", f"-Copt-level={level}", *mangling, f"-L{BUILD}/lib",
+             f"-Clink-arg=-Wl,-rpath,{BUILD}/lib", PROGRAMS / "hazards/locks.rs")
+    capture = work.measure("./locks", BACKEND="valgrind", WARMUP=0)
+    for name, expected in {"lock": ["Mutex::lock"], "read": ["RwLock::read"], "try": [], "swap": [],
+                           "write": ["RwLock::write"], "wait": ["Mutex::lock"]}.items():
+        locks = [each for each in region(capture, name)["hazards"] if each["kind"] == "lock"]
+        assert counts(locks) == dict.fromkeys(expected, 3), name
+        assert all(source_of(each["line"]).endswith(f"// {each['name']}\n") for each in locks)
+        check(work, len(expected), "--forbid", "lock", "--region", name, "capture")
 
 
 @pytest.mark.parametrize("library", ["jemalloc", "tcmalloc_minimal"])

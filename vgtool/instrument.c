@@ -4,6 +4,7 @@
 
 #include "instrument_calls.h"
 #include "instrument_lines.h"
+#include "instrument_locks.h"
 #include "vgtool/compat/callgrind.h"
 #include "vgtool/cost_model/caches.h"
 #include "vgtool/cost_model/instrument_caches.h"
@@ -154,6 +155,7 @@ static void instrument_statement(struct pp_block *block, struct pp_progress *pro
         flush(block, progress, statement->Ist.Exit.jk != Ijk_SigSEGV || pp_faults_are_precise);
         if (statement->Ist.Exit.jk == Ijk_Boring) {
             progress->has_branched = true;
+            pp_instrument_lock(block, in, index);
             pp_spins_add_branch(block, statement);
             pp_instrument_jump(block, progress, statement->Ist.Exit.dst->Ico.U64,
                                statement->Ist.Exit.guard);

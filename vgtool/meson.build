@@ -134,6 +134,7 @@ executable(
   'instrument.c',
   'instrument_calls.c',
   'instrument_lines.c',
+  'instrument_locks.c',
   'main.c',
   'native/process.c',
   'native/translation.c',

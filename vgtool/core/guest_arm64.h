@@ -20,6 +20,7 @@ enum {
     PP_CLONE_EXIT_WORD = 4,
     PP_THREAD_POINTER_REACH = 4096,
     PP_CAN_WATCH_DENORMALS = 0,
+    PP_SWAPS_IN_CALLS = 1,
 };
 
 /* The system calls that arm64 never had, under numbers that none has. */

@@ -20,6 +20,7 @@ enum {
     PP_CLONE_THREAD_POINTER = 4,
     PP_THREAD_POINTER_REACH = 0,
     PP_CAN_WATCH_DENORMALS = 1,
+    PP_SWAPS_IN_CALLS = 0,
 };
 
 /* For spins/decode.h. */

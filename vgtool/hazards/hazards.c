@@ -234,10 +234,10 @@ static void note_instruction(const struct pp_hazard_name *hazard, Addr address)
     note((struct event){hazard, address});
 }
 
-void pp_on_denormal(Addr instruction)
+void pp_on_hazardous_instruction(const struct pp_hazard_name *hazard, Addr address)
 {
     if (pp_running.guest.growing_tracks)
-        note_instruction(&pp_denormal_arithmetic, instruction);
+        note_instruction(hazard, address);
 }
 
 void pp_hazards_before_syscall(UInt number, const UWord *arguments)

@@ -18,7 +18,7 @@ void pp_hazards_forget(void);
 
 /* Generated code calls these two. */
 void pp_on_hazardous_call(const struct pp_hazard_name *hazard, UWord first_argument);
-void pp_on_denormal(Addr instruction);
+void pp_on_hazardous_instruction(const struct pp_hazard_name *hazard, Addr address);
 void pp_hazards_before_syscall(UInt number, const UWord *arguments);
 
 /* Gives an iteration what a worker met, which is a number by struct pp_place. */

@@ -46,6 +46,16 @@ static const struct family {
     {PP_HAZARD_LOCK, PP_RUNS_TASKS, NULL, "GOMP_barrier"},
     {PP_HAZARD_LOCK, PP_RUNS_TASKS, "__kmpc_barrier", "kmpc_barrier"},
     {PP_HAZARD_LOCK, 0, "__cxa_guard_acquire", "cxa_guard_acquire"},
+    /* Rust's, in its older mangling and its newer. Optimised code calls only the first three. */
+    {PP_HAZARD_LOCK, PP_ONLY_IF_TAKEN, "Mutex::lock", "*3std3sys*5Mutex14lock_contended*"},
+    {PP_HAZARD_LOCK, PP_ONLY_IF_TAKEN, "RwLock::read", "*3std3sys*6RwLock14read_contended*"},
+    {PP_HAZARD_LOCK, PP_ONLY_IF_TAKEN, "RwLock::write", "*3std3sys*6RwLock15write_contended*"},
+    {PP_HAZARD_LOCK, 0, "Mutex::lock",
+     "*ZN3std4sync*14Mutex$LT$T$GT$4lock17h* *RNvM*3std4sync*INtB*_5Mutex*E4lock*"},
+    {PP_HAZARD_LOCK, 0, "RwLock::read",
+     "*ZN3std4sync*15RwLock$LT$T$GT$4read17h* *RNvM*3std4sync*INtB*_6RwLock*E4read*"},
+    {PP_HAZARD_LOCK, 0, "RwLock::write",
+     "*ZN3std4sync*15RwLock$LT$T$GT$5write17h* *RNvM*3std4sync*INtB*_6RwLock*E5write*"},
     /* These lock their stream, or their state, with no call. */
     {PP_HAZARD_LOCK, PP_TRANSPARENT, NULL,
      "printf fprintf vprintf vfprintf puts fputs putchar fputc putc fwrite fread fgets fflush "
@@ -79,7 +89,6 @@ static const char *copy_of(struct pp_span text)
     return copy;
 }
 
-/* `hazard` comes first, so that one is the other. */
 struct entry {
     struct pp_hazard_name hazard;
     const char *pattern;
@@ -120,13 +129,16 @@ static const struct entry *find(const char *symbol)
         found = pp_map_get(&by_symbol, pp_hash_text(pp_skip(name, 3)));
         return found && found->hazard.kind == PP_HAZARD_ALLOCATION ? found : NULL;
     }
-    for (size_t i = 0; i < entry_count && !found && symbol[0] == 'Z' && symbol[1] != 'N'; i++)
-        if (entries[i].pattern[0] == 'Z' && VG_(string_match)(entries[i].pattern, symbol))
+    /* Patterns are slow, so a symbol meets only those of its language, by their first letter. */
+    bool is_rust = pp_has_prefix(name, "ZN3std") || pp_has_prefix(name, "RNvM");
+    const char *letter = is_rust ? "*" : symbol[0] == 'Z' && symbol[1] != 'N' ? "Z" : "";
+    for (size_t i = 0; i < entry_count && !found && *letter; i++)
+        if (entries[i].pattern[0] == *letter && VG_(string_match)(entries[i].pattern, symbol))
             found = &entries[i];
     return found;
 }
 
-void pp_hazard_names_learn(const struct pp_function *function, Addr entry)
+const struct pp_hazard_name *pp_hazard_at(Addr entry)
 {
     struct pp_symbol symbol = pp_symbol_at(entry);
     const struct entry *best = symbol.name ? find(symbol.name) : NULL;
@@ -135,8 +147,14 @@ void pp_hazard_names_learn(const struct pp_function *function, Addr entry)
         if (found && (!best || found < best))
             best = found;
     }
-    if (best)
-        pp_map_set_number(&by_function, (uintptr_t)function, (uintptr_t)best);
+    return best ? &best->hazard : NULL;
+}
+
+void pp_hazard_names_learn(const struct pp_function *function, Addr entry)
+{
+    const struct pp_hazard_name *hazard = pp_hazard_at(entry);
+    if (hazard)
+        pp_map_set_number(&by_function, (uintptr_t)function, (uintptr_t)hazard);
 }
 
 const struct pp_hazard_name *pp_hazard_of(const struct pp_function *function)

@@ -12,6 +12,7 @@ enum pp_hazard_trait {
     PP_RUNS_TASKS = 8,         /* the program's, so only its way to wait is a part of it */
     PP_WAY_TO_WAIT = 16,
     PP_ONLY_FROM_UNNAMED = 32, /* its caller has no symbol */
+    PP_ONLY_IF_TAKEN = 64,     /* it is called for a lock that is not free */
 };
 
 /* Equal only if the pointers are. */
@@ -27,6 +28,8 @@ extern const struct pp_hazard_name pp_denormal_arithmetic;
 void pp_hazard_names_learn(const struct pp_function *function, Addr entry);
 /* NULL if it is none. */
 const struct pp_hazard_name *pp_hazard_of(const struct pp_function *function);
+/* The same, for a function that may not have been called yet. Takes a search. */
+const struct pp_hazard_name *pp_hazard_at(Addr entry);
 /* Several names may share their code; this is the one that the call before `resume` has. */
 const struct pp_hazard_name *pp_hazard_as_called(const struct pp_hazard_name *hazard, Addr resume);
 const struct pp_hazard_name *pp_hazard_of_syscall(UInt number);

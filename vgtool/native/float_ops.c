@@ -16,7 +16,7 @@ static inline void raise_flags(VexGuestAMD64State *guest, uint32_t mxcsr, uint32
     raised &= PP_MXCSR_FLAGS;
     if (PP_UNLIKELY(pp_watches_denormals) && raised & PP_MXCSR_DENORMAL_OPERAND &&
         !(mxcsr & PP_MXCSR_FLUSH_TO_ZERO))
-        pp_on_denormal(pp_float_instruction);
+        pp_on_hazardous_instruction(&pp_denormal_arithmetic, pp_float_instruction);
     guest->guest_SSEROUND = pp_mxcsr_pack(mxcsr | raised);
     if (PP_UNLIKELY(raised & ~(mxcsr >> PP_MXCSR_MASK_SHIFT)))
         pp_iterations_doubt(PP_FLOAT_TRAP);

@@ -45,7 +45,8 @@ struct pp_instruction {
     uint64_t writes;
     bool loads;
     bool stores;
-    bool moves_vector; /* unknown, as no vector register is followed, but `next` is right */
+    bool moves_vector;   /* unknown, as no vector register is followed, but `next` is right */
+    bool calls_register; /* unknown too; `reads` has that register */
     bool is_atomic;
     bool counts; /* atomically, as `lock dec` */
     /* The operand in memory. */

@@ -201,6 +201,9 @@ static enum pp_operation unary_operation(struct decoder *d, unsigned opcode)
         d->out.target = (Addr)d->at + (Addr)d->out.displacement;
         return kind == 2 ? PP_OP_CALL_IMPORT : PP_OP_JUMP_IMPORT;
     }
+    d->out.calls_register = opcode == 0xff && kind == 2 && d->other != PP_NO_REGISTER;
+    if (d->out.calls_register)
+        use(d, d->other, READ, false);
     if (kind > (opcode >= 0xfe ? 1U : 3U))
         return PP_OP_UNKNOWN;
     bool tests = opcode < 0xfe && kind < 2;
