@@ -337,12 +337,13 @@ static bool is_poll(const struct pp_graph *graph, uint64_t loop, bool surely)
     }
     if (!looks)
         return false;
-    /* Some passes of a back-off may be idle. If all are, it is a spin-wait. */
+    /* Some passes of a back-off may be idle. If all are, it is a spin-wait; so may be one that
+     * gives up and starts anew, as OpenMP's does. */
     struct remainder busy = {graph, loop};
     FOR_EACH_BIT (i, loop)
         if (graph->nodes[i].instruction.operation == PP_OP_BRANCH)
             pp_each_idle_loop(graph->nodes[i].address, 0, take_away, &busy);
-    return busy.nodes;
+    return surely ? busy.nodes != 0 : busy.nodes == loop;
 }
 
 /* Cutting off a way out of it parts a poll from any loop around it. */
