@@ -24,7 +24,8 @@ static bool names_toolchain(const char *path)
     for (size_t i = 0; i < PP_COUNT(folders); i++)
         if (strstr(path, folders[i]))
             return true;
-    return starts_with_any(path, (const char *[]){"/rustc/", "/nix/store/", "/opt/ros/", NULL});
+    return starts_with_any(
+        path, (const char *[]){"/rustc/", "/usr/src/rustc-", "/nix/store/", "/opt/ros/", NULL});
 }
 
 /* Every node of a tree asks. */
