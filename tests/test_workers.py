@@ -51,7 +51,8 @@ def test_busy_thread_changes_no_count(frame, way, slack):
         assert abs(quiet[figure] - noisy[figure]) <= slack
 
 
-@pytest.mark.parametrize("way, most", [("not_awaited", 200), ("only_a_lock", 2300000)])
+@pytest.mark.parametrize("way, most", [("not_awaited", 200), ("logger", 300),
+                                       ("only_a_lock", 2300000)])
 def test_thread_that_is_not_awaited_never_counts(frame, way, most):
     found = frame(way, "noisy")
     assert "not_exact" not in found and found["max"] < most
@@ -69,6 +70,15 @@ def test_gate_refuses_what_cannot_be_told_until_the_user_chooses(frame, work, wa
     peaks = frame(way, THREADS=" All ")["peaks"]
     assert cost_of("task", peaks[0]["tree"]) - cost_of("task", peaks[1]["tree"]) == EXCESS
     gate(0)
+
+
+@pytest.mark.parametrize("way", ["semaphore", "pipe", "event", "join"])
+def test_answer_to_an_earlier_iteration_is_doubted(frame, work, way):
+    found = frame(f"pipeline_{way}", WARMUP=0)
+    assert found["not_exact"] == ["threads"]
+    (warning,) = work.load()["warnings"]
+    assert f"({found['count'] - 1} iterations)" in warning
+    assert "not_exact" not in frame(f"pipeline_{way}", THREADS="own")
 
 
 @pytest.mark.parametrize("way", ["pausing_worker", "doubted_twice"])

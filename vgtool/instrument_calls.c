@@ -218,12 +218,14 @@ void pp_instrument_entry(struct pp_block *block, Addr address)
 {
     struct pp_function *function = pp_map_get(&pp_called_functions, address);
     const struct pp_hazard_name *hazard = pp_hazard_of(function);
-    bool joins = function && pp_tool_function(function)->joins_thread;
-    if (!joins && (!hazard || hazard->traits & PP_UNLISTED))
+    enum pp_hand_over hand_over =
+        function ? pp_tool_function(function)->hand_over : PP_NO_HAND_OVER;
+    if (!hand_over && (!hazard || hazard->traits & PP_UNLISTED))
         return;
     IRExpr *argument = pp_ir_let(block, IRExpr_Get((Int)pp_argument_register(0), Ity_I64));
-    if (joins)
-        PP_IR_CALL(block, NULL, pp_workers_on_join, mkIRExprVec_1(argument));
+    if (hand_over)
+        PP_IR_CALL(block, NULL, pp_workers_on_hand_over,
+                   mkIRExprVec_2(pp_ir_word(hand_over), argument));
     if (!hazard)
         return;
     IRExpr *tracks = pp_ir_load(block, pp_ir_word((uintptr_t)&pp_running.guest.growing_tracks));

@@ -155,6 +155,7 @@ executable(
   'spins/spins.c',
   'spins/waits.c',
   'workers/actors.c',
+  'workers/answers.c',
   'workers/shares.c',
   'workers/system_calls.c',
   'workers/team.c',

@@ -26,11 +26,23 @@ static bool is_in_loader(Addr address)
     return file && pp_has_prefix(pp_span_of(VG_(DebugInfo_get_soname)(file)), "ld-linux");
 }
 
-static bool is_named(Addr entry, const char *pattern, const char *other)
+static bool is_named(const HChar *name, const char *pattern, const char *other)
+{
+    return VG_(string_match)(pattern, name) || VG_(string_match)(other, name);
+}
+
+static void learn_from_name(struct pp_tool_function *function, Addr entry)
 {
     const HChar *name;
-    return VG_(get_fnname_if_entry)(VG_(current_DiEpoch)(), entry, &name) &&
-           (VG_(string_match)(pattern, name) || VG_(string_match)(other, name));
+    if (!VG_(get_fnname_if_entry)(VG_(current_DiEpoch)(), entry, &name))
+        return;
+    function->loads_plugin = is_named(name, "dlopen", "dlopen@*");
+    if (is_named(name, "*pthread_*join*", "*thrd_join*"))
+        function->hand_over = PP_JOINS_THREAD;
+    else if (is_named(name, "sem_post*", "_*sem_post"))
+        function->hand_over = PP_POSTS_SEMAPHORE;
+    else if (is_named(name, "sem_*wait*", "_*sem_*wait"))
+        function->hand_over = PP_TAKES_SEMAPHORE;
 }
 
 /* One for each copy of the library. */
@@ -56,9 +68,7 @@ struct pp_function *pp_function_describe(Addr entry)
         function = &PP_NEW(struct pp_tool_function, 1)->base;
         function->code = code;
         pp_tool_function(function)->in_loader = is_in_loader(entry);
-        pp_tool_function(function)->joins_thread =
-            is_named(entry, "*pthread_*join*", "*thrd_join*");
-        pp_tool_function(function)->loads_plugin = is_named(entry, "dlopen", "dlopen@*");
+        learn_from_name(pp_tool_function(function), entry);
         if (is_stub(entry))
             function->flags = PP_FUNCTION_STUB;
         else

@@ -6,6 +6,7 @@
 #include "engine/map.h"
 #include "plan/plan.h"
 #include "vgtool/core/stubs.h"
+#include "vgtool/workers/workers.h"
 
 /* What makes it a candidate. Times are values of `pp_calls_timed`. */
 struct pp_calls_seen {
@@ -31,7 +32,7 @@ struct pp_tool_function {
     struct pp_calls_seen seen;
     bool loads_plugin;
     bool in_loader;
-    bool joins_thread;
+    enum pp_hand_over hand_over;
     bool lacks_beginning; /* of the function that its region is named for */
     bool is_chooser;      /* an ifunc: it returns the code that bears its name on this processor */
 };

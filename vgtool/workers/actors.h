@@ -67,6 +67,11 @@ struct pp_actor {
     struct pp_share *share;
     bool is_in_job;
     uint64_t ran_at_job; /* 1 + `ran` at its last call on one; or 0 */
+    /* For answers.c. */
+    ThreadId woken_for; /* the leader whose iteration last led to that, or 0 */
+    uint64_t ran_at_waking;
+    Addr last_semaphore; /* that it took */
+    Addr thread_pointer;
     /* As a leader. */
     bool is_inside;
     uint64_t era; /* changes when its last iteration ends */

@@ -4,6 +4,7 @@
 #include <pub_tool_libcfile.h>
 #include <pub_tool_vkiscnums.h>
 
+#include "answers.h"
 #include "base/host.h"
 #include "team.h"
 #include "turns.h"
@@ -115,7 +116,9 @@ static void before_read(Int fd)
     struct pp_actor *actor = pp_running_actor();
     struct vki_pollfd query = {.fd = fd, .events = VKI_POLLIN};
     struct vki_timespec at_once = {0};
-    if (fd >= 0 && pp_host_syscall(__NR_ppoll, (long)&query, 1, (long)&at_once, 0, 0) != 0)
+    bool is_ready = fd >= 0 && pp_host_syscall(__NR_ppoll, (long)&query, 1, (long)&at_once, 0, 0);
+    pp_answer_read(fd, is_ready);
+    if (is_ready)
         return;
     actor->fd = fd;
     pp_team_rest(PP_READS);
@@ -129,6 +132,7 @@ static void before_write(Int fd)
     bool is_in_team = pp_waker_of(pp_running_actor()).leader;
     struct vg_stat written = {0};
     struct vg_stat read;
+    pp_answer_write(fd);
     PP_FOR_EACH_ACTOR(actor)
     {
         if (actor->state != PP_READS || actor->is_surely_woken || fd <= STANDARD_ERROR)

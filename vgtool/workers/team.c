@@ -30,6 +30,9 @@ static bool leads(const struct pp_actor *leader, const struct pp_actor *actor)
 void pp_team_enlist(struct pp_actor *worker, const struct pp_waker *waker)
 {
     struct pp_actor *leader = &pp_actors[waker->leader];
+    ThreadId woken_for = waker->leader ? waker->leader : pp_actors[waker->tid].woken_for;
+    worker->woken_for = woken_for == pp_actor_tid(worker) ? 0 : woken_for;
+    worker->ran_at_waking = worker->ran;
     if (!waker->leader || leads(worker, leader))
         return;
     if (leader->era != waker->era) {

@@ -4,6 +4,7 @@
 #include <pub_tool_threadstate.h>
 #include <pub_tool_vkiscnums.h>
 
+#include "answers.h"
 #include "settings/settings.h"
 #include "shares.h"
 #include "system_calls.h"
@@ -88,16 +89,20 @@ void pp_workers_add_thread(ThreadId parent, ThreadId child)
     actor->place = pp_stack_digest();
     actor->is_unsettled = true;
     pp_team_enlist(actor, &waker);
+    actor->thread_pointer =
+        pp_running_register((PtrdiffT)pp_argument_register(PP_CLONE_THREAD_POINTER));
+    pp_answer_forget_thread(actor->thread_pointer);
     if (actor->share)
-        actor->share->thread_pointer =
-            pp_running_register((PtrdiffT)pp_argument_register(PP_CLONE_THREAD_POINTER));
+        actor->share->thread_pointer = actor->thread_pointer;
 }
 
 void pp_workers_exit_thread(void)
 {
     struct pp_actor *actor = pp_running_actor();
-    if (has_threads(PP_WORK_AUTO) && actor->cleared_at_exit)
+    if (has_threads(PP_WORK_AUTO) && actor->cleared_at_exit) {
+        pp_answer_exit();
         pp_actor_wake(actor->cleared_at_exit, 1);
+    }
     if (has_threads(PP_WORK_ALL))
         add_all_work();
     if (actor->share)
@@ -303,8 +308,18 @@ void pp_workers_on_pause(Addr sp)
     pp_turns_review();
 }
 
-void pp_workers_on_join(Addr thread_pointer)
+void pp_workers_on_hand_over(UWord kind, Addr object)
 {
-    if (has_threads(PP_WORK_AUTO))
-        pp_team_join(thread_pointer);
+    if (!has_threads(PP_WORK_AUTO))
+        return;
+    pp_running_sync_counters();
+    pp_actor_note_progress();
+    if (kind == PP_POSTS_SEMAPHORE) {
+        pp_answer_post(object);
+    } else if (kind == PP_TAKES_SEMAPHORE) {
+        pp_answer_wait(object);
+    } else {
+        pp_answer_join(object);
+        pp_team_join(object);
+    }
 }

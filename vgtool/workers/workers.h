@@ -5,6 +5,9 @@
 
 #include "vgtool/core/core.h"
 
+/* What a function of the C library does, that may need no system call. */
+enum pp_hand_over { PP_NO_HAND_OVER, PP_JOINS_THREAD, PP_POSTS_SEMAPHORE, PP_TAKES_SEMAPHORE };
+
 void pp_workers_start(void);
 /* `parent` is the running thread, unless this is the first. */
 void pp_workers_add_thread(ThreadId parent, ThreadId child);
@@ -35,6 +38,7 @@ void pp_workers_on_busy_wait(void);
 void pp_workers_on_resting_poll(void);
 /* Generated code calls these. */
 void pp_workers_on_pause(Addr sp);
-void pp_workers_on_join(Addr thread_pointer);
+/* `object` is the first argument of a function of that enum pp_hand_over. */
+void pp_workers_on_hand_over(UWord kind, Addr object);
 
 #endif

@@ -16,6 +16,7 @@
 #include <sys/socket.h>
 #include <thread>
 #include <unistd.h>
+#include <utility>
 
 #ifndef EXTRA
 #define EXTRA 300000
@@ -254,6 +255,63 @@ static void not_awaited()
     frames([] { go.send(); });
 }
 
+// Each frame takes the answer to the task that the one before started.
+template <class Start, class Take> static void pipeline(Start start, Take take)
+{
+    bool is_first = true;
+    frames([&] {
+        if (!std::exchange(is_first, false))
+            take();
+        start();
+    });
+    take();
+}
+
+static void pipeline_semaphore()
+{
+    forever([] { go.receive(), task(), onward.send(); });
+    forever([] { onward.receive(), task(), done.send(); });
+    pipeline([] { go.send(); }, [] { done.receive(); });
+}
+
+static void pipeline_through(const int back[2])
+{
+    eventfd_t value = 0;
+    forever([=] { go.receive(), all_tasks(), eventfd_write(back[1], 1); });
+    pipeline([] { go.send(); }, [&] { eventfd_read(back[0], &value); });
+}
+
+static void pipeline_pipe()
+{
+    static int back[2];
+    if (pipe(back) == 0)
+        pipeline_through(back);
+}
+
+static void pipeline_event()
+{
+    static int back[2];
+    back[0] = back[1] = eventfd(0, 0);
+    pipeline_through(back);
+}
+
+static void pipeline_join()
+{
+    std::thread worker;
+    pipeline([&] { worker = std::thread(all_tasks); }, [&] { worker.join(); });
+}
+
+// One semaphore counts its queue's free room, and one is the queue's lock.
+static void logger()
+{
+    static channel room, lock;
+    for (int i = 0; i < 4; i++)
+        room.send();
+    lock.send();
+    forever([] { go.receive(), lock.receive(), all_tasks(), lock.send(), room.send(); });
+    frames([] { room.receive(), lock.receive(), lock.send(), go.send(); });
+}
+
 static void polling()
 {
     static std::atomic<int> turn;
@@ -400,6 +458,11 @@ int main(int count, char **arguments)
     WAY(descriptors);
     WAY(sockets);
     WAY(not_awaited);
+    WAY(pipeline_semaphore);
+    WAY(pipeline_pipe);
+    WAY(pipeline_event);
+    WAY(pipeline_join);
+    WAY(logger);
     WAY(polling);
     WAY(polling_worker);
     WAY(pausing_worker);
