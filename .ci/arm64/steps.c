@@ -73,6 +73,18 @@ static void wait_twice(peakprof_region *region)
     pthread_join(thread, NULL);
 }
 
+static void wait_with_pauses(peakprof_region *region)
+{
+    pthread_t thread;
+    busy = 1;
+    pthread_create(&thread, NULL, release_late, NULL);
+    peakprof_region_begin(region);
+    while (busy)
+        __asm__ volatile("yield");
+    peakprof_region_end(region);
+    pthread_join(thread, NULL);
+}
+
 int main(int count, char **words)
 {
     int mode = count > 1 ? words[1][0] : 0;
@@ -81,6 +93,7 @@ int main(int count, char **words)
     peakprof_region *region = peakprof_region_get("marked");
     if (mode == 'w') {
         wait_twice(region);
+        wait_with_pauses(peakprof_region_get("pausing"));
         return 0;
     }
     /* Its first dump keeps a few instructions of the calls that were open. */

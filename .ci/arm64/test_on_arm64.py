@@ -97,7 +97,8 @@ def test_what_valgrind_ignores_of_floats_is_told(build, work):
         assert any(text in warning for warning in capture["warnings"]), text
 
 
-def test_wait_for_a_flag_costs_one_look(build, work):
+def test_wait_for_a_flag_costs_one_look_and_one_with_pauses_is_not_exact(build, work):
     capture = work.measure(build(PROGRAM, "-lm"), "wait", BACKEND="valgrind", THREADS="own")
     found = region(capture, "marked")
     assert found["count"] == 2 and found["min"] == found["max"] < 20
+    assert "not_exact" not in found and region(capture, "pausing")["not_exact"] == ["polling"]

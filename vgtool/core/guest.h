@@ -5,9 +5,11 @@
  *   PP_CLOCK_HELPER           in the names of VEX's helpers that read the processor's clock
  *   PP_CLONE_*                the places of clone()'s arguments
  *   PP_THREAD_POINTER_REACH   how far a thread's pointer may lie above its pthread_t
- *   pp_is_plain_jump          direct, and with no condition
- *   pp_true_jump_kind         what a block's last instruction is, whatever VEX calls it
- *   pp_may_jump_far           an indirect jump that may follow an earlier block's change of stack
+ *   PP_SWAPS_IN_CALLS         whether compilers leave a compare-and-swap to a function
+ *   PP_KNOWS_PAUSING_WAITS    whether a spin-wait that pauses, yields or locks always costs the
+ * same pp_is_plain_jump          direct, and with no condition pp_true_jump_kind         what a
+ * block's last instruction is, whatever VEX calls it pp_may_jump_far           an indirect jump
+ * that may follow an earlier block's change of stack
  *
  * The rest of it is in the sources that are named after it. */
 #ifndef PP_GUEST_H

@@ -21,6 +21,7 @@ enum {
     PP_THREAD_POINTER_REACH = 4096,
     PP_CAN_WATCH_DENORMALS = 0,
     PP_SWAPS_IN_CALLS = 1,
+    PP_KNOWS_PAUSING_WAITS = 0,
 };
 
 /* The system calls that arm64 never had, under numbers that none has. */

@@ -21,6 +21,7 @@ enum {
     PP_THREAD_POINTER_REACH = 0,
     PP_CAN_WATCH_DENORMALS = 1,
     PP_SWAPS_IN_CALLS = 0,
+    PP_KNOWS_PAUSING_WAITS = 1,
 };
 
 /* For spins/decode.h. */

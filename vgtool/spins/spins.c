@@ -106,6 +106,8 @@ static void on_mark(Addr address, uint64_t price)
     if (was_no_wait)
         return;
     add_leaf(wait);
+    if (!PP_KNOWS_PAUSING_WAITS && wait->pauses)
+        pp_workers_on_busy_wait();
     if (!wait->is_two_sided) {
         pp_running.guest.offset[pp_prices.cycle_counter] += price;
         pp_stretches_charge_call(&pp_running.guest, address + 1, (int64_t)price);

@@ -186,6 +186,7 @@ static bool describe(const struct side *side, struct pp_wait *wait)
                              .proof = side->proof,
                              .is_certain = side->start != 0,
                              .is_two_sided = !side->start,
+                             .pauses = side->waits,
                              .counts_passes = side->counts_passes,
                              .takes_lock = side->takes_lock || leads_to_exchange(side->other)};
     if (side->count > MAX_MEMBERS || (side->counts_passes && (!side->other || !side->look->loads)))

@@ -16,6 +16,7 @@ struct pp_wait {
     /* Either side may lead round again, so each pass stands on trial from the branch, and the last
      * one counts. */
     bool is_two_sided;
+    bool pauses; /* or yields, or has an atomic operation */
     bool takes_lock;
     bool counts_passes; /* and so may give up */
     bool is_marked;     /* only spins.c knows it */

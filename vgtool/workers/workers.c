@@ -305,6 +305,9 @@ void pp_workers_on_pause(Addr sp)
     pp_running_sync_counters();
     pp_actor_note_progress();
     pp_team_pause(sp);
+    if (!PP_KNOWS_PAUSING_WAITS && pp_running_actor()->pauses.is_polling &&
+        !pp_running.guest.freezes)
+        pp_team_doubt_busy_wait();
     pp_turns_review();
 }
 
