@@ -118,7 +118,9 @@ def test_what_valgrind_lacks_is_noticed_in_its_region_alone(habits, work, habit,
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 @pytest.mark.parametrize("way", ["compares", "subtracts", "truncates", "harmless"])
 def test_bits_lost_before_a_region_count_if_they_decide(build, work, way, level):
-    program = build("faithful/set_up.cpp", level)
+    if "/" not in work.run("cc", "-print-file-name=libsqlite3.a").stdout:
+        pytest.skip("SQLite's archive is not installed")
+    program = build("faithful/set_up.cpp", level, "-l:libsqlite3.a")
     native = work.run(program, way, BACKEND="clock").stdout
     differs = work.run(program, way, BACKEND="valgrind").stdout != native
     assert differs == (way != "harmless")

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <peakprof.h>
 #include <random>
+#include <sqlite3.h>
 #include <string>
 #include <thread>
 #include <unordered_map>
@@ -21,6 +22,8 @@ static bool harmless()
     for (int i = 0; i < 1000; i++)
         drawn[i] = std::normal_distribution<>()(narrow) + std::generate_canonical<double, 53>(wide);
     std::this_thread::sleep_for(0.001s);
+    char text[32];
+    sqlite3_snprintf(sizeof(text), text, "%g %.3f", 0.1, 0.3);
     long double third = one / 3;
     fprintf(stderr, "%g %Lg %Lg\n", drawn[7], third, strtold("0.1", nullptr));
     return third < 0.5L && (long)(third * 100) == 33;
