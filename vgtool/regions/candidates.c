@@ -82,10 +82,10 @@ struct span {
 /* That of the loops with the most steady work. A host of plug-ins may do more to find them. */
 static struct span find_main_loops(void)
 {
-    enum { PLUGINS_SHARE = 100, ACTORS_SHARE = 10 };
+    enum { PLUGINS_SHARE = 100, PEERS_SHARE = 10 };
     uint64_t from =
         most_work_from(last_plugin) > most_work_from(0) / PLUGINS_SHARE ? last_plugin : 0;
-    uint64_t enough = most_work_from(from) / ACTORS_SHARE;
+    uint64_t enough = most_work_from(from) / PEERS_SHARE;
     struct span span = {UINT64_MAX, 0};
     for (size_t i = 0; i < pp_all_functions.capacity; i++) {
         const struct pp_tool_function *function = pp_map_at(&pp_all_functions, i);

@@ -112,8 +112,8 @@ static uint32_t boundary_below(uint32_t depth)
 }
 
 /* A fiber lies on top of the one that switched to it, and its work counts there, as a generator's
- * should. But two that have one function or one region are actors. */
-static void cover_actors(uint32_t boundary, uint32_t region)
+ * should. But two that have one function or one region are peers. */
+static void cover_peers(uint32_t boundary, uint32_t region)
 {
     const struct pp_shadow_frame *frames = pp_running.guest.frames;
     const struct pp_recorder *recorder = pp_running.recorders[PP_BY_API];
@@ -136,15 +136,15 @@ void pp_fiber_cover_iterations(uint32_t region)
 {
     uint32_t boundary = pp_running.is_in_fiber ? boundary_below(pp_running.guest.depth) : 0;
     if (boundary)
-        cover_actors(boundary, region);
+        cover_peers(boundary, region);
 }
 
 void pp_fiber_resume_iterations(uint32_t boundary, void *parked)
 {
     pp_running.is_in_fiber = true;
-    cover_actors(boundary, PP_NO_REGION);
+    cover_peers(boundary, PP_NO_REGION);
     for (const struct pp_suspended *each = parked; each; each = each->next)
-        cover_actors(boundary, each->iteration->region);
+        cover_peers(boundary, each->iteration->region);
     for (struct pp_suspended *each = parked, *next; each; each = next) {
         next = each->next;
         resume(each, (int32_t)(boundary - each->boundary));
