@@ -2,8 +2,11 @@
 /* The processor that the tool is built for. Its header, which PP_TOOL_ARCH names, gives
  *
  *   PP_GUEST_NAME, pp_guest_state and the registers of a call
+ *   PP_CLOCK_HELPER           in the names of VEX's helpers that read the processor's clock
  *   PP_CLONE_*                the places of clone()'s arguments
  *   PP_THREAD_POINTER_REACH   how far a thread's pointer may lie above its pthread_t
+ *   PP_SWAPS_IN_CALLS         whether compilers leave a compare-and-swap to a function
+ *   PP_KNOWS_PAUSING_WAITS    whether a spin-wait that pauses or locks always costs the same
  *   pp_is_plain_jump          direct, and with no condition
  *   pp_true_jump_kind         what a block's last instruction is, whatever VEX calls it
  *   pp_may_jump_far           an indirect jump that may follow an earlier block's change of stack

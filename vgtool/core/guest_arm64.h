@@ -6,6 +6,7 @@
 #include <libvex_guest_arm64.h>
 
 #define PP_GUEST_NAME "aarch64"
+#define PP_CLOCK_HELPER "CNTVCT"
 typedef VexGuestARM64State pp_guest_state;
 
 #define PP_ARGUMENT_REGISTERS                                                                      \
@@ -19,6 +20,8 @@ enum {
     PP_CLONE_EXIT_WORD = 4,
     PP_THREAD_POINTER_REACH = 4096,
     PP_CAN_WATCH_DENORMALS = 0,
+    PP_SWAPS_IN_CALLS = 1,
+    PP_KNOWS_PAUSING_WAITS = 0,
 };
 
 /* The system calls that arm64 never had, under numbers that none has. */

@@ -6,6 +6,7 @@
 #include <libvex_guest_amd64.h>
 
 #define PP_GUEST_NAME "x86_64"
+#define PP_CLOCK_HELPER "RDTSC"
 typedef VexGuestAMD64State pp_guest_state;
 
 #define PP_ARGUMENT_REGISTERS                                                                      \
@@ -19,6 +20,8 @@ enum {
     PP_CLONE_THREAD_POINTER = 4,
     PP_THREAD_POINTER_REACH = 0,
     PP_CAN_WATCH_DENORMALS = 1,
+    PP_SWAPS_IN_CALLS = 0,
+    PP_KNOWS_PAUSING_WAITS = 1,
 };
 
 /* For spins/decode.h. */

@@ -58,6 +58,12 @@ extern struct pp_tool_thread pp_running;
 /* How many iterations have begun. Under Valgrind, that is an iteration's `began`. */
 extern uint64_t pp_iteration_order;
 
+/* Its open iterations are not exact. */
+PP_INLINE void pp_running_doubt(enum pp_incident doubt)
+{
+    pp_running.last_doubt = pp_running.doubted_at[doubt] = pp_iteration_order;
+}
+
 struct pp_tool_thread *pp_tool_thread(ThreadId tid);
 /* Makes `tid` the running thread; true if it is new. */
 bool pp_threads_switch(ThreadId tid);
@@ -72,6 +78,8 @@ uint64_t pp_running_register(PtrdiffT offset);
 
 /* From a helper: the core takes over before the next block, and lets another thread run. */
 void pp_end_time_slice(void);
+/* The same, after so many blocks at most. */
+void pp_shorten_time_slice(Int blocks);
 /* Outside generated code: whether the core is about to let another thread run. */
 bool pp_time_slice_is_over(void);
 

@@ -5,12 +5,16 @@
 #include "fibers.h"
 #include "vgtool/cost_model/caches.h"
 #include "vgtool/hazards/hazards.h"
+#include "vgtool/spins/polls.h"
 #include "vgtool/workers/workers.h"
+
+static uint64_t lasting_doubts; /* a bit for each incident */
+_Static_assert(PP_INCIDENT_KINDS <= 64, "they fit that word");
 
 void pp_iterations_doubt(enum pp_incident doubt)
 {
     if (!pp_running.guest.freezes)
-        pp_running.last_doubt = pp_running.doubted_at[doubt] = pp_iteration_order;
+        pp_running_doubt(doubt);
 }
 
 void pp_iterations_doubt_last(enum pp_incident doubt)
@@ -19,10 +23,15 @@ void pp_iterations_doubt_last(enum pp_incident doubt)
         pp_incident(doubt, pp_running.last_region);
 }
 
+void pp_iterations_doubt_for_good(enum pp_incident doubt)
+{
+    lasting_doubts |= (uint64_t)1 << doubt;
+}
+
 static void record_doubts(const struct pp_iteration *iteration)
 {
     for (enum pp_incident doubt = 0; doubt < PP_INCIDENT_KINDS; doubt++)
-        if (pp_running.doubted_at[doubt] > iteration->began ||
+        if (pp_running.doubted_at[doubt] > iteration->began || lasting_doubts >> doubt & 1 ||
             (doubt == PP_UNCLEAR_WORKER && iteration->region != PP_VISIT &&
              pp_running.plain_ones_doubted_at > iteration->began))
             pp_incident(doubt, iteration->row->region);
@@ -45,6 +54,7 @@ void pp_iteration_start(struct pp_iteration *iteration, uint32_t frame)
     if (pp_running.callgrind.instrumentation_off)
         return;
     pp_hazards_note_symbols();
+    pp_running.spin.clock_reads.in_a_row = 0;
     pp_counters_read(&pp_running.guest, iteration->start);
     iteration->attachment =
         pp_track_open(&pp_running.guest, pp_tree_of(iteration->row->region), frame);
@@ -72,8 +82,10 @@ bool pp_iteration_stop(struct pp_recorder *recorder, struct pp_iteration *iterat
         pp_recorder_drop(recorder, PP_NOT_INSTRUMENTED);
         return false;
     }
+    if (PP_UNLIKELY(pp_running.spin.trial_end))
+        pp_polls_note_leaving();
     pp_workers_before_end();
-    if (PP_UNLIKELY(pp_running.last_doubt > iteration->began))
+    if (PP_UNLIKELY(pp_running.last_doubt > iteration->began || lasting_doubts))
         record_doubts(iteration);
     pp_running.last_region = iteration->row->region;
     pp_counters_read(&pp_running.guest, values);
