@@ -90,6 +90,6 @@ def test_wait_for_a_clock_in_a_call_or_with_a_limit_is_not_exact(build, work, co
     program = build("counts/busy_waits.cpp", level, compiler=compiler)
     doubts = {each["name"]: set(each.get("not_exact", []))
               for each in work.measure(program, BACKEND="valgrind")["regions"]}
-    assert len(doubts) == 15
+    assert len(doubts) == 17
     assert doubts.pop("wait_sleeps_and_gives_up") & {"polling", "threads"}
     assert doubts == {name: {"polling"} if name.startswith("wait") else set() for name in doubts}

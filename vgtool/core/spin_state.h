@@ -27,9 +27,11 @@ struct pp_spin {
     uint32_t poll_depth;
     uint64_t trial_end; /* in raw instructions: to leave it by then is to have waited; or 0 */
     struct pp_clock_reads {
-        uint64_t in_a_row;
-        uint64_t place; /* this and the next are of the last one */
-        uint64_t ran;
+        uint64_t place; /* the call path by which passes are counted; or 0 */
+        uint64_t ran;   /* at the last read */
+        uint32_t passes;
+        uint32_t idle_passes; /* the last of those, in which nothing was counted */
+        uint32_t elsewhere;   /* reads on other paths, in this pass */
     } clock_reads;
 };
 

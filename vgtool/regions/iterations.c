@@ -54,7 +54,7 @@ void pp_iteration_start(struct pp_iteration *iteration, uint32_t frame)
     if (pp_running.callgrind.instrumentation_off)
         return;
     pp_hazards_note_symbols();
-    pp_running.spin.clock_reads.in_a_row = 0;
+    pp_running.spin.clock_reads.place = 0;
     pp_counters_read(&pp_running.guest, iteration->start);
     iteration->attachment =
         pp_track_open(&pp_running.guest, pp_tree_of(iteration->row->region), frame);

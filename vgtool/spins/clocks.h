@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Loops that wait for a clock: one call path reads it again and again, with little work between.
- * To time a piece of work takes two paths. */
+/* Loops that wait for a clock: they read it again and again, with little work between, and go
+ * through no items. */
 #ifndef PP_CLOCKS_H
 #define PP_CLOCKS_H
 

@@ -65,6 +65,12 @@ KEPT(void) wait_for_ticks(state *)
         sink = sink + 1;
 }
 
+KEPT(void) wait_for_two_clocks(state *)
+{
+    for (long end = microseconds() + 30000; microseconds() < end;)
+        sink = steady_clock::now().time_since_epoch().count();
+}
+
 KEPT(void) wait_for_clock_in_worker(state *at)
 {
     std::thread(wait_for_clock, at).join();
@@ -128,6 +134,16 @@ KEPT(void) stamps_each_part(state *)
             sink = sink + 1;
 }
 
+KEPT(void) stamps_small_items(state *)
+{
+    static volatile unsigned long long stamps[32];
+    for (int batch = 0; batch < 20; batch++)
+        for (volatile unsigned long long &stamp : stamps)
+            stamp = __builtin_ia32_rdtsc();
+    for (volatile unsigned long long &stamp : stamps)
+        stamp = microseconds();
+}
+
 KEPT(void) stamps_itself(state *)
 {
     sink = microseconds();
@@ -166,6 +182,7 @@ int main()
 {
     MEASURE(wait_for_clock, 3);
     MEASURE(wait_for_ticks, 3);
+    MEASURE(wait_for_two_clocks, 3);
     MEASURE(wait_for_clock_in_worker, 3);
     std::thread(answer).detach();
     MEASURE(wait_gives_up, 3);
@@ -177,6 +194,7 @@ int main()
     MEASURE(times_itself, 100);
     MEASURE(times_each_part, 3);
     MEASURE(stamps_each_part, 3);
+    MEASURE(stamps_small_items, 3);
     MEASURE(stamps_itself, 100);
     MEASURE(may_be_cancelled, 1);
     MEASURE(tests_a_level, 1);
