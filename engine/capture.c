@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "capture.h"
 
-#include "recorder/stacks.h"
-#include "recorder/store.h"
+#include "recorder/capture/stacks.h"
+#include "recorder/capture/store.h"
 #include "signature.h"
 
 static struct pp_map stack_ids;

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "region_runs.h"
 
-#include "recorder/incidents.h"
-#include "recorder/session.h"
-#include "recorder/store.h"
+#include "recorder/capture/incidents.h"
+#include "recorder/capture/session.h"
+#include "recorder/capture/store.h"
 
 enum { PAGE_STRETCHES = 256, PAGE_STEPS = 6 * PAGE_STRETCHES };
 

@@ -4,7 +4,7 @@
 #ifndef PP_REGION_RUNS_H
 #define PP_REGION_RUNS_H
 
-#include "recorder/region.h"
+#include "recorder/capture/region.h"
 #include "stretches.h"
 
 /* All zeros is empty. */

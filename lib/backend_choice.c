@@ -5,7 +5,7 @@
 
 #include "format/warning.h"
 #include "lib/counters/perf_events.h"
-#include "recorder/session.h"
+#include "recorder/capture/session.h"
 #include "settings/settings.h"
 #include "vg_backend.h"
 

@@ -8,7 +8,7 @@
 #include "callgrind_options.h"
 #include "format/warning.h"
 #include "lib/stacks/loaded_files.h"
-#include "recorder/session.h"
+#include "recorder/capture/session.h"
 #include "settings/path_pattern.h"
 #include "settings/settings.h"
 #include "vg_backend.h"

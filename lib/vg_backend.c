@@ -17,7 +17,7 @@
 #include "launch/launch.h"
 #include "launch/sanitizer.h"
 #include "lib/stacks/loaded_files.h"
-#include "recorder/session.h"
+#include "recorder/capture/session.h"
 
 #if PP_HAVE_VALGRIND_HEADER
 #include <valgrind.h>

@@ -3,8 +3,8 @@
 
 #include "base/host.h"
 #include "base/memory.h"
-#include "incidents.h"
-#include "store.h"
+#include "recorder/capture/incidents.h"
+#include "recorder/capture/store.h"
 
 enum { BUCKETS = 32, MAX_CALLERS = 1024 };
 

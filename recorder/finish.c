@@ -7,14 +7,14 @@
 #include "base/message.h"
 #include "base/process.h"
 #include "code/perf_map.h"
-#include "open.h"
-#include "output.h"
+#include "recorder/capture/open.h"
+#include "recorder/capture/output.h"
+#include "recorder/capture/session.h"
+#include "recorder/capture/stacks.h"
+#include "recorder/capture/store.h"
 #include "row.h"
-#include "session.h"
 #include "settings/path_pattern.h"
 #include "settings/settings.h"
-#include "stacks.h"
-#include "store.h"
 
 void pp_session_finish(bool orderly, const char *remark)
 {

@@ -3,7 +3,7 @@
 
 #include "base/host.h"
 #include "format/pack.h"
-#include "store.h"
+#include "recorder/capture/store.h"
 
 /* The first record holds every cost from 0 to 4 seconds in ns, at once. */
 enum { FIRST_BLOCKS = 27, ALL_BLOCKS = 2 * PP_OCTAVES, UPPER_HALF = 32 };

@@ -3,9 +3,9 @@
 
 #include "base/memory.h"
 #include "format/pack.h"
-#include "session.h"
+#include "recorder/capture/session.h"
+#include "recorder/capture/store.h"
 #include "settings/settings.h"
-#include "store.h"
 
 static uint32_t page_entries(void)
 {

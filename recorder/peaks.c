@@ -3,8 +3,8 @@
 
 #include "base/host.h"
 #include "base/memory.h"
-#include "region.h"
-#include "session.h"
+#include "recorder/capture/region.h"
+#include "recorder/capture/session.h"
 #include "settings/settings.h"
 
 static struct pp_kept *add_kept(struct pp_peaks *peaks, struct pp_keep_setting *setting)

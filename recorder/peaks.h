@@ -3,7 +3,7 @@
 #ifndef PP_PEAKS_H
 #define PP_PEAKS_H
 
-#include "budgets.h"
+#include "misses.h"
 #include "spikes.h"
 
 /* One iteration that was asked for. */

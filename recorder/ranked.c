@@ -5,8 +5,8 @@
 #include "base/host.h"
 #include "base/memory.h"
 #include "format/pack.h"
-#include "session.h"
-#include "store.h"
+#include "recorder/capture/session.h"
+#include "recorder/capture/store.h"
 
 /* Few peaks have many tags, so their parts and visits lie in the same room. */
 enum {

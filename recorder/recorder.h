@@ -8,8 +8,8 @@
 #define PP_RECORDER_H
 
 #include "base/host.h"
+#include "recorder/capture/session.h"
 #include "row.h"
-#include "session.h"
 
 enum { PP_MAX_DEPTH = 256 };
 /* The `region` of a thread's visit to a job, which no plain end matches. */

@@ -6,10 +6,10 @@
 #include "callers.h"
 #include "format/budgets.h"
 #include "format/evidence.h"
+#include "recorder/capture/session.h"
+#include "recorder/capture/store.h"
 #include "samples.h"
-#include "session.h"
 #include "settings/settings.h"
-#include "store.h"
 
 enum { MAX_ENDED_ROWS = 1024 };
 

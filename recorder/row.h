@@ -8,7 +8,7 @@
 #include "histogram.h"
 #include "log.h"
 #include "peaks.h"
-#include "region.h"
+#include "recorder/capture/region.h"
 
 /* Over a year: a longer time comes from a clock that was reset. */
 #define PP_LONGEST_NS ((uint64_t)1 << 55)

@@ -3,7 +3,7 @@
 
 #include "base/host.h"
 #include "base/memory.h"
-#include "incidents.h"
+#include "recorder/capture/incidents.h"
 
 static bool holds(const struct pp_ranked *list, uint64_t signature)
 {

@@ -5,7 +5,7 @@
 #define PP_TAGS_H
 
 #include "format/format.h"
-#include "incidents.h"
+#include "recorder/capture/incidents.h"
 
 /* Room for a few tags at every level of a deep recursion. */
 enum { PP_TAG_STACK_BYTES = 24 * 1024 };

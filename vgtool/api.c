@@ -3,10 +3,10 @@
 
 #include "base/message.h"
 #include "engine/capture.h"
+#include "recorder/capture/open.h"
 #include "recorder/finish.h"
 #include "recorder/jobs/jobs.h"
 #include "recorder/jobs/overlap.h"
-#include "recorder/open.h"
 #include "vgtool/compat/callgrind.h"
 #include "vgtool/regions/functions.h"
 #include "vgtool/regions/jobs.h"

@@ -7,7 +7,7 @@
 
 #include "base/message.h"
 #include "config.h"
-#include "recorder/session.h"
+#include "recorder/capture/session.h"
 #include "settings/test_case.h"
 #include "vgtool/cost_model/caches.h"
 

@@ -8,7 +8,7 @@
 #include "description.h"
 #include "engine/stretches.h"
 #include "engine/thread.h"
-#include "recorder/session.h"
+#include "recorder/capture/session.h"
 #include "settings/settings.h"
 #include "vgtool/compat/callgrind.h"
 #include "vgtool/cost_model/caches.h"

@@ -2,7 +2,7 @@
 #include "backend.h"
 
 #include "format/warning.h"
-#include "recorder/session.h"
+#include "recorder/capture/session.h"
 
 const struct pp_backend *pp_backend;
 

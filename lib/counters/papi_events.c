@@ -9,7 +9,7 @@
 #include "lib/kernel/perf.h"
 #include "papi_library.h"
 #include "perf_events.h"
-#include "recorder/session.h"
+#include "recorder/capture/session.h"
 
 struct pp_papi_events pp_papi_events;
 

@@ -3,7 +3,7 @@
 
 #include "format/warning.h"
 #include "lib/host/mode.h"
-#include "recorder/session.h"
+#include "recorder/capture/session.h"
 #include "settings/settings.h"
 
 const struct pp_event_alias pp_event_aliases[PP_PERF_EVENTS] = {

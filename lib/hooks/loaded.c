@@ -15,7 +15,7 @@
 #include "lib/stacks/loaded_files.h"
 #include "lib/startup.h"
 #include "patch.h"
-#include "recorder/open.h"
+#include "recorder/capture/open.h"
 #include "settings/table.h"
 
 struct file {

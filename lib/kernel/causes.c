@@ -7,7 +7,7 @@
 #include "clock.h"
 #include "format/warning.h"
 #include "real_clock.h"
-#include "recorder/session.h"
+#include "recorder/capture/session.h"
 #include "settings/settings.h"
 
 enum {

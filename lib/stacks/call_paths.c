@@ -7,8 +7,8 @@
 #include "lib/unwind/detours.h"
 #include "lib/unwind/unwinder.h"
 #include "loaded_files.h"
-#include "recorder/incidents.h"
-#include "recorder/stacks.h"
+#include "recorder/capture/incidents.h"
+#include "recorder/capture/stacks.h"
 
 enum { OWN_FRAMES = 16, MAX_CHECKS = 2 * PP_MAX_FRAMES, MAX_SCANNED_BYTES = 8192 };
 

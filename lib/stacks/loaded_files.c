@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "lib/host/lock.h"
 #include "lib/unwind/objects.h"
-#include "recorder/modules.h"
+#include "recorder/capture/modules.h"
 
 enum { BUCKETS = 64 };
 

@@ -2,7 +2,7 @@
 #include "sample_tree.h"
 
 #include "loaded_files.h"
-#include "recorder/incidents.h"
+#include "recorder/capture/incidents.h"
 
 static struct pp_linked_tree parts_of(struct pp_sample_tree *tree)
 {

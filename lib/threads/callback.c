@@ -5,7 +5,7 @@
 
 #include "base/host.h"
 #include "base/memory.h"
-#include "recorder/session.h"
+#include "recorder/capture/session.h"
 
 /* Never changed once published, so that a thread cannot get one callback with another's context. */
 struct listener {

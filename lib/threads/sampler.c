@@ -10,8 +10,8 @@
 #include "lib/host/lock.h"
 #include "lib/kernel/cpu_timer.h"
 #include "lib/unwind/detours.h"
-#include "recorder/incidents.h"
-#include "recorder/session.h"
+#include "recorder/capture/incidents.h"
+#include "recorder/capture/session.h"
 #include "reentry.h"
 
 enum { RING_PAGES = 1 };

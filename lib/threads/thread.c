@@ -10,8 +10,8 @@
 #include "extras.h"
 #include "lib/host/fork_mark.h"
 #include "lib/kernel/clock.h"
-#include "recorder/open.h"
-#include "recorder/store.h"
+#include "recorder/capture/open.h"
+#include "recorder/capture/store.h"
 
 PP_THREAD_LOCAL struct pp_thread *pp_this_thread;
 PP_THREAD_LOCAL struct pp_thread *pp_quick_thread;

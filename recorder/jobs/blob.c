@@ -2,7 +2,7 @@
 #include "blob.h"
 
 #include "pool.h"
-#include "recorder/session.h"
+#include "recorder/capture/session.h"
 
 enum { CELL_BYTES = 252, CELLS = 1 << 17, CELLS_WITH_SAMPLES = 1 << 18 };
 

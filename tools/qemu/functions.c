@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "engine/map.h"
-#include "recorder/modules.h"
-#include "recorder/region.h"
+#include "recorder/capture/modules.h"
+#include "recorder/capture/region.h"
 #include "settings/function_names.h"
 
 static struct function *named; /* by start */

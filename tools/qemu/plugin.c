@@ -12,7 +12,7 @@
 #include "flow.h"
 #include "markers.h"
 #include "qemu_api.h"
-#include "recorder/open.h"
+#include "recorder/capture/open.h"
 #include "regions.h"
 #include "settings/function_names.h"
 #include "settings/settings.h"

@@ -3,7 +3,7 @@
 
 #include "engine/calling_rules.h"
 #include "engine/map.h"
-#include "recorder/session.h"
+#include "recorder/capture/session.h"
 #include "tasks.h"
 
 /* By the odd address of each instruction that has led to a function that is no handler. */

@@ -2,7 +2,7 @@
 #include "callgrind.h"
 
 #include "engine/capture.h"
-#include "recorder/open.h"
+#include "recorder/capture/open.h"
 #include "settings/settings.h"
 #include "vgtool/core/images.h"
 #include "vgtool/cost_model/prices.h"

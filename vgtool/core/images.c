@@ -6,8 +6,8 @@
 
 #include "base/host.h"
 #include "base/message.h"
-#include "recorder/modules.h"
-#include "recorder/session.h"
+#include "recorder/capture/modules.h"
+#include "recorder/capture/session.h"
 #include "settings/table.h"
 
 /* The one layout of .eh_frame_hdr that linkers write: 32-bit offsets from its start. */

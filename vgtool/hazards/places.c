@@ -2,7 +2,7 @@
 #include "places.h"
 
 #include "engine/map.h"
-#include "recorder/store.h"
+#include "recorder/capture/store.h"
 #include "settings/settings.h"
 
 enum { MOST_PLACES = 65536, MOST_OF_A_KIND = 4096 };

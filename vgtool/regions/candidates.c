@@ -3,7 +3,7 @@
 #include "candidates.h"
 
 #include "functions.h"
-#include "recorder/store.h"
+#include "recorder/capture/store.h"
 #include "vgtool/hazards/names.h"
 
 /* With fewer calls there is no typical one. */

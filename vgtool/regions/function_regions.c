@@ -8,7 +8,7 @@
 #include "function_patterns.h"
 #include "iterations.h"
 #include "plan/call_tags.h"
-#include "recorder/open.h"
+#include "recorder/capture/open.h"
 #include "vgtool/core/images.h"
 #include "vgtool/spins/spins.h"
 
