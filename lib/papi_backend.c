@@ -199,33 +199,37 @@ static PP_NOINLINE int read_carefully(struct pp_counters *counters, unsigned ind
     return status;
 }
 
-PP_INLINE uint32_t read_counters(struct pp_counters *counters, uint64_t *totals, enum pp_edge edge)
+/* `in_one_set` is 0, or else the number of events, which then share a set that needs no care. */
+PP_INLINE uint32_t read_sets(struct pp_counters *counters, uint64_t *totals, enum pp_edge edge,
+                             unsigned in_one_set)
 {
+    unsigned events = in_one_set ? in_one_set : pp_papi_events.count;
+    unsigned sets = in_one_set ? 1 : pp_papi_events.set_count;
     /* The clock goes inside, since its read is the cheaper one. */
     if (edge == PP_CLOSING)
-        totals[pp_papi_events.count] = pp_clock_ns();
-    uint32_t all_events = (1U << pp_papi_events.count) - 1;
+        totals[events] = pp_clock_ns();
+    uint32_t all_events = (1U << events) - 1;
     uint32_t failed = counters->running ? 0 : all_events;
-    for (unsigned i = 0; i < pp_papi_events.set_count && counters->running; i++) {
+    for (unsigned i = 0; i < sets && counters->running; i++) {
         const struct pp_papi_set *set = &pp_papi_events.sets[i];
         long long counts[PP_MAX_EVENTS + 1];
-        int status = PP_LIKELY(!set->needs_care) ? pp_papi.read(counters->event_sets[i], counts)
-                                                 : read_carefully(counters, i, counts, &failed);
+        int status = in_one_set || !set->needs_care ? pp_papi.read(counters->event_sets[i], counts)
+                                                    : read_carefully(counters, i, counts, &failed);
         if (PP_UNLIKELY(status != PAPI_OK)) {
             recover(counters, status);
             failed = all_events;
             break;
         }
-        for (unsigned k = 0; k < set->count; k++) {
-            unsigned metric = set->metrics[k];
+        for (unsigned k = 0; k < (in_one_set ? events : set->count); k++) {
+            unsigned metric = in_one_set ? k : set->metrics[k];
             failed |= (uint32_t)(((uint64_t)counts[k] - counters->last[metric]) >> 63) << metric;
             totals[metric] = counters->last[metric] = (uint64_t)counts[k];
         }
     }
     if (PP_UNLIKELY(failed))
-        memcpy(totals, counters->last, pp_papi_events.count * sizeof(*totals));
+        memcpy(totals, counters->last, events * sizeof(*totals));
     if (edge == PP_OPENING)
-        totals[pp_papi_events.count] = pp_clock_ns();
+        totals[events] = pp_clock_ns();
     return failed;
 }
 
@@ -234,16 +238,36 @@ static uint32_t implausible(const uint64_t *values)
     return pp_counting_implausible(values, pp_papi_events.count, pp_papi_events.advancing);
 }
 
-static uint32_t begin(struct pp_thread *thread, uint32_t region, struct pp_call call,
-                      uintptr_t place)
-{
-    return pp_counting_begin(thread, region, call, place, read_counters, pp_papi_events.count);
-}
+#define DEFINE_PAIR(name, in_one_set, events)                                                      \
+    PP_INLINE uint32_t read_##name(struct pp_counters *counters, uint64_t *totals,                 \
+                                   enum pp_edge edge)                                              \
+    {                                                                                              \
+        return read_sets(counters, totals, edge, in_one_set);                                      \
+    }                                                                                              \
+    static uint32_t begin_##name(struct pp_thread *thread, uint32_t region, struct pp_call call,   \
+                                 uintptr_t place)                                                  \
+    {                                                                                              \
+        return pp_counting_begin(thread, region, call, place, read_##name, events);                \
+    }                                                                                              \
+    static uint64_t end_##name(struct pp_thread *thread, uint32_t region, struct pp_call call,     \
+                               uintptr_t place)                                                    \
+    {                                                                                              \
+        return pp_counting_end(thread, region, call, place, read_##name, events,                   \
+                               pp_papi_events.advancing);                                          \
+    }
 
-static uint64_t end(struct pp_thread *thread, uint32_t region, struct pp_call call, uintptr_t place)
+/* The usual choices of events have code with no loops. */
+DEFINE_PAIR(one, 1, 1)
+DEFINE_PAIR(two, 2, 2)
+DEFINE_PAIR(any, 0, pp_papi_events.count)
+
+static void choose_pair(struct pp_backend *backend)
 {
-    return pp_counting_end(thread, region, call, place, read_counters, pp_papi_events.count,
-                           pp_papi_events.advancing);
+    const struct pp_papi_set *first = pp_papi_events.sets;
+    unsigned events = pp_papi_events.set_count == 1 && !first->needs_care ? first->count : 0;
+    backend->read = events == 1 ? read_one : events == 2 ? read_two : read_any;
+    backend->begin = events == 1 ? begin_one : events == 2 ? begin_two : begin_any;
+    backend->end = events == 1 ? end_one : events == 2 ? end_two : end_any;
 }
 
 struct loading {
@@ -284,10 +308,7 @@ const struct pp_backend *pp_papi_backend(bool insist, char reason[PP_REASON_SIZE
         .name = "papi",
         .start_thread = start_thread,
         .stop_thread = stop_thread,
-        .read = read_counters,
         .implausible = implausible,
-        .begin = begin,
-        .end = end,
     };
     int refusal = insist ? 0 : pp_perf_probe(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
     const char *obstacle = refusal ? pp_perf_refusal(refusal) : danger();
@@ -301,6 +322,7 @@ const struct pp_backend *pp_papi_backend(bool insist, char reason[PP_REASON_SIZE
     pp_papi_descriptors_after(&hosts);
     if (!started)
         return NULL;
+    choose_pair(&backend);
     backend.foreign_code = (uintptr_t)pp_papi.read;
     pp_clock_start();
     pp_session_add_metric("ns");
