@@ -41,7 +41,8 @@ static const char *const texts[PP_INCIDENT_KINDS] = {
         "an iteration lacks samples, as the program had reset, taken or blocked their signal",
     [PP_INTERRUPTED] =
         "an iteration was dropped because a signal handler jumped out of a peakprof call",
-    [PP_LONG_DOUBLE] = "it needs the 80 bits of long double, which Valgrind rounds to 64",
+    [PP_LONG_DOUBLE] = "it, or a decision before it, needs the 80 bits of long double, which "
+                       "Valgrind rounds to 64",
     [PP_FLOAT_FLAGS] = "the floating-point exception flags were read, and Valgrind keeps only some",
     [PP_FLOAT_TRAP] = "it raised an unmasked floating-point exception, for which Valgrind sends "
                       "no SIGFPE",

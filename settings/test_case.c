@@ -290,10 +290,18 @@ uint64_t pp_case_variant(void)
     environment.digest = 0;
     read_bytes("/proc/self/environ", take_of_environment);
     /* Each test may find the same file, or inode, written anew. */
-    uint64_t parts[] = {environment.digest, pp_hash_text(pp_span_of(folder)), input.identity,
-                        input.kind == PP_FILE_REGULAR ? input.modified : 0};
+    bool is_file = input.kind == PP_FILE_REGULAR;
+    uint64_t parts[] = {environment.digest, pp_hash_text(pp_span_of(folder)),
+                        is_file ? input.identity : 0, is_file ? input.modified : 0};
     uint64_t digest = command.verbatim;
     for (size_t i = 0; i < PP_COUNT(parts); i++)
         digest = pp_hash_step(digest + 1, parts[i]);
     return digest | 1;
+}
+
+uint64_t pp_case_variant_with_input(uint64_t variant)
+{
+    struct pp_file_info input;
+    pp_file_inspect(0, NULL, &input);
+    return variant ? pp_hash_step(variant, input.identity) | 1 : 0;
 }

@@ -175,7 +175,7 @@ def test_work_in_the_kernel_is_not_blamed_on_the_machine(build, work):
     assert not [i for i, peak in peaks.items()
                 if i % 3 and (peak["cause"], peak["verdict"]) == ("work", "machine")]
     text = words(work.report("compare", "--region=step", "capture.valgrind", "capture").stdout)
-    assert "Nobody counted the kernel's work in" in text and "PEAKPROF_SAMPLE_HZ=" in text
+    assert "The cause may be a system call" in text and "PEAKPROF_SAMPLE_HZ=" in text
 
 
 @pytest.mark.valgrind

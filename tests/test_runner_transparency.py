@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """peakprof-run passes each signal on once, harms no file, and owns up to a missing capture."""
 import ctypes
+import glob
 import os
 import pathlib
 import pty
@@ -80,6 +81,22 @@ def test_killing_the_runner_kills_the_program(start):
     runner, program = start()
     runner.kill()
     wait_for_state(program, "Z")
+
+
+def test_killing_the_runner_as_it_merges_loses_no_capture(work):
+    runner = work.start(RUN, "--backend", "clock", MINIMAL)
+    while runner.poll() is None and not glob.glob(f"{work.folder}/capture.parts-*/.merged"):
+        continue
+    runner.kill()
+    eventually((work.folder / "capture").exists)
+    assert work.load()["regions"]
+
+
+def test_folder_that_is_removed_during_the_run_is_named_as_the_cause(work):
+    (work.folder / "out").mkdir()
+    said = work.run(RUN, "--backend", "clock", "-o", "out/capture", "--", "mv", "out", "moved",
+                    status=2).stderr
+    assert "was moved or removed" in said
 
 
 def test_terminal_interrupts_and_hangs_up_once(start):

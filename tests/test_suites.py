@@ -520,8 +520,9 @@ def test_variants_may_repeat_but_not_come_or_go(work):
 
 @pytest.mark.valgrind
 @pytest.mark.parametrize("form", ["SIZE={1} OMPI_COMM_WORLD_RANK={1} {0}",
-                                  "SIZE={1} PEAKPROF_CASE=pool {0}", "echo {1} > size; {0}"],
-                         ids=["ranks", "named", "repeats"])
+                                  "SIZE={1} PEAKPROF_CASE=pool {0}", "echo {1} > size; {0}",
+                                  "echo {1} > size; true | {0}"],
+                         ids=["ranks", "named", "repeats", "unread pipes"])
 def test_processes_of_one_test_may_share_its_work_in_any_way(work, form):
     project = Project(work, VARIANTS)
     project.build()

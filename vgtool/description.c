@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "description.h"
 
+#include <pub_tool_vkiscnums.h>
+
 #include "vgtool/core/guest.h"
 
 #include <pub_tool_clientstate.h>
@@ -42,4 +44,16 @@ void pp_describe_session(void)
               (unsigned long long)processor.hwcaps);
     description->abilities = PP_DETERMINISTIC | PP_EXACT_TREES;
     pp_session.split_by_caller = true;
+}
+
+void pp_describe_input(UInt number, const UWord *arguments, SysRes result)
+{
+    static bool is_described;
+    if (is_described || (number != __NR_read && number != __NR_readv) || (Int)arguments[0] != 0 ||
+        sr_isError(result) || sr_Res(result) == 0)
+        return;
+    is_described = true;
+    pp_session.description.variant = pp_case_variant_with_input(pp_session.description.variant);
+    if (pp_session.process)
+        pp_session.process->variant = pp_session.description.variant;
 }

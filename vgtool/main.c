@@ -8,6 +8,7 @@
 #include "base/message.h"
 #include "code/perf_map.h"
 #include "config.h"
+#include "description.h"
 #include "engine/capture.h"
 #include "instrument.h"
 #include "options.h"
@@ -152,6 +153,7 @@ static void after_syscall(ThreadId tid, UInt number, UWord *arguments, UInt coun
     switch_to(tid);
     pp_translation_after_syscall(number, arguments, result);
     pp_workers_after_syscall(number, arguments, result);
+    pp_describe_input(number, arguments, result);
     if (number == __NR_prctl && arguments[0] == VKI_PR_SET_NAME && !sr_isError(result))
         pp_running_suggest_name((const char *)arguments[1]);
 }

@@ -92,8 +92,11 @@ static bool may_have_refused_fallback(int status)
     return pp_parse_flag(pp_trim(pp_span_of(strict))) > 0 && status == W_EXITCODE(EXIT_USAGE, 0);
 }
 
-static const char *why_no_capture(const struct request *request, int status)
+static const char *why_no_capture(const struct request *request, const struct result *result,
+                                  int status)
 {
+    if (!g_file_test(result->folder, G_FILE_TEST_IS_DIR))
+        return "The folder that it was to go in was moved or removed during the run.";
     if (g_strcmp0(request->backend, "qemu") == 0)
         return "QEMU did not start the firmware; is one of the --qemu options wrong?";
     if (g_strcmp0(request->backend, "off") == 0)
@@ -159,7 +162,7 @@ int measure(const struct request *request, char **path, const char *const *setti
     if (parts->len == 0 && result->unhooked[0])
         notify("%s", result->unhooked);
     if (parts->len == 0 && !goes_on && !blamed)
-        notify("the program left no capture. %s", why_no_capture(request, status));
+        notify("the program left no capture. %s", why_no_capture(request, result, status));
     bool written = parts->len && result_publish(result, parts, !goes_on);
     if (parts->len && !written)
         notify("the processes' own captures are in %s.", result->folder);

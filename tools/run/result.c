@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <glib/gstdio.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -118,25 +119,13 @@ static bool write_merged(const char *file, struct result *result, const GPtrArra
            refuse(result, error->message);
 }
 
-bool result_publish(struct result *result, const GPtrArray *parts, bool last)
+static bool put_in_place(const char *file, struct result *result, bool last)
 {
     struct pp_claim *claim = &result->claim;
-    g_autofree char *merged = g_build_filename(result->folder, ".merged", NULL);
-    /* The program may have put a file of its own there. */
-    const char *obstacle = capture_obstacle(claim->path);
-    if (obstacle)
-        return refuse(result, obstacle);
-    pid_t child = fork_for_report();
-    if (child == 0)
-        _exit(write_merged(merged, result, parts, last) ? EXIT_SUCCESS : EXIT_FAILURE);
-    if (!has_succeeded(child)) {
-        g_unlink(merged);
-        return false;
-    }
     if (!result->swept)
         pp_claim_sweep(claim);
     result->swept = true;
-    int error = pp_claim_put(claim, merged);
+    int error = pp_claim_put(claim, file);
     if (error)
         return refuse(result, g_strerror(-error));
     if (last)
@@ -144,6 +133,39 @@ bool result_publish(struct result *result, const GPtrArray *parts, bool last)
     if (last && claim->moved_dead)
         notify("an earlier run died; its capture stays beside %s, as *.prev.", claim->path);
     return true;
+}
+
+/* In the child, which finishes the job even if its parent is killed meanwhile. */
+static bool publish(const char *file, struct result *result, const GPtrArray *parts, bool last,
+                    pid_t parent)
+{
+    if (!write_merged(file, result, parts, last))
+        return false;
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+    if (!put_in_place(file, result, last))
+        return false;
+    if (last && getppid() != parent)
+        result_remove_parts(result, parts);
+    return true;
+}
+
+bool result_publish(struct result *result, const GPtrArray *parts, bool last)
+{
+    g_autofree char *merged = g_build_filename(result->folder, ".merged", NULL);
+    /* The program may have put a file of its own there. */
+    const char *obstacle = capture_obstacle(result->claim.path);
+    if (obstacle)
+        return refuse(result, obstacle);
+    pid_t parent = getpid();
+    pid_t child = fork_for_report();
+    if (child == 0)
+        _exit(publish(merged, result, parts, last, parent) ? EXIT_SUCCESS : EXIT_FAILURE);
+    bool published = has_succeeded(child);
+    if (!published)
+        g_unlink(merged);
+    return published;
 }
 
 /* Returns its live file, open, or a negative number. */

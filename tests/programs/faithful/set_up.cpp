@@ -26,7 +26,10 @@ static bool harmless()
     sqlite3_snprintf(sizeof(text), text, "%g %.3f", 0.1, 0.3);
     long double third = one / 3;
     fprintf(stderr, "%g %Lg %Lg\n", drawn[7], third, strtold("0.1", nullptr));
-    return third < 0.5L && (long)(third * 100) == 33;
+    volatile long double stored = third;
+    long double copy = stored;
+    return !__builtin_isnan(copy) && __builtin_isfinite(copy) && third < 0.5L &&
+           (long)(third * 100) == 33;
 }
 
 int main(int, char **words)

@@ -82,11 +82,13 @@ const char *fmt_verdict(const struct judged_peak *subject)
 static const char *advice_on_calls(const struct judged_peak *subject)
 {
     const GPtrArray *calls = subject->peak->uncounted_calls;
-    const char *lack = calls->len ? fmt("Nobody counted the kernel's work in %s.",
-                                        fmt_names(calls, LISTED_CALLS, 32))
-                                  : "The counted run could not see whether it made system calls.";
+    const char *lack = calls->len
+                           ? fmt("The cause may be a system call, whose time in the kernel "
+                                 "Valgrind cannot count: %s.",
+                                 fmt_names(calls, LISTED_CALLS, 32))
+                           : "The cause may be a system call, which the counted run could not see.";
     if (subject->comparison->real->sample_hz && !subject->weighing.metric)
-        return fmt("%s Its samples do not tell either; `strace -T` times each call.", lack);
+        return fmt("%s Sampling did not settle that; `strace -T` times each call.", lack);
     return fmt("%s `PEAKPROF_SAMPLE_HZ=5000 peakprof-run --compare%s` finds a call that lasts "
                "some milliseconds, and `strace -T` a shorter one.",
                lack, subject->weighing.metric ? " --backend clock" : "");
