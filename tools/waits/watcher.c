@@ -2,6 +2,7 @@
 #include "watcher.h"
 
 #include <glib/gstdio.h>
+#include <malloc.h>
 #include <poll.h>
 #include <sys/inotify.h>
 #include <sys/resource.h>
@@ -182,6 +183,10 @@ struct watcher *watcher_new(const char *folder)
 bool watcher_start(struct watcher *watcher)
 {
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){watcher->files.rlim_max, watcher->files.rlim_max});
+#ifdef M_ARENA_MAX
+    /* A thread's own heap takes 64 MB of addresses, which `ulimit -v` may not allow. */
+    mallopt(M_ARENA_MAX, 1);
+#endif
     watcher->saver = g_thread_try_new("waits-saver", save, watcher->unsaved, NULL);
     g_autofree char *folder = waits_folder_in(watcher->folder);
     if (watcher->saver && g_mkdir(folder, 0700) == 0)
