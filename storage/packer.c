@@ -80,12 +80,36 @@ static void mend_owner(struct pp_owner_record *owner, enum pp_copy_kind kind)
         owner->state = PP_OWNER_DIED;
 }
 
+/* A slot ends in room for a tree, which is mostly unused, or holds the rest of an earlier one. */
+static uint32_t size_in_use(const struct pp_section *copy, uint32_t size)
+{
+    const struct pp_peak_record *peak = (const void *)copy;
+    if (copy->type != PP_SECTION_PEAK || copy->size < sizeof(*peak) ||
+        copy->fixed_size != sizeof(*peak))
+        return size;
+    uint64_t end = peak->nodes.offset + (uint64_t)peak->nodes.count * peak->nodes.stride +
+                   (uint64_t)peak->stretches.count * peak->stretches.stride;
+    return end < size ? (uint32_t)PP_ROUND_UP(end, 8) : size;
+}
+
+/* Takes the head first, which tells how much is in use; that may grow meanwhile. */
+static struct pp_section *snapshot(struct pp_packer *packer, const struct pp_section *section,
+                                   uint32_t size)
+{
+    uint32_t wanted = PP_MIN(size, (uint32_t)sizeof(struct pp_peak_record));
+    for (uint32_t taken = 0; taken < wanted; wanted = size_in_use((void *)packer->scratch, size)) {
+        taken = wanted;
+        if (!make_room(packer, taken) ||
+            !pp_section_snapshot((void *)packer->scratch, section, taken))
+            return NULL;
+    }
+    return (void *)packer->scratch;
+}
+
 static void add_section(struct pp_packer *packer, const struct pp_section *section, uint32_t size)
 {
-    if (!make_room(packer, size))
-        return;
-    struct pp_section *copy = (void *)packer->scratch;
-    if (!pp_section_snapshot(copy, section, size))
+    struct pp_section *copy = snapshot(packer, section, size);
+    if (!copy)
         return;
     bool whole = packer->kind >= PP_COPY_AT_EXIT;
     if (copy->type == PP_SECTION_PROCESS && whole)

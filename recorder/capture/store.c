@@ -206,7 +206,9 @@ static bool has_room(size_t size)
 static bool grow(size_t needed)
 {
     size_t growth = (size_t)PP_MIN(store.size / 8, MAX_CHUNK_GROWTH);
-    size_t size = PP_ROUND_UP(PP_MAX(needed + PP_CACHE_LINE, growth), PP_LIVE_UNIT);
+    /* Slots for samples come in runs, and one alone would leave a third of its chunk unused. */
+    size_t count = needed / PP_LIVE_UNIT == 1 ? 3 : 1;
+    size_t size = PP_ROUND_UP(PP_MAX(count * needed + PP_CACHE_LINE, growth), PP_LIVE_UNIT);
     if (store.size + size > MAX_CAPTURE_SIZE)
         return false;
     char *memory = NULL;
