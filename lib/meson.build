@@ -36,6 +36,7 @@ library_sources = recorder_sources + launch_sources + library_host_sources + cor
   'unwind/eh_frame.c',
   'unwind/expression.c',
   'unwind/frame_rules.c',
+  'unwind/known_rules.c',
   'unwind/memory_probe.c',
   'unwind/objects.c',
   'unwind/registers.c',

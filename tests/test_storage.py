@@ -7,6 +7,7 @@ import tempfile
 
 import pytest
 
+import capture_file as cf
 from hosting import both, passes
 from machine import needs_root
 
@@ -59,6 +60,17 @@ def test_crash_and_rerun_lose_no_capture(host):
     host.script(passes(1, name="last"), COPIER="off")
     assert [host.counts(name) for name in host.files()] == [{"last": 1}, {"crashed": 1}]
     assert not host.litter()
+
+
+def test_capture_leaves_out_the_room_that_a_tree_does_not_use(host, perf):
+    host.script(passes(20_000_000), SAMPLE_HZ=2000)
+    slots = [each for each in cf.unpack((host.work.folder / "capture").read_bytes())
+             if each.type == cf.PEAK]
+    trees = [(slot.body, slot.fields()["nodes"]) for slot in slots]
+    assert any(nodes.count > 1 for _, nodes in trees)
+    for body, nodes in trees:
+        assert len(nodes.data) == nodes.count * nodes.stride and body.endswith(nodes.data)
+        assert len(body) - len(nodes.data) < 4096
 
 
 @pytest.mark.parametrize("planted", [False, True])

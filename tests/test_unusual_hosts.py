@@ -57,6 +57,18 @@ def test_wrong_unwind_table_gives_a_short_stack_that_says_so(host, perf):
     assert lie["tree"]["function"] == "under_lie"
 
 
+def test_plugin_in_the_place_of_another_is_unwound_by_its_own_table(host, perf):
+    plugins = [host.library("padded_plugin.c", f"-DPAD={pad}") for pad in (256, 512)]
+    places = host.run(host.build("loader.c"), "sampled_in_turn", *plugins, SAMPLE_HZ=2000).split()
+    if places[0] != places[1]:
+        pytest.skip("the loader put the second plug-in elsewhere")
+    trees = [peak["tree"] for peak in host.region()["peaks"]]
+    assert [tree["function"] for tree in trees] == ["sampled_in_turn"] * 2
+    for tree in trees:
+        paths = [path for path, _ in walk(tree)]
+        assert ("padded", "called_back") in paths and not any(UNKNOWN in path for path in paths)
+
+
 @pytest.mark.quick
 @everywhere
 def test_first_call_may_come_from_inside_a_locked_allocator(host):

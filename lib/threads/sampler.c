@@ -110,6 +110,7 @@ void pp_sampler_start(struct pp_sampler *sampler)
     sampler->timer = NULL;
     sampler->period_ns = 1000000000 / PP_MAX(rate, 1U);
     sampler->ticks_taken = 0;
+    sampler->unwinder.known = &sampler->known_rules;
     sampler->free_trees = NULL;
     for (size_t i = 0; i < PP_SAMPLED_LEVELS; i++) {
         sampler->trees[i].next_free = sampler->free_trees;

@@ -26,6 +26,7 @@ struct pp_sampler {
     uint64_t suspended_ns;          /* of jobs, too little for a sample as yet */
     struct pp_frame frames[PP_MAX_TREE_DEPTH];
     struct pp_unwinder unwinder;
+    struct pp_known_rules known_rules;
 };
 
 /* These four need the lock. The first is false, after a warning, if nothing can be sampled. */

@@ -60,6 +60,7 @@ struct augmentation {
 static bool read_common_part(struct pp_bytes record, struct pp_frame_entry *entry,
                              struct augmentation *augmentation)
 {
+    entry->common_record = record.at;
     bool is_common = pp_take_unsigned(&record, 4) == 0;
     uint8_t version = pp_take_byte(&record);
     struct pp_bytes letters = record;
@@ -99,6 +100,7 @@ static bool read_entry(const struct pp_object *object, struct pp_bytes record,
     entry->end = entry->start + take_pointer(&record, augmentation.encoding & 0x0f);
     if (augmentation.has_data)
         pp_take_bytes(&record, pp_take_leb(&record, false));
+    entry->record = (const uint8_t *)place;
     entry->rules = record;
     return !record.failed;
 }
@@ -136,6 +138,26 @@ bool pp_eh_frame_find(const struct pp_object *object, uintptr_t address,
         bytes_at(object, index.base + (uintptr_t)(intptr_t)index.entries[low - 1].description);
     return read_entry(object, take_record(&table), entry) && address >= entry->start &&
            address < entry->end;
+}
+
+static uint64_t add_to_digest(uint64_t digest, struct pp_bytes bytes)
+{
+    while (bytes.end - bytes.at >= 4)
+        digest = pp_hash_step(digest, pp_take_unsigned(&bytes, 4));
+    while (bytes.at < bytes.end)
+        digest = pp_hash_step(digest, pp_take_byte(&bytes));
+    return digest;
+}
+
+uint64_t pp_eh_frame_digest(const struct pp_object *object, const struct pp_frame_entry *entry)
+{
+    const uint8_t *end = bytes_at(object, (uintptr_t)entry->common_record).end;
+    if (entry->common_record > entry->record || entry->common_rules.end > end ||
+        entry->rules.end > end)
+        return 0;
+    uint64_t common =
+        add_to_digest(1, (struct pp_bytes){entry->common_record, entry->common_rules.end, false});
+    return add_to_digest(common, (struct pp_bytes){entry->record, entry->rules.end, false});
 }
 
 /* Only the file says where the table is. */

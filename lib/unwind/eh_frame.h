@@ -15,6 +15,8 @@ struct pp_frame_entry {
     bool is_signal; /* the code that a handler returns to */
     struct pp_bytes common_rules;
     struct pp_bytes rules;
+    const uint8_t *common_record; /* these two end where their rules do */
+    const uint8_t *record;
 };
 
 /* Indexes the table of a program that has no index, as a static one. Under the lock. */
@@ -22,5 +24,7 @@ void pp_eh_frame_start(void);
 /* False if no sound entry covers `address`. Safe in a signal handler. */
 bool pp_eh_frame_find(const struct pp_object *object, uintptr_t address,
                       struct pp_frame_entry *entry);
+/* Of the bytes that now lie where `entry` was read from; 0 unless `object` has them all. */
+uint64_t pp_eh_frame_digest(const struct pp_object *object, const struct pp_frame_entry *entry);
 
 #endif

@@ -158,6 +158,17 @@ static bool follow(struct pp_rules_workspace *work, const struct pp_frame_entry 
     return sound && !bytes.failed;
 }
 
+bool pp_find_rules(struct pp_rules_workspace *work, const struct pp_frame_entry *entry,
+                   uintptr_t address)
+{
+    work->now = (struct pp_frame_rules){0};
+    if (entry->return_register >= PP_REGISTER_COUNT ||
+        !follow(work, entry, entry->common_rules, UINT64_MAX))
+        return false;
+    work->common = work->now;
+    return follow(work, entry, entry->rules, address - entry->start);
+}
+
 static bool restore(enum kind kind, uintptr_t operand, uintptr_t frame,
                     const struct pp_registers *callee, struct pp_probe *stack, uintptr_t *value)
 {
@@ -173,17 +184,9 @@ static bool restore(enum kind kind, uintptr_t operand, uintptr_t frame,
 }
 
 enum pp_step pp_step_by_rules(struct pp_rules_workspace *work, const struct pp_frame_entry *entry,
-                              uintptr_t address, struct pp_registers *registers,
+                              const struct pp_frame_rules *rules, struct pp_registers *registers,
                               struct pp_probe *stack)
 {
-    const struct pp_frame_rules *rules = &work->now;
-    work->now = (struct pp_frame_rules){0};
-    if (entry->return_register >= PP_REGISTER_COUNT ||
-        !follow(work, entry, entry->common_rules, UINT64_MAX))
-        return PP_STEP_FAILED;
-    work->common = work->now;
-    if (!follow(work, entry, entry->rules, address - entry->start))
-        return PP_STEP_FAILED;
     if (rules->kinds[entry->return_register] == UNDEFINED)
         return PP_STEP_OUTERMOST;
     const struct pp_registers *callee = &work->callee;

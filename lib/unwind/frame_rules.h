@@ -24,9 +24,11 @@ struct pp_rules_workspace {
     struct pp_registers callee;
 };
 
-/* `address` is the place in `entry`'s function that `registers` are at. */
+/* Leaves those for `address`, in `entry`'s function, in `work->now`. False if they are unsound. */
+bool pp_find_rules(struct pp_rules_workspace *work, const struct pp_frame_entry *entry,
+                   uintptr_t address);
 enum pp_step pp_step_by_rules(struct pp_rules_workspace *work, const struct pp_frame_entry *entry,
-                              uintptr_t address, struct pp_registers *registers,
+                              const struct pp_frame_rules *rules, struct pp_registers *registers,
                               struct pp_probe *stack);
 
 #endif

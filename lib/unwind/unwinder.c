@@ -2,6 +2,7 @@
 #include "unwinder.h"
 
 #include "arm_tables.h"
+#include "base/host.h"
 #include "detours.h"
 
 struct pp_detours pp_detours;
@@ -18,6 +19,12 @@ static enum pp_step step(struct pp_unwinder *unwinder, struct pp_frame *frame,
     if (is_loaded)
         return pp_step_by_arm_table(&object, place & ~1U, registers, stack, &frame->function);
 #endif
+    struct pp_known_rules *known = is_loaded && !frame->interrupted ? unwinder->known : NULL;
+    const struct pp_call_site *site = known ? pp_known_rules_find(known, &object, place) : NULL;
+    if (site) {
+        frame->function = site->entry.start;
+        return pp_step_by_rules(&unwinder->rules, &site->entry, &site->rules, registers, stack);
+    }
     bool has_entry = is_loaded && pp_eh_frame_find(&object, place, &entry);
     *is_signal = has_entry && entry.is_signal;
     if ((*is_signal || !has_entry) && pp_step_out_of_signal(registers, stack) == PP_STEP_CALLER) {
@@ -26,7 +33,12 @@ static enum pp_step step(struct pp_unwinder *unwinder, struct pp_frame *frame,
     }
     if (has_entry) {
         frame->function = entry.start;
-        return pp_step_by_rules(&unwinder->rules, &entry, place, registers, stack);
+        const struct pp_frame_rules *rules = &unwinder->rules.now;
+        if (!pp_find_rules(&unwinder->rules, &entry, place))
+            return PP_STEP_FAILED;
+        if (known && !*is_signal)
+            pp_known_rules_add(known, &object, place, &entry, rules);
+        return pp_step_by_rules(&unwinder->rules, &entry, rules, registers, stack);
     }
     /* Interrupted code may not have a frame yet, and the pointer would skip its caller. */
     return frame->interrupted && is_loaded ? PP_STEP_FAILED
@@ -65,12 +77,22 @@ static bool starts_function(uintptr_t pc)
     return pp_object_at(pc, &object) && pp_eh_frame_find(&object, pc, &entry) && entry.start == pc;
 }
 
+/* If we run right below `sp`, a signal's frame or one of ours has been written to its page. */
+static struct pp_probe first_page(uintptr_t sp)
+{
+    enum { RED_ZONE_AND_PADDING = 256, NEAR = 4 * PP_SMALLEST_PAGE };
+    uintptr_t page = sp / PP_SMALLEST_PAGE * PP_SMALLEST_PAGE;
+    return sp - (uintptr_t)__builtin_frame_address(0) < NEAR && sp - page > RED_ZONE_AND_PADDING
+               ? (struct pp_probe){page, page + PP_SMALLEST_PAGE}
+               : (struct pp_probe){0};
+}
+
 size_t pp_unwind(struct pp_unwinder *unwinder, const mcontext_t *context, struct pp_frame *frames,
                  size_t capacity)
 {
     struct pp_registers *registers = &unwinder->registers;
-    struct pp_probe stack = {0};
     pp_registers_from(registers, context);
+    struct pp_probe stack = first_page(registers->values[PP_STACK_POINTER]);
     unwinder->whole = false;
     for (size_t count = 0; count < capacity; count++) {
         struct pp_frame *frame = &frames[count];

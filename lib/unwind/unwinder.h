@@ -5,7 +5,7 @@
 #ifndef PP_UNWINDER_H
 #define PP_UNWINDER_H
 
-#include "frame_rules.h"
+#include "known_rules.h"
 
 struct pp_frame {
     uintptr_t pc; /* where it resumes */
@@ -16,7 +16,8 @@ struct pp_frame {
 
 /* For one walk at a time. */
 struct pp_unwinder {
-    bool whole; /* the last walk reached the outermost frame */
+    bool whole;                   /* the last walk reached the outermost frame */
+    struct pp_known_rules *known; /* may be NULL */
     struct pp_registers registers;
     struct pp_rules_workspace rules;
 };

@@ -63,6 +63,26 @@ static void inside_region(void)
     PEAKPROF_END("step");
 }
 
+static NAMED void called_back(void)
+{
+    spend(50000000);
+    KEEP_FRAME();
+}
+
+static NAMED void sampled_in_turn(void)
+{
+    for (char **path = arguments + 2; *path; path++) {
+        void *plugin = dlopen(*path, RTLD_NOW);
+        CHECK(plugin);
+        void (*padded)(void (*)(void)) = (void (*)(void (*)(void)))dlsym(plugin, "padded");
+        printf("%p\n", (void *)padded);
+        PEAKPROF_BEGIN("step");
+        padded(called_back);
+        PEAKPROF_END("step");
+        dlclose(plugin);
+    }
+}
+
 static void *outlive(void *plugin)
 {
     ((void (*)(long))dlsym(plugin, "enter"))(10);
@@ -110,4 +130,5 @@ static void start_beside_constructor(void)
 }
 
 RUN_SCENARIOS(SCENARIO(peaks_beside_churn), SCENARIO(in_turn), SCENARIO(inside_region),
-              SCENARIO(unload_library), SCENARIO(start_beside_constructor))
+              SCENARIO(sampled_in_turn), SCENARIO(unload_library),
+              SCENARIO(start_beside_constructor))
