@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Builds with different PADs have their calls at the same places, but frames of different sizes. */
+#ifndef PAD
+#define PAD 256
+#endif
+
 void padded(void (*work)(void))
 {
     char pad[PAD];
