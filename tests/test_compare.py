@@ -46,6 +46,9 @@ def test_extra_work_is_code_and_a_sleep_is_waiting(record, work, probes):
     assert "code: iteration 11 " in words(text)
     assert f"{probes.verdict_on_sleep()}: iteration 29 " in words(text)
     assert "process > filter" in text
+    line = harness.line_of("the filter's loop", "gate/plan.c")
+    assert peaks[11]["explanation"]["line"]["line"] == line
+    assert f"is at plan.c:{line}, in filter" in words(text) and f"{line} | TURN(turns);" in text
 
 
 @pytest.mark.valgrind

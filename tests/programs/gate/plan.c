@@ -32,7 +32,7 @@ SEPARATE void decode(long turns)
 
 SEPARATE void filter(long turns)
 {
-    TURN(turns);
+    TURN(turns); /* the filter's loop */
 }
 
 SEPARATE void process(long decode_turns, long filter_turns)

@@ -3,7 +3,9 @@
 #include <math.h>
 
 #include "compare_views.h"
+#include "tools/report/view/budget_text.h"
 #include "tools/report/view/drawing.h"
+#include "tools/report/view/headline.h"
 #include "tools/report/view/terminal.h"
 #include "tools/report/view/verdict_text.h"
 #include "tools/report/view/wait_text.h"
@@ -27,22 +29,36 @@ static struct judged_peak subject_at(const struct view *view, guint index)
     return judged_peak_new(view->comparison, view->region, peak_at(view->region, index));
 }
 
+static void print_extra_work(const struct view *view, const struct judged_peak *subject)
+{
+    const struct explanation *explanation = subject->explanation;
+    const struct blame *blame = explanation->blame;
+    const char *metric = view->comparison->deterministic->metrics[0];
+    print_paragraph(
+        view->out, "  path     ",
+        fmt("%.0f%% of the extra work is in %s", 100 * explanation->share, fmt_path(explanation)));
+    /* First-call cost is no line's to mend, and several lines take much room. */
+    if (!blame || !blame_culprit(blame, 0)->line.file || explanation->first_call ||
+        !(view->in_full || blame_is_concentrated(blame))) {
+        print_paragraph(view->out, "           ", fmt_change(explanation, metric));
+        return;
+    }
+    const char *reference = fmt_peak_reference(view->region->deterministic, subject->peak->twin);
+    g_autoptr(GArray) rows =
+        headline_rows(explanation, metric, "the extra work", fmt("in %s", reference));
+    print_headline_rows(view->out, "           ", rows);
+}
+
 static void print_subject(const struct view *view, const struct judged_peak *subject)
 {
     FILE *out = view->out;
     const struct real_peak *peak = subject->peak;
-    const struct explanation *explanation = subject->explanation;
     print_paragraph(out, fmt("  %-9s", fmt("%s:", verdict_name(peak->verdict))),
                     fmt_verdict(subject));
     if (peak->real->tags.size)
         print_paragraph(out, "  tags     ", fmt_tags(peak->real->tags));
-    if (work_is_of_note(subject)) {
-        print_paragraph(out, "  path     ",
-                        fmt("%.0f%% of the extra work is in %s", 100 * explanation->share,
-                            fmt_path(explanation)));
-        print_paragraph(out, "           ",
-                        fmt_change(explanation, view->comparison->deterministic->metrics[0]));
-    }
+    if (work_is_of_note(subject))
+        print_extra_work(view, subject);
     if (*fmt_verdict_cause(subject))
         print_paragraph(out, peak->verdict == VERDICT_CODE ? "  also     " : "  cause    ",
                         fmt_verdict_cause(subject));

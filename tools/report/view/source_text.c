@@ -5,7 +5,7 @@
 
 #include "tools/report/symbols/sources.h"
 
-enum { TAB_COLUMNS = 4, LONGEST_LINE = 160, QUOTED_COLUMNS = 82, CALLEE_COLUMNS = 50 };
+enum { TAB_COLUMNS = 4, LONGEST_LINE = 160, QUOTED_COLUMNS = 79, CALLEE_COLUMNS = 50 };
 
 const char *fmt_source_line(const char *raw)
 {
