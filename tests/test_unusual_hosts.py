@@ -69,6 +69,15 @@ def test_plugin_in_the_place_of_another_is_unwound_by_its_own_table(host, perf):
         assert ("padded", "called_back") in paths and not any(UNKNOWN in path for path in paths)
 
 
+def test_sample_in_a_new_file_while_the_lock_is_taken_gets_no_bare_address(host, perf):
+    host.run(host.build("held_lock.c"), "step", host.library("padded_plugin.c"), SAMPLE_HZ=2000)
+    tree = host.region()["peaks"][0]["tree"]
+    paths = [path for path, _ in walk(tree)]
+    assert tree["function"] == "step"
+    assert (UNKNOWN, "called_back") in paths and ("padded", "called_back") in paths
+    assert not [path for path in paths if path and path[-1].startswith("0x")]
+
+
 @pytest.mark.quick
 @everywhere
 def test_first_call_may_come_from_inside_a_locked_allocator(host):

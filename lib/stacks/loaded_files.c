@@ -4,6 +4,7 @@
 #include <gnu/libc-version.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 #include "base/host.h"
 #include "base/memory.h"
@@ -167,6 +168,18 @@ const struct pp_module *pp_module_at(uintptr_t address)
 const struct pp_module *pp_module_at_without_waiting(uintptr_t address)
 {
     return look_up(address, false);
+}
+
+bool pp_module_can_be_named(uintptr_t address)
+{
+    struct pp_object object;
+    return look_up(address, false) || !pp_object_at(address, &object);
+}
+
+void pp_modules_add_program_and_libc(void)
+{
+    pp_module_at(getauxval(AT_ENTRY));
+    pp_module_at((uintptr_t)gnu_get_libc_version());
 }
 
 pp_code pp_module_code(const struct pp_module *module, uintptr_t address)

@@ -9,6 +9,7 @@
 #include "format/warning.h"
 #include "lib/host/lock.h"
 #include "lib/kernel/cpu_timer.h"
+#include "lib/stacks/loaded_files.h"
 #include "lib/unwind/detours.h"
 #include "recorder/capture/incidents.h"
 #include "recorder/capture/session.h"
@@ -116,6 +117,7 @@ void pp_sampler_start(struct pp_sampler *sampler)
         sampler->trees[i].next_free = sampler->free_trees;
         sampler->free_trees = &sampler->trees[i];
     }
+    pp_modules_add_program_and_libc();
     start_timer(sampler, rate ? take_signal(false) : 0);
 }
 
@@ -161,5 +163,12 @@ bool pp_sampler_walk(struct pp_sampler *sampler, const ucontext_t *context, size
     for (size_t i = 0; i < *count; i++)
         if (pp_is_trampoline(sampler->frames[i].pc))
             return false;
+    /* A bare address would split its path from the named one, so the stack stops before it. */
+    for (size_t i = 0; i < *count; i++) {
+        if (!pp_module_can_be_named(pp_frame_place(&sampler->frames[i]))) {
+            *count = i;
+            sampler->unwinder.whole = false;
+        }
+    }
     return true;
 }

@@ -10,6 +10,7 @@
 #include "base/text.h"
 
 enum { ABSOLUTE = 0, FROM_ITSELF = 0x10, SIGNED = 8 };
+enum { LENGTH_BYTES = 4 };
 
 /* As in .eh_frame_hdr: offsets from a base, in the order of `start`. */
 struct index_entry {
@@ -49,7 +50,7 @@ static uintptr_t take_pointer(struct pp_bytes *bytes, uint8_t encoding)
 
 static struct pp_bytes take_record(struct pp_bytes *table)
 {
-    return pp_take_bytes(table, pp_take_unsigned(table, 4));
+    return pp_take_bytes(table, pp_take_unsigned(table, LENGTH_BYTES));
 }
 
 struct augmentation {
@@ -60,7 +61,6 @@ struct augmentation {
 static bool read_common_part(struct pp_bytes record, struct pp_frame_entry *entry,
                              struct augmentation *augmentation)
 {
-    entry->common_record = record.at;
     bool is_common = pp_take_unsigned(&record, 4) == 0;
     uint8_t version = pp_take_byte(&record);
     struct pp_bytes letters = record;
@@ -93,6 +93,7 @@ static bool read_entry(const struct pp_object *object, struct pp_bytes record,
     uintptr_t place = (uintptr_t)record.at;
     uintptr_t distance = (uintptr_t)pp_take_unsigned(&record, 4);
     struct pp_bytes common = bytes_at(object, place - distance);
+    entry->common_record = common.at;
     struct augmentation augmentation;
     if (distance == 0 || !read_common_part(take_record(&common), entry, &augmentation))
         return false;
@@ -100,7 +101,7 @@ static bool read_entry(const struct pp_object *object, struct pp_bytes record,
     entry->end = entry->start + take_pointer(&record, augmentation.encoding & 0x0f);
     if (augmentation.has_data)
         pp_take_bytes(&record, pp_take_leb(&record, false));
-    entry->record = (const uint8_t *)place;
+    entry->record = (const uint8_t *)place - LENGTH_BYTES;
     entry->rules = record;
     return !record.failed;
 }

@@ -15,7 +15,7 @@ struct pp_frame_entry {
     bool is_signal; /* the code that a handler returns to */
     struct pp_bytes common_rules;
     struct pp_bytes rules;
-    const uint8_t *common_record; /* these two end where their rules do */
+    const uint8_t *common_record; /* these two reach from their length to their rules' end */
     const uint8_t *record;
 };
 
