@@ -62,6 +62,7 @@ def test_crash_and_rerun_lose_no_capture(host):
     assert not host.litter()
 
 
+@pytest.mark.prompt_signals
 def test_capture_leaves_out_the_room_that_a_tree_does_not_use(host, perf):
     host.script(passes(20_000_000), SAMPLE_HZ=2000)
     slots = [each for each in cf.unpack((host.work.folder / "capture").read_bytes())
